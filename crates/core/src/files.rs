@@ -1,0 +1,171 @@
+//! The one way in which files are read and written.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::{Diagnostic, Error, Result, Source};
+
+const MAX_FILE_BYTES: u64 = 128 << 20;
+
+/// Reads files for the notations, which never touch the file system themselves: the workbench
+/// relies on that to confine them to a folder and to show them unsaved text.
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    encoding: Option<&'static Encoding>,
+    root: Option<PathBuf>,
+    overlay: Vec<(PathBuf, String)>,
+}
+
+impl Reader {
+    /// Reads text that has no byte order mark in the named encoding instead of UTF-8.
+    pub fn with_encoding(mut self, name: &str) -> Result<Self> {
+        let unknown = || {
+            Diagnostic::error("option", format!("unknown encoding `{name}`"))
+                .help("try `utf-8`, `windows-1252`, `shift_jis` or `utf-16le`")
+        };
+        self.encoding = Some(Encoding::for_label(name.as_bytes()).ok_or_else(unknown)?);
+        Ok(self)
+    }
+
+    /// Takes paths as relative to `root`, and refuses those that lead out of it.
+    pub fn confined_to(mut self, root: &Path) -> Result<Self> {
+        self.root = Some(root.canonicalize().map_err(|error| unreadable(root, &error))?);
+        Ok(self)
+    }
+
+    /// Reads `text` in place of the file at `path`, which need not exist.
+    pub fn with_text(mut self, path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        self.overlay.insert(0, (path.into(), text.into()));
+        self
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        if let Some(text) = self.overlaid(path) {
+            return Ok(text.as_bytes().to_vec());
+        }
+        let read = || {
+            let file = fs::File::open(self.resolve(path)?)?;
+            let size = file.metadata()?.len();
+            let mut bytes = Vec::new();
+            if size <= MAX_FILE_BYTES {
+                bytes.reserve(size as usize + 1);
+                file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+            }
+            if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
+                let limit = MAX_FILE_BYTES >> 20;
+                return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
+            }
+            Ok(bytes)
+        };
+        read().map_err(|error| unreadable(path, &error))
+    }
+
+    pub fn text(&self, path: &Path) -> Result<Source> {
+        self.decode(path, |_| None)
+    }
+
+    /// Reads an XML file in the encoding that it declares.
+    pub fn xml(&self, path: &Path) -> Result<Source> {
+        self.decode(path, crate::xml::declared_encoding)
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.resolve(path).is_ok_and(|path| path.is_dir())
+            || self.overlay.iter().any(|(file, _)| file != path && file.starts_with(path))
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.overlaid(path).is_some() || self.resolve(path).is_ok_and(|path| path.is_file())
+    }
+
+    /// Every file below a folder, sorted. Hidden entries, editors' lock files and links to
+    /// folders are passed over.
+    pub fn files_below(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let overlaid = self.overlay.iter().map(|(file, _)| file.clone());
+        let mut files: Vec<PathBuf> = overlaid.filter(|file| file.starts_with(folder)).collect();
+        let mut pending = vec![folder.to_owned()];
+        while let Some(folder) = pending.pop() {
+            let entries = match self.resolve(&folder).and_then(fs::read_dir) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound && !files.is_empty() => break,
+                entries => entries.map_err(|error| unreadable(&folder, &error))?,
+            };
+            for entry in entries {
+                let entry = entry.map_err(|error| unreadable(&folder, &error))?;
+                let name = entry.file_name();
+                if [".", "~$"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                    continue;
+                }
+                let path = folder.join(name);
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    pending.push(path);
+                } else if self.is_file(&path) {
+                    files.push(path);
+                }
+            }
+        }
+        files.sort();
+        files.dedup();
+        Ok(files)
+    }
+
+    /// Where a path is on disk, if it may be touched.
+    pub fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        let Some(root) = &self.root else { return Ok(path.to_owned()) };
+        let real = root.join(path).canonicalize()?;
+        if !real.starts_with(root) {
+            let cause = "it is outside the open folder";
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+        }
+        Ok(real)
+    }
+
+    fn overlaid(&self, path: &Path) -> Option<&str> {
+        self.overlay.iter().find(|(file, _)| file == path).map(|(_, text)| text.as_str())
+    }
+
+    fn decode(
+        &self,
+        path: &Path,
+        declared: fn(&[u8]) -> Option<&'static Encoding>,
+    ) -> Result<Source> {
+        let name = path.display().to_string();
+        if let Some(text) = self.overlaid(path) {
+            return Ok(Source::new(name, text));
+        }
+        let bytes = self.bytes(path)?;
+        let (text, encoding, malformed) =
+            self.encoding.or_else(|| declared(&bytes)).unwrap_or(UTF_8).decode(&bytes);
+        let source = Source::new(name, text);
+        if malformed {
+            let at = source.text().find('\u{fffd}').unwrap_or(0);
+            let message = format!("this is not {} text", encoding.name());
+            return Err(Diagnostic::error("encoding", message)
+                .at(source.place(at..at + 1))
+                .help("name the file's encoding, as in `--encoding windows-1252`")
+                .into());
+        }
+        Ok(source)
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Error::new("file", format!("cannot read `{}`: {error}", path.display()))
+}
+
+/// Replaces a file whole or not at all. A link is written through, and a device is written to.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    write()
+        .map_err(|error| Error::new("file", format!("cannot write `{}`: {error}", path.display())))
+}

@@ -1,0 +1,33 @@
+//! What every part of specwalk shares: source text, diagnostics, requirements, verdicts, suites
+//! and budgets, and the [`Model`] interface through which the outputs see a notation.
+
+mod diagnostic;
+mod files;
+mod model;
+pub mod names;
+mod notation;
+mod options;
+pub mod picture;
+mod report;
+mod requirement;
+mod source;
+mod suite;
+mod suite_file;
+mod value;
+pub mod xml;
+
+pub use diagnostic::{Diagnostic, Error, Label, Result, Severity, Witness};
+pub use files::{Reader, write_atomically};
+pub use model::{Action, Choice, Input, Machine, Model, Outcome, Question};
+pub use notation::{Command, Criterion, Format, Notation, Setting};
+pub use options::{Budget, Limit, Monitor, Options, Progress, Settings};
+pub use picture::Picture;
+pub use report::{Layout, Report, Row, Status, Summary, Table, Tally};
+pub use requirement::{Requirement, Verdict};
+pub use source::{Place, Source};
+pub use suite::{Call, Expect, Step, Test, name_tests};
+pub use suite_file::{FORMAT, json_error, parse_suite};
+pub use value::{Value, Values, same_value, show_value};
+
+/// The deepest nesting of brackets, blocks or elements that any reader accepts.
+pub const MAX_NESTING: usize = 200;

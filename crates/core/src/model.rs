@@ -1,0 +1,153 @@
+//! The interface through which everything above the notations sees a model.
+
+use std::path::Path;
+
+use crate::{
+    Call, Diagnostic, Error, Layout, Options, Picture, Place, Reader, Report, Result, Source, Test,
+    Value, Values,
+};
+
+/// A model that has been read and has no syntax, name or type errors.
+///
+/// Every method gives the same result for the same arguments, on any number of threads. An `Err`
+/// means unusable input; a defect that was found is a diagnostic in the report. `criteria` are
+/// the names that the notation declares, without repeats.
+pub trait Model: Send + Sync {
+    /// The texts that places point into.
+    fn sources(&self) -> Vec<Source>;
+
+    fn layout(&self) -> Layout;
+
+    /// The model's defects in `diagnostics`, and its size in `stats`. `invariants` are checked
+    /// beside the model's own.
+    fn check(&self, invariants: &[Source], options: &Options) -> Result<Report>;
+
+    /// A suite that starts with `keep`, unchanged. Its `covered` verdicts come from replaying it
+    /// as [`cover`](Self::cover) does, never from the generator's own claim.
+    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report>;
+
+    /// What `tests` cover. A step that disagrees with the model is a finding, and its test earns
+    /// nothing from there on: see [`Test::replay_step`].
+    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report>;
+
+    /// A shortest run to a state where `goal` holds, as the one requirement of criterion `path`
+    /// and, if it is covered, one test. With `after`, the search starts where that test ends, and
+    /// the test holds only the new steps.
+    fn path(&self, goal: &Source, after: Option<&Test>, options: &Options) -> Result<Report>;
+
+    /// The model's pictures, the main one first. `tests` are the suite or the history on show: a
+    /// model too large to draw whole is drawn around them.
+    fn pictures(&self, tests: &[Test], options: &Options) -> Result<Vec<Picture>>;
+
+    fn actions(&self) -> Vec<Action>;
+
+    /// The plain interpreter in the state `given`; with no values, in the initial state.
+    fn start(&self, given: &Values, options: &Options) -> Result<Box<dyn Machine + '_>>;
+
+    /// The criteria to use when the user names none, if the model or the settings choose others
+    /// than the notation's defaults.
+    fn default_criteria(&self, _options: &Options) -> Option<Vec<&'static str>> {
+        None
+    }
+
+    /// The tests that the model or the settings hold, such as hand-picked cases. `cover` measures
+    /// them if it is given no suite.
+    fn own_tests(&self, _options: &Options) -> Result<Vec<Test>> {
+        Ok(Vec::new())
+    }
+
+    /// The test that the settings ask `simulate` to run in place of its prompt.
+    fn script(&self, _options: &Options) -> Result<Option<Test>> {
+        Ok(None)
+    }
+
+    /// Reads tests from a file that is not JSON, such as a CSV of rows.
+    fn read_tests(&self, path: &Path, _reader: &Reader) -> Result<Vec<Test>> {
+        let message = "this notation reads its suites from `.json` files only";
+        Err(Diagnostic::error("suite", message).at(Place::file(path.display().to_string())).into())
+    }
+
+    /// Writes a report in one of the notation's own [`Format`](crate::Format)s.
+    fn render(&self, format: &str, _report: &Report, _options: &Options) -> Result<Vec<u8>> {
+        Err(Error::new("option", format!("this model cannot be written as `{format}`")))
+    }
+}
+
+/// Something that a step can do.
+#[derive(Clone, Debug, Default)]
+pub struct Action {
+    pub name: String,
+    /// In declaration order.
+    pub inputs: Vec<Input>,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    pub name: String,
+    /// Its type in the model's words, such as `BOOK` or `-100..300`.
+    pub domain: String,
+}
+
+/// A model that is being run, one step at a time. To undo, start again and replay.
+pub trait Machine {
+    /// The state, as a test's `given` would hold it. Facts that are false are left out.
+    fn state(&self) -> Values;
+
+    /// Any value of the state, or result of the last step. `None` if the model has no such name.
+    fn value(&self, name: &str) -> Option<Value>;
+
+    /// Calls worth making now, forbidden ones included, in a stable order. Where they are too
+    /// many to list, a sample that holds the boundaries.
+    fn choices(&self) -> Vec<Choice>;
+
+    /// What a person must still decide before `call` can be made. Its answer is added to the
+    /// call's inputs, until there are no more questions.
+    fn ask(&self, _call: &Call) -> Result<Option<Question>> {
+        Ok(None)
+    }
+
+    /// Makes a call. One that the model forbids is refused and changes nothing. One that means
+    /// nothing (an unknown name, an input out of its type or against an assumption) is an `Err`.
+    fn step(&mut self, call: &Call) -> Result<Outcome>;
+
+    /// The ids of the picture elements that show the current state.
+    fn elements(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    pub call: Call,
+    pub accepted: bool,
+    /// Names for what this call would exercise. Random walks prefer names that they have not met.
+    pub exercises: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The input that the answer sets.
+    pub input: String,
+    pub text: String,
+    /// The possible answers; none if any value may be typed.
+    pub answers: Vec<Value>,
+}
+
+/// What one step did.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    pub accepted: bool,
+    /// Why the call was refused, in the model's words.
+    pub refusal: Option<String>,
+    /// What a test should expect: at least every value that changed.
+    pub values: Values,
+    /// What happened, a line each: a flow's actions, or the model's log.
+    pub story: Vec<String>,
+    /// Faults that the model itself met on the way.
+    pub findings: Vec<Diagnostic>,
+    /// The part of the model that decided the step.
+    pub place: Option<Place>,
+    /// The ids of the picture elements that took part.
+    pub elements: Vec<String>,
+}

@@ -1,0 +1,202 @@
+//! The one result of every command. As JSON it is the suite file.
+
+use std::ops::AddAssign;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostic, FORMAT, Requirement, Severity, Test, Values, Verdict, show_value};
+
+/// What specwalk prints as JSON, and reads back as a suite.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Report {
+    pub format: u32,
+    pub notation: String,
+    pub summary: Summary,
+    pub criteria: IndexMap<String, Tally>,
+    /// The model's size.
+    pub stats: Values,
+    /// Defects of the model, and tests that disagree with it.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What a reader must know to trust the verdicts, such as an assumption that was made.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<Table>,
+    pub requirements: Vec<Requirement>,
+    pub tests: Vec<Test>,
+    #[serde(skip)]
+    pub layout: Layout,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            notation: String::new(),
+            summary: Summary::default(),
+            criteria: IndexMap::new(),
+            stats: Values::new(),
+            diagnostics: Vec::new(),
+            notes: Vec::new(),
+            tables: Vec::new(),
+            requirements: Vec::new(),
+            tests: Vec::new(),
+            layout: Layout::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub tests: usize,
+    pub steps: usize,
+    /// No suite with the same coverage has fewer steps than this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_bound: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Tally {
+    pub requirements: usize,
+    pub covered: usize,
+    pub missed: usize,
+    pub infeasible: usize,
+    pub undecided: usize,
+}
+
+impl Tally {
+    /// `n` requirements with one verdict.
+    pub fn of(verdict: &Verdict, n: usize) -> Self {
+        let mut tally = Self { requirements: n, ..Self::default() };
+        *match verdict {
+            Verdict::Covered { .. } => &mut tally.covered,
+            Verdict::Missed { .. } => &mut tally.missed,
+            Verdict::Infeasible { .. } => &mut tally.infeasible,
+            Verdict::Undecided(_) => &mut tally.undecided,
+        } = n;
+        tally
+    }
+
+    /// Covered ÷ (all − infeasible), in percent.
+    pub fn coverage(&self) -> f64 {
+        match self.requirements.saturating_sub(self.infeasible) {
+            0 => 100.0,
+            possible => 100.0 * self.covered as f64 / possible as f64,
+        }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.requirements += other.requirements;
+        self.covered += other.covered;
+        self.missed += other.missed;
+        self.infeasible += other.infeasible;
+        self.undecided += other.undecided;
+    }
+}
+
+/// A table in a report or a picture.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Table {
+    pub title: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Row {
+    pub cells: Vec<String>,
+    /// The id by which requirements colour this row, and steps light it.
+    #[serde(skip)]
+    pub element: Option<String>,
+}
+
+impl From<Vec<String>> for Row {
+    fn from(cells: Vec<String>) -> Self {
+        Self { cells, element: None }
+    }
+}
+
+/// How a notation's tests read best.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// `Borrow(peter, emma)`.
+    Calls,
+    /// `step(Temp = 120)`.
+    #[default]
+    Named,
+    /// One table, with a row for each one-step test.
+    Rows,
+}
+
+impl Layout {
+    pub fn call(self, action: &str, inputs: &Values) -> String {
+        let show = |(name, value)| match self {
+            Self::Calls => show_value(value),
+            Self::Named | Self::Rows => format!("{name} = {}", show_value(value)),
+        };
+        format!("{action}({})", inputs.iter().map(show).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// How a command ended, as its exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Fine = 0,
+    /// A defect in the model, a failed invariant or test, or coverage under the threshold.
+    Finding = 1,
+    /// Unusable input or options.
+    Unusable = 2,
+    Undecided = 3,
+}
+
+impl Report {
+    /// A report on `tests`, with no requirements yet under each of `criteria`.
+    pub fn new(criteria: &[&str], tests: Vec<Test>) -> Self {
+        let criteria = criteria.iter().map(|&name| (name.to_owned(), Tally::default())).collect();
+        let mut report = Self { criteria, ..Self::default() };
+        report.set_tests(tests);
+        report
+    }
+
+    pub fn set_tests(&mut self, tests: Vec<Test>) {
+        self.summary.tests = tests.len();
+        self.summary.steps = tests.iter().map(|test| test.steps.len()).sum();
+        self.tests = tests;
+    }
+
+    /// Lists a requirement and counts it.
+    pub fn add(&mut self, requirement: Requirement) {
+        self.count(&requirement.criterion, Tally::of(&requirement.verdict, 1));
+        self.requirements.push(requirement);
+    }
+
+    /// Counts requirements that are too many to list. A note should say so.
+    pub fn count(&mut self, criterion: &str, tally: Tally) {
+        self.summary.tally += tally;
+        match self.criteria.get_mut(criterion) {
+            Some(total) => *total += tally,
+            None => drop(self.criteria.insert(criterion.to_owned(), tally)),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let has = |severity| self.diagnostics.iter().any(|d| d.severity == severity);
+        if has(Severity::Error) {
+            Status::Finding
+        } else if has(Severity::Undecided) || self.summary.tally.undecided > 0 {
+            Status::Undecided
+        } else {
+            Status::Fine
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! What a criterion asks of a suite, and how each demand ended.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Limit, Place};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Requirement {
+    /// `criterion:` and then the model's own names, so that a small edit makes a small diff.
+    pub id: String,
+    pub criterion: String,
+    pub text: String,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// The user's requirement tags on this part of the model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The elements of the model's pictures that this verdict colours.
+    #[serde(skip)]
+    pub elements: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "verdict", rename_all = "lowercase")]
+pub enum Verdict {
+    /// Replaying `test` exercised it at `step`, which counts from 1.
+    Covered { test: String, step: usize },
+    /// The given tests do not exercise it, and it was not proved impossible.
+    Missed {
+        /// A way to cover it, where one is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hint: Option<String>,
+    },
+    /// Proved impossible.
+    Infeasible { reason: String },
+    /// A budget ran out first, which is never a proof.
+    Undecided(Limit),
+}
+
+impl Verdict {
+    /// Covered by the step at `index`, which counts from 0.
+    pub fn covered(test: &str, index: usize) -> Self {
+        Self::Covered { test: test.to_owned(), step: index + 1 }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Covered { .. } => "covered",
+            Self::Missed { .. } => "missed",
+            Self::Infeasible { .. } => "infeasible",
+            Self::Undecided(_) => "undecided",
+        }
+    }
+
+    /// What the verdict carries, in a line.
+    pub fn detail(&self) -> String {
+        match self {
+            Self::Covered { test, step } => format!("{test}, step {step}"),
+            Self::Missed { hint } => hint.clone().unwrap_or_default(),
+            Self::Infeasible { reason } => reason.clone(),
+            Self::Undecided(limit) => limit.to_string(),
+        }
+    }
+}
+
+impl Requirement {
+    /// A requirement whose id is made of its criterion and text.
+    pub fn new(criterion: &str, text: impl Into<String>, verdict: Verdict) -> Self {
+        let text = text.into();
+        Self {
+            id: format!("{criterion}:{text}"),
+            criterion: criterion.to_owned(),
+            text,
+            verdict,
+            place: None,
+            tags: Vec::new(),
+            elements: Vec::new(),
+        }
+    }
+
+    pub fn at(mut self, place: impl Into<Option<Place>>) -> Self {
+        self.place = place.into();
+        self
+    }
+
+    pub fn on(mut self, element: impl Into<String>) -> Self {
+        self.elements.push(element.into());
+        self
+    }
+}

@@ -1,0 +1,180 @@
+//! Tests and their steps.
+
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostic, Machine, Outcome, Place, Result, Values, same_value, show_value};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Test {
+    #[serde(default)]
+    pub name: String,
+    /// The state in which the test starts.
+    #[serde(default)]
+    pub given: Values,
+    pub steps: Vec<Step>,
+    /// The requirement tags of the model's parts that the test is for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// Data that the model binds to this test, for templates.
+    #[serde(default, skip_serializing_if = "Values::is_empty")]
+    pub data: Values,
+    /// Where a test that was read from a file stands.
+    #[serde(skip)]
+    pub place: Option<Box<Place>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    pub action: String,
+    /// In declaration order.
+    #[serde(default)]
+    pub inputs: Values,
+    #[serde(default)]
+    pub expect: Expect,
+    /// What happens in this step, in the model's words, a line each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub story: Vec<String>,
+    /// Where a step that was read from a file stands.
+    #[serde(skip)]
+    pub place: Option<Box<Place>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Expect {
+    /// False for a forbidden call, which must be refused and change nothing.
+    pub accepted: bool,
+    /// At least every value that the step changes.
+    pub values: Values,
+}
+
+impl Default for Expect {
+    fn default() -> Self {
+        Self { accepted: true, values: Values::new() }
+    }
+}
+
+/// An action with its inputs: a step without its expectation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Call {
+    pub action: String,
+    #[serde(default)]
+    pub inputs: Values,
+}
+
+impl Call {
+    pub fn new(action: impl Into<String>, inputs: Values) -> Self {
+        Self { action: action.into(), inputs }
+    }
+}
+
+impl Test {
+    pub fn new(name: impl Into<String>, given: Values, steps: Vec<Step>) -> Self {
+        Self { name: name.into(), given, steps, ..Self::default() }
+    }
+
+    /// Where a step stands, as closely as is known.
+    pub fn place_of(&self, index: usize) -> Option<&Place> {
+        self.steps.get(index).and_then(|step| step.place.as_deref()).or(self.place.as_deref())
+    }
+
+    /// Runs one step, and returns the finding if the model does not do what the step expects.
+    /// A test earns no coverage from such a step on.
+    pub fn replay_step(
+        &self,
+        index: usize,
+        machine: &mut dyn Machine,
+    ) -> Result<(Outcome, Option<Diagnostic>)> {
+        let step = &self.steps[index];
+        let outcome = machine.step(&step.call()).map_err(|e| e.or_at(self.place_of(index)))?;
+        let finding = step.disagreement(&outcome, machine).map(|cause| {
+            let message = format!("step {} of `{}` {cause}", index + 1, self.name);
+            Diagnostic::error("wrong-expectation", message).at(self.place_of(index).cloned())
+        });
+        Ok((outcome, finding))
+    }
+}
+
+impl Step {
+    /// The step that makes `call` and expects `outcome`.
+    pub fn new(call: Call, outcome: &Outcome) -> Self {
+        Self {
+            action: call.action,
+            inputs: call.inputs,
+            expect: Expect { accepted: outcome.accepted, values: outcome.values.clone() },
+            story: outcome.story.clone(),
+            place: None,
+        }
+    }
+
+    pub fn call(&self) -> Call {
+        Call::new(self.action.clone(), self.inputs.clone())
+    }
+
+    fn disagreement(&self, outcome: &Outcome, machine: &dyn Machine) -> Option<String> {
+        let action = &self.action;
+        if outcome.accepted && !self.expect.accepted {
+            return Some(format!("expects `{action}` to be refused, but the model accepts it"));
+        }
+        if !outcome.accepted && self.expect.accepted {
+            let why = outcome.refusal.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+            return Some(format!(
+                "expects `{action}` to be accepted, but the model refuses it{why}"
+            ));
+        }
+        self.expect.values.iter().find_map(|(name, expected)| match machine.value(name) {
+            None => Some(format!("expects a value for `{name}`, which the model does not have")),
+            Some(actual) if same_value(expected, &actual) => None,
+            Some(actual) if show_value(expected) == show_value(&actual) => {
+                Some(format!("expects `{name}` to be {expected}, but the model gives {actual}"))
+            }
+            Some(actual) => Some(format!(
+                "expects `{name}` to be {}, but the model gives {}",
+                show_value(expected),
+                show_value(&actual)
+            )),
+        })
+    }
+}
+
+/// Gives every test a name of its own, since verdicts refer to tests by name. The first test with
+/// a name keeps it.
+pub fn name_tests(tests: &mut [Test]) {
+    let mut taken: HashSet<String> = tests.iter().map(|test| test.name.clone()).collect();
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    for (index, test) in tests.iter_mut().enumerate() {
+        let repeat = repeats.entry(test.name.clone()).or_default();
+        *repeat += 1;
+        if *repeat == 1 && !test.name.is_empty() {
+            continue;
+        }
+        if test.name.is_empty() {
+            test.name = format!("test {}", index + 1);
+            if taken.insert(test.name.clone()) {
+                continue;
+            }
+        }
+        let base = &test.name;
+        *repeat = (*repeat).max(2);
+        while !taken.insert(format!("{base} #{repeat}")) {
+            *repeat += 1;
+        }
+        test.name = format!("{base} #{repeat}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_become_distinct() {
+        let mut tests =
+            ["a", "", "a", "a #2", "test 2"].map(|n| Test::new(n, Values::new(), vec![]));
+        name_tests(&mut tests);
+        assert_eq!(tests.map(|t| t.name), ["a", "test 2 #2", "a #3", "a #2", "test 2"]);
+    }
+}

@@ -1,0 +1,132 @@
+//! Reading a saved report, or a hand-written suite, from JSON.
+
+use serde::Deserialize;
+use serde_ignored::Path;
+use serde_json::value::RawValue;
+
+use crate::{Diagnostic, Error, Place, Report, Result, Source, name_tests, names};
+
+/// The version of the JSON document.
+pub const FORMAT: u32 = 1;
+
+/// The same document, seen only for where its tests and steps stand.
+#[derive(Deserialize)]
+#[serde(expecting = "a suite: an object with `tests`")]
+struct Outline<'a> {
+    format: Option<u32>,
+    #[serde(borrow)]
+    tests: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct TestOutline<'a> {
+    #[serde(borrow)]
+    steps: Vec<&'a RawValue>,
+}
+
+/// Reads a suite file. Its tests get distinct names, and know their places.
+pub fn parse_suite(source: &Source) -> Result<Report> {
+    let invalid = |error| json_error(source, &error);
+    let whole = || Place::file(source.name());
+    let outline: Outline = serde_json::from_str(source.text()).map_err(invalid)?;
+    if let Some(format) = outline.format.filter(|&format| format != FORMAT) {
+        let message = format!("this suite has format {format}, and this release reads {FORMAT}");
+        return Err(Diagnostic::error("suite", message)
+            .at(whole())
+            .help("upgrade specwalk")
+            .into());
+    }
+    let Some(tests) = outline.tests else {
+        let message = "this is not a suite: it has no `tests`";
+        return Err(Diagnostic::error("suite", message).at(whole()).into());
+    };
+
+    let mut misspelt = None;
+    let mut json = serde_json::Deserializer::from_str(source.text());
+    let mut report: Report = serde_ignored::deserialize(&mut json, |path| {
+        misspelt = misspelt.take().or_else(|| misspelling(source, &path));
+    })
+    .map_err(invalid)?;
+    if let Some(diagnostic) = misspelt {
+        return Err(diagnostic.into());
+    }
+
+    // Counting columns along one minified line, for every step, would take quadratic time.
+    let minified = source.text().lines().any(|line| line.len() > 100_000);
+    let place = |raw: &RawValue| {
+        let start = raw.get().as_ptr().addr() - source.text().as_ptr().addr();
+        Box::new(if minified { whole() } else { source.place(start..start + raw.get().len()) })
+    };
+    for (test, raw) in report.tests.iter_mut().zip(tests) {
+        test.place = Some(place(raw));
+        let outline: TestOutline = serde_json::from_str(raw.get()).map_err(invalid)?;
+        for (step, raw) in test.steps.iter_mut().zip(outline.steps) {
+            step.place = Some(place(raw));
+        }
+    }
+    name_tests(&mut report.tests);
+    Ok(report)
+}
+
+/// Other fields are passed over, but a misspelt `expect` would silently drop a check.
+fn misspelling(source: &Source, path: &Path) -> Option<Diagnostic> {
+    let Path::Map { parent, key } = path else { return None };
+    let parent = parent.to_string();
+    let known: &[&str] = match parent.split('.').collect::<Vec<_>>()[..] {
+        ["tests", _] => &["name", "given"],
+        ["tests", _, "steps", _] => &["inputs", "expect", "accepted", "values"],
+        ["tests", _, "steps", _, "expect"] => &["accepted", "values"],
+        _ => return None,
+    };
+    let help = match names::closest(key, known) {
+        _ if parent.ends_with("expect") => "`expect` holds `accepted` and `values`".to_owned(),
+        Some(&inner @ ("accepted" | "values")) => format!("`{inner}` belongs inside `expect`"),
+        Some(close) => format!("did you mean `{close}`?"),
+        None => return None,
+    };
+    let at = source.text().find(&format!("\"{key}\"")).unwrap_or(0);
+    let diagnostic = Diagnostic::error("suite", format!("unknown field `{key}` in `{parent}`"));
+    Some(diagnostic.at(source.place(at..at + key.len() + 2)).help(help))
+}
+
+/// A JSON error with its place in `source`.
+pub fn json_error(source: &Source, error: &serde_json::Error) -> Error {
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+    let at = source.line_range(error.line()).start + error.column().saturating_sub(1);
+    let message =
+        if error.is_data() { cause.to_owned() } else { format!("malformed JSON: {cause}") };
+    Diagnostic::error("json", message).at(source.place(at..at + 1)).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Report> {
+        parse_suite(&Source::new("s.json", text))
+    }
+
+    #[test]
+    fn a_hand_written_suite_needs_only_steps() {
+        let report =
+            parse("{\"tests\": [{\"steps\": [\n {\"action\": \"A\", \"why\": 1}]}]}").unwrap();
+        assert_eq!(report.tests[0].name, "test 1");
+        assert!(report.tests[0].steps[0].expect.accepted);
+        assert_eq!(report.tests[0].place_of(0).unwrap().to_string(), "s.json:2:2");
+    }
+
+    #[test]
+    fn faults_are_named() {
+        for (text, cause) in [
+            (r#"{"tests": [{"steps": [{"action": "A", "expct": {}}]}]}"#, "did you mean `expect`"),
+            (r#"{"tests": [{"steps": [{"action": "A", "accepted": false}]}]}"#, "inside `expect`"),
+            (r#"{"tests": [{"steps": [{"action": "A", "expect": {"x": 1}}]}]}"#, "field `x`"),
+            (r#"{"format": 2, "tests": []}"#, "format 2"),
+            (r#"{"models": []}"#, "no `tests`"),
+            (r#"{"tests": [{"#, "malformed JSON"),
+        ] {
+            assert!(parse(text).unwrap_err().to_string().contains(cause), "{text}");
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Constrained covering arrays.

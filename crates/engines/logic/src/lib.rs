@@ -1,0 +1,8 @@
+//! The logic engine: expressions over Booleans and ranged integers, truth assignments, MC/DC and
+//! the solver. It knows no notation's syntax.
+
+pub mod decision;
+pub mod mcdc;
+mod term;
+
+pub use term::{Node, Term, Terms, Var, Variable};

@@ -1,0 +1,1 @@
+//! State graphs, paths and tours.

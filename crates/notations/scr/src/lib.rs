@@ -1,0 +1,4 @@
+//! SCR tables.
+
+/// The notations that this crate reads.
+pub static NOTATIONS: &[specwalk_core::Notation] = &[];

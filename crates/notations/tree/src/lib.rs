@@ -1,0 +1,4 @@
+//! Classification trees.
+
+/// The notations that this crate reads.
+pub static NOTATIONS: &[specwalk_core::Notation] = &[];

@@ -1,0 +1,4 @@
+//! Use case structure.
+
+/// The notations that this crate reads.
+pub static NOTATIONS: &[specwalk_core::Notation] = &[];

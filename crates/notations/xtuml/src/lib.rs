@@ -1,0 +1,4 @@
+//! Executable UML.
+
+/// The notations that this crate reads.
+pub static NOTATIONS: &[specwalk_core::Notation] = &[];

@@ -1,0 +1,1 @@
+"""Checks and benchmarks that need other programs, or other people's files."""

@@ -1,0 +1,1 @@
+"""Benchmarks: each module measures specwalk beside a peer, in the same run."""

@@ -1,0 +1,1 @@
+"""Checks of the built binary against other programs and published results."""
