@@ -10,6 +10,7 @@ mod options;
 pub mod picture;
 mod report;
 mod requirement;
+pub mod sheet;
 mod source;
 mod suite;
 mod suite_file;

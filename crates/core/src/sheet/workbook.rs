@@ -1,0 +1,130 @@
+//! Excel and OpenDocument workbooks.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::path::Path;
+
+use calamine::{Data, Reader as _, SheetType, SheetVisible, Sheets};
+use csv::StringRecord;
+
+use super::{Line, Origin, Sheet};
+use crate::{Diagnostic, Place, Reader, Result, names};
+
+/// Counts each row up to its last filled cell.
+const MAX_CELLS: usize = 10_000_000;
+
+type Book<'a> = Sheets<Cursor<&'a [u8]>>;
+type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+pub fn is_workbook(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["xls", "xlsx", "xlsm", "ods"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+}
+
+/// The visible worksheets. A merged cell's text stands in its first cell alone.
+pub fn read_workbook(path: &Path, reader: &Reader) -> Result<Vec<Sheet>> {
+    let bytes = reader.bytes(path)?;
+    let file = path.display().to_string();
+    sheets(&file, &bytes).map_err(|cause| {
+        let message = format!("this workbook cannot be read: {cause}");
+        Diagnostic::error("sheet", message).at(Place::file(file)).into()
+    })
+}
+
+fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
+    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))
+        .map_err(|_| "it is damaged, has a password, or is not `.xls`, `.xlsx` or `.ods` inside")?;
+    let mut sheets = Vec::new();
+    let mut size = 0;
+    for calamine::Sheet { name, typ, visible } in book.sheets_metadata().to_vec() {
+        if typ != SheetType::WorkSheet || visible != SheetVisible::Visible {
+            continue;
+        }
+        let lines = lines(&mut book, &name, &mut size)?;
+        let merged = match &mut book {
+            Sheets::Xls(book) => book.merge_cells_by_sheet_name(&name)?,
+            Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(&name)?,
+            _ => Vec::new(),
+        };
+        sheets.push(Sheet::new(Origin::Workbook { file: file.to_owned(), name, merged }, lines));
+    }
+    Ok(sheets)
+}
+
+fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
+    let mut rows: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    let mut put = |row: usize, column: usize, data: &Data| -> Outcome<()> {
+        if *data == Data::Empty {
+            return Ok(());
+        }
+        let cells = rows.entry(row).or_default();
+        *size += (column + 1).saturating_sub(cells.len());
+        if *size > MAX_CELLS {
+            return Err(
+                format!("it is over the limit of {}", names::count(MAX_CELLS, "cell")).into()
+            );
+        }
+        cells.resize(cells.len().max(column + 1), String::new());
+        cells[column] = show(data);
+        Ok(())
+    };
+    if let Sheets::Xlsx(book) = book {
+        // A range is dense, so one stray cell far down a sheet would cost gigabytes.
+        let mut cells = book.worksheet_cells_reader(name)?;
+        while let Some(cell) = cells.next_cell()? {
+            let (row, column) = cell.get_position();
+            put(row as usize, column as usize, &cell.get_value().clone().into())?;
+        }
+    } else {
+        let range = book.worksheet_range(name)?;
+        let (top, left) = range.start().unwrap_or_default();
+        for (row, column, data) in range.used_cells() {
+            put(top as usize + row, left as usize + column, data)?;
+        }
+    }
+    Ok(rows.into_iter().map(|(at, cells)| Line { at, cells: cells.into() }).collect())
+}
+
+fn show(data: &Data) -> String {
+    match data {
+        // Spreadsheets show 15 digits, which hides the error of binary fractions.
+        Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        Data::DateTime(time) if time.is_datetime() => match time.to_ymd_hms_milli() {
+            (.., h, m, s, _) if time.as_f64() < 1.0 => format!("{h:02}:{m:02}:{s:02}"),
+            (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),
+            (year, month, day, h, m, s, _) => {
+                format!("{year}-{month:02}-{day:02}T{h:02}:{m:02}:{s:02}")
+            }
+        },
+        other => other.to_string(),
+    }
+}
+
+/// `A` for 0, `AA` for 26.
+pub(super) fn column_name(column: usize) -> String {
+    let before = if column < 26 { String::new() } else { column_name(column / 26 - 1) };
+    format!("{before}{}", char::from(b'A' + (column % 26) as u8))
+}
+
+impl Sheet {
+    /// Below the header, a merged cell's text holds for every cell that it spans.
+    pub(super) fn spread_merged(&mut self, header: usize) {
+        let Origin::Workbook { merged, .. } = &self.origin else { return };
+        let width = self.lines[header].cells.len();
+        let lines = &mut self.lines[header + 1..];
+        for area in merged {
+            let columns = area.start.1 as usize..=area.end.1 as usize;
+            let Ok(first) = lines.binary_search_by_key(&(area.start.0 as usize), |line| line.at)
+            else {
+                continue;
+            };
+            let text = lines[first].cells.get(*columns.start()).unwrap_or("").to_owned();
+            for line in lines[first..].iter_mut().take_while(|line| line.at <= area.end.0 as usize)
+            {
+                let cell =
+                    |n| if columns.contains(&n) { &text } else { line.cells.get(n).unwrap_or("") };
+                line.cells = (0..width).map(cell).collect::<StringRecord>();
+            }
+        }
+    }
+}
