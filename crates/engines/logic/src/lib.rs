@@ -3,6 +3,8 @@
 
 pub mod decision;
 pub mod mcdc;
+mod solver;
 mod term;
 
+pub use solver::{Answer, Assignment, Objective, Solver};
 pub use term::{Node, Term, Terms, Var, Variable};

@@ -237,6 +237,24 @@ impl Terms {
         self.intern(Node::Rem(a, b), (x.0.clamp(-most, 0), x.1.clamp(0, most)))
     }
 
+    pub fn min(&mut self, a: Term, b: Term) -> Term {
+        let (x, y) = (self.bounds(a), self.bounds(b));
+        let first = self.le(a, b);
+        self.choice(first, a, b, (x.0.min(y.0), x.1.min(y.1)))
+    }
+
+    pub fn max(&mut self, a: Term, b: Term) -> Term {
+        let (x, y) = (self.bounds(a), self.bounds(b));
+        let first = self.le(b, a);
+        self.choice(first, a, b, (x.0.max(y.0), x.1.max(y.1)))
+    }
+
+    pub fn abs(&mut self, term: Term) -> Term {
+        let (low, high) = self.bounds(term);
+        let (positive, negated) = (self.le(Term::FALSE, term), self.sum(0, [(-1, term)]));
+        self.choice(positive, term, negated, (low.max(-high).max(0), high.max(-low)))
+    }
+
     pub fn operands(&self, term: Term) -> Vec<Term> {
         match *self.node(term) {
             Node::Const(_) | Node::Var(_) => Vec::new(),
@@ -335,6 +353,14 @@ impl Terms {
             new.insert(part, result);
         }
         new[&term]
+    }
+
+    /// An if-then-else whose condition keeps it within tighter bounds than its branches have.
+    fn choice(&mut self, condition: Term, a: Term, b: Term, bounds: (i128, i128)) -> Term {
+        if a == b || self.as_constant(condition).is_some() {
+            return self.ite(condition, a, b);
+        }
+        self.intern(Node::Ite(condition, a, b), bounds)
     }
 
     /// A conjunction if `unit` is true, and a disjunction if it is false.
@@ -441,7 +467,10 @@ mod tests {
         }
         let [(a, x), (b, y), (c, z)] = [(); 3].map(|()| random(t, rng, env, depth - 1));
         let (less, equal) = (t.lt(a, b), t.eq(b, c));
-        match rng.u8(..8) {
+        match rng.u8(..11) {
+            8 => (t.min(a, b), x.min(y)),
+            9 => (t.max(a, b), x.max(y)),
+            10 => (t.abs(a), x.abs()),
             0 => (t.add(a, b), x + y),
             1 => (t.sub(a, b), x - y),
             2 => (t.mul(a, b), x * y),
