@@ -12,6 +12,16 @@ pub enum Picture {
     Matrix(Matrix),
 }
 
+impl Picture {
+    pub fn title(&self) -> &str {
+        match self {
+            Self::Graph(graph) => &graph.title,
+            Self::Table(table) => &table.title,
+            Self::Matrix(matrix) => &matrix.root.label,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     pub title: String,

@@ -189,6 +189,23 @@ impl Report {
         }
     }
 
+    /// Adds a finding if coverage is under `percent`.
+    pub fn fail_under(&mut self, percent: f64) {
+        let Tally { requirements, covered, infeasible, .. } = self.summary.tally;
+        if self.summary.tally.coverage() < percent {
+            let possible = requirements - infeasible;
+            let message = format!(
+                "{covered} of {possible} requirements are covered, which is under {percent}%"
+            );
+            self.diagnostics.push(Diagnostic::error("fail-under", message));
+        }
+    }
+
+    /// The JSON Schema of the document.
+    pub fn schema() -> crate::Value {
+        schemars::schema_for!(Report).to_value()
+    }
+
     pub fn status(&self) -> Status {
         let has = |severity| self.diagnostics.iter().any(|d| d.severity == severity);
         if has(Severity::Error) {

@@ -1,1 +1,30 @@
-fn main() {}
+//! The `specwalk` command. It reads options, calls the library, and prints.
+
+mod args;
+mod commands;
+mod output;
+mod progress;
+mod simulate;
+
+use std::process::ExitCode;
+
+use specwalk::Status;
+
+/// Models may recurse deeply, and some platforms give the main thread only 1 MB.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    let run = || {
+        let (cli, settings) = args::parse();
+        let (json, verbose) = (cli.command.wants_json(), cli.verbose);
+        commands::run(cli, settings).unwrap_or_else(|error| {
+            output::unusable(error, json, verbose);
+            Status::Unusable
+        })
+    };
+    let status = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => run(),
+    };
+    ExitCode::from(status as u8)
+}

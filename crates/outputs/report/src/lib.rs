@@ -1,1 +1,55 @@
-//! x
+//! Writes reports and pictures. It knows no notation.
+
+mod diagnostics;
+mod dot;
+mod layout;
+mod markdown;
+mod sheet;
+mod svg;
+mod text;
+mod view;
+
+use serde::Serialize;
+use specwalk_core::{Command, Diagnostic, Report, Values};
+
+pub use diagnostics::diagnostics;
+pub use dot::dot;
+pub use markdown::markdown;
+pub use sheet::{csv, csv_of, suite_table};
+pub use svg::{svg, svg_of};
+pub use text::{printable, size_line, steps, text};
+pub use view::{Colouring, show_values};
+
+/// How text is written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// Use a terminal's colours.
+    pub colour: bool,
+    /// List every requirement, covered ones too.
+    pub verbose: bool,
+}
+
+/// The JSON document. That of `check` has no suite.
+pub fn json(report: &Report, command: Command) -> String {
+    #[derive(Serialize)]
+    struct Check<'a> {
+        format: u32,
+        notation: &'a str,
+        stats: &'a Values,
+        diagnostics: &'a [Diagnostic],
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        notes: &'a [String],
+    }
+    let Report { format, notation, stats, diagnostics, notes, .. } = report;
+    let text = match command {
+        Command::Check => serde_json::to_string_pretty(&Check {
+            format: *format,
+            notation,
+            stats,
+            diagnostics,
+            notes,
+        }),
+        _ => serde_json::to_string_pretty(report),
+    };
+    text.expect("a report's maps have text keys") + "\n"
+}

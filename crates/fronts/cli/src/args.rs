@@ -1,0 +1,276 @@
+//! The command line. Each notation's criteria, formats and options are added from its description.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use specwalk::{Command, Settings, notations};
+
+/// Finds a model's faults, covers it with a small test suite, and proves what cannot be covered.
+#[derive(Parser)]
+#[command(name = "specwalk", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit codes: 0 fine, 1 a finding, 2 unusable input or options, 3 undecided."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Job,
+    /// List everything, however long
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Job {
+    /// Find a model's errors, defects and failed invariants
+    Check {
+        #[arg(required = true, value_name = "MODEL")]
+        paths: Vec<PathBuf>,
+        /// Also check that this holds in every reachable state
+        #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+        invariant: Vec<String>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Generate a small suite, with a verdict for every requirement
+    Generate {
+        #[arg(required = true, value_name = "MODEL")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        criteria: Criteria,
+        /// Keep this suite's tests, and add what they miss
+        #[arg(long, value_name = "SUITE")]
+        extend: Vec<PathBuf>,
+        /// Split tests so that they have at most N steps
+        #[arg(long, value_name = "N")]
+        max_length: Option<std::num::NonZeroUsize>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Measure what existing tests cover
+    Cover {
+        /// The model, and then its suites
+        #[arg(required = true, value_name = "MODEL|SUITE")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        criteria: Criteria,
+        /// Exit with 1 if coverage is under this percentage
+        #[arg(long, value_name = "N", value_parser = percentage)]
+        fail_under: Option<f64>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Run a model step by step, at a prompt or from piped input
+    Simulate {
+        #[arg(required = true, value_name = "MODEL")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Find a shortest run to a state where EXPR holds, or say why there is none
+    Path {
+        #[arg(required = true, value_name = "MODEL")]
+        paths: Vec<PathBuf>,
+        #[arg(value_name = "EXPR")]
+        goal: String,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Draw a model as DOT or SVG, coloured by coverage if a suite or criterion is given
+    Graph {
+        /// The model, and then any suites
+        #[arg(required = true, value_name = "MODEL|SUITE")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        criteria: Criteria,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Write a commented model to start from
+    Init {
+        notation: String,
+        /// The file to make, or `-` for stdout [default: model.EXTENSION]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Print the JSON Schema of reports and suites
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Criteria {
+    /// What to cover; see the list below
+    #[arg(
+        short,
+        long = "criterion",
+        alias = "criteria",
+        value_name = "A,B",
+        value_delimiter = ','
+    )]
+    criteria: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Output {
+    #[arg(short, long)]
+    pub format: Option<String>,
+    /// Write to this file, whose extension chooses the format if `--format` does not
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input and budgets")]
+pub struct Input {
+    /// The model's notation, where its extension does not tell
+    #[arg(long, value_name = "NAME")]
+    pub notation: Option<String>,
+    /// The encoding of text files that have no byte order mark [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// Another seed gives another suite
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The states that one search may store
+    #[arg(long, value_name = "N", default_value_t = specwalk::Budget::default().states)]
+    pub max_states: usize,
+    /// The conflicts that one solver query may meet
+    #[arg(long, value_name = "N", default_value_t = specwalk::Budget::default().conflicts)]
+    pub max_conflicts: u64,
+    /// Leave undecided what is not settled by then; the result then depends on the machine
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
+    /// The result is the same on any number [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+impl Criteria {
+    pub fn names(&self) -> Vec<&str> {
+        self.criteria.iter().map(String::as_str).collect()
+    }
+}
+
+impl Job {
+    /// Whether a program reads stdout, and so wants errors as JSON too.
+    pub fn wants_json(&self) -> bool {
+        let Self::Check { output, .. } = self else { return false };
+        output.output.is_none() && output.format.as_deref() == Some("json")
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0 && seconds < 1e9);
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "give a number of seconds above 0".to_owned())
+}
+
+fn percentage(text: &str) -> Result<f64, String> {
+    let number = text.trim_end_matches('%').parse().ok().filter(|n| (0.0..=100.0).contains(n));
+    number.ok_or_else(|| "give a percentage from 0 to 100".to_owned())
+}
+
+pub fn parse() -> (Cli, Settings) {
+    let matches = command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let mut settings = Settings::default();
+    if let Some((_, given)) = matches.subcommand() {
+        for id in given.ids().map(clap::Id::as_str) {
+            let Some(name) = id.strip_prefix(SETTING) else { continue };
+            for value in given.get_many::<String>(id).into_iter().flatten() {
+                settings.set(name, value);
+            }
+        }
+    }
+    (cli, settings)
+}
+
+/// Starts the ids of the options that notations declare.
+const SETTING: &str = "setting:";
+
+pub fn command() -> clap::Command {
+    let mut cli = Cli::command();
+    for &command in Command::ALL {
+        let name = format!("{command:?}").to_lowercase();
+        if cli.find_subcommand(&name).is_some() {
+            cli = cli.mut_subcommands(|sub| match sub.get_name() == name {
+                true => with_notations(sub, command),
+                false => sub,
+            });
+        }
+    }
+    let list: String = notations().map(|n| format!("  {:<12} {}\n", n.name, n.summary)).collect();
+    let codes = cli.get_after_help().map(ToString::to_string).unwrap_or_default();
+    cli.after_help(format!("Notations:\n{list}\n{codes}"))
+        .after_long_help(format!("Notations:\n{list}\n{}\n{codes}", criteria_help()))
+}
+
+fn with_notations(mut sub: clap::Command, command: Command) -> clap::Command {
+    let has = |sub: &clap::Command, id: &str| sub.get_arguments().any(|arg| arg.get_id() == id);
+    for notation in notations() {
+        for setting in notation.settings.iter().filter(|s| s.commands.contains(&command)) {
+            let id = format!("{SETTING}{}", setting.name);
+            if has(&sub, &id) {
+                continue;
+            }
+            let owners = notations().filter(|n| n.settings.iter().any(|s| s.name == setting.name));
+            let owners: Vec<&str> = owners.map(|notation| notation.name).collect();
+            let arg =
+                Arg::new(id).long(setting.name).help(setting.summary).action(ArgAction::Append);
+            sub = sub.arg(
+                match setting.value {
+                    Some(value) => arg.value_name(value),
+                    None => arg.num_args(0).default_missing_value("true"),
+                }
+                .help_heading(format!("For {}", owners.join(", "))),
+            );
+        }
+    }
+    if has(&sub, "format") {
+        sub = sub.mut_args(|arg| match arg.get_id() == "format" {
+            true => arg.help(format_help(command)),
+            false => arg,
+        });
+    }
+    if has(&sub, "criteria") { sub.after_help(criteria_help()) } else { sub }
+}
+
+fn format_help(command: Command) -> String {
+    let mut help = specwalk::common_formats(command).collect::<Vec<_>>().join(", ");
+    for notation in notations() {
+        for format in notation.formats.iter().filter(|format| format.commands.contains(&command)) {
+            help += &format!("\nfor {}, {}: {}", notation.name, format.name, format.summary);
+        }
+    }
+    help
+}
+
+fn criteria_help() -> String {
+    let mut help = "Criteria (* marks the default):\n".to_owned();
+    for notation in notations() {
+        help += &format!("  {}\n", notation.name);
+        for criterion in notation.criteria {
+            let mark = if criterion.default { '*' } else { ' ' };
+            help += &format!("   {mark}{:<26} {}\n", criterion.name, criterion.summary);
+        }
+    }
+    help
+}
+
+#[test]
+fn no_notation_clashes_with_a_common_option() {
+    command().debug_assert();
+}

@@ -1,0 +1,116 @@
+//! What each command asks of the library.
+
+use std::path::{Path, PathBuf};
+
+use specwalk::{
+    Budget, Command, Diagnostic, Error, Monitor, Options, Reader, Report, Result, Settings, Spec,
+    Status, names,
+};
+
+use crate::args::{self, Cli, Input, Job};
+use crate::output::{self, Destination};
+use crate::{progress, simulate};
+
+pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
+    let verbose = cli.verbose;
+    match cli.command {
+        Job::Check { paths, invariant, output, input } => {
+            let (spec, options) = open(&paths, &input, settings)?;
+            let to = Destination::new(&spec, Command::Check, output, &paths, verbose)?;
+            let invariants: Vec<&str> = invariant.iter().map(String::as_str).collect();
+            to.write(&spec.check(&invariants, &options)?, &options)
+        }
+        Job::Generate { paths, criteria, extend, max_length, output, input } => {
+            let (spec, mut options) = open(&paths, &input, settings)?;
+            options.max_length = max_length.map(usize::from);
+            let to = Destination::new(&spec, Command::Generate, output, &paths, verbose)?;
+            let keep =
+                if extend.is_empty() { Vec::new() } else { spec.read_tests(&extend, &options)? };
+            to.write(&spec.extend(&criteria.names(), keep, &options)?, &options)
+        }
+        Job::Cover { paths, criteria, fail_under, output, input } => {
+            let (spec, options, suites) = open_with_suites(&paths, &input, settings)?;
+            let to = Destination::new(&spec, Command::Cover, output, &paths, verbose)?;
+            let tests = spec.read_tests(suites, &options)?;
+            let mut report = spec.cover(&criteria.names(), tests, &options)?;
+            if let Some(percent) = fail_under {
+                report.fail_under(percent);
+            }
+            to.write(&report, &options)
+        }
+        Job::Simulate { paths, input } => {
+            let (spec, options) = open(&paths, &input, settings)?;
+            simulate::run(&spec, &options)
+        }
+        Job::Path { paths, goal, output, input } => {
+            let (spec, options) = open(&paths, &input, settings)?;
+            let to = Destination::new(&spec, Command::Path, output, &paths, verbose)?;
+            to.write(&spec.path(&goal, None, &options)?, &options)
+        }
+        Job::Graph { paths, criteria, output, input } => {
+            let (spec, options, suites) = open_with_suites(&paths, &input, settings)?;
+            let to = Destination::new(&spec, Command::Graph, output, &paths, verbose)?;
+            to.write(&spec.illustration(&criteria.names(), suites, &options)?, &options)
+        }
+        Job::Init { notation, output } => init(&notation, output),
+        Job::Schema => output::print(format!("{:#}\n", Report::schema())).map(|()| Status::Fine),
+        Job::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut args::command(), "specwalk", &mut script);
+            output::print(script).map(|()| Status::Fine)
+        }
+    }
+}
+
+pub fn reader(encoding: Option<&str>) -> Result<Reader> {
+    encoding.map_or(Ok(Reader::default()), |name| Reader::default().with_encoding(name))
+}
+
+fn open(paths: &[PathBuf], input: &Input, settings: Settings) -> Result<(Spec, Options)> {
+    const WORKER_STACK_BYTES: usize = 32 << 20;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(input.threads.unwrap_or(0).into())
+        .stack_size(WORKER_STACK_BYTES)
+        .build_global()
+        .map_err(|error| Error::new("threads", format!("cannot start threads: {error}")))?;
+    let monitor = progress::attach(Monitor::default());
+    let options = Options {
+        seed: input.seed,
+        max_length: None,
+        budget: Budget { states: input.max_states, conflicts: input.max_conflicts },
+        settings,
+        monitor: input.time_limit.into_iter().fold(monitor, Monitor::with_time_limit),
+    };
+    let reader = reader(input.encoding.as_deref())?;
+    Ok((Spec::load(paths, input.notation.as_deref(), reader, &options)?, options))
+}
+
+fn open_with_suites<'a>(
+    paths: &'a [PathBuf],
+    input: &Input,
+    settings: Settings,
+) -> Result<(Spec, Options, &'a [PathBuf])> {
+    let reader = reader(input.encoding.as_deref())?;
+    let (model, suites) =
+        paths.split_at(Spec::model_paths(paths, input.notation.as_deref(), &reader)?);
+    open(model, input, settings).map(|(spec, options)| (spec, options, suites))
+}
+
+fn init(name: &str, file: Option<PathBuf>) -> Result<Status> {
+    let notation = specwalk::notation_named(name)?;
+    let (Some(starter), Some(extension)) = (notation.starter, notation.extensions.first()) else {
+        let message =
+            format!("`{}` files are made by another tool, so there is no starter", notation.name);
+        let others = specwalk::notations().filter(|n| n.starter.is_some()).map(|n| n.name);
+        return Err(Diagnostic::error("option", message)
+            .help(format!("use {}", names::list(others, "or")))
+            .into());
+    };
+    let file = file.unwrap_or_else(|| format!("model.{extension}").into());
+    if file == Path::new("-") {
+        return output::print(starter).map(|()| Status::Fine);
+    }
+    output::create(&file, starter.as_bytes())?;
+    output::say(&format!("wrote {0}; try `specwalk generate {0}`\n", file.display()));
+    Ok(Status::Fine)
+}

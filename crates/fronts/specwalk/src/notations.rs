@@ -1,0 +1,51 @@
+//! The list of notations, and which of them a file is in.
+
+use std::path::Path;
+
+use specwalk_core::{Diagnostic, Notation, Reader, Result, names};
+
+/// Every notation. A new one needs only a line here.
+pub fn notations() -> impl Iterator<Item = &'static Notation> + Clone {
+    [
+        specwalk_contracts::NOTATIONS,
+        specwalk_scr::NOTATIONS,
+        specwalk_tree::NOTATIONS,
+        specwalk_usecases::NOTATIONS,
+        specwalk_xtuml::NOTATIONS,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+pub fn notation_named(name: &str) -> Result<&'static Notation> {
+    let unknown = || {
+        Diagnostic::error("option", format!("unknown notation `{name}`"))
+            .help(format!("use {}", all_names()))
+            .into()
+    };
+    notations().find(|notation| notation.name.eq_ignore_ascii_case(name)).ok_or_else(unknown)
+}
+
+/// The notation that a file's extension, or a folder's content, chooses.
+pub fn notation_for(path: &Path, reader: &Reader) -> Result<&'static Notation> {
+    let found: Vec<&Notation> = if reader.is_folder(path) {
+        let files = reader.files_below(path)?;
+        notations().filter(|notation| (notation.claims_folder)(&files)).collect()
+    } else {
+        notations().filter(|notation| notation.has_extension_of(path)).collect()
+    };
+    let choices = match found[..] {
+        [only] => return Ok(only),
+        [] if !reader.is_folder(path) => reader.bytes(path).map(|_| all_names())?,
+        [] => all_names(),
+        _ => names::list(found.iter().map(|notation| notation.name), "or"),
+    };
+    let message = format!("cannot tell the notation of `{}`", path.display());
+    Err(Diagnostic::error("notation", message)
+        .help(format!("give `--notation` with {choices}"))
+        .into())
+}
+
+fn all_names() -> String {
+    names::list(notations().map(|notation| notation.name), "or")
+}

@@ -1,0 +1,97 @@
+//! Choosing a report's format, and writing it.
+
+use std::path::{Path, PathBuf};
+
+use specwalk_core::{Command, Diagnostic, Options, Report, Result, names};
+use specwalk_report::{self as report, Colouring, Style};
+
+use crate::Spec;
+
+/// The formats that every notation has, each with its file extension.
+const FORMATS: &[(&str, &str)] = &[
+    ("text", "txt"),
+    ("json", "json"),
+    ("markdown", "md"),
+    ("csv", "csv"),
+    ("dot", "dot"),
+    ("svg", "svg"),
+];
+
+/// The formats that a command has for every notation, the default first.
+pub fn common_formats(command: Command) -> impl Iterator<Item = &'static str> {
+    let names = FORMATS.iter().map(|(name, _)| *name);
+    names.filter(move |name| (command == Command::Graph) == ["dot", "svg"].contains(name))
+}
+
+impl Spec {
+    /// The formats in which this model's report on a command can be written, the default first.
+    pub fn formats(&self, command: Command) -> Vec<&'static str> {
+        let own =
+            self.notation().formats.iter().filter(|format| format.commands.contains(&command));
+        common_formats(command).chain(own.map(|format| format.name)).collect()
+    }
+
+    /// The format that a file's extension suggests.
+    pub fn format_for(&self, path: &Path, command: Command) -> Option<&'static str> {
+        self.format(path.extension()?.to_str()?, command).ok()
+    }
+
+    /// What a picture shows: the coverage of `suites`, or else a suite generated for `criteria`, or
+    /// else the model's own tests.
+    pub fn illustration(
+        &self,
+        criteria: &[&str],
+        suites: &[PathBuf],
+        options: &Options,
+    ) -> Result<Report> {
+        match (criteria, suites) {
+            ([], []) => Ok(Report::new(&[], self.read_tests(suites, options)?)),
+            (_, []) => self.generate(criteria, options),
+            _ => self.cover(criteria, self.read_tests(suites, options)?, options),
+        }
+    }
+
+    /// The format of that name, so that a wrong one is refused before any long work.
+    pub fn format(&self, name: &str, command: Command) -> Result<&'static str> {
+        let formats = self.formats(command);
+        let alias = FORMATS.iter().find(|(_, extension)| name.eq_ignore_ascii_case(extension));
+        let wanted = alias.map_or(name, |(name, _)| name);
+        formats.iter().copied().find(|format| format.eq_ignore_ascii_case(wanted)).ok_or_else(
+            || {
+                let message = format!(
+                    "this command has no format `{name}` for `{}` models",
+                    self.notation().name
+                );
+                Diagnostic::error("option", message)
+                    .help(format!("use {}", names::list(&formats, "or")))
+                    .into()
+            },
+        )
+    }
+
+    /// Writes the report of a command.
+    pub fn render(
+        &self,
+        report: &Report,
+        command: Command,
+        format: &str,
+        style: Style,
+        options: &Options,
+    ) -> Result<Vec<u8>> {
+        let format = self.format(format, command)?;
+        let mut own = self.notation().formats.iter();
+        if own.any(|own| own.name == format && own.commands.contains(&command)) {
+            return self.model().render(format, report, options);
+        }
+        let pictures = || self.model().pictures(&report.tests, options);
+        Ok(match format {
+            "json" => report::json(report, command),
+            "markdown" => report::markdown(report, command),
+            "csv" => report::csv(report, command),
+            "dot" => report::dot(&pictures()?, &Colouring::of(report)),
+            "svg" => report::svg(&pictures()?, &Colouring::of(report)),
+            _ => report::text(report, command, style),
+        }
+        .into_bytes())
+    }
+}

@@ -1,0 +1,191 @@
+//! A model with its notation, and the jobs that can be done on it.
+
+use std::path::{Path, PathBuf};
+
+use specwalk_core::{
+    Diagnostic, Error, Model, Notation, Options, Reader, Report, Result, Source, Test, Value,
+    name_tests, names, parse_suite,
+};
+
+use crate::{notation_for, notation_named, notations};
+
+/// A model that is ready for use.
+pub struct Spec {
+    notation: &'static Notation,
+    model: Box<dyn Model>,
+    reader: Reader,
+    name: String,
+}
+
+impl Spec {
+    /// Opens a file or folder in the notation that its extension or content chooses.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load(&[path.as_ref().to_owned()], None, Reader::default(), &Options::default())
+    }
+
+    /// Reads a model from text.
+    pub fn parse(notation: &str, text: &str) -> Result<Self> {
+        let extension = notation_named(notation)?.extensions.first().unwrap_or(&"txt");
+        let path = PathBuf::from(format!("model.{extension}"));
+        let reader = Reader::default().with_text(&path, text);
+        Self::load(&[path], Some(notation), reader, &Options::default())
+    }
+
+    /// Reads a model from one or more files or folders.
+    pub fn load(
+        paths: &[PathBuf],
+        notation: Option<&str>,
+        reader: Reader,
+        options: &Options,
+    ) -> Result<Self> {
+        let first = paths.first().ok_or_else(|| Error::new("option", "no model was given"))?;
+        let notation = notation.map_or_else(|| notation_for(first, &reader), notation_named)?;
+        if paths.len() > 1 && !notation.several_files {
+            let message =
+                format!("a `{}` model is one file, but {} were given", notation.name, paths.len());
+            return Err(Error::new("option", message));
+        }
+        check_settings(notation, options)?;
+        let model = (notation.load)(paths, &reader, options)?;
+        let name = first.file_stem().unwrap_or(first.as_os_str()).to_string_lossy().into_owned();
+        Ok(Self { notation, model, reader, name })
+    }
+
+    /// Splits `MODEL... [SUITE...]`: gives the number of leading paths that belong to the model.
+    pub fn model_paths(
+        paths: &[PathBuf],
+        notation: Option<&str>,
+        reader: &Reader,
+    ) -> Result<usize> {
+        let Some((first, rest)) = paths.split_first() else { return Ok(0) };
+        let notation = notation.map_or_else(|| notation_for(first, reader), notation_named)?;
+        let is_suite = |path: &Path| {
+            let json = |source: Source| serde_json::from_str::<Value>(source.text()).ok();
+            is_json(path)
+                && reader.text(path).ok().and_then(json).is_some_and(|v| v["tests"].is_array())
+        };
+        let belongs = |path: &&PathBuf| {
+            let alike = notation.has_extension_of(path) || path.extension() == first.extension();
+            notation.several_files && (reader.is_folder(path) || alike)
+        };
+        Ok(1 + rest.iter().take_while(|path| belongs(path) && !is_suite(path)).count())
+    }
+
+    /// The name of the model's first file or folder, with no extension.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn notation(&self) -> &'static Notation {
+        self.notation
+    }
+
+    pub fn model(&self) -> &dyn Model {
+        &*self.model
+    }
+
+    /// Finds the model's defects, and checks `invariants` beside its own.
+    pub fn check(&self, invariants: &[&str], options: &Options) -> Result<Report> {
+        let invariants: Vec<Source> =
+            invariants.iter().map(|text| Source::new("--invariant", *text)).collect();
+        self.model.check(&invariants, options).map(|report| self.finish(report))
+    }
+
+    /// A small suite for `criteria`, or for the notation's default if there are none.
+    pub fn generate(&self, criteria: &[&str], options: &Options) -> Result<Report> {
+        self.extend(criteria, Vec::new(), options)
+    }
+
+    /// Keeps `tests`, and adds what they miss.
+    pub fn extend(
+        &self,
+        criteria: &[&str],
+        mut tests: Vec<Test>,
+        options: &Options,
+    ) -> Result<Report> {
+        name_tests(&mut tests);
+        let criteria = self.criteria(criteria, options)?;
+        self.model.generate(&criteria, tests, options).map(|report| self.finish(report))
+    }
+
+    /// Measures what `tests` cover.
+    pub fn cover(
+        &self,
+        criteria: &[&str],
+        mut tests: Vec<Test>,
+        options: &Options,
+    ) -> Result<Report> {
+        name_tests(&mut tests);
+        let criteria = self.criteria(criteria, options)?;
+        self.model.cover(&criteria, tests, options).map(|report| self.finish(report))
+    }
+
+    /// A shortest run to a state where `goal` holds, from the start or from the end of `after`.
+    pub fn path(&self, goal: &str, after: Option<&Test>, options: &Options) -> Result<Report> {
+        let goal = Source::new("EXPR", goal);
+        self.model.path(&goal, after, options).map(|report| self.finish(report))
+    }
+
+    /// The tests of all `suites`, or the model's own if there are none.
+    pub fn read_tests(&self, suites: &[PathBuf], options: &Options) -> Result<Vec<Test>> {
+        if suites.is_empty() {
+            return self.model.own_tests(options);
+        }
+        let mut tests = Vec::new();
+        for path in suites {
+            tests.extend(match is_json(path) {
+                true => parse_suite(&self.reader.text(path)?)?.tests,
+                false => self.model.read_tests(path, &self.reader)?,
+            });
+        }
+        name_tests(&mut tests);
+        Ok(tests)
+    }
+
+    fn criteria(&self, wanted: &[&str], options: &Options) -> Result<Vec<&'static str>> {
+        let known = self.notation.criteria;
+        if wanted.is_empty() {
+            let defaults = || known.iter().filter(|c| c.default).map(|c| c.name).collect();
+            return Ok(self.model.default_criteria(options).unwrap_or_else(defaults));
+        }
+        let known = known.iter().map(|criterion| criterion.name);
+        let mut criteria = Vec::new();
+        for name in wanted {
+            let Some(name) = known.clone().find(|known| known.eq_ignore_ascii_case(name.trim()))
+            else {
+                let message = format!("`{}` has no criterion `{name}`", self.notation.name);
+                let help = format!("use {}", names::list(known.clone(), "or"));
+                return Err(Diagnostic::error("option", message)
+                    .help(help)
+                    .suggest(name, known)
+                    .into());
+            };
+            if !criteria.contains(&name) {
+                criteria.push(name);
+            }
+        }
+        Ok(criteria)
+    }
+
+    fn finish(&self, report: Report) -> Report {
+        Report { notation: self.notation.name.to_owned(), layout: self.model.layout(), ..report }
+    }
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+/// A setting that would be silently ignored is an error.
+fn check_settings(notation: &Notation, options: &Options) -> Result<()> {
+    let has = |notation: &Notation, name| notation.settings.iter().any(|s| s.name == name);
+    let Some(name) = options.settings.names().find(|name| !has(notation, *name)) else {
+        return Ok(());
+    };
+    let owners = names::list(notations().filter(|n| has(n, name)).map(|n| n.name), "and");
+    let error = Diagnostic::error(
+        "option",
+        format!("`--{name}` does not apply to `{}` models", notation.name),
+    );
+    Err(if owners.is_empty() { error } else { error.help(format!("it is for {owners}")) }.into())
+}

@@ -1,0 +1,96 @@
+//! A classification tree above its test matrix.
+
+use std::collections::HashMap;
+
+use specwalk_core::picture::{Branch, Matrix};
+
+use super::{Drawing, cut_note, escape, group, rect, text, text_size};
+use crate::Colouring;
+
+const LEVEL: f64 = 46.0;
+const ROW: f64 = 22.0;
+/// Keeps the page of a strength-3 array small.
+const MAX_MARKS: usize = 20_000;
+
+struct Tree<'a> {
+    colouring: &'a Colouring<'a>,
+    lines: String,
+    nodes: String,
+    /// Each leaf with the centre of its label.
+    leaves: Vec<(&'a Branch, f64, f64)>,
+}
+
+pub(super) fn draw(matrix: &Matrix, colouring: &Colouring) -> Drawing {
+    let names = matrix.rows.iter().map(|(name, _)| text_size(name).0);
+    let margin = names.fold(30.0, f64::max) + 24.0;
+    let mut tree =
+        Tree { colouring, lines: String::new(), nodes: String::new(), leaves: Vec::new() };
+    let right = margin + tree.width(&matrix.root);
+    tree.place(&matrix.root, margin, 16.0);
+
+    let top = tree.leaves.iter().map(|&(.., y)| y).fold(0.0, f64::max) + 36.0;
+    let per_row = matrix.rows.first().map_or(1, |(_, picked)| picked.len().max(1));
+    let shown = matrix.rows.len().min((MAX_MARKS / per_row).max(1));
+    let bottom = top + (shown as f64 - 0.5) * ROW;
+    let mut body = String::new();
+    for &(_, x, y) in &tree.leaves {
+        body += &format!("<path class=\"rule\" d=\"M{x:.0} {:.0}V{bottom:.0}\"/>", y + 12.0);
+    }
+    let columns: HashMap<&str, f64> =
+        tree.leaves.iter().map(|&(l, x, _)| (l.id.as_str(), x)).collect();
+    for (index, (name, picked)) in matrix.rows[..shown].iter().enumerate() {
+        let y = top + index as f64 * ROW;
+        let marks = picked.iter().filter_map(|id| columns.get(id.as_str()));
+        let marks: String = marks.map(|x| format!("M{x:.0} {y:.0}h.1")).collect();
+        body += &format!(
+            "<g data-row=\"{}\" data-y=\"{y:.0}\">{}<path class=\"rule\" d=\"M{margin:.0} {y:.0}H{right:.0}\"/>\
+             <path class=\"line\" style=\"stroke-width:10;stroke-linecap:round\" d=\"{marks}\"/></g>\n",
+            escape(name),
+            text(name, (10.0 + text_size(name).0 / 2.0, y), "")
+        );
+    }
+    let mut drawing =
+        Drawing { size: (right + 10.0, bottom + 10.0), body: body + &tree.lines + &tree.nodes };
+    if shown < matrix.rows.len() {
+        cut_note(&mut drawing, &format!("{shown} of {} tests are drawn", matrix.rows.len()));
+    }
+    drawing
+}
+
+impl<'a> Tree<'a> {
+    fn own_width(&self, branch: &Branch) -> f64 {
+        text_size(&self.colouring.label(&branch.id, &branch.label)).0 + 12.0
+    }
+
+    fn children_width(&self, branch: &Branch) -> f64 {
+        branch.children.iter().map(|child| self.width(child)).sum()
+    }
+
+    fn width(&self, branch: &Branch) -> f64 {
+        self.children_width(branch).max(self.own_width(branch) + 6.0)
+    }
+
+    fn place(&mut self, branch: &'a Branch, left: f64, y: f64) {
+        let width = self.width(branch);
+        let x = left + width / 2.0;
+        let mut next = left + (width - self.children_width(branch)) / 2.0;
+        for child in &branch.children {
+            let width = self.width(child);
+            let (middle, to) = (y + LEVEL / 2.0, next + width / 2.0);
+            self.lines += &format!(
+                "<path class=\"line\" d=\"M{x:.0} {y:.0}V{middle:.0}H{to:.0}V{:.0}\"/>",
+                y + LEVEL
+            );
+            self.place(child, next, y + LEVEL);
+            next += width;
+        }
+        let frame = if branch.classification { "shape" } else { "cell" };
+        let radius = if branch.classification { 0 } else { 10 };
+        let label = self.colouring.label(&branch.id, &branch.label).replace('\n', " ");
+        let body = rect((x, y), (self.own_width(branch), 22.0), radius, frame)
+            + &text(&label, (x, y), if branch.fault { "fault" } else { "" });
+        let class = if branch.children.is_empty() { "leaf" } else { "node" };
+        self.nodes += &group(&branch.id, class, self.colouring, &body);
+        self.leaves.extend(branch.children.is_empty().then_some((branch, x, y)));
+    }
+}

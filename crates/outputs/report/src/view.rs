@@ -1,0 +1,137 @@
+//! The words and tables that all formats share, so that they cannot disagree.
+
+use std::collections::HashMap;
+
+use specwalk_core::names::{count, thousands};
+use specwalk_core::{Report, Row, Step, Table, Tally, Value, Values, show_value};
+
+/// `registered(peter), not available(emma), balance = 3`.
+pub fn show_values(values: &Values) -> String {
+    let show = |(name, value): (&String, &Value)| match value {
+        Value::Bool(true) => name.clone(),
+        Value::Bool(false) => format!("not {name}"),
+        other => format!("{name} = {}", show_value(other)),
+    };
+    values.iter().map(show).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn expectation(step: &Step) -> String {
+    match (step.expect.accepted, show_values(&step.expect.values)) {
+        (true, values) => values,
+        (false, values) if values.is_empty() => "refused".to_owned(),
+        (false, values) => format!("refused; {values}"),
+    }
+}
+
+/// Rounded down, so that only full coverage reads as 100%.
+pub(crate) fn percent(tally: &Tally) -> String {
+    format!("{}%", (tally.coverage() * 10.0 + 1e-9).floor() / 10.0)
+}
+
+pub(crate) fn criteria_table(report: &Report) -> Table {
+    let row = |name: &str, t: &Tally| -> Row {
+        let counts = [t.requirements, t.covered, t.missed, t.infeasible, t.undecided];
+        let counts = counts.map(|n| thousands(n as u128));
+        [&[name.to_owned()], &counts[..], &[percent(t)]].concat().into()
+    };
+    let mut rows: Vec<Row> = report.criteria.iter().map(|(name, t)| row(name, t)).collect();
+    if rows.len() > 1 {
+        rows.push(row("total", &report.summary.tally));
+    }
+    let columns =
+        ["criterion", "requirements", "covered", "missed", "infeasible", "undecided", "coverage"];
+    Table { title: "Coverage".to_owned(), columns: columns.map(String::from).into(), rows }
+}
+
+pub(crate) fn requirements_table(report: &Report) -> Table {
+    let columns = ["criterion", "requirement", "verdict", "detail", "tags"];
+    let rows = report.requirements.iter().map(|r| {
+        let verdict = r.verdict.name().to_owned();
+        vec![r.criterion.clone(), r.text.clone(), verdict, r.verdict.detail(), r.tags.join(" ")]
+    });
+    let rows = rows.map(Row::from).collect();
+    Table { title: "Requirements".to_owned(), columns: columns.map(String::from).into(), rows }
+}
+
+pub(crate) fn diagnostics_table(report: &Report) -> Table {
+    let columns = ["severity", "code", "place", "message", "witness"];
+    let rows = report.diagnostics.iter().map(|d| {
+        let witness = d.witness.iter().flat_map(|witness| {
+            let calls = witness.steps.iter().map(|s| report.layout.call(&s.action, &s.inputs));
+            calls.chain((!witness.values.is_empty()).then(|| show_values(&witness.values)))
+        });
+        vec![
+            d.severity.to_string(),
+            d.code.clone(),
+            d.place.as_ref().map(ToString::to_string).unwrap_or_default(),
+            d.message.clone(),
+            witness.collect::<Vec<_>>().join("; "),
+        ]
+    });
+    let rows = rows.map(Row::from).collect();
+    Table { title: "Findings".to_owned(), columns: columns.map(String::from).into(), rows }
+}
+
+/// `states: 46, transitions: 122`.
+pub(crate) fn stats_line(report: &Report) -> String {
+    let show = |(name, value): (&String, &Value)| {
+        let value = value.as_u64().map_or_else(|| show_value(value), |n| thousands(n.into()));
+        format!("{}: {value}", name.replace('_', " "))
+    };
+    report.stats.iter().map(show).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn findings_line(report: &Report) -> String {
+    use specwalk_core::Severity::{Error, Undecided, Warning};
+    let of = |severity| report.diagnostics.iter().filter(|d| d.severity == severity).count();
+    let line = format!("{}, {}", count(of(Error), "error"), count(of(Warning), "warning"));
+    match of(Undecided) {
+        0 => line,
+        n => format!("{line}, {n} undecided"),
+    }
+}
+
+/// The verdict that each element of a picture shows.
+#[derive(Default)]
+pub struct Colouring<'a>(HashMap<&'a str, &'static str>);
+
+impl<'a> Colouring<'a> {
+    /// An element shows the verdict that most needs attention, and is infeasible only if all of
+    /// its requirements are.
+    pub fn of(report: &'a Report) -> Self {
+        let mut colouring = HashMap::new();
+        for requirement in &report.requirements {
+            let verdict = requirement.verdict.name();
+            for element in &requirement.elements {
+                let shown = colouring.entry(element.as_str()).or_insert(verdict);
+                *shown = worse(shown, verdict);
+            }
+        }
+        Self(colouring)
+    }
+
+    pub(crate) fn verdict(&self, element: &str) -> Option<&'static str> {
+        self.0.get(element).copied()
+    }
+
+    /// A label with its verdict's sign, so that colour is not the only difference.
+    pub(crate) fn label(&self, element: &str, label: &str) -> String {
+        match self.verdict(element) {
+            Some(verdict) => format!("{} {label}", sign(verdict)).trim_end().to_owned(),
+            None => label.to_owned(),
+        }
+    }
+}
+
+pub(crate) fn worse(a: &'static str, b: &'static str) -> &'static str {
+    ["missed", "undecided", "covered"].into_iter().find(|v| [a, b].contains(v)).unwrap_or(a)
+}
+
+pub(crate) fn sign(verdict: &str) -> &'static str {
+    match verdict {
+        "covered" => "✓",
+        "missed" => "✗",
+        "infeasible" => "⊘",
+        _ => "?",
+    }
+}
