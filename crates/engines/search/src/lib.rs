@@ -1,1 +1,14 @@
-//! State graphs, paths and tours.
+//! The search engine: state graphs, paths and tours. It knows no notation's syntax.
+//!
+//! [`Search`] visits the states of any [`System`] breadth first, and [`tour`] covers a graph's
+//! edges in the fewest steps.
+
+mod flow;
+mod packing;
+mod space;
+mod store;
+mod tour;
+
+pub use packing::{Field, Packing};
+pub use space::{Edge, Ending, Search, Space, StateId, Successors, System};
+pub use tour::{Tour, tour, vertex_tour};
