@@ -1,0 +1,333 @@
+//! The criteria, and the goals that each sets.
+
+use std::collections::HashMap;
+
+use specwalk_core::{Criterion, Diagnostic, Error, Place, Result, names};
+
+use crate::logic::{Literal, Solved};
+use crate::picture;
+use crate::reach::Reach;
+use crate::run::{Path, execute};
+use crate::system::*;
+
+pub const ASSOCIATIONS: &str = "all-associations";
+pub const INCLUSIONS: &str = "all-inclusions";
+pub const EXTENSIONS: &str = "all-extensions";
+pub const RELATIONSHIPS: &str = "all-relationships";
+pub const COMBINATIONS: &str = "all-extended-combinations";
+pub const PAIRWISE: &str = "pairwise";
+pub const SCENARIOS: &str = "all-scenarios";
+
+pub const CRITERIA: &[Criterion] = &[
+    criterion(ASSOCIATIONS, "each actor takes part in each of its use cases", false),
+    criterion(INCLUSIONS, "each include is taken", false),
+    criterion(EXTENSIONS, "each extend is taken", false),
+    criterion(RELATIONSHIPS, "each association, include and extend (UCT's c1)", true),
+    criterion(
+        COMBINATIONS,
+        "each combination of a use case's extensions, taken or not (UCT's c2)",
+        true,
+    ),
+    criterion(PAIRWISE, "each combination of every two extensions of a use case", false),
+    criterion(SCENARIOS, "each path through each use case's own flow", false),
+];
+
+const fn criterion(name: &'static str, summary: &'static str, default: bool) -> Criterion {
+    Criterion { name, summary, default }
+}
+
+/// The most extensions of one use case whose combinations are listed.
+pub const MAX_COMBINED: usize = 12;
+const MAX_PAIRED: usize = 200;
+const MAX_SCENARIOS: usize = 1 << MAX_COMBINED;
+const MAX_GOALS: usize = 250_000;
+
+/// A requirement before its verdict. One execution of `case` must meet it.
+pub struct Goal {
+    pub criterion: &'static str,
+    pub case: CaseId,
+    /// What replay looks for.
+    pub target: Target,
+    /// The same, for the solver.
+    pub literals: Vec<Literal>,
+    /// Stable under small edits.
+    pub name: String,
+    pub text: String,
+    pub place: Place,
+    pub elements: Vec<String>,
+}
+
+pub enum Target {
+    Start(AssociationId),
+    Execution,
+    Relation(RelationId),
+    /// Positions among the use case's extensions, and whether each is taken.
+    Combination(Vec<(usize, bool)>),
+    Scenario(Path),
+}
+
+impl Goal {
+    fn new(
+        system: &System,
+        criterion: &'static str,
+        case: CaseId,
+        target: Target,
+        name: String,
+    ) -> Self {
+        let (place, text) = (system.cases[case].place.clone(), name.clone());
+        let elements = vec![picture::case_id(system, case)];
+        Self { criterion, case, target, literals: Vec::new(), name, text, place, elements }
+    }
+
+    pub fn execution(system: &System, criterion: &'static str, case: CaseId) -> Self {
+        Self::new(system, criterion, case, Target::Execution, system.cases[case].name.clone())
+    }
+
+    pub fn relation(reach: &Reach, criterion: &'static str, id: RelationId) -> Self {
+        let (system, relation) = (reach.system, &reach.system.relations[id]);
+        let mut elements =
+            vec![picture::relation_id(system, id), picture::case_id(system, relation.other)];
+        elements.extend(picture::generalization_ids(system, relation.base));
+        Self {
+            literals: vec![(reach.relation_terms[id], true)],
+            text: relation.title(),
+            place: relation.place.clone(),
+            elements,
+            ..Self::new(
+                system,
+                criterion,
+                relation.base,
+                Target::Relation(id),
+                relation.name.clone(),
+            )
+        }
+    }
+
+    fn association(system: &System, criterion: &'static str, id: AssociationId) -> Self {
+        let Association { case, starts, ref place, .. } = system.associations[id];
+        let target = if starts { Target::Start(id) } else { Target::Execution };
+        let mut goal = Self::new(system, criterion, case, target, system.association_name(id));
+        goal.place = place.clone();
+        goal.elements.push(picture::association_id(system, id));
+        goal.elements.extend(picture::generalization_ids(system, case));
+        goal
+    }
+
+    /// The actor of a test for this goal that starts at `start`.
+    pub fn starter(&self, system: &System, start: CaseId) -> Option<ActorId> {
+        let own = if let Target::Start(id) = self.target { Some(id) } else { None };
+        own.or(system.starting(start).next()).map(|id| system.associations[id].actor)
+    }
+}
+
+/// Refuses, before any work, criteria that would set too many goals.
+pub fn check_size(system: &System, criteria: &[&str]) -> Result<()> {
+    let mut total = 0;
+    for case in system.cases.iter().filter(|case| case.extensions.len() >= 2) {
+        let n = case.extensions.len();
+        let refuse = |criterion: &str, limit: usize, instead: &str| {
+            let message = format!(
+                "`{}` has {n} extensions, and `{criterion}` takes at most {limit}",
+                case.name
+            );
+            let error = Diagnostic::error("limit", message).at(case.place.clone());
+            Err(error.help(format!("use `--criterion {instead}`")).into())
+        };
+        total += match (criteria.contains(&COMBINATIONS), criteria.contains(&PAIRWISE)) {
+            (true, _) if n > MAX_COMBINED => return refuse(COMBINATIONS, MAX_COMBINED, PAIRWISE),
+            (_, true) if n > MAX_PAIRED => return refuse(PAIRWISE, MAX_PAIRED, EXTENSIONS),
+            (all, pairs) => {
+                (if all { 1 << n } else { 0 }) + if pairs { 2 * n * (n - 1) } else { 0 }
+            }
+        };
+    }
+    if total > MAX_GOALS { Err(too_many_goals()) } else { Ok(()) }
+}
+
+fn too_many_goals() -> Error {
+    let message = format!("there would be more than {}", names::count(MAX_GOALS, "requirement"));
+    let help = format!("use `--criterion {PAIRWISE}` or `--criterion {RELATIONSHIPS}`");
+    Diagnostic::error("limit", message).help(help).into()
+}
+
+/// The goals of `criteria`. A list that a budget cut short is told in `doubts`.
+pub fn goals(
+    reach: &mut Reach,
+    criteria: &[&str],
+    doubts: &mut Vec<Diagnostic>,
+) -> Result<Vec<Goal>> {
+    let system = reach.system;
+    let mut goals = Vec::new();
+    for &wanted in criteria {
+        let Some(name) = CRITERIA.iter().map(|known| known.name).find(|&name| name == wanted)
+        else {
+            return Err(Error::new("option", format!("use cases have no criterion `{wanted}`")));
+        };
+        let asks_for = |part| name == part || name == RELATIONSHIPS;
+        if asks_for(ASSOCIATIONS) {
+            goals.extend(
+                (0..system.associations.len()).map(|id| Goal::association(system, name, id)),
+            );
+        }
+        if asks_for(INCLUSIONS) {
+            let includes = system.cases.iter().flat_map(|case| &case.includes);
+            goals.extend(includes.map(|&id| Goal::relation(reach, name, id)));
+        }
+        if asks_for(EXTENSIONS) {
+            let extensions = system.cases.iter().flat_map(|case| &case.extensions);
+            goals.extend(extensions.map(|&id| Goal::relation(reach, name, id)));
+        }
+        for case in 0..system.cases.len() {
+            match name {
+                COMBINATIONS => goals.extend(combinations(reach, case)),
+                PAIRWISE => goals.extend(pairs(reach, case)),
+                SCENARIOS => goals.extend(scenarios(reach, case, doubts)?),
+                _ => break,
+            }
+            if name == SCENARIOS && goals.len() > MAX_GOALS {
+                return Err(too_many_goals());
+            }
+        }
+    }
+    Ok(goals)
+}
+
+/// The rows of a use case's E/NE table in the paper's order: all taken first, none last.
+pub fn rows(case: &UseCase) -> impl Iterator<Item = Vec<bool>> + use<> {
+    let n = case.extensions.len();
+    let count = if (2..=MAX_COMBINED).contains(&n) { 1usize << n } else { 0 };
+    (0..count).map(move |row| (0..n).rev().map(|bit| row >> bit & 1 == 0).collect())
+}
+
+pub fn mark(taken: bool) -> &'static str {
+    if taken { "E" } else { "NE" }
+}
+
+fn combination(
+    reach: &Reach,
+    criterion: &'static str,
+    id: CaseId,
+    taken: Vec<(usize, bool)>,
+    name: String,
+) -> Goal {
+    let extensions = &reach.system.cases[id].extensions;
+    let literals =
+        taken.iter().map(|&(at, taken)| (reach.relation_terms[extensions[at]], taken)).collect();
+    Goal { literals, ..Goal::new(reach.system, criterion, id, Target::Combination(taken), name) }
+}
+
+fn extension_name<'a>(system: &'a System, case: &UseCase, position: usize) -> &'a str {
+    &system.cases[system.relations[case.extensions[position]].other].name
+}
+
+fn combinations<'a>(reach: &'a Reach, id: CaseId) -> impl Iterator<Item = Goal> + 'a {
+    let case = &reach.system.cases[id];
+    rows(case).zip(1..).map(move |(row, number)| {
+        let taken =
+            (0..row.len()).filter(|&at| row[at]).map(|at| extension_name(reach.system, case, at));
+        let taken = match taken.collect::<Vec<_>>() {
+            none if none.is_empty() => "no extension".to_owned(),
+            some => some.join(" + "),
+        };
+        let marks: Vec<&str> = row.iter().map(|&taken| mark(taken)).collect();
+        let name = format!("{} with {taken}", case.name);
+        Goal {
+            text: format!("r{number} ({}): {name}", marks.join(" ")),
+            elements: vec![picture::row_id(reach.system, id, &row)],
+            ..combination(reach, COMBINATIONS, id, row.into_iter().enumerate().collect(), name)
+        }
+    })
+}
+
+fn pairs<'a>(reach: &'a Reach, id: CaseId) -> impl Iterator<Item = Goal> + 'a {
+    let case = &reach.system.cases[id];
+    let n = case.extensions.len();
+    let ways = [(true, true), (true, false), (false, true), (false, false)];
+    let positions = (0..n).flat_map(move |a| (a + 1..n).map(move |b| (a, b)));
+    positions.flat_map(move |(a, b)| ways.map(|(x, y)| [(a, x), (b, y)])).map(move |pair| {
+        let [first, second] = pair.map(|(at, taken)| {
+            let name = extension_name(reach.system, case, at);
+            format!("{} {name}", if taken { "with" } else { "without" })
+        });
+        combination(reach, PAIRWISE, id, pair.to_vec(), format!("{} {first}, {second}", case.name))
+    })
+}
+
+/// The paths that some choice of the use case's own states takes. Each path that is found is
+/// turned the other way at each of its new branches.
+fn scenarios(reach: &mut Reach, id: CaseId, doubts: &mut Vec<Diagnostic>) -> Result<Vec<Goal>> {
+    let (system, logic) = (reach.system, &mut reach.logics[id]);
+    let case = &system.cases[id];
+    let conditions: Vec<_> = logic.branches.iter().map(|&(_, holds)| holds).collect();
+    let literals = |path: &[(usize, bool)]| {
+        path.iter().map(|&(b, way)| (conditions[b], way)).collect::<Vec<_>>()
+    };
+    let mut paths: Vec<Path> = Vec::new();
+    // A path that was found, and the branch at which to leave it.
+    let mut pending: Vec<Option<(usize, usize)>> = vec![None];
+    while let Some(turn) = pending.pop() {
+        let mut start = turn.map_or(Vec::new(), |(path, at)| paths[path][..=at].to_vec());
+        start.last_mut().into_iter().for_each(|(_, way)| *way = !*way);
+        let solved = match reach.options.monitor.stopped() {
+            Some(limit) => Solved::Unknown(limit),
+            None => logic.solve(&[], &literals(&start), reach.options),
+        };
+        match solved {
+            Solved::States(states) => {
+                let states = states.into_iter().map(Some).collect();
+                let path = execute(system, id, None, states).map_or(Vec::new(), |done| done.path);
+                pending.extend((start.len()..path.len()).map(|at| Some((paths.len(), at))));
+                paths.push(path);
+            }
+            Solved::Impossible => {}
+            Solved::Unknown(limit) => {
+                let message = format!("`{}` may have more scenarios: {limit}", case.name);
+                doubts.push(Diagnostic::undecided("budget", message).at(case.place.clone()));
+                break;
+            }
+        }
+        if paths.len() > MAX_SCENARIOS {
+            let limit = names::count(MAX_SCENARIOS, "scenario");
+            let error =
+                Diagnostic::error("limit", format!("`{}` has more than {limit}", case.name));
+            let help = format!("split its flow, or use `--criterion {PAIRWISE}`");
+            return Err(error.at(case.place.clone()).help(help).into());
+        }
+    }
+    paths.sort_by(|a, b| b.cmp(a));
+    let mut branches = HashMap::new();
+    index_branches(&case.flow, &mut branches);
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    let goal = |path: Path| {
+        let mut name = scenario_name(case, &path, &branches);
+        let repeat = repeats.entry(name.clone()).or_default();
+        *repeat += 1;
+        name += &if *repeat > 1 { format!(" #{repeat}") } else { String::new() };
+        Goal {
+            literals: literals(&path),
+            ..Goal::new(system, SCENARIOS, id, Target::Scenario(path), name)
+        }
+    };
+    Ok(paths.into_iter().map(goal).collect())
+}
+
+fn index_branches<'a>(flow: &'a [Statement], branches: &mut HashMap<usize, &'a Branch>) {
+    for statement in flow {
+        if let Statement::If(branch) = statement {
+            branches.insert(branch.id, branch);
+            index_branches(&branch.then, branches);
+            index_branches(&branch.otherwise, branches);
+        }
+    }
+}
+
+/// A scenario is named by the conditions that hold in it.
+fn scenario_name(case: &UseCase, path: &Path, branches: &HashMap<usize, &Branch>) -> String {
+    let held =
+        path.iter().filter(|(_, way)| *way).map(|(branch, _)| branches[branch].text.as_str());
+    match held.collect::<Vec<_>>() {
+        _ if path.is_empty() => case.name.clone(),
+        none if none.is_empty() => format!("{} when no condition holds", case.name),
+        some => format!("{} when {}", case.name, some.join("; ")),
+    }
+}

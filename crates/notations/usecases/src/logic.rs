@@ -1,0 +1,185 @@
+//! One use case's flow as terms over its states, and the solver's answers about them.
+
+use specwalk_core::Options;
+use specwalk_logic::{Answer, Node, Solver, Term, Terms, Var};
+
+use crate::system::*;
+
+/// A term, and the value wanted of it.
+pub type Literal = (Term, bool);
+
+pub struct Logic {
+    /// A variable for each group, in order.
+    pub terms: Terms,
+    solver: Option<Box<Solver>>,
+    /// For each branch, when it is reached and when its condition holds.
+    pub branches: Vec<(Term, Term)>,
+    /// For each branch, when the flow goes on after it.
+    pub goes_on: Vec<Term>,
+    /// When each site other than a parent's is reached.
+    pub sites: Vec<(SiteId, Term)>,
+}
+
+impl Logic {
+    pub fn new(case: &UseCase) -> Self {
+        let mut terms = Terms::default();
+        for group in &case.groups {
+            terms.declare("", 0, group.states.len() as i64 - 1);
+        }
+        let branches = vec![(Term::FALSE, Term::FALSE); case.branches];
+        let mut logic = Self {
+            terms,
+            solver: None,
+            branches,
+            goes_on: vec![Term::FALSE; case.branches],
+            sites: Vec::new(),
+        };
+        logic.follow(&case.flow, Term::TRUE);
+        for &(state, site) in &case.specializations {
+            let chosen = logic.state(state);
+            logic.sites.push((site, chosen));
+        }
+        logic
+    }
+
+    /// Takes when a flow is entered, and gives when it is left at its end.
+    fn follow(&mut self, flow: &[Statement], mut reached: Term) -> Term {
+        for statement in flow {
+            match statement {
+                Statement::Action(..) => {}
+                &Statement::Call(site) => self.sites.push((site, reached)),
+                Statement::If(branch) => {
+                    let holds = self.condition(&branch.condition);
+                    self.branches[branch.id] = (reached, holds);
+                    let fails = self.terms.not(holds);
+                    let entered = [holds, fails].map(|way| self.terms.and([reached, way]));
+                    let left = [
+                        self.follow(&branch.then, entered[0]),
+                        self.follow(&branch.otherwise, entered[1]),
+                    ];
+                    if left != entered {
+                        reached = self.terms.or(left);
+                    }
+                    self.goes_on[branch.id] = reached;
+                }
+                Statement::End(_) => reached = Term::FALSE,
+            }
+        }
+        reached
+    }
+
+    fn condition(&mut self, condition: &Condition) -> Term {
+        let mut all =
+            |parts: &[Condition]| parts.iter().map(|p| self.condition(p)).collect::<Vec<_>>();
+        match condition {
+            &Condition::Holds(state) => self.state(state),
+            Condition::Not(inner) => {
+                let inner = self.condition(inner);
+                self.terms.not(inner)
+            }
+            Condition::All(parts) => {
+                let parts = all(parts);
+                self.terms.and(parts)
+            }
+            Condition::Any(parts) => {
+                let parts = all(parts);
+                self.terms.or(parts)
+            }
+        }
+    }
+
+    pub fn state(&mut self, State { group, index }: State) -> Term {
+        let (group, index) = (self.terms.var(Var(group as u32)), self.terms.constant(index as i64));
+        self.terms.eq(group, index)
+    }
+
+    /// States that give `literals` their values.
+    pub fn solve(&mut self, fixed: &[State], literals: &[Literal], options: &Options) -> Solved {
+        let mut assumed: Vec<Term> = fixed.iter().map(|&state| self.state(state)).collect();
+        assumed.extend(literals.iter().map(|&(term, value)| self.terms.literal(term, value)));
+        if assumed.contains(&Term::FALSE) {
+            return Solved::Impossible;
+        }
+        let groups = 0..self.terms.variables().len() as u32;
+        if assumed.iter().all(|&term| term == Term::TRUE) {
+            return Solved::States(groups.map(|_| 0).collect());
+        }
+        let solver = self.solver.get_or_insert_with(|| Box::new(Solver::new(options)));
+        match solver.solve(&self.terms, &assumed) {
+            Answer::Sat(found) => {
+                Solved::States(groups.map(|g| found.value(Var(g)) as usize).collect())
+            }
+            Answer::Unsat(_) => Solved::Impossible,
+            Answer::Unknown(limit) => Solved::Unknown(limit),
+        }
+    }
+
+    /// Those of `literals`, which cannot all hold, that are needed for that.
+    pub fn core(&mut self, literals: &[Literal], options: &Options) -> Vec<Literal> {
+        let assumed: Vec<Term> =
+            literals.iter().map(|&(t, value)| self.terms.literal(t, value)).collect();
+        let solver = self.solver.get_or_insert_with(|| Box::new(Solver::new(options)));
+        let core = solver.minimal_core(&self.terms, assumed.clone());
+        let needed = literals.iter().zip(assumed).filter(|(_, term)| core.contains(term));
+        needed.map(|(&literal, _)| literal).collect()
+    }
+
+    /// The value of every term, by its number.
+    pub fn evaluate(&self, states: &[usize]) -> Vec<i128> {
+        let mut values = Vec::with_capacity(self.terms.size());
+        for term in (0..self.terms.size() as u32).map(Term) {
+            let state = |group: Var| states[group.0 as usize] as i64;
+            values.push(self.terms.eval_node(term, state, |operand| values[operand.0 as usize]));
+        }
+        values
+    }
+
+    /// A literal as a condition in the model's words, cut short if it is long.
+    pub fn show(&self, case: &UseCase, literal: Literal) -> String {
+        let mut text = String::new();
+        self.write(case, literal, false, &mut text);
+        text
+    }
+
+    fn write(&self, case: &UseCase, (term, value): Literal, nested: bool, text: &mut String) {
+        const LONGEST: usize = 300;
+        let state = |group: Var, index: usize| State { group: group.0 as usize, index };
+        match *self.terms.node(term) {
+            _ if text.len() > LONGEST => *text += "…",
+            Node::Not(inner) => self.write(case, (inner, !value), nested, text),
+            Node::Var(group) => *text += case.state_name(state(group, value.into())),
+            Node::Eq(a, b) => {
+                if let (&Node::Var(group), &Node::Const(index))
+                | (&Node::Const(index), &Node::Var(group)) =
+                    (self.terms.node(a), self.terms.node(b))
+                {
+                    *text += if value { "" } else { "not " };
+                    *text += case.state_name(state(group, index as usize));
+                }
+            }
+            Node::And(ref parts) | Node::Or(ref parts) => {
+                let all = matches!(self.terms.node(term), Node::And(_)) == value;
+                *text += if nested { "(" } else { "" };
+                for (index, &part) in parts.iter().enumerate() {
+                    *text += [" or ", " and "]
+                        .get(usize::from(all))
+                        .filter(|_| index > 0)
+                        .unwrap_or(&"");
+                    self.write(case, (part, value), true, text);
+                    if text.ends_with('…') {
+                        return;
+                    }
+                }
+                *text += if nested { ")" } else { "" };
+            }
+            _ => *text += if (term == Term::TRUE) == value { "true" } else { "false" },
+        }
+    }
+}
+
+pub enum Solved {
+    /// The state of each group.
+    States(Vec<usize>),
+    Impossible,
+    Unknown(specwalk_core::Limit),
+}

@@ -1,0 +1,259 @@
+//! The commands, put together from the parts.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use indexmap::IndexSet;
+use specwalk_core::{
+    Action, Choice, Diagnostic, Error, Input, Layout, Machine, Model, Options, Picture, Report,
+    Requirement, Result, Source, Step, Test, Values, Verdict, name_tests, names,
+};
+
+use crate::coverage::Coverage;
+use crate::criteria::{self, COMBINATIONS, Goal, PAIRWISE, RELATIONSHIPS, SCENARIOS};
+use crate::inputs::{ACTOR, input_name};
+use crate::machine::Simulator;
+use crate::name::key;
+use crate::reach::{Reach, Way};
+use crate::system::*;
+use crate::{check, generate, picture};
+
+/// Past this, the diagram shows the use cases that the tests meet first.
+const MAX_DRAWN: usize = 150;
+
+pub struct UseCases {
+    pub system: System,
+    sample: OnceLock<Vec<Choice>>,
+}
+
+impl UseCases {
+    pub fn new(system: System) -> Self {
+        Self { system, sample: OnceLock::new() }
+    }
+
+    /// Calls that between them exercise the model, under the finest criteria that it allows.
+    pub fn sample(&self) -> &[Choice] {
+        self.sample.get_or_init(|| {
+            let ladder: [&[&str]; 3] =
+                [&[RELATIONSHIPS, SCENARIOS], &[RELATIONSHIPS, PAIRWISE], &[RELATIONSHIPS]];
+            let report =
+                ladder.iter().find_map(|c| self.generate(c, Vec::new(), &Options::default()).ok());
+            let steps =
+                report.into_iter().flat_map(|report| report.tests).flat_map(|test| test.steps);
+            steps
+                .map(|step| Choice { call: step.call(), accepted: true, exercises: step.story })
+                .collect()
+        })
+    }
+
+    fn report(&self, criteria: &[&str], tests: Vec<Test>) -> Report {
+        let mut report = Report::new(criteria, tests);
+        report.stats = check::stats(&self.system);
+        report.diagnostics = self.system.findings.clone();
+        let cases = &self.system.cases;
+        let is_free =
+            |case: &&UseCase| case.groups.iter().any(|g| g.optional && g.name != "specialization");
+        let free: Vec<&String> = cases.iter().filter(is_free).map(|case| &case.name).collect();
+        let open: Vec<&String> =
+            cases.iter().filter(|case| case.open).map(|case| &case.name).collect();
+        if cases.iter().all(|case| !case.described) {
+            let note = "a diagram has no flows, so every include is always taken, and each extension is treated as independent of the others";
+            report.notes.push(note.to_owned());
+        } else if !free.is_empty() {
+            let note =
+                "have no flow or condition to decide them, so each is treated as independent";
+            report.notes.push(format!("some extensions of {} {note}", some(&free)));
+        }
+        if !open.is_empty() {
+            report.notes.push(format!("no actor is known for {}, so tests name none", some(&open)));
+        }
+        report
+    }
+
+    /// `keep`, and after them new tests for the goals that they miss.
+    fn extend(&self, reach: &mut Reach, goals: &[Goal], mut keep: Vec<Test>) -> Result<Vec<Test>> {
+        let coverage = Coverage::of(self, &keep, reach.options)?;
+        let missed: Vec<&Goal> =
+            goals.iter().filter(|goal| coverage.witness(goal).is_none()).collect();
+        let mut machine = Simulator::new(self, &Values::new())?;
+        for (aim, call) in generate::scenarios(reach, &missed)? {
+            let outcome = machine.step(&call)?;
+            keep.push(Test::new(&aim.name, Values::new(), vec![Step::new(call, &outcome)]));
+        }
+        name_tests(&mut keep);
+        Ok(keep)
+    }
+
+    /// Replays the report's tests, and gives each goal its verdict.
+    fn judge(
+        &self,
+        reach: &mut Reach,
+        goals: Vec<Goal>,
+        generated: bool,
+        report: &mut Report,
+    ) -> Result<()> {
+        let options = reach.options;
+        let mut coverage = Coverage::of(self, &report.tests, options)?;
+        report.diagnostics.append(&mut coverage.findings);
+        for goal in goals {
+            let verdict = match coverage.witness(&goal) {
+                Some((test, step)) => Verdict::covered(&report.tests[test].name, step),
+                None => match reach.way(goal.case, &goal.literals) {
+                    Way::Found(_) if generated => {
+                        Verdict::Undecided(options.budget.conflicts_limit())
+                    }
+                    Way::Found(context) => {
+                        Verdict::Missed { hint: Some(reach.hint(&goal, context)) }
+                    }
+                    Way::None => Verdict::Infeasible { reason: reach.reason(&goal) },
+                    Way::Unknown(limit) => Verdict::Undecided(limit),
+                },
+            };
+            let id = format!("{}:{}", goal.criterion, goal.name);
+            let requirement = Requirement::new(goal.criterion, goal.text, verdict).at(goal.place);
+            report.add(Requirement { id, elements: goal.elements, ..requirement });
+        }
+        if report.criteria.contains_key(COMBINATIONS) {
+            self.add_tables(report);
+        }
+        Ok(())
+    }
+
+    fn add_tables(&self, report: &mut Report) {
+        let verdicts: HashMap<&String, &str> = (report.requirements.iter())
+            .filter(|requirement| requirement.criterion == COMBINATIONS)
+            .map(|requirement| (&requirement.elements[0], requirement.verdict.name()))
+            .collect();
+        for mut table in
+            (0..self.system.cases.len()).filter_map(|id| picture::table(&self.system, id))
+        {
+            table.columns.push("verdict".to_owned());
+            for row in &mut table.rows {
+                row.cells.extend(row.element.iter().map(|element| verdicts[element].to_owned()));
+            }
+            report.tables.push(table);
+        }
+    }
+
+    fn measure(
+        &self,
+        criteria: &[&str],
+        tests: Vec<Test>,
+        extend: bool,
+        options: &Options,
+    ) -> Result<Report> {
+        criteria::check_size(&self.system, criteria)?;
+        let mut report = self.report(criteria, Vec::new());
+        let mut reach = Reach::new(&self.system, options);
+        let goals = criteria::goals(&mut reach, criteria, &mut report.diagnostics)?;
+        report.set_tests(if extend { self.extend(&mut reach, &goals, tests)? } else { tests });
+        self.judge(&mut reach, goals, extend, &mut report)?;
+        Ok(report)
+    }
+}
+
+/// The first few of some names.
+fn some(all: &[&String]) -> String {
+    match all.split_at_checked(5) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", names::list(first, "").replace("`  `", "`, `"), rest.len())
+        }
+        _ => names::list(all, "and"),
+    }
+}
+
+impl Model for UseCases {
+    fn sources(&self) -> Vec<Source> {
+        self.system.sources.clone()
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::Named
+    }
+
+    fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
+        if !invariants.is_empty() {
+            let message = "use cases keep no state between steps, so they have no invariants";
+            return Err(Error::new("option", message));
+        }
+        let mut report = self.report(&[], Vec::new());
+        report.diagnostics.extend(check::defects(&mut Reach::new(&self.system, options)));
+        Ok(report)
+    }
+
+    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
+        self.measure(criteria, keep, true, options)
+    }
+
+    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
+        self.measure(criteria, tests, false, options)
+    }
+
+    fn path(&self, goal: &Source, _after: Option<&Test>, options: &Options) -> Result<Report> {
+        let mut reach = Reach::new(&self.system, options);
+        let name = goal.text().trim();
+        let goals = vec![match self.system.relation_keys.get(&key(name)) {
+            Some(&relation) => Goal::relation(&reach, "path", relation),
+            None => {
+                let case = self.system.case(name).map_err(|error| {
+                    let help = "name a use case, or a relationship such as `A includes B`";
+                    let error = Diagnostic { help: error.help.or(Some(help.to_owned())), ..*error };
+                    error.at(goal.place(0..goal.text().len()))
+                })?;
+                Goal::execution(&self.system, "path", case)
+            }
+        }];
+        let mut report = self.report(&["path"], self.extend(&mut reach, &goals, Vec::new())?);
+        self.judge(&mut reach, goals, true, &mut report)?;
+        Ok(report)
+    }
+
+    fn pictures(&self, tests: &[Test], _options: &Options) -> Result<Vec<Picture>> {
+        let system = &self.system;
+        let mut shown: IndexSet<CaseId> = IndexSet::new();
+        if system.cases.len() > MAX_DRAWN {
+            let mut machine = Simulator::new(self, &Values::new())?;
+            for step in tests.iter().flat_map(|test| &test.steps) {
+                if shown.len() < MAX_DRAWN && machine.step(&step.call()).is_ok() {
+                    shown.extend(machine.last.executions.iter().map(|execution| execution.case));
+                }
+            }
+        }
+        shown.extend(0..system.cases.len());
+        shown.truncate(MAX_DRAWN);
+        let tables = shown.iter().filter_map(|&id| picture::table(system, id)).map(Picture::Table);
+        Ok(std::iter::once(Picture::Graph(picture::diagram(system, &shown)))
+            .chain(tables)
+            .collect())
+    }
+
+    fn actions(&self) -> Vec<Action> {
+        let system = &self.system;
+        let action = |(id, case): (CaseId, &UseCase)| {
+            let actors =
+                system.starters(id).into_iter().map(|actor| system.actors[actor].name.as_str());
+            let actors = actors.collect::<Vec<_>>().join(" | ");
+            let own = case.groups.iter().enumerate().map(|(group, alternatives)| Input {
+                name: input_name(system, id, None, group),
+                domain: alternatives.states.join(" | "),
+            });
+            (case.open || !actors.is_empty()).then(|| Action {
+                name: case.name.clone(),
+                inputs: std::iter::once(Input { name: ACTOR.to_owned(), domain: actors })
+                    .chain(own)
+                    .collect(),
+                place: Some(case.place.clone()),
+            })
+        };
+        system.cases.iter().enumerate().filter_map(action).collect()
+    }
+
+    fn start(&self, given: &Values, _options: &Options) -> Result<Box<dyn Machine + '_>> {
+        Ok(Box::new(Simulator::new(self, given)?))
+    }
+
+    fn default_criteria(&self, _options: &Options) -> Option<Vec<&'static str>> {
+        let too_many = criteria::check_size(&self.system, &[COMBINATIONS]).is_err();
+        too_many.then(|| vec![RELATIONSHIPS, PAIRWISE])
+    }
+}

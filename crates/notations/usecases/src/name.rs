@@ -1,0 +1,47 @@
+//! Names as people type them.
+
+use specwalk_core::{Place, names};
+
+/// A name where it was written.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub place: Place,
+}
+
+/// The form in which names are compared. Spaces do not count, since UCT itself writes both
+/// `service *5005` and `service*5005`; nor does the shape of a quotation mark.
+pub fn key(name: &str) -> String {
+    if name.is_ascii() {
+        let kept = name.chars().filter(|c| !c.is_whitespace());
+        return kept.map(|c| c.to_ascii_lowercase()).collect();
+    }
+    let straighten = |c| match c {
+        '‘' | '’' | '´' => '\'',
+        '“' | '”' => '"',
+        'ς' => 'σ',
+        other => other,
+    };
+    names::fold(name).chars().filter(|&c| c != ' ').map(straighten).collect()
+}
+
+/// `text` on one line, with single spaces.
+pub fn tidy(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The text inside the double quotes that `text` starts with, and what follows them.
+pub fn quoted(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix(is_quote)?.split_once(is_quote)
+}
+
+pub fn is_quote(c: char) -> bool {
+    matches!(c, '"' | '“' | '”')
+}
+
+/// What follows `word`, in any letter case, at the start of `text`.
+pub fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(word.len())?;
+    let whole = !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    (whole && start.eq_ignore_ascii_case(word)).then(|| rest.trim_start())
+}

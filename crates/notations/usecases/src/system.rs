@@ -1,0 +1,259 @@
+//! The checked model: actors, use cases, their relationships and their flows.
+//!
+//! A use case that came from a diagram has a flow too, made up of its includes and of one free
+//! choice for each extension, so that nothing past here treats diagrams apart.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::{IndexMap, IndexSet};
+use specwalk_core::{Diagnostic, Place, Source, names};
+
+use crate::name::key;
+
+pub type ActorId = usize;
+pub type CaseId = usize;
+pub type AssociationId = usize;
+pub type RelationId = usize;
+pub type SiteId = usize;
+
+#[derive(Default)]
+pub struct System {
+    pub actors: Vec<Actor>,
+    pub cases: Vec<UseCase>,
+    pub associations: Vec<Association>,
+    pub relations: Vec<Relation>,
+    pub sites: Vec<Site>,
+    /// The text of each action, by its key.
+    pub actions: IndexMap<String, String>,
+    /// By the keys of names and identifiers.
+    pub case_keys: HashMap<String, CaseId>,
+    pub actor_keys: HashMap<String, ActorId>,
+    pub relation_keys: HashMap<String, RelationId>,
+    pub site_keys: HashMap<String, SiteId>,
+    pub state_keys: HashSet<String>,
+    /// Defects that bear on every verdict, and so go into every report.
+    pub findings: Vec<Diagnostic>,
+    pub unread_links: usize,
+    pub sources: Vec<Source>,
+}
+
+pub struct Actor {
+    pub name: String,
+    pub parents: Vec<ActorId>,
+    pub place: Place,
+}
+
+#[derive(Default)]
+pub struct UseCase {
+    pub name: String,
+    pub identifier: Option<String>,
+    pub place: Place,
+    /// Whether the user wrote its flow.
+    pub described: bool,
+    /// Whether a test may start it with no actor: see `Element::loose`.
+    pub open: bool,
+    pub groups: Vec<Group>,
+    pub state_keys: HashMap<String, State>,
+    pub flow: Vec<Statement>,
+    /// How many `if`s the flow has.
+    pub branches: usize,
+    pub associations: Vec<AssociationId>,
+    /// Those of which it is the base, in the order of the use cases at their other ends.
+    pub includes: Vec<RelationId>,
+    pub extensions: Vec<RelationId>,
+    /// The sites by which its parents' flows run before its own.
+    pub parents: Vec<SiteId>,
+    /// The sites by which one specialization may run after it, and the state that chooses each.
+    pub specializations: Vec<(State, SiteId)>,
+    /// In how many places other use cases call it.
+    pub callers: usize,
+}
+
+/// Alternatives, of which one holds in an execution.
+pub struct Group {
+    pub name: String,
+    pub states: Vec<String>,
+    pub keys: Vec<String>,
+    /// An option that specwalk made up, whose first state declines it and holds by default.
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct State {
+    pub group: usize,
+    pub index: usize,
+}
+
+pub enum Condition {
+    Holds(State),
+    Not(Box<Condition>),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+}
+
+pub enum Statement {
+    /// An index into [`System::actions`].
+    Action(usize, Place),
+    Call(SiteId),
+    If(Box<Branch>),
+    End(Place),
+}
+
+pub struct Branch {
+    /// Counts within the use case.
+    pub id: usize,
+    pub condition: Condition,
+    pub text: String,
+    pub place: Place,
+    /// Whether it is an extension's condition.
+    pub extending: bool,
+    pub then: Vec<Statement>,
+    pub otherwise: Vec<Statement>,
+}
+
+pub struct Association {
+    pub actor: ActorId,
+    pub case: CaseId,
+    /// False for a supporting actor, who takes part whenever the use case runs.
+    pub starts: bool,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RelationKind {
+    Include,
+    Extend,
+}
+
+pub struct Relation {
+    pub kind: RelationKind,
+    pub base: CaseId,
+    /// The included or extending use case.
+    pub other: CaseId,
+    /// The name of an extension's condition or point.
+    pub label: Option<String>,
+    /// `A includes B` or `B extends A`.
+    pub name: String,
+    /// As the paper writes it, such as `15-5`, if both use cases have identifiers.
+    pub code: Option<String>,
+    pub place: Place,
+}
+
+/// A place where one use case runs another. It has its own states in a test.
+pub struct Site {
+    pub caller: CaseId,
+    pub callee: CaseId,
+    pub kind: SiteKind,
+    /// States of the callee, in order.
+    pub fixed: Vec<State>,
+    /// `Caller > Callee`.
+    pub name: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    Relation(RelationId),
+    Parent,
+    Specialization,
+}
+
+impl System {
+    pub fn case(&self, name: &str) -> Result<CaseId, Box<Diagnostic>> {
+        self.case_keys.get(&key(name)).copied().ok_or_else(|| {
+            let error = Diagnostic::error("unknown-use-case", format!("unknown use case `{name}`"));
+            Box::new(error.suggest(name, self.cases.iter().map(|case| &case.name)))
+        })
+    }
+
+    pub fn parents(&self, case: CaseId) -> impl Iterator<Item = CaseId> {
+        self.cases[case].parents.iter().map(|&site| self.sites[site].callee)
+    }
+
+    /// The association by which an actor starts a use case: their own, or else the nearest that
+    /// either of them inherits.
+    pub fn association(&self, actor: ActorId, case: CaseId) -> Option<AssociationId> {
+        let actors = closure([actor], |actor| self.actors[actor].parents.clone());
+        closure([case], |case| self.parents(case).collect()).into_iter().find_map(|case| {
+            let starting = self.starting(case).map(|id| (id, self.associations[id].actor));
+            let by_distance = starting.filter_map(|(id, by)| Some((actors.get_index_of(&by)?, id)));
+            by_distance.min().map(|(_, id)| id)
+        })
+    }
+
+    /// A use case's own associations with actors that can start it.
+    pub fn starting(&self, case: CaseId) -> impl Iterator<Item = AssociationId> {
+        self.cases[case].associations.iter().copied().filter(|&id| self.associations[id].starts)
+    }
+
+    pub fn starters(&self, case: CaseId) -> Vec<ActorId> {
+        (0..self.actors.len()).filter(|&actor| self.association(actor, case).is_some()).collect()
+    }
+
+    pub fn association_name(&self, id: AssociationId) -> String {
+        let Association { actor, case, starts, .. } = self.associations[id];
+        let verb = if starts { "starts" } else { "takes part in" };
+        format!("{} {verb} {}", self.actors[actor].name, self.cases[case].name)
+    }
+
+    /// Whether an execution that was entered at `entry` runs the parent behind `site`. One that
+    /// was entered from that parent does not.
+    pub fn inherits(&self, entry: Option<SiteId>, site: SiteId) -> bool {
+        entry.map(|entry| &self.sites[entry]).is_none_or(|entry| {
+            entry.kind != SiteKind::Specialization || entry.caller != self.sites[site].callee
+        })
+    }
+
+    pub fn fixed(&self, entry: Option<SiteId>) -> &[State] {
+        entry.map_or(&[], |site| &self.sites[site].fixed)
+    }
+}
+
+impl UseCase {
+    pub fn add_group(&mut self, name: String, states: Vec<String>, optional: bool) -> usize {
+        let group = self.groups.len();
+        let keys: Vec<String> = states.iter().map(|state| key(state)).collect();
+        for (index, key) in keys.iter().enumerate() {
+            self.state_keys.entry(key.clone()).or_insert(State { group, index });
+        }
+        self.groups.push(Group { name, states, keys, optional });
+        group
+    }
+
+    pub fn state_name(&self, state: State) -> &str {
+        &self.groups[state.group].states[state.index]
+    }
+
+    pub fn unknown_state(&self, name: &str) -> Diagnostic {
+        let states = || self.groups.iter().flat_map(|group| &group.states);
+        let help = match states().count() {
+            0 => "it has no `initial_states`".to_owned(),
+            _ => format!("its states include {}", names::list(states().take(8), "and")),
+        };
+        let message = format!("`{}` has no state `{name}`", self.name);
+        Diagnostic::error("unknown-state", message).help(help).suggest(name, states())
+    }
+}
+
+impl Relation {
+    /// Its name, and its code if it has one.
+    pub fn title(&self) -> String {
+        self.code
+            .as_ref()
+            .map_or_else(|| self.name.clone(), |code| format!("{} ({code})", self.name))
+    }
+}
+
+/// Everything that `next` leads to from `start`, nearest first.
+pub fn closure(
+    start: impl IntoIterator<Item = usize>,
+    next: impl Fn(usize) -> Vec<usize>,
+) -> IndexSet<usize> {
+    let mut found: IndexSet<usize> = start.into_iter().collect();
+    let mut done = 0;
+    while let Some(&item) = found.get_index(done) {
+        found.extend(next(item));
+        done += 1;
+    }
+    found
+}
