@@ -63,8 +63,9 @@ impl Diagram {
             return self.pass_over(tail, head, "one end is neither an actor nor a use case", place);
         };
         let label = label.to_lowercase();
+        let label = from_keyword(&label);
         let passive =
-            ["included by", "included in", "extended by"].iter().any(|p| label.contains(p));
+            ["included by", "included in", "extended by"].iter().any(|p| label.starts_with(p));
         let (subject, object) = if passive { (b, a) } else { (a, b) };
         let (kind, from, to) = match (self.elements[a].kind, self.elements[b].kind) {
             (Actor, UseCase) => (Association, a, b),
@@ -74,8 +75,8 @@ impl Diagram {
                 let why = "between actors, only a generalization has a meaning";
                 return self.pass_over(tail, head, why, place);
             }
-            _ if label.contains("includ") => (Include, subject, object),
-            _ if label.contains("extend") => (Extend, object, subject),
+            _ if label.starts_with("includ") => (Include, subject, object),
+            _ if label.starts_with("extend") => (Extend, object, subject),
             _ => {
                 let why = "it is labelled neither `<<include>>` nor `<<extend>>`";
                 return self.pass_over(tail, head, why, place);
@@ -100,4 +101,12 @@ impl Diagram {
     pub fn has_use_cases(&self) -> bool {
         self.elements.iter().any(|element| element.kind == Kind::UseCase)
     }
+}
+
+/// A label from the word that names its relationship. A condition beside it may hold such a word
+/// too, so a stereotype counts first, and then the first word.
+fn from_keyword(label: &str) -> &str {
+    let words = ["includ", "extend"].into_iter().flat_map(|word| label.match_indices(word));
+    let rank = |&at: &usize| (!label[..at].trim_end().ends_with(['<', '«']), at);
+    words.map(|(at, _)| at).min_by_key(rank).map_or("", |at| &label[at..])
 }

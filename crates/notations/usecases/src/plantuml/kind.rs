@@ -4,6 +4,9 @@ use super::lines::{Block, Line};
 use super::statement;
 use crate::name::after_word;
 
+/// Whether a line shows a kind of diagram.
+type Sign<'a> = &'a dyn Fn(&str) -> bool;
+
 const SIGNS: &[(&str, &[&str])] = &[
     ("a timing", &["robust", "concise", "clock"]),
     ("a sequence", &["participant", "activate", "autonumber", "alt", "loop"]),
@@ -19,11 +22,11 @@ const SIGNS: &[(&str, &[&str])] = &[
 
 /// The kind of a diagram that has no use cases, with its article, and the line that shows it.
 pub fn recognize(block: &Block) -> Option<(&'static str, &Line)> {
-    let find = |shows: &dyn Fn(&str) -> bool| block.lines.iter().find(|line| shows(&line.text));
+    let find = |shows: Sign| block.lines.iter().find(|line| shows(&line.text));
     let by_keyword = |&(kind, words): &(&'static str, &[&str])| {
         Some((kind, find(&|text| words.iter().any(|word| after_word(text, word).is_some()))?))
     };
-    let by_shape: [(&str, &dyn Fn(&str) -> bool); 7] = [
+    let by_shape: [(&str, Sign); 7] = [
         ("a state", &|text| text.contains("[*]")),
         ("an activity", &|text| {
             text.contains("(*") || text.starts_with(':') && text.ends_with(';')

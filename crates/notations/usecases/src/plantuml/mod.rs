@@ -87,11 +87,17 @@ fn read_block(block: &Block) -> Result<Option<Diagram>> {
     let mut drawing = Drawing::default();
     let mut lines = block.lines.iter();
     while let Some(line) = lines.next() {
-        drawing.statement(line, &mut lines)?;
+        if let Err(error) = drawing.statement(line, &mut lines) {
+            drawing.findings.extend(error.0);
+            break;
+        }
     }
-    // `(*)` is where an activity diagram starts.
-    let is_use_case =
-        |entity: &Entity| entity.kind == Some(Kind::UseCase) && !entity.name.starts_with('*');
+    // Other diagrams have brackets in links too: `(*)` starts an activity, `->(10)` slants a
+    // message, and `(A, B)` holds an association class.
+    let is_use_case = |entity: &Entity| {
+        entity.kind == Some(Kind::UseCase)
+            && !(entity.implied && (drawing.foreign || entity.name.starts_with('*')))
+    };
     let has_use_cases = drawing.entities.iter().any(is_use_case);
     if !has_use_cases && kind::recognize(block).is_some() {
         return Ok(None);
@@ -121,6 +127,8 @@ struct Drawing<'a> {
     open: Vec<Option<usize>>,
     notes: std::collections::HashSet<&'a str>,
     links: Vec<(usize, usize, statement::Link<'a>, &'a Line)>,
+    /// Whether it has a statement that only class and sequence diagrams take.
+    foreign: bool,
     findings: Vec<Diagnostic>,
 }
 
@@ -141,6 +149,8 @@ impl<'a> Drawing<'a> {
         } else if text == "{" || after_word(text, "together").is_some() {
             self.open.extend(text.ends_with('{').then_some(None));
         } else if !self.skip_text(line, lines)? {
+            let foreign = ["class", "participant", "activate"];
+            self.foreign |= foreign.iter().any(|word| after_word(text, word).is_some());
             match statement::declaration(text) {
                 Some(declaration) => self.declare(&declaration, line, lines)?,
                 None => self.unread(line),

@@ -88,6 +88,9 @@ pub fn link(line: &str) -> Option<Link<'_>> {
     let (right, label) = after_multiplicity.or_else(|| link_end(rest))?;
     let backward = !arrow.left.is_empty()
         && (arrow.right.is_empty() && arrow.left.starts_with(['<', '^']) || arrow.left == "<|");
+    // On a plain line, `: < label` tells which way to read.
+    let is_plain = arrow.left.is_empty() && arrow.right.is_empty();
+    let backward = backward || is_plain && label.trim_start().starts_with("< ");
     let (tail, head) = if backward { (right, left) } else { (left, right) };
     let hollow = [arrow.left, arrow.right].iter().any(|head| head.contains(['|', '^']));
     Some(Link { tail, head, hollow, hidden: arrow.hidden, label })

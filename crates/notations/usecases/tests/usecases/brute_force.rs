@@ -1,0 +1,284 @@
+//! Random flows, judged by trying every choice of states in an interpreter of their own.
+
+use std::collections::{BTreeSet, HashSet};
+
+use fastrand::Rng;
+use specwalk_core::Verdict;
+
+use super::*;
+
+/// A group, and one of its states.
+type State = (usize, usize);
+
+enum Condition {
+    Holds(State),
+    Not(Box<Condition>),
+    Both(Box<[Condition; 2]>),
+    Either(Box<[Condition; 2]>),
+}
+
+enum Step {
+    Call { callee: usize, extends: bool, fixed: Option<State>, site: String },
+    If(Condition, Vec<Step>, Vec<Step>),
+    End,
+}
+
+struct Case {
+    has_actor: bool,
+    groups: Vec<usize>,
+    flow: Vec<Step>,
+    extensions: BTreeSet<usize>,
+}
+
+struct Maker<'a> {
+    rng: &'a mut Rng,
+    groups: &'a [Vec<usize>],
+    case: usize,
+    called: Vec<usize>,
+    extensions: BTreeSet<usize>,
+}
+
+impl Maker<'_> {
+    fn state(&mut self, case: usize) -> State {
+        let group = self.rng.usize(..self.groups[case].len());
+        (group, self.rng.usize(..self.groups[case][group]))
+    }
+
+    fn condition(&mut self) -> Condition {
+        match self.rng.u8(..8) {
+            0 => Condition::Not(Box::new(self.condition())),
+            1 => Condition::Both(Box::new([self.condition(), self.condition()])),
+            2 => Condition::Either(Box::new([self.condition(), self.condition()])),
+            _ => Condition::Holds(self.state(self.case)),
+        }
+    }
+
+    fn flow(&mut self, depth: usize) -> Vec<Step> {
+        let length = self.rng.usize(..if depth == 0 { 5 } else { 3 });
+        (0..length).filter_map(|_| self.step(depth)).collect()
+    }
+
+    fn step(&mut self, depth: usize) -> Option<Step> {
+        if self.rng.usize(..4) > depth {
+            return Some(Step::If(self.condition(), self.flow(depth + 2), self.flow(depth + 2)));
+        }
+        if self.rng.u8(..8) == 0 {
+            return Some(Step::End);
+        }
+        let callee = self.rng.choice(self.case + 1..self.groups.len())?;
+        let extends = self.rng.u8(..3) > 0;
+        self.extensions.extend(extends.then_some(callee));
+        self.called.push(callee);
+        let site = match self.called.iter().filter(|&&other| other == callee).count() {
+            1 => format!("U{} > U{callee}", self.case),
+            n => format!("U{} > U{callee} #{n}", self.case),
+        };
+        Some(Step::Call {
+            callee,
+            extends,
+            fixed: self.rng.bool().then(|| self.state(callee)),
+            site,
+        })
+    }
+}
+
+fn random_cases(rng: &mut Rng) -> Vec<Case> {
+    let groups: Vec<Vec<usize>> = (0..rng.usize(3..7))
+        .map(|_| (0..rng.usize(1..4)).map(|_| rng.usize(1..4)).collect())
+        .collect();
+    let case = |case| {
+        let has_actor = case == 0 || rng.u8(..5) == 0;
+        let mut maker =
+            Maker { rng, groups: &groups, case, called: vec![], extensions: BTreeSet::new() };
+        let flow = maker.flow(0);
+        Case { has_actor, groups: groups[case].clone(), flow, extensions: maker.extensions }
+    };
+    (0..groups.len()).map(case).collect()
+}
+
+fn state_text((group, index): State) -> String {
+    format!("s{group} {index}")
+}
+
+fn condition_text(condition: &Condition) -> String {
+    let pair = |[a, b]: &[Condition; 2], word| {
+        format!("({} {word} {})", condition_text(a), condition_text(b))
+    };
+    match condition {
+        &Condition::Holds(state) => state_text(state),
+        Condition::Not(inner) => format!("not {}", condition_text(inner)),
+        Condition::Both(parts) => pair(parts, "and"),
+        Condition::Either(parts) => pair(parts, "or"),
+    }
+}
+
+fn flow_text(flow: &[Step]) -> String {
+    let step = |step: &Step| match step {
+        Step::Call { callee, extends, fixed, .. } => {
+            let with = fixed.map(|s| format!(" with({})", state_text(s))).unwrap_or_default();
+            format!("{}(U{callee}){with};", if *extends { "extension" } else { "inclusion" })
+        }
+        Step::If(condition, then, otherwise) => {
+            let (then, otherwise) = (flow_text(then), flow_text(otherwise));
+            format!("if({}) {{{then}}} else {{{otherwise}}}", condition_text(condition))
+        }
+        Step::End => "end;".to_owned(),
+    };
+    flow.iter().map(step).collect()
+}
+
+fn text(cases: &[Case]) -> String {
+    let case = |(id, case): (usize, &Case)| {
+        let group = |(group, &size): (usize, &usize)| {
+            let states: Vec<String> = (0..size).map(|index| state_text((group, index))).collect();
+            format!("g{group}: {{{}}}", states.join(", "))
+        };
+        let groups: Vec<String> = case.groups.iter().enumerate().map(group).collect();
+        format!(
+            "use_case_name(U{id}); actors({}); initial_states({});\nactions_stream({});\n",
+            if case.has_actor { "A" } else { "" },
+            groups.join(", "),
+            flow_text(&case.flow)
+        )
+    };
+    cases.iter().enumerate().map(case).collect()
+}
+
+fn holds(condition: &Condition, states: &[usize]) -> bool {
+    match condition {
+        &Condition::Holds((group, index)) => states[group] == index,
+        Condition::Not(inner) => !holds(inner, states),
+        Condition::Both(parts) => parts.iter().all(|part| holds(part, states)),
+        Condition::Either(parts) => parts.iter().any(|part| holds(part, states)),
+    }
+}
+
+#[derive(Default)]
+struct Trace<'a> {
+    calls: Vec<(usize, bool, Option<State>, &'a str)>,
+    turns: Vec<bool>,
+}
+
+fn follow<'a>(flow: &'a [Step], states: &[usize], trace: &mut Trace<'a>) -> bool {
+    flow.iter().all(|step| match step {
+        Step::Call { callee, extends, fixed, site } => {
+            trace.calls.push((*callee, *extends, *fixed, site));
+            true
+        }
+        Step::If(condition, then, otherwise) => {
+            trace.turns.push(holds(condition, states));
+            follow(if holds(condition, states) { then } else { otherwise }, states, trace)
+        }
+        Step::End => false,
+    })
+}
+
+/// The ids of the requirements that executions meet, and their paths.
+#[derive(Default)]
+struct Met {
+    ids: BTreeSet<String>,
+    paths: HashSet<(usize, Vec<bool>)>,
+}
+
+impl Met {
+    fn execute<'a>(&mut self, cases: &'a [Case], id: usize, states: &[usize]) -> Trace<'a> {
+        let mut trace = Trace::default();
+        follow(&cases[id].flow, states, &mut trace);
+        self.paths.insert((id, trace.turns.clone()));
+        self.ids.extend(trace.calls.iter().map(|&(callee, extends, ..)| match extends {
+            true => format!("{C1}:U{callee} extends U{id}"),
+            false => format!("{C1}:U{id} includes U{callee}"),
+        }));
+        let all = &cases[id].extensions;
+        let taken = |other: usize| trace.calls.iter().any(|call| call.0 == other && call.1);
+        let names: Vec<_> = all.iter().filter(|&&e| taken(e)).map(|e| format!("U{e}")).collect();
+        let names = if names.is_empty() { "no extension".to_owned() } else { names.join(" + ") };
+        self.ids.extend((all.len() > 1).then(|| format!("{C2}:U{id} with {names}")));
+        let side = |e: usize| format!("{} U{e}", if taken(e) { "with" } else { "without" });
+        for &a in all {
+            let pair = |&b: &usize| format!("pairwise:U{id} {}, {}", side(a), side(b));
+            self.ids.extend(all.range(a + 1..).map(pair));
+        }
+        trace
+    }
+
+    fn by_any_test(cases: &[Case]) -> Self {
+        let mut met = Self::default();
+        let starts = (0..cases.len()).filter(|&id| cases[id].has_actor);
+        met.ids.extend(starts.clone().map(|id| format!("{C1}:A starts U{id}")));
+        let mut pending: Vec<(usize, Option<State>)> = starts.map(|id| (id, None)).collect();
+        let mut seen = HashSet::new();
+        while let Some((id, fixed)) = pending.pop() {
+            let groups = &cases[id].groups;
+            for mut number in 0..groups.iter().product() {
+                let digit = |&size: &usize| (number % size, number /= size).0;
+                let states: Vec<usize> = groups.iter().map(digit).collect();
+                if fixed.is_none_or(|(group, index)| states[group] == index) {
+                    let calls = met.execute(cases, id, &states).calls.into_iter();
+                    pending.extend(calls.map(|call| (call.0, call.2)).filter(|&c| seen.insert(c)));
+                }
+            }
+        }
+        met
+    }
+
+    fn by_tests(cases: &[Case], tests: &[Test]) -> Self {
+        let mut met = Self::default();
+        for step in tests.iter().flat_map(|test| &test.steps) {
+            met.ids.insert(format!("{C1}:A starts {}", step.action));
+            let mut pending = vec![(step.action[1..].parse::<usize>().unwrap(), None, "")];
+            while let Some((id, fixed, site)) = pending.pop() {
+                let state = |group: usize| {
+                    let names = [site.to_owned(), format!("U{id}")];
+                    let mut names = names.iter().flat_map(|n| [format!("{n}.g{group}"), n.clone()]);
+                    match (fixed, names.find_map(|name| step.inputs.get(&name))) {
+                        (Some((own, index)), _) if own == group => index,
+                        (_, Some(given)) => given.as_str().unwrap()[3..].parse().unwrap(),
+                        _ => (cases[id].groups[group] == 1).then_some(0).unwrap(),
+                    }
+                };
+                let states: Vec<usize> = (0..cases[id].groups.len()).map(state).collect();
+                let calls = met.execute(cases, id, &states).calls.into_iter();
+                pending.extend(calls.map(|(callee, _, fixed, site)| (callee, fixed, site)));
+            }
+        }
+        met
+    }
+
+    #[track_caller]
+    fn assert_is(&self, report: &Report, counts: fn(&Verdict) -> bool, text: &str) {
+        let found = report.requirements.iter().filter(|requirement| counts(&requirement.verdict));
+        let (paths, others): (Vec<_>, Vec<_>) = found.partition(|r| r.criterion == "all-scenarios");
+        let ids: BTreeSet<String> = others.iter().map(|r| r.id.clone()).collect();
+        assert_eq!(ids, self.ids, "{text}");
+        assert_eq!(paths.len(), self.paths.len(), "{text}");
+    }
+}
+
+#[test]
+fn verdicts_agree_with_brute_force() {
+    let criteria = [C1, C2, "pairwise", "all-scenarios"];
+    let covered = |verdict: &Verdict| matches!(verdict, Verdict::Covered { .. });
+    let possible = |verdict: &Verdict| !matches!(verdict, Verdict::Infeasible { .. });
+    let mut infeasible = 0;
+    for seed in 0..fuzz::rounds(300) {
+        let cases = random_cases(&mut Rng::with_seed(seed));
+        let text = text(&cases);
+        let (model, truth) = (open("m.usecases", &text), Met::by_any_test(&cases));
+        let report = generate(&*model, &criteria);
+        assert_eq!(report.summary.tally.undecided, 0, "{text}");
+        truth.assert_is(&report, covered, &text);
+        Met::by_tests(&cases, &report.tests).assert_is(&report, covered, &text);
+        infeasible += report.summary.tally.infeasible;
+
+        let half: Vec<Test> = report.tests.into_iter().step_by(2).collect();
+        let report = model.cover(&criteria, half, &Options::default()).unwrap();
+        Met::by_tests(&cases, &report.tests).assert_is(&report, covered, &text);
+        truth.assert_is(&report, possible, &text);
+
+        let reached: HashSet<usize> = truth.paths.iter().map(|(id, _)| *id).collect();
+        let warned = check(&*model).diagnostics.iter().filter(|d| d.code == "unreachable").count();
+        assert_eq!(warned, cases.len() - reached.len(), "{text}");
+    }
+    assert!(infeasible > 100);
+}
