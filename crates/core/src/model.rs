@@ -41,6 +41,11 @@ pub trait Model: Send + Sync {
 
     fn actions(&self) -> Vec<Action>;
 
+    /// Reads a call that a person typed, if calls take more than [`actions`](Self::actions) lists.
+    fn read_call(&self, _text: &str) -> Option<Result<Call>> {
+        None
+    }
+
     /// The plain interpreter in the state `given`; with no values, in the initial state.
     fn start(&self, given: &Values, options: &Options) -> Result<Box<dyn Machine + '_>>;
 

@@ -136,13 +136,15 @@ pub enum Layout {
     Named,
     /// One table, with a row for each one-step test.
     Rows,
+    /// A step's story, which tells its inputs and its results. A step with none reads as `Named`.
+    Story,
 }
 
 impl Layout {
     pub fn call(self, action: &str, inputs: &Values) -> String {
         let show = |(name, value)| match self {
             Self::Calls => show_value(value),
-            Self::Named | Self::Rows => format!("{name} = {}", show_value(value)),
+            Self::Named | Self::Rows | Self::Story => format!("{name} = {}", show_value(value)),
         };
         format!("{action}({})", inputs.iter().map(show).collect::<Vec<_>>().join(", "))
     }

@@ -59,6 +59,9 @@ impl<'a> Simulation<'a> {
     /// `Borrow peter emma`, or just `Temp = 120` where one action has such an input.
     pub fn parse_call(&self, text: &str) -> Result<Call> {
         let text = text.trim();
+        if let Some(call) = self.spec.model().read_call(text) {
+            return call;
+        }
         let actions = self.spec.model().actions();
         let named = actions.iter().filter_map(|action| {
             let (head, rest) = text.split_at_checked(action.name.len())?;

@@ -83,6 +83,11 @@ pub fn steps(steps: &[Step], layout: Layout) -> String {
     let digits = steps.len().to_string().len();
     let mut out = String::new();
     for (index, (step, call)) in steps.iter().zip(calls).enumerate() {
+        if layout == Layout::Story && !step.story.is_empty() {
+            let story = step.story.join(&format!("\n  {:digits$}  ", ""));
+            out += &format!("  {:>digits$}. {story}\n", index + 1);
+            continue;
+        }
         out += &format!("  {:>digits$}. {call}", index + 1);
         let expected = expectation(step);
         if !expected.is_empty() {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use specwalk::report::{self, Style, printable, show_values};
 use specwalk::{
-    Call, Command, Error, Options, Outcome, Place, Result, Severity, Simulation, Spec, Status,
-    Test, Values, names, show_value, typed_value, write_atomically,
+    Call, Command, Error, Layout, Options, Outcome, Place, Result, Severity, Simulation, Spec,
+    Status, Test, Values, names, show_value, typed_value, write_atomically,
 };
 
 use crate::output;
@@ -101,7 +101,10 @@ impl Simulator<'_> {
             line.split_once(' ').map_or((line, ""), |(word, rest)| (word, rest.trim()));
         let length = self.simulation.history().steps.len();
         // A model may have an action called `Reset` or `Save`: written as a call, it is that.
-        let is_action = self.spec.model().actions().iter().any(|action| action.name == word);
+        let is_action = match self.spec.model().read_call(line) {
+            Some(call) => call.is_ok(),
+            None => self.spec.model().actions().iter().any(|action| action.name == word),
+        };
         let command =
             if is_action || rest.starts_with('=') { String::new() } else { word.to_lowercase() };
         match command.trim_start_matches(':') {
@@ -177,13 +180,16 @@ impl Simulator<'_> {
     fn step(&mut self, call: Call) -> Result<()> {
         let mut text = self.spec.model().layout().call(&call.action, &call.inputs);
         let outcome = self.simulation.step(call)?;
+        let mut story = outcome.story.iter();
         if !outcome.accepted {
             text += " -> refused";
             text.extend(outcome.refusal.iter().map(|why| format!(": {why}")));
+        } else if self.spec.model().layout() == Layout::Story {
+            text = story.next().cloned().unwrap_or(text);
         } else if !outcome.values.is_empty() {
             text += &format!(" -> {}", show_values(&outcome.values));
         }
-        text.extend(outcome.story.iter().map(|line| format!("\n  {line}")));
+        text.extend(story.map(|line| format!("\n  {line}")));
         print(&format!("{}. {text}\n", self.simulation.history().steps.len()))?;
         tell_findings(self.spec, &outcome, &mut self.status);
         Ok(())
