@@ -19,6 +19,7 @@ mod plantuml;
 mod reach;
 mod run;
 mod system;
+mod typed;
 mod xmi;
 
 use std::path::{Path, PathBuf};

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 use specwalk_core::{
-    Action, Choice, Diagnostic, Error, Input, Layout, Machine, Model, Options, Picture, Report,
-    Requirement, Result, Source, Step, Test, Values, Verdict, name_tests, names,
+    Action, Call, Choice, Diagnostic, Error, Input, Layout, Machine, Model, Options, Picture,
+    Report, Requirement, Result, Source, Step, Test, Values, Verdict, name_tests, names,
 };
 
 use crate::coverage::Coverage;
@@ -16,7 +16,7 @@ use crate::machine::Simulator;
 use crate::name::key;
 use crate::reach::{Reach, Way};
 use crate::system::*;
-use crate::{check, generate, picture};
+use crate::{check, generate, picture, typed};
 
 /// Past this, the diagram shows the use cases that the tests meet first.
 const MAX_DRAWN: usize = 150;
@@ -168,7 +168,7 @@ impl Model for UseCases {
     }
 
     fn layout(&self) -> Layout {
-        Layout::Named
+        Layout::Story
     }
 
     fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
@@ -246,6 +246,10 @@ impl Model for UseCases {
             })
         };
         system.cases.iter().enumerate().filter_map(action).collect()
+    }
+
+    fn read_call(&self, text: &str) -> Option<Result<Call>> {
+        Some(typed::call(&self.system, text))
     }
 
     fn start(&self, given: &Values, _options: &Options) -> Result<Box<dyn Machine + '_>> {

@@ -28,6 +28,7 @@ impl Builder<'_> {
                     LinkKind::Include => "an include points from the base to what it includes",
                     _ => "an extend points from the extension to its base",
                 };
+                let help = format!("{help}; if this one is right, give `{base}` an actor");
                 let finding = Diagnostic::warning("reversed-arrow", message).help(help);
                 self.system.findings.push(finding.at(place.clone()));
             }

@@ -81,3 +81,22 @@ fn the_simulator_asks_at_each_call() {
         ]
     );
 }
+
+#[test]
+fn a_call_can_be_typed_as_it_is_listed_or_more_briefly() {
+    let model = open("b.usecases", billing::FLOWS);
+    let mut machine = model.start(&Values::new(), &Options::default()).unwrap();
+    for choice in machine.choices() {
+        let listed = model.layout().call(&choice.call.action, &choice.call.inputs);
+        assert_eq!(model.read_call(&listed).unwrap().unwrap(), choice.call);
+    }
+    for typed in [
+        "call user's service (Client, invalid number, known number)",
+        "5(states = [\"invalid number\"], Check Numbers = known number)",
+    ] {
+        let story = machine.step(&model.read_call(typed).unwrap().unwrap()).unwrap().story;
+        assert_eq!(story[0], "Client starts Call User’s Service, given invalid number");
+    }
+    let error = model.read_call("Make Cal(Client)").unwrap().unwrap_err();
+    assert_has(&error.to_string(), "did you mean `Make Call`?");
+}
