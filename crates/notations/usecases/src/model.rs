@@ -156,7 +156,8 @@ impl UseCases {
 fn some(all: &[&String]) -> String {
     match all.split_at_checked(5) {
         Some((first, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", names::list(first, "").replace("`  `", "`, `"), rest.len())
+            let first: Vec<String> = first.iter().map(|name| format!("`{name}`")).collect();
+            format!("{} and {} more", first.join(", "), rest.len())
         }
         _ => names::list(all, "and"),
     }

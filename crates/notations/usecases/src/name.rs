@@ -45,3 +45,19 @@ pub fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     let whole = !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
     (whole && start.eq_ignore_ascii_case(word)).then(|| rest.trim_start())
 }
+
+/// Splits at the commas that are outside quotes and brackets.
+pub fn split_commas(text: &str) -> impl Iterator<Item = &str> {
+    let (mut in_quotes, mut depth) = (false, 0i32);
+    let comma = move |c| {
+        in_quotes ^= is_quote(c);
+        depth +=
+            i32::from(!in_quotes && "([".contains(c)) - i32::from(!in_quotes && ")]".contains(c));
+        c == ',' && !in_quotes && depth == 0
+    };
+    text.split(comma).map(str::trim).filter(|item| !item.is_empty())
+}
+
+pub fn unquote(text: &str) -> &str {
+    quoted(text).filter(|(_, after)| after.is_empty()).map_or(text, |(inside, _)| inside)
+}

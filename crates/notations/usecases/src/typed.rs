@@ -3,7 +3,7 @@
 use specwalk_core::{Call, Result, Value, Values};
 
 use crate::inputs::{ACTOR, STATES};
-use crate::name::{is_quote, key, quoted};
+use crate::name::{key, split_commas, unquote};
 use crate::system::System;
 
 /// A use case, and in brackets any of its actor, states, and `input = state`.
@@ -23,7 +23,7 @@ pub fn call(system: &System, text: &str) -> Result<Call> {
         }
     };
     let (mut inputs, mut states) = (Values::new(), Vec::new());
-    for argument in split(arguments) {
+    for argument in split_commas(arguments) {
         let bare = unquote(argument);
         match argument.split_once('=') {
             _ if system.actor_keys.contains_key(&key(bare)) && !inputs.contains_key(ACTOR) => {
@@ -32,7 +32,8 @@ pub fn call(system: &System, text: &str) -> Result<Call> {
             Some((name, value)) if !system.state_keys.contains(&key(bare)) => {
                 let (name, value) = (name.trim(), value.trim());
                 let list = value.strip_prefix('[').and_then(|list| list.strip_suffix(']'));
-                let items = || split(list.unwrap_or(value)).map(|item| Value::from(unquote(item)));
+                let items =
+                    || split_commas(list.unwrap_or(value)).map(|item| Value::from(unquote(item)));
                 if key(name) == STATES {
                     states.extend(items());
                 } else {
@@ -45,20 +46,4 @@ pub fn call(system: &System, text: &str) -> Result<Call> {
     }
     inputs.extend((!states.is_empty()).then(|| (STATES.to_owned(), states.into())));
     Ok(Call::new(system.cases[case].name.clone(), inputs))
-}
-
-/// Splits at the commas that are outside quotes and brackets.
-fn split(text: &str) -> impl Iterator<Item = &str> {
-    let (mut in_quotes, mut depth) = (false, 0i32);
-    let comma = move |c| {
-        in_quotes ^= is_quote(c);
-        depth +=
-            i32::from(!in_quotes && "([".contains(c)) - i32::from(!in_quotes && ")]".contains(c));
-        c == ',' && !in_quotes && depth == 0
-    };
-    text.split(comma).map(str::trim).filter(|item| !item.is_empty())
-}
-
-fn unquote(text: &str) -> &str {
-    quoted(text).filter(|(_, after)| after.is_empty()).map_or(text, |(inside, _)| inside)
 }

@@ -40,5 +40,7 @@ pub fn recognize(block: &Block) -> Option<(&'static str, &Line)> {
         ("a sequence", &|text| text.contains(['>', '<']) && statement::link(text).is_some()),
     ];
     let by_shape = || by_shape.into_iter().find_map(|(kind, shows)| Some((kind, find(shows)?)));
-    SIGNS.iter().find_map(by_keyword).or_else(by_shape)
+    // With these, use cases were meant, and only their brackets are missing.
+    let meant = find(&|text| text.contains("<<include") || text.contains("<<extend")).is_some();
+    SIGNS.iter().find_map(by_keyword).or_else(|| by_shape().filter(|_| !meant))
 }

@@ -1,20 +1,23 @@
 //! PlantUML's preprocessor: files become diagrams, each a list of lines without comments.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use specwalk_core::{Diagnostic, Place, Reader, Result, Source};
+use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result, Source};
 
-use crate::name::{after_word, quoted};
+use super::macros::{Conditions, Macros};
+use crate::name::{after_word, unquote};
 
 const MAX_INCLUDED_FILES: usize = 100;
 const MAX_LINE_BYTES: usize = 100_000;
-const MAX_MACRO_BYTES: usize = 1_000;
+const MAX_CALL_DEPTH: usize = 50;
+/// How much text macros and procedures may add to one file.
+const MAX_EXPANSION_BYTES: usize = 4_000_000;
 
 pub struct Line {
     pub text: String,
-    /// Whether it stands in an `!if`, whose condition is not evaluated.
+    /// Whether it stands in an `!if` that could not be decided.
     pub conditional: bool,
     source: Source,
     range: Range<usize>,
@@ -28,6 +31,15 @@ impl Line {
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error("syntax", message).at(self.place())
     }
+
+    fn limit(&self, message: String) -> Error {
+        Diagnostic::error("limit", message).at(self.place()).into()
+    }
+
+    /// A line that this one gives rise to.
+    fn with_text(&self, text: String) -> Self {
+        Self { text, conditional: false, source: self.source.clone(), range: self.range.clone() }
+    }
 }
 
 /// What stands between `@start...` and `@end...`.
@@ -40,92 +52,138 @@ pub struct Block {
 
 pub struct Preprocessor<'a> {
     reader: &'a Reader,
-    macros: HashMap<String, String>,
+    macros: Macros,
+    conditions: Conditions,
     included: HashSet<String>,
-    conditions: usize,
+    call_depth: usize,
+    expansion: usize,
     pub sources: Vec<Source>,
     pub findings: Vec<Diagnostic>,
 }
 
 impl<'a> Preprocessor<'a> {
     pub fn new(reader: &'a Reader) -> Self {
-        let (macros, included) = Default::default();
-        Self { reader, macros, included, conditions: 0, sources: vec![], findings: vec![] }
+        let (macros, conditions, included, sources, findings) = Default::default();
+        Self {
+            reader,
+            macros,
+            conditions,
+            included,
+            call_depth: 0,
+            expansion: 0,
+            sources,
+            findings,
+        }
     }
 
     pub fn blocks(&mut self, source: &Source) -> Result<Vec<Block>> {
-        self.included = HashSet::from([source.name().to_owned()]);
         let mut blocks = split(source)?;
         for block in blocks.iter_mut().filter(|block| block.language == "uml") {
+            (self.macros, self.conditions) = Default::default();
+            self.included = HashSet::from([source.name().to_owned()]);
             let written = std::mem::take(&mut block.lines);
             self.expand(written, &mut block.lines)?;
-            self.included.retain(|file| file == source.name());
+            if self.conditions.depth() > 0 {
+                let error = Diagnostic::error("syntax", "an `!if` in this diagram has no `!endif`");
+                return Err(error.at(block.place.clone()).into());
+            }
         }
         Ok(blocks)
     }
 
     fn expand(&mut self, written: Vec<Line>, lines: &mut Vec<Line>) -> Result<()> {
         let mut written = written.into_iter();
-        while let Some(mut line) = written.next() {
+        while let Some(line) = written.next() {
             let Some(directive) = line.text.strip_prefix('!').map(str::trim_start) else {
-                line.text = self.substitute(&line)?;
-                line.conditional = self.conditions > 0;
-                lines.push(line);
+                self.statement(line, lines)?;
                 continue;
             };
             let directive = after_word(directive, "unquoted").unwrap_or(directive);
             let end = directive.find(|c: char| !c.is_alphabetic() && c != '_');
             let (word, rest) = directive.split_at(end.unwrap_or(directive.len()));
+            let (rest, certain) = (rest.trim(), self.conditions.are_decided());
             match word.to_lowercase().as_str() {
-                "if" | "ifdef" | "ifndef" | "while" | "foreach" => self.conditions += 1,
-                "endif" | "endwhile" | "endfor" => {
-                    self.conditions = self.conditions.saturating_sub(1);
-                }
+                "if" => self.conditions.open(self.macros.decide(rest)),
+                "ifdef" => self.conditions.open(self.macros.is_defined(rest)),
+                "ifndef" => self.conditions.open(self.macros.is_defined(rest).map(|is| !is)),
+                "while" | "foreach" => self.conditions.open(None),
+                "elseif" => self.conditions.otherwise(self.macros.decide(rest)),
+                "else" => self.conditions.otherwise(Some(true)),
+                "endif" | "endwhile" | "endfor" => self.conditions.close(),
+                _ if self.conditions.exclude() => {}
                 "function" if rest.contains("!return") => {}
-                body @ ("procedure" | "function" | "definelong") => {
-                    let end = format!("!end{body}");
-                    if !written.any(|line| line.text.to_lowercase().replace(' ', "") == end) {
-                        return Err(line.error(format!("this has no `{end}`")).into());
+                kind @ ("procedure" | "function" | "definelong") => {
+                    let end = format!("!end{kind}");
+                    let ends = |line: &Line| line.text.to_lowercase().replace(' ', "") == end;
+                    let length = (written.as_slice().iter().position(ends))
+                        .ok_or_else(|| line.error(format!("this has no `{end}`")))?;
+                    let body = written.by_ref().take(length).map(|line| line.text).collect();
+                    written.next();
+                    if kind != "function" {
+                        self.macros.define_routine(rest, body);
                     }
                 }
-                "define" => self.define(rest.trim().split_once(char::is_whitespace)),
-                "" | "global" | "local" => self.define(rest.split_once('=')),
-                word if word.starts_with("include") => self.include(rest.trim(), &line, lines)?,
+                "define" => self.macros.define(rest, certain),
+                "undef" => self.macros.undefine(rest),
+                "" | "global" | "local" => self.macros.assign(rest, certain),
+                "theme" => self.macros.incomplete = true,
+                word if word.starts_with("include") => self.include(rest, &line, lines)?,
+                _ if rest.starts_with(['=', '?']) => self.macros.assign(directive, certain),
                 _ => {}
+            }
+            if self.conditions.depth() > MAX_NESTING {
+                return Err(line.limit(format!("`!if`s are nested more than {MAX_NESTING} deep")));
             }
         }
         Ok(())
     }
 
-    fn define(&mut self, definition: Option<(&str, &str)>) {
-        if let Some((name, value)) = definition.filter(|(_, value)| value.len() <= MAX_MACRO_BYTES)
-        {
-            let (name, value) = (name.trim_end_matches('?').trim(), value.trim());
-            let text = quoted(value).filter(|_| name.starts_with('$')).map_or(value, |(v, _)| v);
-            self.macros.insert(name.to_owned(), text.to_owned());
+    fn statement(&mut self, mut line: Line, lines: &mut Vec<Line>) -> Result<()> {
+        if self.conditions.exclude() {
+            return Ok(());
         }
+        let Some(mut invocation) = self.macros.enter(&line.text) else {
+            let text = self.substitute(&line.text, &line)?;
+            self.grow(text.len().saturating_sub(line.text.len()), &line)?;
+            (line.text, line.conditional) =
+                (text.trim().to_owned(), !self.conditions.are_decided());
+            lines.extend((!line.text.is_empty()).then_some(line));
+            return Ok(());
+        };
+        self.grow(invocation.body.iter().map(|text| text.len() + 1).sum(), &line)?;
+        self.call_depth += 1;
+        if self.call_depth > MAX_CALL_DEPTH {
+            return Err(
+                line.limit(format!("macros call each other more than {MAX_CALL_DEPTH} deep"))
+            );
+        }
+        self.expand(invocation.body.drain(..).map(|text| line.with_text(text)).collect(), lines)?;
+        self.call_depth -= 1;
+        self.macros.leave(invocation);
+        Ok(())
     }
 
-    fn substitute(&self, line: &Line) -> Result<String> {
-        let separator = |c: char| !c.is_alphanumeric() && c != '_' && c != '$';
-        let mut text = String::new();
-        for piece in line.text.split_inclusive(separator) {
-            let word = piece.trim_end_matches(separator);
-            text += self.macros.get(word).map_or(word, String::as_str);
-            text += &piece[word.len()..];
-            if text.len() > MAX_LINE_BYTES {
-                let message = format!("this line is longer than {} kB", MAX_LINE_BYTES / 1000);
-                return Err(Diagnostic::error("limit", message).at(line.place()).into());
-            }
+    fn grow(&mut self, bytes: usize, line: &Line) -> Result<()> {
+        self.expansion += bytes;
+        if self.expansion > MAX_EXPANSION_BYTES {
+            let limit = MAX_EXPANSION_BYTES / 1_000_000;
+            return Err(line.limit(format!("macros add more than {limit} MB to this file")));
         }
-        Ok(text)
+        Ok(())
+    }
+
+    fn substitute(&self, text: &str, line: &Line) -> Result<String> {
+        let too_long =
+            || line.limit(format!("this line is longer than {} kB", MAX_LINE_BYTES / 1000));
+        self.macros.substitute(text, MAX_LINE_BYTES).ok_or_else(too_long)
     }
 
     fn include(&mut self, target: &str, line: &Line, lines: &mut Vec<Line>) -> Result<()> {
-        let target = self.substitute(&Line { text: target.to_owned(), ..copy(line) })?;
-        let target = quoted(&target).map_or(target.as_str(), |(inside, _)| inside);
+        let target = self.substitute(target, line)?;
+        let target = unquote(&target);
         // PlantUML's own library holds styles and icons.
         if target.starts_with('<') {
+            self.macros.incomplete = true;
             return Ok(());
         }
         let path = Path::new(line.source.name()).with_file_name("").join(target);
@@ -140,8 +198,9 @@ impl<'a> Preprocessor<'a> {
                 return Ok(());
             }
             if self.included.len() > MAX_INCLUDED_FILES {
-                let message = format!("more than {MAX_INCLUDED_FILES} files are included");
-                return Err(Diagnostic::error("limit", message).at(line.place()).into());
+                return Err(
+                    line.limit(format!("more than {MAX_INCLUDED_FILES} files are included"))
+                );
             }
             let source = self.reader.text(&path)?;
             self.sources.push(source.clone());
@@ -150,15 +209,11 @@ impl<'a> Preprocessor<'a> {
         };
         let finding =
             Diagnostic::warning("unread-include", format!("`{target}` was left out: {why}"));
+        self.macros.incomplete = true;
         let help = "if it holds actors or use cases, include a copy from beside the diagram";
         self.findings.push(finding.at(line.place()).help(help));
         Ok(())
     }
-}
-
-fn copy(line: &Line) -> Line {
-    let (source, range) = (line.source.clone(), line.range.clone());
-    Line { text: String::new(), conditional: false, source, range }
 }
 
 /// A file with no `@start` line is one diagram, as a file to include often is.

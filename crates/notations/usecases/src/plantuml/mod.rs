@@ -2,6 +2,7 @@
 
 mod kind;
 mod lines;
+mod macros;
 mod statement;
 
 use std::collections::HashMap;
@@ -127,6 +128,7 @@ struct Drawing<'a> {
     open: Vec<Option<usize>>,
     notes: std::collections::HashSet<&'a str>,
     links: Vec<(usize, usize, statement::Link<'a>, &'a Line)>,
+    unread_lines: Vec<&'a str>,
     /// Whether it has a statement that only class and sequence diagrams take.
     foreign: bool,
     findings: Vec<Diagnostic>,
@@ -292,7 +294,7 @@ impl<'a> Drawing<'a> {
 
     /// A broken declaration or link is an error. Anything else may be a macro, or a part of
     /// PlantUML that has no bearing on the model.
-    fn unread(&mut self, line: &Line) {
+    fn unread(&mut self, line: &'a Line) {
         let text = line.text.as_str();
         let declares = ["actor", "usecase"].iter().any(|word| after_word(text, word).is_some());
         let finding = if text.matches(is_quote).count() % 2 == 1 {
@@ -306,6 +308,7 @@ impl<'a> Drawing<'a> {
             let help = "put a name that has spaces in quotes, as in `usecase \"Log in\" as login`";
             line.error("this declaration cannot be read").help(help)
         } else {
+            self.unread_lines.push(text);
             Diagnostic::warning("unread-line", "this line was not understood").at(line.place())
         };
         self.findings.push(finding);
@@ -313,7 +316,8 @@ impl<'a> Drawing<'a> {
 
     fn warn_if_conditional(&mut self, line: &Line) {
         if line.conditional {
-            let message = "this line is read whether or not its `!if` holds";
+            let message =
+                "this line is read once, since the `!if` or loop around it cannot be decided";
             self.findings.push(Diagnostic::warning("conditional-line", message).at(line.place()));
         }
     }
@@ -334,6 +338,12 @@ impl<'a> Drawing<'a> {
         for (entity, _) in self.entities.iter().zip(linked).filter(|(_, linked)| *linked) {
             for &inside in ends[entity.contents.clone()].iter().flatten() {
                 diagram.elements[inside].loose = true;
+            }
+        }
+        let words = |line: &&'a str| line.split(|c: char| !c.is_alphanumeric() && c != '_');
+        for word in self.unread_lines.iter().flat_map(words) {
+            if let Some(Ok(named)) = self.codes.get(word).map(|&entity| ends[entity]) {
+                diagram.elements[named].loose = true;
             }
         }
         diagram

@@ -81,6 +81,15 @@ const KEYWORDS: &[&str] = &[
 
 pub fn link(line: &str) -> Option<Link<'_>> {
     let (left, rest) = operand(line, false)?;
+    // A hyphen between letters is the link itself if there is no other.
+    let at_hyphen = || {
+        let (name, _) = left.text.split_once('-').filter(|_| left.form == Form::Bare)?;
+        link_from(Operand { text: name, ..left }, &line[name.len()..])
+    };
+    link_from(left, rest).or_else(|| at_hyphen().filter(|_| !starts_link(line)))
+}
+
+fn link_from<'a>(left: Operand<'a>, rest: &'a str) -> Option<Link<'a>> {
     let rest = skip_decorations(rest);
     let (arrow, rest) = arrow(quoted(rest).map_or(rest, |(_, rest)| rest.trim_start()))?;
     let rest = rest.trim_start();
@@ -100,6 +109,7 @@ fn link_end(text: &str) -> Option<(Operand<'_>, &str)> {
     let (end, rest) = operand(text, false)?;
     let label = match skip_decorations(rest) {
         // A stereotype in place of a label is meant as one.
+        "" | ";" if rest.trim_start().starts_with('\'') => "",
         "" | ";" => rest,
         rest => rest.strip_prefix(':')?,
     };
@@ -121,9 +131,10 @@ pub fn declaration(line: &str) -> Option<Declaration<'_>> {
         return Some(Declaration { keyword, code: nameless, display: nameless, rest });
     }
     let (first, rest) = operand(rest, true)?;
+    let has_stereotype = rest.trim_start().starts_with("<<");
     let rest = skip_decorations(rest);
     let Some(alias) = after_word(rest, "as") else {
-        let declares = keyword.is_some() || first.form != Form::Bare;
+        let declares = keyword.is_some() || first.form != Form::Bare || has_stereotype;
         return declares.then_some(Declaration { keyword, code: first, display: first, rest });
     };
     let Some((second, rest)) = operand(alias, true) else {
@@ -184,7 +195,7 @@ fn bare(text: &str, declared: bool) -> Option<(&str, &str)> {
     (end > 0).then(|| text.split_at(end))
 }
 
-/// Passes over stereotypes, colours, tags and hyperlinks.
+/// Passes over stereotypes, colours, tags, hyperlinks and a comment.
 fn skip_decorations(mut text: &str) -> &str {
     loop {
         text = text.trim_start();
@@ -198,6 +209,7 @@ fn skip_decorations(mut text: &str) -> &str {
                 // The colon of `#red: label` is the label's.
                 &text[text[..end].trim_end_matches(':').len()..]
             }
+            _ if text.starts_with('\'') => return "",
             _ => return text,
         };
     }
@@ -252,14 +264,23 @@ fn arrow(text: &str) -> Option<(Arrow<'_>, &str)> {
 /// A label as it reads, without markup or the compartments below its name.
 pub fn plain_text(label: &str) -> String {
     let label = ["\\n", "\\l", "\\r"].iter().fold(label.to_owned(), |l, end| l.replace(end, "\n"));
-    let rule = |line: &&str| ["--", "==", ".."].iter().any(|rule| line.trim().starts_with(rule));
-    let name = label.trim().lines().take_while(|line| !rule(line)).collect::<Vec<_>>().join(" ");
+    let is_rule = |line: &&str| {
+        let line = line.trim();
+        ["--", "==", "..", "__"].iter().any(|rule| line.starts_with(rule) && line.ends_with(rule))
+    };
+    let lines = label.trim().lines().take_while(|line| !is_rule(line));
+    let name = lines.map(|line| line.trim_start_matches('=')).collect::<Vec<_>>().join(" ");
     let mut text = String::new();
     for piece in name.split_inclusive('>') {
         let tag = piece.rsplit_once('<').filter(|(_, tag)| tag.ends_with('>') && is_markup(tag));
         text += tag.map_or(piece, |(before, _)| before);
     }
-    let text = tidy(&text.replace("**", "").replace("\\t", " "));
+    for style in ["**", "//", "__", "~~"] {
+        if text.matches(style).count() % 2 == 0 && !text.contains("://") {
+            text = text.replace(style, "");
+        }
+    }
+    let text = tidy(&text.replace("\\t", " "));
     if text.is_empty() { tidy(&label) } else { text }
 }
 

@@ -67,7 +67,7 @@ fn flows() {
 
 #[test]
 fn plantuml() {
-    survives("m.puml", &[billing::DIAGRAM, plantuml::SHOP]);
+    survives("m.puml", &[billing::DIAGRAM, plantuml::SHOP, plantuml::MACROS]);
 }
 
 #[test]

@@ -33,6 +33,33 @@ pay -[hidden]- gift
 @enduml
 "#;
 
+pub const MACROS: &str = r#"@startuml
+!define UC(code, name) usecase "name" as code
+!$edition = "pro"
+!$edition ?= "free"
+!unquoted procedure $call($from, $to, $how = "include")
+  !if ($how == "extend")
+    $to ..> $from : <<extend>>
+  !else
+    $from ..> $to : <<$how>>
+  !endif
+!endprocedure
+UC(a, Order it)
+UC(b, "Pay, at once")
+User << human >>
+User-a
+$call(a, b)
+!if $edition != "pro"
+  $call(a, (Show adverts))
+!elseif %true()
+  $call(a, (//Wrap//), $how = extend)
+!endif
+!ifdef DRAFT
+  User --> (Debug)
+!endif
+@enduml
+"#;
+
 fn diagram(body: &str) -> Box<dyn Model> {
     open("m.puml", &format!("@startuml\n{body}\n@enduml\n"))
 }
@@ -133,4 +160,32 @@ fn broken_lines_are_told_with_their_place() {
         assert_has(&refusal("m.puml", &format!("@startuml\nU --> (A)\n{line}\n@enduml")), message);
     }
     assert_has(&refusal("m.puml", "@startuml\nU --> (A)"), "no `@enduml`");
+}
+
+#[test]
+fn macros_and_conditions_are_worked_out() {
+    let report = generate(&*open("m.puml", MACROS), &[C1]);
+    assert_findings(&report, &[]);
+    let all: Vec<&str> = report.requirements.iter().map(|r| r.text.as_str()).collect();
+    assert_eq!(
+        all,
+        ["User starts Order it", "Order it includes Pay, at once", "Wrap extends Order it"]
+    );
+}
+
+#[test]
+fn what_the_preprocessor_cannot_work_out_is_told_and_proves_nothing() {
+    let model = diagram("!if %getenv(\"X\")\nU --> (A)\n!endif\nRel(U, B)\n(B) .> (C) : include");
+    let report = generate(&*model, &[C1]);
+    assert_findings(&report, &["cannot be decided", "not understood"]);
+    assert_eq!(report.summary.tally.covered, 2);
+}
+
+#[test]
+fn macros_cannot_run_away() {
+    assert_has(&refusal("m.puml", "!define F(x) F(x)\nF(1)"), "more than 50 deep");
+    let double = |n| format!("!procedure $p{n}()\n$p{0}()\n$p{0}()\n!endprocedure\n", n + 1);
+    let text: String = (0..40).map(double).collect();
+    let last = format!("!procedure $p40()\ntitle {}\n!endprocedure", "x".repeat(9000));
+    assert_has(&refusal("m.puml", &format!("{text}{last}\n$p0()")), "more than 4 MB");
 }
