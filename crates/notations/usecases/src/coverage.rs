@@ -36,6 +36,7 @@ impl Coverage {
             options.monitor.progress("tests replayed", number as u64, Some(tests.len() as u64));
             let mut machine =
                 Simulator::new(model, &test.given).map_err(|e| e.or_at(test.place.as_deref()))?;
+            machine.tells = false;
             for step in 0..test.steps.len() {
                 if let (_, Some(finding)) = test.replay_step(step, &mut machine)? {
                     coverage.findings.push(finding);

@@ -15,21 +15,21 @@ impl Reach<'_> {
     /// A scenario for a goal that `context` can meet: who starts what, and the states that matter.
     pub fn hint(&mut self, goal: &Goal, context: ContextId) -> String {
         let system = self.system;
-        let chain = self.chain(context, &goal.literals);
+        let mut chain: Vec<_> = self.chain(context, &goal.literals).take(MAX_SHOWN).collect();
         let mut parts = Vec::new();
-        for (position, (context, literals)) in chain.iter().rev().enumerate() {
-            let (id, entry) = (self.contexts[*context].case, self.contexts[*context].entry());
-            if position > 0 && position + MAX_SHOWN < chain.len() {
-                parts.extend((position == 1).then(|| "…".to_owned()));
-                continue;
-            }
+        let root = self.contexts[context].root;
+        if chain.iter().all(|&(shown, _)| shown != root) {
+            parts.push(format!("from `{}` …", system.cases[self.contexts[root].case].name));
+        }
+        while let Some((context, literals)) = chain.pop() {
+            let (id, entry) = (self.contexts[context].case, self.contexts[context].entry());
             let case = &system.cases[id];
             let mut part = match goal.starter(system, id) {
-                _ if position > 0 => format!("then `{}`", case.name),
+                _ if entry.is_some() => format!("then `{}`", case.name),
                 Some(actor) => format!("`{}` starts `{}`", system.actors[actor].name, case.name),
                 None => format!("start `{}`", case.name),
             };
-            if let Solved::States(states) = self.solve(*context, literals) {
+            if let Solved::States(states) = self.solve(context, &literals) {
                 let read = self.logics[id].terms.support(literals.iter().map(|&(term, _)| term));
                 let chosen = (read.iter().map(|group| group.0 as usize))
                     .map(|group| State { group, index: states[group] })

@@ -98,12 +98,11 @@ struct Generator<'a, 'r> {
 impl Generator<'_, '_> {
     fn scenario(&mut self, aim: GoalId, home: ContextId) -> Result<Scenario> {
         let (system, goal) = (self.reach.system, self.goals[aim]);
-        let chain = self.reach.chain(home, &goal.literals);
-        let root = chain.last().map_or(home, |&(context, _)| context);
-        let pinned: HashMap<Option<SiteId>, Vec<Literal>> = chain
-            .into_iter()
-            .map(|(context, literals)| (self.reach.contexts[context].entry(), literals))
-            .collect();
+        let root = self.reach.contexts[home].root;
+        let pinned: HashMap<Option<SiteId>, Vec<Literal>> =
+            (self.reach.chain(home, &goal.literals))
+                .map(|(context, literals)| (self.reach.contexts[context].entry(), literals))
+                .collect();
         let start = self.reach.contexts[root].case;
         let mut meets = IndexSet::new();
         meets.extend(matches!(goal.target, Target::Start(_)).then_some(aim));
@@ -134,7 +133,9 @@ impl Generator<'_, '_> {
         let mut states =
             earlier.cloned().unwrap_or_else(|| vec![0; system.cases[case].groups.len()]);
         fixed.iter().for_each(|state| states[state.group] = state.index);
-        if states.len() == fixed.len() {
+        let is_done =
+            self.open[case].is_empty() && context.is_some_and(|c| !self.remaining.below(c));
+        if states.len() == fixed.len() || earlier.is_some() && pinned.is_empty() && is_done {
             return states;
         }
         let values = self.reach.logics[case].evaluate(&states);

@@ -171,14 +171,14 @@ pub fn write(system: &System, actor: Option<ActorId>, run: &Run) -> Call {
     let mut inputs = Values::new();
     inputs.extend(actor.map(|actor| (ACTOR.to_owned(), system.actors[actor].name.as_str().into())));
     let mut general = HashMap::new();
-    for execution in &run.executions {
-        let fixed = system.fixed(execution.entry);
+    for (&entry, &execution) in &run.entries {
+        let (execution, fixed) = (&run.executions[execution], system.fixed(entry));
         for (group, alternatives) in system.cases[execution.case].groups.iter().enumerate() {
             let free = alternatives.states.len() > 1 && fixed.iter().all(|s| s.group != group);
             let Some(index) = execution.states[group].filter(|_| free) else { continue };
             let site = match general.get(&(execution.case, group)) {
                 Some(&first) if first == index => continue,
-                Some(_) => execution.entry,
+                Some(_) => entry,
                 None => {
                     general.insert((execution.case, group), index);
                     if alternatives.optional && index == 0 {

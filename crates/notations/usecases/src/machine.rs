@@ -22,7 +22,8 @@ pub struct Simulator<'a> {
     model: &'a UseCases,
     pub last: Run,
     pub association: Option<AssociationId>,
-    values: Values,
+    /// Whether an outcome has a story, values and elements. Measuring coverage needs none.
+    pub tells: bool,
     relations: HashSet<RelationId>,
     actions: HashSet<usize>,
 }
@@ -46,8 +47,8 @@ impl<'a> Simulator<'a> {
             let help = "put the actor and the states in the step's `inputs`";
             return Err(Diagnostic::error("suite", message).help(help).into());
         }
-        let (last, values, relations, actions) = Default::default();
-        Ok(Self { model, last, association: None, values, relations, actions })
+        let (last, relations, actions) = Default::default();
+        Ok(Self { model, last, association: None, tells: true, relations, actions })
     }
 
     /// The actors that a call may mean.
@@ -55,27 +56,39 @@ impl<'a> Simulator<'a> {
         inputs.actor.map_or_else(|| self.model.system.starters(inputs.case), |actor| vec![actor])
     }
 
-    fn tell(&mut self, actor: Option<ActorId>) -> Outcome {
+    fn record(&mut self) {
+        for moment in &self.last.moments {
+            match moment.event {
+                Event::Action(action) => drop(self.actions.insert(action)),
+                Event::Call(site) => {
+                    self.relations.extend(self.model.system.sites[site].relation())
+                }
+                Event::End => {}
+            }
+        }
+    }
+
+    fn tell(&self, actor: Option<ActorId>) -> Outcome {
         let system = &self.model.system;
         let first = &self.last.executions[0];
         let case = &system.cases[first.case];
         let by = actor.map_or("Someone", |actor| &system.actors[actor].name);
         let mut story = vec![format!("{by} starts {}{}", case.name, shown_states(system, first))];
+        let mut values = Values::new();
         for moment in &self.last.moments {
             let line = match moment.event {
                 Event::Action(action) => {
-                    self.actions.insert(action);
-                    self.values.insert(system.actions[action].clone(), true.into());
+                    values.insert(system.actions[action].clone(), true.into());
                     system.actions[action].clone()
                 }
                 Event::Call(site) => {
-                    if let SiteKind::Relation(relation) = system.sites[site].kind {
-                        self.relations.insert(relation);
-                        self.values.insert(system.relations[relation].name.clone(), true.into());
+                    if let Some(relation) = system.sites[site].relation() {
+                        values.insert(system.relations[relation].name.clone(), true.into());
                     }
-                    let states =
-                        moment.starts.map(|e| shown_states(system, &self.last.executions[e]));
-                    call_line(system, site) + states.as_deref().unwrap_or(", as above")
+                    let execution = &self.last.executions[self.last.entries[&Some(site)]];
+                    let again = moment.repeats && !execution.events.is_empty();
+                    let again = if again { ", as above" } else { "" };
+                    call_line(system, site) + &shown_states(system, execution) + again
                 }
                 Event::End => "the flow ends".to_owned(),
             };
@@ -83,11 +96,14 @@ impl<'a> Simulator<'a> {
         }
         let cases: IndexSet<CaseId> = self.last.executions.iter().map(|e| e.case).collect();
         for &relation in cases.iter().flat_map(|&case| &system.cases[case].extensions) {
-            self.values.entry(system.relations[relation].name.clone()).or_insert(false.into());
+            let name = &system.relations[relation].name;
+            if !self.relations.contains(&relation) {
+                values.extend(self.value(name).map(|value| (name.clone(), value)));
+            }
         }
         Outcome {
             accepted: true,
-            values: self.values.clone(),
+            values,
             story,
             place: Some(case.place.clone()),
             elements: picture::elements_of(system, actor, self.association, &self.last),
@@ -103,12 +119,10 @@ impl Machine for Simulator<'_> {
 
     fn value(&self, name: &str) -> Option<Value> {
         let system = &self.model.system;
-        self.values.get(name).cloned().or_else(|| {
-            let name = key(name);
-            let relation = system.relation_keys.get(&name).map(|id| self.relations.contains(id));
-            let action = || system.actions.get_index_of(&name).map(|id| self.actions.contains(&id));
-            relation.or_else(action).map(Value::Bool)
-        })
+        let name = key(name);
+        let relation = system.relation_keys.get(&name).map(|id| self.relations.contains(id));
+        let action = system.actions.get_index_of(&name).map(|id| self.actions.contains(&id));
+        relation.max(action).map(Value::Bool)
     }
 
     fn choices(&self) -> Vec<Choice> {
@@ -157,7 +171,7 @@ impl Machine for Simulator<'_> {
                 return Err(Error::new("missing-actor", message));
             }
         };
-        *self = Self::new(self.model, &Values::new())?;
+        *self = Self { tells: self.tells, ..Self::new(self.model, &Values::new())? };
         self.association = actor.and_then(|actor| system.association(actor, start));
         if self.association.is_none() && !case.open {
             let refusal = match actor {
@@ -174,7 +188,12 @@ impl Machine for Simulator<'_> {
             Ok(states.map(|(state, group)| state.or(group.optional.then_some(0))).collect())
         })?;
         inputs.check_used()?;
-        Ok(self.tell(actor))
+        self.record();
+        Ok(if self.tells {
+            self.tell(actor)
+        } else {
+            Outcome { accepted: true, ..Outcome::default() }
+        })
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Context {
     pub case: CaseId,
     /// The caller and the site on a shortest chain from a start; `None` for a start.
     pub from: Option<(ContextId, SiteId)>,
+    /// Where that chain starts.
+    pub root: ContextId,
     pub calls: Vec<(SiteId, ContextId)>,
 }
 
@@ -85,10 +87,12 @@ impl<'a> Reach<'a> {
         let mut known = HashMap::new();
         let mut enter = |reach: &mut Self, case: CaseId, from: Option<(ContextId, SiteId)>| {
             let entry = from.map(|(_, site)| site);
-            let skipped = system.cases[case].parents.iter().find(|&&s| !system.inherits(entry, s));
+            let skipped = system.skipped_parent(case, entry);
             *known.entry((case, system.fixed(entry), skipped)).or_insert_with(|| {
                 reach.contexts_of[case].push(reach.contexts.len());
-                reach.contexts.push(Context { case, from, calls: Vec::new() });
+                let root =
+                    from.map_or(reach.contexts.len(), |(caller, _)| reach.contexts[caller].root);
+                reach.contexts.push(Context { case, from, root, calls: Vec::new() });
                 reach.contexts.len() - 1
             })
         };
@@ -105,8 +109,7 @@ impl<'a> Reach<'a> {
                 return;
             }
             let (case, entry) = (context.case, context.entry());
-            let parents = system.cases[case].parents.iter().copied();
-            let sites: Vec<SiteId> = (parents.filter(|&site| system.inherits(entry, site)))
+            let sites: Vec<SiteId> = (system.inherited(case, entry))
                 .chain(self.logics[case].sites.iter().map(|&(site, _)| site))
                 .collect();
             for site in sites {
@@ -153,13 +156,14 @@ impl<'a> Reach<'a> {
 
     /// The contexts from `last` back to a start, each with what it must do: `literals` for the
     /// last, and the call to the next for the others.
-    pub fn chain(&self, last: ContextId, literals: &[Literal]) -> Vec<(ContextId, Vec<Literal>)> {
-        let mut chain = vec![(last, literals.to_vec())];
-        let mut context = last;
-        while let Some((caller, site)) = self.contexts[context].from {
-            chain.push((caller, vec![(self.site_terms[site], true)]));
-            context = caller;
-        }
-        chain
+    pub fn chain(
+        &self,
+        last: ContextId,
+        literals: &[Literal],
+    ) -> impl Iterator<Item = (ContextId, Vec<Literal>)> {
+        std::iter::successors(Some((last, literals.to_vec())), |&(context, _)| {
+            let (caller, site) = self.contexts[context].from?;
+            Some((caller, vec![(self.site_terms[site], true)]))
+        })
     }
 }

@@ -2,10 +2,13 @@
 //!
 //! Nothing flows back from a called use case to its caller, and a test gives each site one set of
 //! states. So a site does the same whenever it is reached, and is executed once: a run costs the
-//! size of the model, however many paths lead through it.
+//! size of the model, however many paths lead through it. A site that gives a use case the states
+//! of an earlier execution repeats that too.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
 use specwalk_core::{Diagnostic, names};
 
 use crate::system::*;
@@ -18,8 +21,6 @@ pub type Path = Vec<(usize, bool)>;
 
 pub struct Execution {
     pub case: CaseId,
-    /// `None` for the use case that the test starts.
-    pub entry: Option<SiteId>,
     pub states: States,
     pub path: Path,
     pub events: Vec<Event>,
@@ -36,14 +37,16 @@ pub enum Event {
 #[derive(Default)]
 pub struct Run {
     pub executions: Vec<Execution>,
+    /// Each site that was reached, or `None` for the start, with its execution.
+    pub entries: IndexMap<Option<SiteId>, usize>,
     pub moments: Vec<Moment>,
 }
 
 pub struct Moment {
     pub depth: usize,
     pub event: Event,
-    /// The execution that a call starts, unless its site has been executed already.
-    pub starts: Option<usize>,
+    /// Whether it is a call whose execution was told before.
+    pub repeats: bool,
 }
 
 /// Runs a use case. `choose` gives the states of each execution, the fixed ones among them.
@@ -52,23 +55,35 @@ pub fn run<E: From<Diagnostic>>(
     start: CaseId,
     mut choose: impl FnMut(CaseId, Option<SiteId>) -> Result<States, E>,
 ) -> Result<Run, E> {
-    let mut enter = |case, entry| -> Result<Execution, E> {
-        execute(system, case, entry, choose(case, entry)?)
-            .map_err(|group| unchosen(&system.cases[case], group).into())
+    let mut known = HashMap::new();
+    // Gives the execution, if it is a new one.
+    let mut enter = |run: &mut Run, case, entry| -> Result<Option<usize>, E> {
+        let (states, new) = (choose(case, entry)?, run.executions.len());
+        let execution = match known.entry((case, system.skipped_parent(case, entry), states)) {
+            Entry::Occupied(earlier) => *earlier.get(),
+            Entry::Vacant(vacant) => {
+                let execution = execute(system, case, entry, vacant.key().2.clone());
+                run.executions
+                    .push(execution.map_err(|group| unchosen(&system.cases[case], group))?);
+                *vacant.insert(new)
+            }
+        };
+        run.entries.insert(entry, execution);
+        Ok((execution == new).then_some(new))
     };
-    let mut run = Run { executions: vec![enter(start, None)?], moments: Vec::new() };
-    let mut executed = HashSet::new();
+    let mut run = Run::default();
+    enter(&mut run, start, None)?;
     let mut stack = vec![(0, 0)];
     while let Some((execution, next)) = stack.pop() {
         let Some(&event) = run.executions[execution].events.get(next) else { continue };
         stack.push((execution, next + 1));
-        let mut moment = Moment { depth: stack.len(), event, starts: None };
+        let mut moment = Moment { depth: stack.len(), event, repeats: true };
         if let Event::Call(site) = event
-            && executed.insert(site)
+            && !run.entries.contains_key(&Some(site))
+            && let Some(new) = enter(&mut run, system.sites[site].callee, Some(site))?
         {
-            moment.starts = Some(run.executions.len());
-            stack.push((run.executions.len(), 0));
-            run.executions.push(enter(system.sites[site].callee, Some(site))?);
+            moment.repeats = false;
+            stack.push((new, 0));
         }
         run.moments.push(moment);
     }
@@ -83,9 +98,8 @@ pub fn execute(
     states: States,
 ) -> Result<Execution, usize> {
     let case = &system.cases[id];
-    let parents = case.parents.iter().filter(|&&site| system.inherits(entry, site));
-    let events = parents.map(|&site| Event::Call(site)).collect();
-    let mut execution = Execution { case: id, entry, states, path: Vec::new(), events };
+    let events = system.inherited(id, entry).map(Event::Call).collect();
+    let mut execution = Execution { case: id, states, path: Vec::new(), events };
     execution.follow(&case.flow)?;
     for &(state, site) in &case.specializations {
         if execution.states[state.group] == Some(state.index) {
@@ -140,10 +154,7 @@ impl Execution {
 
     pub fn relations<'a>(&'a self, system: &'a System) -> impl Iterator<Item = RelationId> + 'a {
         self.events.iter().filter_map(|event| match *event {
-            Event::Call(site) => match system.sites[site].kind {
-                SiteKind::Relation(relation) => Some(relation),
-                _ => None,
-            },
+            Event::Call(site) => system.sites[site].relation(),
             _ => None,
         })
     }

@@ -196,12 +196,21 @@ impl System {
         format!("{} {verb} {}", self.actors[actor].name, self.cases[case].name)
     }
 
-    /// Whether an execution that was entered at `entry` runs the parent behind `site`. One that
-    /// was entered from that parent does not.
-    pub fn inherits(&self, entry: Option<SiteId>, site: SiteId) -> bool {
-        entry.map(|entry| &self.sites[entry]).is_none_or(|entry| {
-            entry.kind != SiteKind::Specialization || entry.caller != self.sites[site].callee
-        })
+    /// An execution that was entered from one of its parents does not run that parent again.
+    pub fn skipped_parent(&self, case: CaseId, entry: Option<SiteId>) -> Option<SiteId> {
+        let entry =
+            Some(&self.sites[entry?]).filter(|site| site.kind == SiteKind::Specialization)?;
+        self.cases[case]
+            .parents
+            .iter()
+            .copied()
+            .find(|&site| self.sites[site].callee == entry.caller)
+    }
+
+    /// The sites of the parents that an execution runs before its own flow.
+    pub fn inherited(&self, case: CaseId, entry: Option<SiteId>) -> impl Iterator<Item = SiteId> {
+        let skipped = self.skipped_parent(case, entry);
+        self.cases[case].parents.iter().copied().filter(move |&site| Some(site) != skipped)
     }
 
     pub fn fixed(&self, entry: Option<SiteId>) -> &[State] {
@@ -232,6 +241,12 @@ impl UseCase {
         };
         let message = format!("`{}` has no state `{name}`", self.name);
         Diagnostic::error("unknown-state", message).help(help).suggest(name, states())
+    }
+}
+
+impl Site {
+    pub fn relation(&self) -> Option<RelationId> {
+        if let SiteKind::Relation(relation) = self.kind { Some(relation) } else { None }
     }
 }
 

@@ -184,7 +184,7 @@ fn bare(text: &str, declared: bool) -> Option<(&str, &str)> {
         c.is_alphanumeric() || "_@$".contains(c) || !c.is_ascii() && !c.is_whitespace() && c != '«'
     };
     let ends = |&(at, c): &(usize, char)| match c {
-        _ if declared => c.is_whitespace() || "{#<[;«".contains(c),
+        _ if declared => c.is_whitespace() || c.is_control() || "{#<[;«".contains(c),
         '.' | '-' => {
             let points = arrow(&text[at..]).is_some_and(|(arrow, _)| arrow.directed);
             at == 0 || points || !text[at + 1..].starts_with(letter)

@@ -100,3 +100,12 @@ fn a_call_can_be_typed_as_it_is_listed_or_more_briefly() {
     let error = model.read_call("Make Cal(Client)").unwrap().unwrap_err();
     assert_has(&error.to_string(), "did you mean `Make Call`?");
 }
+
+#[test]
+fn what_a_scenario_repeats_is_told_once() {
+    let model = open("m.usecases", TWICE);
+    let mut machine = model.start(&Values::new(), &Options::default()).unwrap();
+    let story =
+        machine.step(&model.read_call("Trip(Rider, board)").unwrap().unwrap()).unwrap().story;
+    assert_eq!(story[4..], ["  Trip includes Stop, given board, as above"]);
+}
