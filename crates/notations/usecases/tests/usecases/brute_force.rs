@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
-use specwalk_core::Verdict;
+use specwalk_core::{Call, Values, Verdict};
 
 use super::*;
 
@@ -281,4 +281,44 @@ fn verdicts_agree_with_brute_force() {
         assert_eq!(warned, cases.len() - reached.len(), "{text}");
     }
     assert!(infeasible > 100);
+}
+
+/// Parents are picked at random, so these models have cycles too.
+#[test]
+fn no_walk_through_specializations_meets_what_is_called_infeasible() {
+    let (criteria, options) = ([C1, C2, "all-scenarios"], Options::default());
+    for seed in 0..fuzz::rounds(60) {
+        let mut rng = Rng::with_seed(seed);
+        let cases = random_cases(&mut rng);
+        let mut text = text(&cases);
+        for _ in 0..3 {
+            let [a, b] = [(); 2].map(|()| rng.usize(..cases.len()));
+            let heading = format!("name(U{}); actors", rng.usize(1..cases.len()));
+            let clause = format!("specializes(U{a}, U{}); actors", if rng.bool() { a } else { b });
+            text = text.replace(&heading, &heading.replace("actors", &clause));
+        }
+        let model = open("m.usecases", &text);
+        let mut machine = model.start(&Values::new(), &options).unwrap();
+        let mut walks = Vec::new();
+        for id in (0..cases.len()).cycle().take(20) {
+            let mut call = Call::new(format!("U{id}"), Values::new());
+            while let Some(question) = machine.ask(&call).unwrap() {
+                call.inputs.insert(question.input, rng.choice(question.answers).unwrap());
+            }
+            let outcome = machine.step(&call).unwrap();
+            walks.push(Test::new(
+                "walk",
+                Values::new(),
+                vec![specwalk_core::Step::new(call, &outcome)],
+            ));
+        }
+        let walked = model.cover(&criteria, walks, &options).unwrap();
+        let generated = generate(&*model, &criteria);
+        assert_eq!(generated.summary.tally.undecided, 0, "{text}");
+        assert_eq!(
+            with_verdict(&walked, "infeasible"),
+            with_verdict(&generated, "infeasible"),
+            "{text}"
+        );
+    }
 }
