@@ -233,7 +233,10 @@ fn combinations<'a>(reach: &'a Reach, id: CaseId) -> impl Iterator<Item = Goal> 
         let name = format!("{} with {taken}", case.name);
         Goal {
             text: format!("r{number} ({}): {name}", marks.join(" ")),
-            elements: vec![picture::row_id(reach.system, id, &row)],
+            elements: vec![
+                picture::row_id(reach.system, id, &row),
+                picture::case_id(reach.system, id),
+            ],
             ..combination(reach, COMBINATIONS, id, row.into_iter().enumerate().collect(), name)
         }
     })
