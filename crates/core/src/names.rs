@@ -8,6 +8,11 @@ pub fn fold(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
 }
 
+/// One spelling for an accented letter, which some systems save as a letter and a mark.
+pub fn compose(name: &str) -> String {
+    name.nfc().collect()
+}
+
 /// The known name that `name` most likely misspells, if any is close.
 pub fn closest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     const LONGEST: usize = 200;
