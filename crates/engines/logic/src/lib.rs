@@ -1,10 +1,15 @@
 //! The logic engine: expressions over Booleans and ranged integers, truth assignments, MC/DC and
 //! the solver. It knows no notation's syntax.
 
+pub mod decimal;
 pub mod decision;
 pub mod mcdc;
+pub mod paths;
+mod relation;
+pub mod rows;
 mod solver;
 mod term;
 
+pub use relation::{Relation, Side};
 pub use solver::{Answer, Assignment, Objective, Solver};
 pub use term::{Node, Term, Terms, Var, Variable};

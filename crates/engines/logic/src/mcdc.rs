@@ -73,6 +73,22 @@ pub fn half(
     terms.and(parts)
 }
 
+/// The outcomes that `decision` can have where `condition` is true and decides: one, unless the
+/// condition is written both plain and negated. Each gives a pair to look for with [`half`].
+pub fn outcomes(decision: &Decision, condition: usize) -> Vec<bool> {
+    fn occurs(decision: &Decision, condition: usize, plain: bool) -> bool {
+        match decision {
+            Decision::Constant(_) => false,
+            Decision::Condition(index) => plain && *index == condition,
+            Decision::Not(inner) => occurs(inner, condition, !plain),
+            Decision::And(all) | Decision::Or(all) => {
+                all.iter().any(|operand| occurs(operand, condition, plain))
+            }
+        }
+    }
+    [true, false].into_iter().filter(|&plain| occurs(decision, condition, plain)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
