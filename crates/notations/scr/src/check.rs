@@ -1,0 +1,383 @@
+//! Finding a specification's defects.
+
+use rayon::prelude::*;
+use specwalk_core::{
+    Diagnostic, Limit, Options, Report, Severity, Step, Table as Grid, Values, Witness,
+};
+
+use crate::expr::{Expr, Time};
+use crate::fault::{Fault, shown};
+use crate::goal::{Goal, Guard};
+use crate::machine::Interpreter;
+use crate::reach::{Prover, Reach, Search, Vector};
+use crate::spec::{Claim, Role, Spec, Table, TableKind};
+
+/// The title of the table that lists the invariants.
+pub const INVARIANTS: &str = "Invariants";
+
+#[derive(Default)]
+pub struct Findings {
+    pub diagnostics: Vec<Diagnostic>,
+    /// For each fault that was shown, its table and what holds in the steps that have it.
+    pub faults: Vec<(usize, Expr)>,
+    pub smtlib: String,
+}
+
+impl Findings {
+    fn join(all: Vec<Self>) -> Self {
+        all.into_iter().fold(Self::default(), |mut all, mut next| {
+            all.diagnostics.append(&mut next.diagnostics);
+            all.faults.append(&mut next.faults);
+            all.smtlib += &next.smtlib;
+            all
+        })
+    }
+}
+
+/// The report, and the solver's queries if `reach` records them.
+pub fn check(reach: &Reach, invariants: &[Claim]) -> (Report, String) {
+    let spec = reach.spec;
+    let mut report = Report { stats: stats(reach), notes: notes(reach), ..Report::default() };
+    let mut found = tables(reach, true);
+    report.diagnostics = [initial_values(reach), found.diagnostics, spec.warnings.clone()].concat();
+    if !invariants.is_empty() {
+        // An invariant is about runs, whatever is assumed of the tables.
+        let own =
+            reach.is_any_state().then(|| Reach::from(spec, spec.initial.clone(), reach.options));
+        let reach = own.as_ref().unwrap_or(reach);
+        let results: Vec<Findings> =
+            invariants.par_iter().map(|claim| invariant(reach, claim)).collect();
+        let line = |(claim, result): (&Claim, &Findings)| {
+            let verdict = match result.diagnostics.first().map(|diagnostic| diagnostic.severity) {
+                None => "holds",
+                Some(Severity::Error) => "fails",
+                Some(_) => "undecided",
+            };
+            vec![verdict.to_owned(), claim.text.clone()].into()
+        };
+        let (columns, rows) =
+            (vec!["verdict".into(), "invariant".into()], invariants.iter().zip(&results).map(line));
+        report.tables.push(Grid { title: INVARIANTS.to_owned(), columns, rows: rows.collect() });
+        let results = Findings::join(results);
+        report.diagnostics.extend(results.diagnostics);
+        found.smtlib += &results.smtlib;
+    }
+    (report, found.smtlib)
+}
+
+/// The faults of every table and, if `thorough`, its dead rows and modes.
+pub fn tables(reach: &Reach, thorough: bool) -> Findings {
+    let spec = reach.spec;
+    let progress = crate::Progress::new(reach.options, "tables", spec.tables.len());
+    let one = |(index, table): (usize, &Table)| {
+        let slice = reach.slice(table.roots());
+        let mut checker = Checker {
+            reach,
+            table,
+            prover: Prover::new(reach, &slice),
+            found: Findings::default(),
+        };
+        checker.faults(index);
+        if thorough {
+            let steps = checker.dead_rows();
+            checker.dead_modes(&steps);
+        }
+        progress.advance();
+        Findings { smtlib: checker.prover.smtlib(), ..checker.found }
+    };
+    Findings::join(spec.tables.par_iter().enumerate().with_max_len(1).map(one).collect())
+}
+
+struct Checker<'a> {
+    reach: &'a Reach<'a>,
+    table: &'a Table,
+    prover: Prover<'a>,
+    found: Findings,
+}
+
+impl Checker<'_> {
+    fn faults(&mut self, index: usize) {
+        let (spec, table, start) = (self.reach.spec, self.table, &self.reach.start[..]);
+        let applies = |&row: &usize| table.rows[row].guard.holds(start, start);
+        let at_start = match table.has_memory() {
+            true => Vec::new(),
+            false => Fault::in_step(
+                spec,
+                table,
+                &(0..table.rows.len()).filter(applies).collect::<Vec<_>>(),
+                start,
+                start,
+            ),
+        };
+        let overlaps = self.prover.overlaps(table).into_iter().map(|(a, b)| Fault::Overlap(a, b));
+        let others = overlaps
+            .chain(Fault::candidates(spec, table))
+            .filter(|fault| !at_start.contains(fault));
+        for fault in at_start.iter().copied().chain(others) {
+            let condition = fault.condition(spec, table);
+            let diagnostic = match () {
+                _ if !table.has_memory() && condition.holds(start, start) => {
+                    let mut found = fault.diagnostic(spec, table, Some((start, start)));
+                    found.message += ", in the initial state";
+                    found
+                }
+                _ => match self.prover.nearest(&Goal::of(&condition, table.has_memory())) {
+                    Search::Impossible => continue,
+                    Search::Unknown(limit) => {
+                        self.found
+                            .diagnostics
+                            .push(undecided(fault.diagnostic(spec, table, None), &limit));
+                        continue;
+                    }
+                    Search::Found(vector) => {
+                        let found =
+                            fault.diagnostic(spec, table, Some((&vector.run.state, &vector.new)));
+                        with_run(self.reach, found, &vector, table.variable)
+                    }
+                },
+            };
+            self.found.diagnostics.push(diagnostic);
+            self.found.faults.push((index, condition));
+        }
+    }
+
+    /// Gives the steps that show the other rows alive.
+    fn dead_rows(&mut self) -> Vec<Vector> {
+        let (spec, table, start) = (self.reach.spec, self.table, &self.reach.start);
+        let mut steps = Vec::new();
+        for (_, row) in table
+            .live_rows()
+            .filter(|(_, row)| table.has_memory() || !row.guard.holds(start, start))
+        {
+            let goal = Goal::of(&row.guard, table.has_memory());
+            let finding = match self.prover.find(&goal) {
+                Search::Found(vector) => {
+                    steps.push(vector);
+                    continue;
+                }
+                Search::Unknown(limit) => undecided(
+                    Diagnostic::error("dead-row", format!("row {} may never fire", row.label())),
+                    &limit,
+                ),
+                Search::Impossible => {
+                    let reason = self.prover.explain(&goal);
+                    // A row for states that no run reaches may be there to be safe.
+                    let meant = table.kind == TableKind::Definition || row.is_default;
+                    let severity = if reason.contradiction && !meant {
+                        Severity::Error
+                    } else {
+                        Severity::Warning
+                    };
+                    Diagnostic::new(
+                        severity,
+                        "dead-row",
+                        format!("row {} can never fire: {}", row.label(), reason.text),
+                    )
+                }
+            };
+            self.found.diagnostics.push(finding.at(spec.place(&row.guard_span)));
+        }
+        steps
+    }
+
+    fn dead_modes(&mut self, steps: &[Vector]) {
+        let (spec, class) = (self.reach.spec, self.table.variable);
+        if spec.variables[class].role != Role::Mode {
+            return;
+        }
+        let led_to = self.modes_led_to();
+        for mode in (0..=spec.domain(class).high).filter(|&mode| mode != self.reach.start[class]) {
+            let name =
+                format!("mode `{}` of `{}`", spec.domain(class).show(mode), spec.name(class));
+            let is = |time| spec.equals(class, time, mode, true);
+            let goal = Goal::of(&Expr::and([is(Time::Old).negated(), is(Time::New)]), true);
+            let entered = |step: &Vector| step.new[class] == mode;
+            let why = match () {
+                _ if !led_to[mode as usize] => {
+                    "no chain of rows leads to it from the initial mode".to_owned()
+                }
+                _ if steps.iter().any(entered) => continue,
+                _ => match self.prover.find(&goal) {
+                    Search::Found(_) => continue,
+                    Search::Impossible => "no row that leads to it can fire".to_owned(),
+                    Search::Unknown(limit) => {
+                        let finding = Diagnostic::error(
+                            "unreachable-mode",
+                            format!("{name} may be unreachable"),
+                        );
+                        self.found
+                            .diagnostics
+                            .push(undecided(finding, &limit).at(spec.place(&self.table.span)));
+                        continue;
+                    }
+                },
+            };
+            let finding =
+                Diagnostic::error("unreachable-mode", format!("{name} is unreachable: {why}"));
+            self.found.diagnostics.push(finding.at(spec.place(&spec.variables[class].span)));
+        }
+    }
+
+    /// The modes that rows lead to from the initial one, whatever their events.
+    fn modes_led_to(&self) -> Vec<bool> {
+        let (spec, table) = (self.reach.spec, self.table);
+        let mut reached =
+            vec![table.kind != TableKind::Transitions; spec.domain(table.variable).size() as usize];
+        let mut pending = vec![self.reach.start[table.variable]];
+        while let Some(mode) = pending.pop() {
+            if !std::mem::replace(&mut reached[mode as usize], true) {
+                for row in table.rows_in(Some(mode)).filter(|row| row.guard != Expr::FALSE) {
+                    let (first, last) =
+                        row.value.bounds(&|variable, _| spec.domain(variable).interval());
+                    pending.extend(first as i64..=last as i64);
+                }
+            }
+        }
+        reached
+    }
+}
+
+fn invariant(reach: &Reach, claim: &Claim) -> Findings {
+    let (spec, start) = (reach.spec, &reach.start);
+    let name = claim.name.as_ref().unwrap_or(&claim.text);
+    let finding = |verb: &str, step: Option<(&[i64], &[i64])>| {
+        let found = Diagnostic::error("invariant", format!("the invariant `{name}` {verb}"))
+            .at(claim.place.clone());
+        let values =
+            step.map(|(old, new)| shown(spec, [&claim.condition], claim.two_state, old, new));
+        values
+            .into_iter()
+            .fold(found, |found, values| found.witness(Witness { steps: Vec::new(), values }))
+    };
+    if !claim.two_state && !claim.condition.holds(start, start) {
+        let diagnostics = vec![finding("fails in the initial state", Some((start, start)))];
+        return Findings { diagnostics, ..Findings::default() };
+    }
+    let goal = Goal::of(&claim.condition.negated(), claim.two_state);
+    let slice = reach.slice(goal.reads());
+    let mut prover = Prover::new(reach, &slice);
+    let diagnostics = match prover.nearest(&goal) {
+        Search::Impossible => Vec::new(),
+        Search::Unknown(limit) => vec![undecided(finding("may fail", None), &limit)],
+        Search::Found(vector) => vec![with_run(
+            reach,
+            finding("fails", Some((&vector.run.state, &vector.new))),
+            &vector,
+            0,
+        )],
+    };
+    Findings { diagnostics, faults: Vec::new(), smtlib: prover.smtlib() }
+}
+
+fn undecided(mut finding: Diagnostic, limit: &Limit) -> Diagnostic {
+    finding.severity = Severity::Undecided;
+    finding.message += "; it was neither shown nor ruled out";
+    finding.help(limit.to_string())
+}
+
+/// Adds the run to a finding or, with no run, the old state that bears on `variable`.
+fn with_run(
+    reach: &Reach,
+    mut finding: Diagnostic,
+    vector: &Vector,
+    variable: usize,
+) -> Diagnostic {
+    let spec = reach.spec;
+    let witness = finding.witness.get_or_insert_default();
+    if !reach.is_any_state() {
+        witness.steps = steps(reach, vector);
+        return if vector.best { finding } else { finding.help("a shorter run may exist") };
+    }
+    let bearing: Vec<usize> =
+        spec.influences([variable]).into_iter().filter(|&v| spec.is_stored(v)).collect();
+    if !bearing.iter().any(|&variable| spec.is_memory(variable)) {
+        return finding;
+    }
+    let old = spec.values(&vector.run.state, bearing).into_iter();
+    // Beside primes, a name with no mark is the old value already.
+    let mark = if spec.is_memory(variable) { "" } else { "_" };
+    witness.values.extend(old.map(|(name, value)| (format!("{mark}{name}"), value)));
+    finding.help("no run may reach its old state; without `--any-state`, that is settled too")
+}
+
+/// The run to a vector, and the vector.
+pub fn steps(reach: &Reach, vector: &Vector) -> Vec<Step> {
+    let mut machine = Interpreter::at(reach.spec, reach.start.clone());
+    let last = vector.last(reach.spec);
+    vector.run.moves().chain([&last]).map(|changes| machine.record(changes)).collect()
+}
+
+pub fn initial_values(reach: &Reach) -> Vec<Diagnostic> {
+    let spec = reach.spec;
+    let mut found = Vec::new();
+    for (id, variable) in spec.variables.iter().enumerate() {
+        let (name, actual) = (&variable.name, variable.domain.show(spec.initial[id]));
+        match &variable.initial {
+            Some((declared, span)) if *declared != spec.initial[id] => {
+                let message = format!(
+                    "`{name}` starts at {}, but its table gives {actual} there",
+                    variable.domain.show(*declared)
+                );
+                found.push(Diagnostic::error("initial-value", message).at(spec.place(span)));
+            }
+            None if spec.is_stored(id) && !spec.is_combinational() && !reach.is_any_state() => {
+                let has_history = spec.tables.iter().any(Table::has_memory);
+                let severity = if has_history { Severity::Error } else { Severity::Warning };
+                let missing = Diagnostic::new(
+                    severity,
+                    "initial-value",
+                    format!("`{name}` has no initial value"),
+                );
+                let help = format!(
+                    "add one, such as `= {actual}`, which is taken for now; `--any-state` needs none"
+                );
+                found.push(missing.at(spec.place(&variable.span)).help(help));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+pub fn notes(reach: &Reach) -> Vec<String> {
+    let spec = reach.spec;
+    let one_input =
+        !spec.simultaneous && spec.inputs.len() > 1 && spec.tables.iter().any(Table::has_memory);
+    let notes = [
+        (one_input, "exactly one input changes in a step; `--simultaneous` drops that assumption"),
+        (reach.is_any_state(), "a step may start in any state, reachable or not"),
+    ];
+    notes.into_iter().filter(|note| note.0).map(|note| note.1.to_owned()).collect()
+}
+
+pub fn stats(reach: &Reach) -> Values {
+    let spec = reach.spec;
+    let mut depths = vec![0; spec.variables.len()];
+    for table in spec.order.iter().map(|&table| &spec.tables[table]) {
+        let new = table.reads.iter().filter(|read| read.1 == Time::New);
+        depths[table.variable] = 1 + new.map(|read| depths[read.0]).max().unwrap_or(0);
+    }
+    let rows = || spec.tables.iter().flat_map(|table| &table.rows);
+    let written = rows().filter(|row| !row.is_default);
+    let sizes = [
+        ("inputs", spec.inputs.len()),
+        ("tables", spec.tables.len()),
+        ("rows", rows().count()),
+        ("constraints", written.map(|row| Guard::of(&row.guard).conditions.len()).sum()),
+        ("depth", depths.into_iter().max().unwrap_or(0)),
+    ];
+    let visited = reach.explicit.iter().filter(|explicit| explicit.is_complete());
+    let visited = visited
+        .flat_map(|all| [("states", all.states()), ("transitions", all.transitions() as usize)]);
+    sizes.into_iter().chain(visited).map(|(name, size)| (name.to_owned(), size.into())).collect()
+}
+
+/// A report of the defects with which nothing can be run, if there are any.
+pub fn unusable(spec: &Spec, options: &Options) -> Option<Report> {
+    let stats = || stats(&Reach::any_state(spec, options));
+    (!spec.fatal.is_empty()).then(|| Report {
+        diagnostics: spec.fatal.clone(),
+        stats: stats(),
+        ..Report::default()
+    })
+}

@@ -1,0 +1,304 @@
+//! What each criterion asks of a table.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use specwalk_core::Criterion;
+use specwalk_logic::paths::paths;
+use specwalk_logic::{Relation, mcdc};
+
+use crate::expr::{Expr, Time, VarId};
+use crate::goal::{Decides, Goal, Guard, Sense};
+use crate::spec::{Row, Spec, Table, TableKind};
+
+pub const CRITERIA: &[Criterion] = &[
+    Criterion {
+        name: "bounds",
+        summary: "a low and a high vector for each path through each table",
+        default: true,
+    },
+    Criterion {
+        name: "rows",
+        summary: "each row, and in each mode a step that fires none",
+        default: false,
+    },
+    Criterion {
+        name: "boundaries",
+        summary: "each comparison on its edge, and just off it",
+        default: false,
+    },
+    Criterion {
+        name: "mcdc",
+        summary: "each condition of each row decides it both ways",
+        default: false,
+    },
+];
+
+/// Past this many paths through a row, each alternative is taken but not each combination.
+pub const MAX_PATHS: usize = 64;
+/// How many numbers beneath a row, besides those that it reads itself, a bound takes to their ends.
+const MAX_BENEATH: usize = 6;
+
+/// One requirement. It is met when all the goals of one of its ways are.
+pub struct Demand {
+    pub text: String,
+    pub row: Option<usize>,
+    /// Indices of goals.
+    pub ways: Vec<Vec<usize>>,
+}
+
+#[derive(Default)]
+pub struct Demands {
+    pub demands: Vec<Demand>,
+    pub goals: Vec<Goal>,
+    /// Whether some row had more than [`MAX_PATHS`].
+    pub thinned: bool,
+}
+
+pub fn demands(spec: &Spec, table: &Table, criterion: &str) -> Demands {
+    let mut all = Demands::default();
+    // The second row of a defined condition is the same decision as the first.
+    let decisions =
+        table.live_rows().take(if table.kind == TableKind::Definition { 1 } else { usize::MAX });
+    match criterion {
+        "bounds" => table.live_rows().for_each(|(index, _)| all.bounds(spec, table, index)),
+        "rows" => all.rows(spec, table),
+        "boundaries" => decisions.for_each(|(index, _)| all.boundaries(spec, table, index)),
+        _ => decisions.for_each(|(index, _)| all.mcdc(spec, table, index)),
+    }
+    let mut texts = std::collections::HashMap::<String, usize>::new();
+    for demand in &mut all.demands {
+        let count = texts.entry(demand.text.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            demand.text += &format!(" #{count}");
+        }
+    }
+    all
+}
+
+impl Demands {
+    fn add(&mut self, text: String, row: Option<usize>, ways: Vec<Vec<Goal>>) {
+        let mut number = |goal| {
+            self.goals.push(goal);
+            self.goals.len() - 1
+        };
+        let ways = ways.into_iter().map(|way| way.into_iter().map(&mut number).collect()).collect();
+        self.demands.push(Demand { text, row, ways });
+    }
+
+    fn rows(&mut self, spec: &Spec, table: &Table) {
+        for (index, row) in table.live_rows() {
+            self.add(
+                row.name.clone(),
+                Some(index),
+                vec![vec![Goal::of(&row.guard, table.has_memory())]],
+            );
+        }
+        let modes: Vec<(Option<i64>, String)> =
+            match table.mode_class.map(|class| spec.domain(class)) {
+                _ if !table.has_memory() => Vec::new(),
+                Some(class) => (0..=class.high)
+                    .map(|mode| (Some(mode), format!(" in {}", class.show(mode))))
+                    .collect(),
+                None => vec![(None, String::new())],
+            };
+        for (mode, within) in modes {
+            let text = format!("{}: nothing changes{within}", spec.name(table.variable));
+            self.add(text, None, vec![vec![Goal::of(&table.no_row(spec, mode), true)]]);
+        }
+    }
+
+    fn bounds(&mut self, spec: &Spec, table: &Table, index: usize) {
+        let (row, two_state) = (&table.rows[index], table.has_memory());
+        let guard = Guard::of(&Expr::and([split(&row.guard, true), branches(&row.value)]));
+        let found = paths(&guard.decision, MAX_PATHS);
+        self.thinned |= !found.complete;
+        if found.paths.is_empty() {
+            return self.add(
+                row.name.clone(),
+                Some(index),
+                vec![vec![Goal::of(&row.guard, two_state)]],
+            );
+        }
+        for (number, path) in found.paths.iter().enumerate() {
+            let literal =
+                |&(condition, value): &(usize, bool)| guard.conditions[condition].literal(value);
+            let own =
+                path.iter().filter(|step| !found.paths.iter().all(|other| other.contains(step)));
+            let own: Vec<String> = own.map(|step| spec.show(&literal(step), two_state)).collect();
+            let name = match own.join(", ") {
+                _ if found.paths.len() == 1 => row.name.clone(),
+                own if (1..=80).contains(&own.len()) => format!("{} [{own}]", row.name),
+                _ => format!("{} [path {}]", row.name, number + 1),
+            };
+            let parts: Vec<Expr> = path.iter().map(literal).collect();
+            let numbers = numbers(spec, row, &parts);
+            for (sense, word) in [(Sense::Low, "low"), (Sense::High, "high")] {
+                let extremes = numbers.iter().map(|number| (number.clone(), sense)).collect();
+                let goal = Goal { parts: parts.clone(), decides: None, extremes, two_state };
+                self.add(format!("{name}, {word}"), Some(index), vec![vec![goal]]);
+            }
+        }
+    }
+
+    fn boundaries(&mut self, spec: &Spec, table: &Table, index: usize) {
+        let (row, two_state) = (&table.rows[index], table.has_memory());
+        let guard = Arc::new(Guard::of(&row.guard));
+        let own = guard
+            .conditions
+            .iter()
+            .enumerate()
+            .map(|(number, condition)| (Some(number), condition.clone()));
+        let in_value = Guard::of(&branches(&row.value))
+            .conditions
+            .into_iter()
+            .map(|condition| (None, condition));
+        for (number, condition) in own.chain(in_value) {
+            let Expr::Compare(comparison) = &condition else { continue };
+            for side in comparison.relation.sides().into_iter().filter(|_| comparison.numeric) {
+                let sense = if side.is_below() { Sense::High } else { Sense::Low };
+                let mut goal = Goal {
+                    extremes: vec![(comparison.difference(), sense)],
+                    two_state,
+                    ..Goal::default()
+                };
+                goal.parts.push(comparison.with(side.relation));
+                match number {
+                    Some(condition) => {
+                        let (guard, outcomes) = (guard.clone(), vec![true, false]);
+                        goal.decides =
+                            Some(Decides { guard, condition, value: side.inside, outcomes });
+                    }
+                    None => goal.parts.extend(row.guard.conjuncts()),
+                }
+                let place = match (comparison.relation, side.relation) {
+                    (Relation::Equal | Relation::Unequal, Relation::Equal) => "equal",
+                    (Relation::Equal | Relation::Unequal, Relation::Less) => "just below",
+                    (Relation::Equal | Relation::Unequal, _) => "just above",
+                    _ if side.inside => "on",
+                    _ => "off",
+                };
+                let text = format!(
+                    "{} [{}], {place}",
+                    subject(spec, table, row),
+                    spec.show(&condition, two_state)
+                );
+                self.add(text, Some(index), vec![vec![goal]]);
+            }
+        }
+    }
+
+    fn mcdc(&mut self, spec: &Spec, table: &Table, index: usize) {
+        let (row, two_state) = (&table.rows[index], table.has_memory());
+        let guard = Arc::new(Guard::of(&row.guard));
+        for (condition, expr) in guard.conditions.iter().enumerate() {
+            let half = |value: bool, outcome: bool| Goal {
+                decides: Some(Decides {
+                    guard: guard.clone(),
+                    condition,
+                    value,
+                    outcomes: vec![outcome],
+                }),
+                two_state,
+                ..Goal::default()
+            };
+            let pair = |outcome: bool| vec![half(true, outcome), half(false, !outcome)];
+            let ways = mcdc::outcomes(&guard.decision, condition).into_iter().map(pair).collect();
+            self.add(
+                format!("{} [{}]", subject(spec, table, row), spec.show(expr, two_state)),
+                Some(index),
+                ways,
+            );
+        }
+    }
+}
+
+fn subject<'a>(spec: &'a Spec, table: &Table, row: &'a Row) -> &'a str {
+    if table.kind == TableKind::Definition { spec.name(table.variable) } else { &row.name }
+}
+
+/// A condition that is true where `expr` has `value`, with its hidden alternatives spelt out:
+/// either side of `!=`, and each branch of an `abs`, `min`, `max` or `if` that it computes.
+fn split(expr: &Expr, value: bool) -> Expr {
+    match expr {
+        Expr::Not(inner) => split(inner, !value),
+        Expr::And(all) | Expr::Or(all) => {
+            let parts = all.iter().map(|part| split(part, value));
+            if matches!(expr, Expr::And(_)) == value { Expr::and(parts) } else { Expr::or(parts) }
+        }
+        Expr::Compare(c) if c.numeric => {
+            let own = match if value { c.relation } else { c.relation.negated() } {
+                Relation::Unequal => Expr::or([c.with(Relation::Less), c.with(Relation::Greater)]),
+                _ => expr.literal(value),
+            };
+            Expr::and([own, branches(&c.left), branches(&c.right)])
+        }
+        _ => expr.literal(value),
+    }
+}
+
+/// Always true, with a path for each way in which a value is computed.
+fn branches(value: &Expr) -> Expr {
+    match value {
+        // The sign of a decimal divisor, which the model did not write.
+        Expr::If(parts) if matches!(&parts[0], Expr::Compare(c) if c.words[0].is_empty()) => {
+            Expr::TRUE
+        }
+        Expr::If(parts) => {
+            let taken = |holds, branch| Expr::and([parts[0].literal(holds), branches(branch)]);
+            Expr::or([taken(true, &parts[1]), taken(false, &parts[2])])
+        }
+        Expr::Pick(c) | Expr::Abs(c) => {
+            let first = c.with(c.relation);
+            Expr::and([
+                branches(&c.left),
+                branches(&c.right),
+                Expr::or([first.clone(), first.negated()]),
+            ])
+        }
+        Expr::Arithmetic(..) | Expr::Divisor(_) => {
+            Expr::and(value.operands().into_iter().map(branches))
+        }
+        _ => Expr::TRUE,
+    }
+}
+
+/// The numbers that a path depends on, down to inputs and old values, the nearest first. Each
+/// variable's new value comes before its old one.
+fn numbers(spec: &Spec, row: &Row, path: &[Expr]) -> Vec<Expr> {
+    let mut reads: IndexSet<(VarId, Time)> =
+        row.value.reads().chain(path.iter().flat_map(Expr::reads)).collect();
+    let own = reads.len();
+    let mut found: IndexSet<VarId> = IndexSet::new();
+    let (mut next, mut beneath) = (0, 0);
+    while let Some(&(variable, time)) = reads.get_index(next).filter(|_| beneath < MAX_BENEATH) {
+        let free = spec.is_input(variable) || (spec.is_memory(variable) && time == Time::Old);
+        match spec.table_of(variable).filter(|_| !free) {
+            Some(table) => {
+                reads.extend(
+                    table
+                        .reads
+                        .iter()
+                        .map(|&(read, at)| (read, if time == Time::Old { time } else { at })),
+                );
+                reads.extend(table.has_memory().then_some((variable, Time::Old)));
+            }
+            None if spec.domain(variable).is_numeric() && found.insert(variable) => {
+                beneath += usize::from(next >= own)
+            }
+            None => {}
+        }
+        next += 1;
+    }
+    let times = |variable: VarId| {
+        let read = |&time: &Time| {
+            reads.contains(&(variable, time)) && (time == Time::Old || spec.is_input(variable))
+        };
+        [Time::New, Time::Old]
+            .into_iter()
+            .filter(read)
+            .map(move |time| Expr::Read(variable, time))
+            .collect::<Vec<_>>()
+    };
+    found.into_iter().flat_map(times).collect()
+}

@@ -1,0 +1,78 @@
+//! The thresholds at which a specification treats a variable's values differently.
+
+use std::collections::BTreeSet;
+
+use crate::expr::{Expr, VarId};
+use crate::spec::Spec;
+
+/// For each variable, in ascending order, the values that differ in kind from the next one up.
+pub struct Cuts(Vec<Vec<i64>>);
+
+impl Cuts {
+    pub fn of(spec: &Spec) -> Self {
+        let mut cuts: Vec<BTreeSet<i64>> = (spec.variables.iter().map(|variable| &variable.domain))
+            .map(|domain| {
+                if domain.is_numeric() {
+                    BTreeSet::new()
+                } else {
+                    (domain.low..domain.high).collect()
+                }
+            })
+            .collect();
+        let rows = spec.tables.iter().flat_map(|table| &table.rows);
+        let claims = spec.assumptions.iter().chain(&spec.invariants).map(|claim| &claim.condition);
+        let mut state = spec.initial.clone();
+        for part in
+            rows.flat_map(|row| [&row.guard, &row.value]).chain(claims).flat_map(Expr::parts)
+        {
+            let (Expr::Compare(c) | Expr::Pick(c) | Expr::Abs(c)) = part else { continue };
+            let mut reads = part.reads();
+            let Some(read) = reads.next().filter(|&first| reads.all(|read| read == first)) else {
+                continue;
+            };
+            let (variable, domain) = (read.0, spec.domain(read.0));
+            let mut sign = |value| {
+                state[variable] = value;
+                c.left.eval(&state, &state).cmp(&c.right.eval(&state, &state))
+            };
+            // Halving finds where the sign changes. It is a heuristic, exact for a linear operand.
+            let mut pending = vec![(domain.low, domain.high)];
+            while let Some((low, high)) = pending.pop().filter(|_| domain.is_numeric()) {
+                match (sign(low), sign(high)) {
+                    (a, b) if a == b => {}
+                    (a, b) if low + 1 < high => {
+                        let middle = low.midpoint(high);
+                        let at = sign(middle);
+                        pending.extend((at != b).then_some((middle, high)));
+                        // An operand that swings has more changes than are worth finding.
+                        pending.extend((at != a && pending.len() < 2).then_some((low, middle)));
+                    }
+                    (a, b) if c.relation.holds(a as i128, 0) != c.relation.holds(b as i128, 0) => {
+                        cuts[variable].insert(low);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Self(cuts.into_iter().map(|cuts| cuts.into_iter().collect()).collect())
+    }
+
+    pub fn at(&self, variable: VarId) -> &[i64] {
+        &self.0[variable]
+    }
+
+    /// The number of cuts below `value`.
+    pub fn region(&self, variable: VarId, value: i64) -> usize {
+        self.0[variable].partition_point(|&cut| cut < value)
+    }
+
+    /// The ends of a variable's range, and both sides of each cut.
+    pub fn samples(&self, spec: &Spec, variable: VarId) -> Vec<i64> {
+        let domain = spec.domain(variable);
+        let sides = self.0[variable].iter().flat_map(|&cut| [cut, cut + 1]);
+        let mut samples: Vec<i64> =
+            [domain.low].into_iter().chain(sides).chain([domain.high]).collect();
+        samples.dedup();
+        samples
+    }
+}

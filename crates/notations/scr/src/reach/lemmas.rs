@@ -1,0 +1,119 @@
+//! Facts about every reachable state, such as that a mode goes with a band of an input.
+//!
+//! Whatever a walk never saw is guessed to be impossible. Guesses that some step can break are
+//! dropped until the rest hold by induction (Houdini).
+
+use rayon::prelude::*;
+use specwalk_logic::{Answer, Relation, Term};
+
+use super::Reach;
+use super::explore::explore;
+use crate::cuts::Cuts;
+use crate::expr::{Expr, VarId};
+use crate::slice::Slice;
+use crate::unrolling::Unrolling;
+
+const MAX_GUESSES: usize = 400;
+
+/// The lemmas about each variable. They read only the variables that bear on it.
+pub fn infer(reach: &Reach, cuts: &Cuts) -> Vec<Vec<Expr>> {
+    let spec = reach.spec;
+    let slices: Vec<Option<Slice>> = (0..spec.variables.len())
+        .into_par_iter()
+        .map(|v| spec.is_memory(v).then(|| Slice::around(spec, vec![v], &reach.start)))
+        .collect();
+    let each = || slices.par_iter().enumerate();
+    let guesses: Vec<Vec<Expr>> = each()
+        .map(|(v, slice)| slice.as_ref().map_or(Vec::new(), |s| guess(reach, s, cuts, v)))
+        .collect();
+    // The second round may lean on what the first proved of the other variables.
+    (0..2).fold(vec![Vec::new(); slices.len()], |known: Vec<Vec<Expr>>, round| {
+        let prove = |(variable, slice): (VarId, &Option<Slice>)| match slice {
+            Some(slice)
+                if round == 0
+                    || (slice.memory.len() > 1
+                        && known[variable].len() < guesses[variable].len()) =>
+            {
+                inductive(reach, slice, &guesses[variable], &known)
+                    .unwrap_or_else(|| known[variable].clone())
+            }
+            _ => known[variable].clone(),
+        };
+        each().map(prove).collect()
+    })
+}
+
+/// Each holds at the start, which the walk saw.
+fn guess(reach: &Reach, slice: &Slice, cuts: &Cuts, variable: VarId) -> Vec<Expr> {
+    let walk = explore(reach, slice, cuts, &[variable], 400);
+    let outside = |variable: VarId, first: usize, last: usize| {
+        let cuts = cuts.at(variable);
+        let below =
+            first.checked_sub(1).map(|cut| Expr::bound(variable, Relation::AtMost, cuts[cut]));
+        let above = cuts.get(last).map(|&cut| Expr::bound(variable, Relation::Greater, cut));
+        Expr::or(below.into_iter().chain(above))
+    };
+    let (least, most) = walk.spans[0];
+    let mut guesses = vec![
+        Expr::bound(variable, Relation::AtLeast, least),
+        Expr::bound(variable, Relation::AtMost, most),
+    ];
+    let regions = |variable| 0..=cuts.at(variable).len();
+    for own in regions(variable).take(MAX_GUESSES) {
+        let seen = |other: VarId, region| {
+            walk.seen.contains(&[variable, own, other, region].map(|n| n as u32))
+        };
+        if !seen(variable, own) {
+            guesses.push(outside(variable, own, own));
+            continue;
+        }
+        for &other in &walk.watched[0].1[1..] {
+            let regions: Vec<usize> = regions(other).collect();
+            for gap in regions
+                .chunk_by(|&a, &b| !seen(other, a) && !seen(other, b))
+                .filter(|gap| !seen(other, gap[0]))
+            {
+                guesses.push(Expr::or([
+                    outside(variable, own, own),
+                    outside(other, gap[0], gap[gap.len() - 1]),
+                ]));
+            }
+        }
+    }
+    guesses.truncate(MAX_GUESSES);
+    guesses
+}
+
+/// The guesses that hold together by induction, or nothing if the solver gives up.
+fn inductive(
+    reach: &Reach,
+    slice: &Slice,
+    guesses: &[Expr],
+    known: &[Vec<Expr>],
+) -> Option<Vec<Expr>> {
+    let (mut unrolling, mut solver) = (Unrolling::new(slice), reach.solver_with(20));
+    for lemma in slice.memory.iter().flat_map(|&variable| &known[variable]) {
+        solver.assert(unrolling.lower(lemma, 0));
+    }
+    unrolling.rules(1).into_iter().for_each(|rule| solver.assert(rule));
+    let mut left: Vec<(&Expr, [Term; 2])> = guesses
+        .iter()
+        .map(|guess| (guess, [0, 1].map(|frame| unrolling.lower(guess, frame))))
+        .collect();
+    loop {
+        let after: Vec<Term> = left.iter().map(|(_, terms)| terms[1]).collect();
+        let kept = unrolling.terms.and(after.iter().copied());
+        let mut query: Vec<Term> = left.iter().map(|(_, terms)| terms[0]).collect();
+        query.push(unrolling.terms.not(kept));
+        match solver.solve(&unrolling.terms, &query) {
+            Answer::Unsat(_) => {
+                return Some(left.into_iter().map(|(guess, _)| guess.clone()).collect());
+            }
+            Answer::Unknown(_) => return None,
+            Answer::Sat(solution) => {
+                let mut holds = solution.eval_all(&unrolling.terms, &after).into_iter();
+                left.retain(|_| holds.next() != Some(0));
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Answers, for goals about one slice, whether a step meets them and which is the best.
+
+use specwalk_logic::{Answer, Objective, Solver, Term, rows};
+
+use super::bounded::Bounded;
+use super::pdr::Pdr;
+use super::{Reach, Run, Scope, Search, Vector};
+use crate::expr::Expr;
+use crate::goal::Goal;
+use crate::slice::{Move, Slice};
+use crate::spec::{State, Table};
+use crate::unrolling::Unrolling;
+
+/// More would bury the reader, and the first have the same causes.
+const MAX_OVERLAPS: usize = 200;
+
+pub struct Prover<'a> {
+    pub(super) reach: &'a Reach<'a>,
+    pub(super) slice: &'a Slice<'a>,
+    pub(super) unrolling: Unrolling<'a>,
+    pub(super) solver: Solver,
+    /// Holds in every old state that is in scope.
+    pub(super) scope: Term,
+    pub(super) lemmas: Vec<Expr>,
+    /// Runs of the slice that are known, the start first.
+    pub(super) pool: Vec<Run>,
+    pub(super) explored: bool,
+    pub(super) bounded: Option<Bounded<'a>>,
+    pub(super) pdr: Option<Pdr<'a>>,
+}
+
+/// A step of the slice.
+#[derive(Clone)]
+pub(super) struct Step {
+    pub run: Run,
+    pub last: Move,
+    pub new: State,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(reach: &'a Reach<'a>, slice: &'a Slice<'a>) -> Self {
+        let mut prover = Self {
+            reach,
+            slice,
+            unrolling: Unrolling::new(slice),
+            solver: reach.solver(),
+            scope: Term::TRUE,
+            lemmas: Vec::new(),
+            pool: vec![Run::at(reach.start.clone())],
+            explored: false,
+            bounded: None,
+            pdr: None,
+        };
+        match &reach.scope {
+            Scope::Any => {}
+            Scope::Exactly(diagram) => prover.scope = diagram.lower(&mut prover.unrolling),
+            Scope::Within { lemmas, .. } => {
+                prover.learn(slice.memory.iter().flat_map(|&v| lemmas[v].clone()).collect());
+            }
+        }
+        prover
+    }
+
+    /// The queries so far, if the [`Reach`] is recording.
+    pub fn smtlib(&self) -> String {
+        let others =
+            [self.bounded.as_ref().map(|b| &b.solver), self.pdr.as_ref().map(|p| &p.solver)];
+        std::iter::once(&self.solver)
+            .chain(others.into_iter().flatten())
+            .map(Solver::smtlib)
+            .collect()
+    }
+
+    /// Whether one query settles a goal.
+    pub fn is_exact(&self) -> bool {
+        !matches!(self.reach.scope, Scope::Within { .. })
+    }
+
+    /// The most extreme step that meets `goal`.
+    pub fn find(&mut self, goal: &Goal) -> Search {
+        let step = match self.optimum(goal, &[]) {
+            Search::Found(step) => step,
+            Search::Impossible => return Search::Impossible,
+            Search::Unknown(limit) => return Search::Unknown(limit),
+        };
+        let run = match (&self.reach.scope, &self.reach.explicit) {
+            (Scope::Any, _) => {
+                let mut old = step.run.state;
+                self.slice.spec.settle(&mut old);
+                Some(Run::at(old))
+            }
+            (Scope::Exactly(_), Some(explicit)) => explicit.run_to(&step.run.state),
+            _ => return self.pursue(goal, &step),
+        };
+        self.confirm(goal, run, &step.last, true)
+    }
+
+    /// The step that meets `goal` after the fewest others.
+    pub fn nearest(&mut self, goal: &Goal) -> Search {
+        let found = self.find(goal);
+        if matches!(found, Search::Impossible) || self.reach.is_any_state() {
+            return found;
+        }
+        match (self.reach.explicit.as_ref().and_then(|all| all.nearest(goal)), found) {
+            (Some(nearest), _) => Search::Found(nearest),
+            (None, Search::Found(vector)) => self.shorten(goal, vector),
+            (None, _) if self.reach.explicit.as_ref().is_some_and(|all| all.is_complete()) => {
+                Search::Impossible
+            }
+            (None, unknown) => unknown,
+        }
+    }
+
+    /// The pairs of a table's rows that are not known to be disjoint.
+    pub fn overlaps(&mut self, table: &Table) -> Vec<(usize, usize)> {
+        let rows = table.rows.iter().map(|row| rows::Row {
+            guard: self.unrolling.lower(&row.guard, 1),
+            results: vec![self.unrolling.lower(&row.value, 1)],
+        });
+        let (rows, context): (Vec<_>, _) = (rows.collect(), self.context());
+        let found = rows::overlaps(
+            &mut self.unrolling.terms,
+            &mut self.solver,
+            &context,
+            &rows,
+            MAX_OVERLAPS,
+        );
+        found.into_iter().map(|overlap| overlap.rows).collect()
+    }
+
+    pub(super) fn learn(&mut self, lemmas: Vec<Expr>) {
+        let terms: Vec<Term> = lemmas.iter().map(|lemma| self.unrolling.lower(lemma, 0)).collect();
+        self.scope = self.unrolling.terms.and(terms.into_iter().chain([self.scope]));
+        self.lemmas.extend(lemmas);
+    }
+
+    pub(super) fn context(&self) -> Vec<Term> {
+        let mut context = self.unrolling.rules(1);
+        context.push(self.scope);
+        context.retain(|&term| term != Term::TRUE);
+        context
+    }
+
+    /// The most extreme step in scope where `given` holds too. Its run is only its old state.
+    pub(super) fn optimum(&mut self, goal: &Goal, given: &[Term]) -> Search<Step> {
+        let wanted = goal.lower(&mut self.unrolling, 1);
+        if wanted.contains(&Term::FALSE) {
+            return Search::Impossible;
+        }
+        let mut objectives = goal.objectives(&mut self.unrolling);
+        let start = &self.reach.start;
+        if self.reach.is_small() {
+            let usual =
+                |frame, v| Objective::Prefer(self.unrolling.variable(v, frame), start[v].into());
+            objectives.extend(self.slice.stored().map(|v| usual(0, v)));
+            objectives.extend(self.slice.inputs.iter().map(|&v| usual(1, v)));
+        }
+        let query = [&self.context()[..], &wanted, given].concat();
+        match self.solver.optimize(&self.unrolling.terms, &query, &objectives) {
+            Answer::Unsat(_) => Search::Impossible,
+            Answer::Unknown(limit) => Search::Unknown(limit),
+            Answer::Sat(solution) => {
+                let run = Run::at(self.unrolling.first_state(&solution, start));
+                match self.take(run, self.unrolling.chosen(&solution, 1), goal) {
+                    Some(step) => Search::Found(step),
+                    None => self.disagreement(),
+                }
+            }
+        }
+    }
+
+    /// The step that `last` makes at the end of `run`, if it meets `goal`.
+    pub(super) fn take(&self, run: Run, last: Move, goal: &Goal) -> Option<Step> {
+        let new = self.slice.step(&run.state, &last).filter(|new| goal.holds(&run.state, new))?;
+        Some(Step { run, last, new })
+    }
+
+    /// Makes the last step in the whole model, and checks that it meets `goal`.
+    pub(super) fn confirm(&self, goal: &Goal, run: Option<Run>, last: &Move, best: bool) -> Search {
+        let vector = run.and_then(|run| {
+            let new = self.slice.spec.step(&run.state, &self.slice.widen(&run.state, last))?;
+            goal.holds(&run.state, &new).then_some(Vector { run, new, best })
+        });
+        vector.map_or_else(|| self.disagreement(), Search::Found)
+    }
+
+    fn disagreement<T>(&self) -> Search<T> {
+        debug_assert!(false, "the solver and the interpreter disagree");
+        Search::Unknown(self.reach.limit())
+    }
+}

@@ -1,0 +1,286 @@
+//! A checked specification, and what one step of it computes.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexSet;
+use specwalk_core::{Diagnostic, Place, Source, Values};
+use specwalk_logic::Relation;
+
+use crate::cuts::Cuts;
+use crate::domain::Domain;
+use crate::expr::{Comparison, Expr, Time, VarId};
+use crate::syntax::Span;
+pub use crate::syntax::{Role, TableKind};
+use crate::typing::Constant;
+
+/// A value for each variable.
+pub type State = Vec<i64>;
+
+pub struct Spec {
+    pub source: Source,
+    pub variables: Vec<Variable>,
+    pub by_name: HashMap<String, VarId>,
+    pub constants: HashMap<String, Constant>,
+    /// The monitored variables.
+    pub inputs: Vec<VarId>,
+    /// In the order of the file.
+    pub tables: Vec<Table>,
+    /// The tables, each after those whose new values it reads.
+    pub order: Vec<usize>,
+    pub assumptions: Vec<Claim>,
+    pub invariants: Vec<Claim>,
+    /// Whether any number of inputs may change in a step, or exactly one.
+    pub simultaneous: bool,
+    pub initial: State,
+    /// Found on first use.
+    pub cuts: OnceLock<Cuts>,
+    /// Defects with which nothing can be run: circular definitions, and an impossible start.
+    pub fatal: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub role: Role,
+    pub domain: Domain,
+    /// As it was declared, with its place.
+    pub initial: Option<(i64, Span)>,
+    pub span: Span,
+    pub table: Option<usize>,
+}
+
+pub struct Table {
+    pub variable: VarId,
+    pub kind: TableKind,
+    pub mode_class: Option<VarId>,
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    /// Without repeats.
+    pub reads: Vec<(VarId, Time)>,
+    pub span: Span,
+}
+
+pub struct Row {
+    /// Distinct within the model, such as `Sensor: LOW -> READY`.
+    pub name: String,
+    /// Empty if the table has no mode class.
+    pub modes: Vec<i64>,
+    /// With the modes in it.
+    pub guard: Expr,
+    /// In the units of the table's variable, and perhaps outside its range.
+    pub value: Expr,
+    pub divides_by_zero: Expr,
+    /// Whether it applies where no other row does.
+    pub is_default: bool,
+    pub tags: Vec<String>,
+    pub cells: Vec<String>,
+    pub guard_text: String,
+    pub span: Span,
+    pub guard_span: Span,
+    pub value_span: Span,
+}
+
+/// An assumption, an invariant or a goal.
+#[derive(Clone)]
+pub struct Claim {
+    pub name: Option<String>,
+    pub text: String,
+    pub condition: Expr,
+    /// Whether it is about a step, and not about one state.
+    pub two_state: bool,
+    pub place: Place,
+}
+
+impl Table {
+    /// Whether it keeps its value when no row applies, so that the value is part of the history.
+    pub fn has_memory(&self) -> bool {
+        matches!(self.kind, TableKind::Transitions | TableKind::Events)
+    }
+
+    /// The rows that list a mode, or all if the table has no mode class.
+    pub fn rows_in(&self, mode: Option<i64>) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(move |row| mode.is_none_or(|mode| row.modes.contains(&mode)))
+    }
+
+    /// Holds where a step finds the table in this mode, and no row applies.
+    pub fn no_row(&self, spec: &Spec, mode: Option<i64>) -> Expr {
+        let time = if self.has_memory() { Time::Old } else { Time::New };
+        let class = self.mode_class.zip(mode);
+        let within = class.map(|(class, mode)| spec.equals(class, time, mode, self.has_memory()));
+        // Entering another mode can fire that mode's row.
+        let rows = self.rows_in(mode.filter(|_| self.kind != TableKind::Events));
+        Expr::and(within.into_iter().chain(rows.map(|row| row.guard.negated())))
+    }
+
+    /// Its variable and its mode class, which no row need read.
+    pub fn roots(&self) -> Vec<VarId> {
+        [self.variable].into_iter().chain(self.mode_class).collect()
+    }
+
+    pub fn size(&self) -> usize {
+        self.rows.iter().map(|row| row.guard.parts().count() + row.value.parts().count()).sum()
+    }
+
+    /// The rows that are meant to apply at some time, so not those that say `never`.
+    pub fn live_rows(&self) -> impl Iterator<Item = (usize, &Row)> {
+        self.rows.iter().enumerate().filter(|(_, row)| row.guard != Expr::FALSE)
+    }
+}
+
+impl Row {
+    /// Its name and tags, for a message.
+    pub fn label(&self) -> String {
+        match &self.tags[..] {
+            [] => format!("`{}`", self.name),
+            tags => format!("`{}` [{}]", self.name, tags.join(", ")),
+        }
+    }
+}
+
+impl Spec {
+    pub fn place(&self, span: &Span) -> Place {
+        self.source.place(span.clone())
+    }
+
+    pub fn cuts(&self) -> &Cuts {
+        self.cuts.get_or_init(|| Cuts::of(self))
+    }
+
+    pub fn domain(&self, variable: VarId) -> &Domain {
+        &self.variables[variable].domain
+    }
+
+    pub fn name(&self, variable: VarId) -> &str {
+        &self.variables[variable].name
+    }
+
+    pub fn table_of(&self, variable: VarId) -> Option<&Table> {
+        self.variables[variable].table.map(|table| &self.tables[table])
+    }
+
+    pub fn is_input(&self, variable: VarId) -> bool {
+        self.variables[variable].role == Role::Monitored
+    }
+
+    pub fn is_memory(&self, variable: VarId) -> bool {
+        self.table_of(variable).is_some_and(Table::has_memory)
+    }
+
+    /// Whether it is an input or has memory. The other variables follow from these.
+    pub fn is_stored(&self, variable: VarId) -> bool {
+        self.is_input(variable) || self.is_memory(variable)
+    }
+
+    pub fn stored(&self) -> Vec<VarId> {
+        (0..self.variables.len()).filter(|&variable| self.is_stored(variable)).collect()
+    }
+
+    /// Whether the inputs alone decide every value, however they came about.
+    pub fn is_combinational(&self) -> bool {
+        self.assumptions.is_empty() && !self.tables.iter().any(Table::has_memory)
+    }
+
+    /// Computes the variables that follow from the stored ones.
+    pub fn settle(&self, state: &mut [i64]) {
+        self.settle_tables(&self.order, state);
+    }
+
+    pub fn settle_tables(&self, order: &[usize], state: &mut [i64]) {
+        for table in order.iter().map(|&t| &self.tables[t]).filter(|t| !t.has_memory()) {
+            state[table.variable] = self.result(table, state, state);
+        }
+    }
+
+    /// Computes the values of tables in `new`, which holds the new inputs.
+    pub fn advance_tables(&self, order: &[usize], old: &[i64], new: &mut [i64]) {
+        for table in order.iter().map(|&table| &self.tables[table]) {
+            new[table.variable] = self.result(table, old, new);
+        }
+    }
+
+    /// A defect does not end a run, since it would hide the others: the first of two overlapping
+    /// rows wins, a gap gives the neutral value, and a result is held within its range.
+    fn result(&self, table: &Table, old: &[i64], new: &[i64]) -> i64 {
+        let domain = self.domain(table.variable);
+        match table.rows.iter().find(|row| row.guard.holds(old, new)) {
+            Some(row) => domain.clamp(row.value.eval(old, new)),
+            None if table.has_memory() => old[table.variable],
+            None => domain.neutral(),
+        }
+    }
+
+    pub fn changed_inputs(&self, old: &[i64], new: &[i64]) -> impl Iterator<Item = VarId> {
+        self.inputs.iter().copied().filter(move |&input| old[input] != new[input])
+    }
+
+    pub fn broken_assumption(&self, old: &[i64], new: &[i64]) -> Option<&Claim> {
+        self.assumptions.iter().find(|assumption| !assumption.condition.holds(old, new))
+    }
+
+    /// The state after the inputs take these values, if the environment can do that.
+    pub fn step(&self, old: &[i64], inputs: &[(VarId, i64)]) -> Option<State> {
+        let changes = inputs.iter().filter(|&&(input, value)| old[input] != value).count();
+        if changes != 1 && !self.simultaneous {
+            return None;
+        }
+        let mut new = old.to_vec();
+        inputs.iter().for_each(|&(input, value)| new[input] = value);
+        self.advance_tables(&self.order, old, &mut new);
+        self.broken_assumption(old, &new).is_none().then_some(new)
+    }
+
+    /// `roots` and all that their values depend on, now or in the past, the nearest first.
+    pub fn influences(&self, roots: impl IntoIterator<Item = VarId>) -> IndexSet<VarId> {
+        let mut found: IndexSet<VarId> = roots.into_iter().collect();
+        let mut next = 0;
+        while let Some(&variable) = found.get_index(next) {
+            found.extend(self.table_of(variable).iter().flat_map(|t| &t.reads).map(|read| read.0));
+            next += 1;
+        }
+        found
+    }
+
+    pub fn values(&self, state: &[i64], variables: impl IntoIterator<Item = VarId>) -> Values {
+        let named = |v: VarId| (self.name(v).to_owned(), self.domain(v).to_value(state[v]));
+        variables.into_iter().map(named).collect()
+    }
+
+    /// A variable's name, with a prime if it is the new value of a step.
+    pub fn spell(&self, variable: VarId, time: Time, two_state: bool) -> String {
+        format!("{}{}", self.name(variable), if two_state && time == Time::New { "'" } else { "" })
+    }
+
+    /// `variable = value`.
+    pub fn equals(&self, variable: VarId, time: Time, value: i64, two_state: bool) -> Expr {
+        Expr::Compare(Arc::new(Comparison {
+            relation: Relation::Equal,
+            left: Expr::Read(variable, time),
+            right: Expr::Const(value.into()),
+            numeric: false,
+            words: [self.spell(variable, time, two_state), self.domain(variable).show(value)],
+        }))
+    }
+
+    /// A condition in the model's words.
+    pub fn show(&self, condition: &Expr, two_state: bool) -> String {
+        let operand = |part: &Expr| match part {
+            Expr::And(_) | Expr::Or(_) => format!("({})", self.show(part, two_state)),
+            _ => self.show(part, two_state),
+        };
+        let compared = |c: &Comparison, relation: Relation| {
+            format!("{} {} {}", c.words[0], relation.symbol(), c.words[1])
+        };
+        match condition {
+            &Expr::Read(variable, time) => self.spell(variable, time, two_state),
+            Expr::Compare(c) => compared(c, c.relation),
+            Expr::Not(inner) => match &**inner {
+                Expr::Compare(c) => compared(c, c.relation.negated()),
+                inner => format!("not {}", operand(inner)),
+            },
+            Expr::And(all) => all.iter().map(operand).collect::<Vec<_>>().join(" and "),
+            Expr::Or(all) => all.iter().map(operand).collect::<Vec<_>>().join(" or "),
+            other => (*other != Expr::FALSE).to_string(),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Lines: declarations, claims and pipe tables.
+
+use specwalk_core::{Diagnostic, Source, names};
+use specwalk_logic::Relation;
+
+use super::expression::Level;
+use super::lexer::{Cursor, Parsed, Token};
+use super::{
+    Ast, Claim, Declaration, Definition, File, Grid, Line, Role, Span, TableKind, TypeSyntax, tags,
+};
+
+const KEYWORDS: &[&str] = &[
+    "constant",
+    "type",
+    "monitored",
+    "controlled",
+    "term",
+    "mode",
+    "define",
+    "assume",
+    "invariant",
+    "inputs",
+    "transitions",
+    "events",
+    "conditions",
+];
+
+pub fn parse_file(source: &Source) -> (File, Vec<Diagnostic>) {
+    let mut reader = FileReader { source, file: File::default(), errors: Vec::new(), open: None };
+    let mut lines = lines(source.text()).peekable();
+    while let Some(mut line) = lines.next() {
+        if is_row(&source.text()[line.clone()]) {
+            reader.row(line);
+            continue;
+        }
+        let goes_on = |next: &Span, so_far: &Span| {
+            let (last, next) = (&source.text()[so_far.clone()], &source.text()[next.clone()]);
+            !is_row(next) && !starts_statement(next) && (ends_open(last) || starts_open(next))
+        };
+        while let Some(next) = lines.next_if(|next| goes_on(next, &line)) {
+            line.end = next.end;
+        }
+        reader.open = None;
+        if let Err(error) = Cursor::new(source, line).and_then(|cursor| reader.statement(cursor)) {
+            reader.errors.push(*error);
+            reader.open = Some(false);
+        }
+    }
+    (reader.file, reader.errors)
+}
+
+/// The lines that hold more than a comment or a code fence, trimmed and without the comment.
+fn lines(text: &str) -> impl Iterator<Item = Span> {
+    let mut start = 0;
+    text.split('\n').filter_map(move |line| {
+        let code = trimmed(text, start..start + line.find('#').unwrap_or(line.len()));
+        start += line.len() + 1;
+        (!code.is_empty() && !text[code.clone()].starts_with("```")).then_some(code)
+    })
+}
+
+fn trimmed(text: &str, span: Span) -> Span {
+    let blank = |c: char| c.is_whitespace() || c == '\u{200b}' || c == '\u{feff}';
+    let start = span.end - text[span.clone()].trim_start_matches(blank).len();
+    start..start + text[start..span.end].trim_end_matches(blank).len()
+}
+
+/// Markdown lets a row go without its outer pipes.
+fn is_row(line: &str) -> bool {
+    line.starts_with('|') || line.replace("||", "").contains('|')
+}
+
+fn starts_statement(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    let keyword = words.next().is_some_and(|w| KEYWORDS.iter().any(|k| w.eq_ignore_ascii_case(k)));
+    keyword && !words.next().is_some_and(|word| word.starts_with(['=', '<', '>']))
+}
+
+const JOINTS: &[&str] = &["and", "or", "implies", "when", "then", "else", "mod"];
+
+fn ends_open(text: &str) -> bool {
+    let last = text.split_whitespace().next_back().unwrap_or("");
+    text.ends_with(['(', '{', ',', '+', '-', '*', '/', '=', '<', '>', '&', '|', ':'])
+        || JOINTS.iter().any(|joint| last.eq_ignore_ascii_case(joint))
+}
+
+fn starts_open(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or("");
+    line.starts_with([')', '}', '+', '-', '*', '/', '&', '='])
+        || JOINTS.iter().any(|joint| first.eq_ignore_ascii_case(joint))
+}
+
+struct FileReader<'a> {
+    source: &'a Source,
+    file: File,
+    errors: Vec<Diagnostic>,
+    /// Whether rows belong to the last table, or follow a line that was already reported.
+    open: Option<bool>,
+}
+
+impl FileReader<'_> {
+    fn statement(&mut self, mut cursor: Cursor) -> Parsed<()> {
+        let keyword = cursor.text().to_lowercase();
+        if !KEYWORDS.contains(&keyword.as_str()) {
+            let error = cursor.expected("a declaration or a table");
+            let help = format!("start the line with {}", names::list(KEYWORDS, "or"));
+            return Err(Box::new(error.help(help).suggest(&keyword, KEYWORDS)));
+        }
+        cursor.advance();
+        match keyword.as_str() {
+            "monitored" => self.declaration(&mut cursor, Role::Monitored)?,
+            "controlled" => self.declaration(&mut cursor, Role::Controlled)?,
+            "term" => self.declaration(&mut cursor, Role::Term)?,
+            "mode" => self.declaration(&mut cursor, Role::Mode)?,
+            "transitions" => self.table(&mut cursor, TableKind::Transitions)?,
+            "events" => self.table(&mut cursor, TableKind::Events)?,
+            "conditions" => self.table(&mut cursor, TableKind::Conditions)?,
+            "assume" => self.file.assumptions.push(cursor.claim()?),
+            "invariant" => self.file.invariants.push(cursor.claim()?),
+            "constant" => {
+                let name = cursor.name("a name")?;
+                let ty = cursor.eat(Token::Colon).then(|| cursor.type_syntax()).transpose()?;
+                self.file.constants.push((name, ty, cursor.value()?));
+            }
+            "type" => {
+                let name = cursor.name("a name")?;
+                if !cursor.eat_equals() && !cursor.eat(Token::Colon) {
+                    return Err(cursor.expected("`=`"));
+                }
+                self.file.types.push((name, cursor.type_syntax()?));
+            }
+            "define" => {
+                let (name, value) = (cursor.name("a name")?, cursor.value()?);
+                self.file.definitions.push(Definition { name, value, tags: cursor.tags() });
+            }
+            _ if cursor.eat_word("simultaneous") => self.file.simultaneous = true,
+            _ => return Err(cursor.expected("`simultaneous`")),
+        }
+        cursor.finish("the end of the line")
+    }
+
+    fn declaration(&mut self, cursor: &mut Cursor, role: Role) -> Parsed<()> {
+        let mut declared = vec![cursor.name("a name")?];
+        while cursor.eat(Token::Comma) {
+            declared.push(cursor.name("a name")?);
+        }
+        let ty = cursor.eat(Token::Colon).then(|| cursor.type_syntax()).transpose()?;
+        let value = cursor.eat_equals().then(|| cursor.expression(Level::Implies)).transpose()?;
+        if ty.is_none() && (value.is_none() || role == Role::Monitored) {
+            let message = format!("`{}` needs a type", declared[0].text);
+            let error = cursor.error(declared[0].span.clone(), message);
+            return Err(Box::new(
+                error.help("add one such as `: bool`, `: 0..9` or `: {On, Off}`"),
+            ));
+        }
+        let tags = cursor.tags();
+        self.file.variables.extend(declared.into_iter().map(|name| Declaration {
+            role,
+            name,
+            ty: ty.clone(),
+            value: value.clone(),
+            tags: tags.clone(),
+        }));
+        Ok(())
+    }
+
+    fn table(&mut self, cursor: &mut Cursor, kind: TableKind) -> Parsed<()> {
+        let name = cursor.name("the name of the variable that the table defines")?;
+        self.file.tables.push(Grid { kind, name, lines: Vec::new() });
+        self.open = Some(true);
+        Ok(())
+    }
+
+    fn row(&mut self, span: Span) {
+        let (source, text) = (self.source, self.source.text());
+        let grid = match (self.open, self.file.tables.last_mut()) {
+            (Some(true), Some(grid)) => grid,
+            (Some(_), _) => return,
+            (None, _) => {
+                let error = Diagnostic::error("syntax", "this row belongs to no table")
+                    .at(source.place(span))
+                    .help("put `transitions NAME`, `events NAME` or `conditions NAME` above it");
+                self.open = Some(false);
+                return self.errors.push(error);
+            }
+        };
+        let line = split_row(text, span);
+        let is_rule = |cell: &Span| {
+            let cell = text[cell.clone()].trim_matches(':');
+            cell.chars().all(|c| "-+–—".contains(c))
+        };
+        if line.cells.iter().all(is_rule) {
+            return;
+        }
+        let width = grid.lines.first().map_or(line.cells.len(), |header| header.cells.len());
+        if line.cells.len() == width {
+            return grid.lines.push(line);
+        }
+        let message = format!(
+            "this row has {}, but the header has {width}",
+            names::count(line.cells.len(), "cell")
+        );
+        let extra = line.cells.get(width).filter(|cell| !cell.is_empty());
+        let place = source.place(extra.unwrap_or(&line.span).clone());
+        let mut error = Diagnostic::error("ragged-row", message).at(place);
+        if text[line.span.clone()].contains("||") {
+            error = error.help("inside a table, write `or` for `||`");
+        } else if text[line.span.end..].trim_start_matches([' ', '\t']).starts_with('#') {
+            error = error.help("`#` starts a comment, even inside a table");
+        }
+        self.errors.push(error);
+    }
+}
+
+/// The cells between the pipes, and the `[tags]` that end the row or its last cell.
+fn split_row(text: &str, span: Span) -> Line {
+    let row = &text[span.clone()];
+    let pipes = row.match_indices('|').filter(|&(at, _)| !row[..at].ends_with('\\'));
+    let ends = pipes.map(|(at, _)| span.start + at).chain([span.end]);
+    let mut start = span.start;
+    let mut cells: Vec<Span> =
+        ends.map(|end| trimmed(text, std::mem::replace(&mut start, end + 1)..end)).collect();
+    if row.starts_with('|') {
+        cells.remove(0);
+    }
+    let mut found = Vec::new();
+    let mut strip_tags = |cell: &mut Span, alone: bool| {
+        let own = &text[cell.clone()];
+        if let Some(at) = own.find('[').filter(|&at| own.ends_with(']') && (alone || at > 0)) {
+            found.extend(tags(&own[at..]));
+            *cell = trimmed(text, cell.start..cell.start + at);
+        }
+    };
+    cells.last_mut().into_iter().for_each(|cell| strip_tags(cell, true));
+    cells.pop_if(|cell| cell.start == cell.end);
+    cells.last_mut().into_iter().for_each(|cell| strip_tags(cell, false));
+    Line { span, cells, tags: found }
+}
+
+impl Cursor<'_> {
+    fn eat_equals(&mut self) -> bool {
+        self.eat(Token::Relation(Relation::Equal)) || self.eat(Token::Define)
+    }
+
+    fn value(&mut self) -> Parsed<Ast> {
+        if self.eat_equals() { self.expression(Level::Implies) } else { Err(self.expected("`=`")) }
+    }
+
+    fn tags(&mut self) -> Vec<String> {
+        if self.peek() == Some(Token::Tags) { tags(self.advance()) } else { Vec::new() }
+    }
+
+    fn claim(&mut self) -> Parsed<Claim> {
+        let named = self.peek_at(1) == Some(Token::Colon);
+        let name = named.then(|| self.name("a name")).transpose()?;
+        self.eat(Token::Colon);
+        Ok(Claim { name, condition: self.expression(Level::Implies)? })
+    }
+
+    fn type_syntax(&mut self) -> Parsed<TypeSyntax> {
+        let start = self.span().start;
+        if self.eat(Token::OpenSet) {
+            let mut values = Vec::new();
+            while !self.eat(Token::CloseSet) {
+                values.push(self.name("the name of a value")?);
+                if self.peek() != Some(Token::CloseSet) {
+                    self.expect(Token::Comma, "`,` or `}`")?;
+                }
+            }
+            return Ok(TypeSyntax::Values(values, self.since(start)));
+        }
+        let ends = matches!(
+            self.peek_at(1),
+            None | Some(Token::Relation(_) | Token::Define | Token::Tags)
+        );
+        if self.peek() == Some(Token::Word) && ends {
+            return Ok(TypeSyntax::Named(self.name("a type")?));
+        }
+        let low = self.expression(Level::Sum)?;
+        self.expect(Token::To, "`..`")?;
+        let high = self.expression(Level::Sum)?;
+        let stepped = self.eat_word("step") || self.eat_word("resolution") || self.eat_word("by");
+        let step = stepped.then(|| self.expression(Level::Sum)).transpose()?;
+        Ok(TypeSyntax::Range { low, high, step: step.map(Box::new) })
+    }
+}

@@ -1,0 +1,206 @@
+//! A syntax tree to a checked [`Spec`].
+
+mod declarations;
+mod expression;
+mod number;
+mod table;
+
+use std::collections::{HashMap, HashSet};
+
+use specwalk_core::{Diagnostic, Error, Result, Source};
+
+pub use self::declarations::Constant;
+use self::expression::Typing;
+use crate::expr::Time;
+use crate::spec::{Claim, Role, Spec};
+use crate::syntax::{self, File, parse_expression, parse_file};
+
+const MAX_BYTES: usize = 16 << 20;
+
+/// Reads a specification, and reports all of its syntax errors or else all name and type errors.
+pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
+    let whole = || specwalk_core::Place::file(source.name());
+    if source.text().len() > MAX_BYTES {
+        return Err(Diagnostic::error("limit", "the model is over 16 MB").at(whole()).into());
+    }
+    let (file, errors) = parse_file(source);
+    Error::on_errors(errors)?;
+    let mut checker = Checker {
+        spec: Spec {
+            source: source.clone(),
+            variables: Vec::new(),
+            by_name: HashMap::new(),
+            constants: HashMap::new(),
+            inputs: Vec::new(),
+            tables: Vec::new(),
+            order: Vec::new(),
+            assumptions: Vec::new(),
+            invariants: Vec::new(),
+            simultaneous: simultaneous || file.simultaneous,
+            initial: Vec::new(),
+            cuts: Default::default(),
+            fatal: Vec::new(),
+            warnings: Vec::new(),
+        },
+        types: HashMap::new(),
+        errors: Vec::new(),
+        used: HashSet::new(),
+    };
+    let definitions = checker.declare(&file);
+    // A declaration that failed would show again as an unknown name at each use.
+    checker.stop_on_errors()?;
+    checker.define(&file, &definitions);
+    checker.spec.assumptions = checker.claims(&file.assumptions);
+    checker.spec.invariants = checker.claims(&file.invariants);
+    if checker.spec.inputs.is_empty() {
+        let error = Diagnostic::error("no-inputs", "the model has no monitored variable");
+        checker
+            .errors
+            .push(error.at(whole()).help("declare one, as in `monitored Temp : 0..99 = 20`"));
+    }
+    checker.stop_on_errors()?;
+    checker.order();
+    checker.start();
+    checker.warn_of_unused(&file);
+    Ok(checker.spec)
+}
+
+/// A condition that was given on the command line.
+pub fn claim(spec: &Spec, source: &Source) -> Result<Claim> {
+    parse_expression(source, 0..source.text().len())
+        .and_then(|ast| expression::claim(spec, source, None, &ast))
+        .map_err(|error| (*error).into())
+}
+
+struct Checker {
+    spec: Spec,
+    types: HashMap<String, crate::domain::Domain>,
+    errors: Vec<Diagnostic>,
+    /// The names that some expression or table header mentions.
+    used: HashSet<String>,
+}
+
+impl Checker {
+    fn keep<T>(&mut self, result: Typing<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(*error)).ok()
+    }
+
+    fn error(&self, code: &str, span: &syntax::Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(code, message).at(self.spec.place(span))
+    }
+
+    fn mention(&mut self, ast: &syntax::Ast) {
+        let spellings =
+            ast.names().into_iter().flat_map(|name| [name, name.trim_start_matches('_')]);
+        self.used.extend(spellings.map(String::from));
+    }
+
+    fn stop_on_errors(&mut self) -> Result<()> {
+        let mut errors = std::mem::take(&mut self.errors);
+        errors.sort_by_key(|error| error.place.as_ref().map(|place| (place.line, place.column)));
+        errors.dedup_by(|a, b| a.to_string() == b.to_string());
+        Error::on_errors(errors).map(drop)
+    }
+
+    fn claims(&mut self, claims: &[syntax::Claim]) -> Vec<Claim> {
+        let typed = |claim: &syntax::Claim| {
+            self.mention(&claim.condition);
+            let name = claim.name.as_ref().map(|name| name.text.clone());
+            self.keep(expression::claim(&self.spec, &self.spec.source, name, &claim.condition))
+        };
+        claims.iter().filter_map(typed).collect()
+    }
+
+    /// An old value orders nothing, so a table may read its own.
+    fn order(&mut self) {
+        let spec = &self.spec;
+        let needs = |table: &crate::spec::Table| {
+            let new = table.reads.iter().filter(|&&(_, time)| time == Time::New);
+            new.filter_map(|&(variable, _)| spec.variables[variable].table).collect()
+        };
+        let (order, cycles) = dependency_order(&spec.tables.iter().map(needs).collect::<Vec<_>>());
+        for cycle in cycles {
+            let name = |&table: &usize| self.spec.name(self.spec.tables[table].variable);
+            let chain: Vec<&str> = cycle.iter().chain(&cycle[..1]).map(name).collect();
+            let message = format!("`{}` is defined by itself: {}", chain[0], chain.join(" -> "));
+            let mut error = self
+                .error("circular", &self.spec.tables[cycle[0]].span, message)
+                .help("let one of them read an old value, as an event's `when` does");
+            for (table, pair) in cycle.iter().zip(chain.windows(2)).skip(1).take(10) {
+                let place = self.spec.place(&self.spec.tables[*table].span);
+                error = error.related(place, format!("needs the new value of `{}`", pair[1]));
+            }
+            self.spec.fatal.push(error);
+        }
+        self.spec.order = order;
+    }
+
+    fn start(&mut self) {
+        let declared = |variable: &crate::spec::Variable| {
+            variable.initial.as_ref().map_or(variable.domain.neutral(), |(value, _)| *value)
+        };
+        let mut initial: Vec<i64> = self.spec.variables.iter().map(declared).collect();
+        self.spec.settle(&mut initial);
+        let spec = &mut self.spec;
+        let broken =
+            |claim: &&Claim| !claim.two_state && !claim.condition.holds(&initial, &initial);
+        if let Some(claim) = spec.assumptions.iter().find(broken).filter(|_| spec.fatal.is_empty())
+        {
+            let values = spec.values(&initial, claim.condition.reads().map(|read| read.0));
+            let message = format!("the initial values break the assumption `{}`", claim.text);
+            let error = Diagnostic::error("initial-value", message).at(claim.place.clone());
+            spec.fatal.push(error.witness(specwalk_core::Witness { steps: Vec::new(), values }));
+        }
+        spec.initial = initial;
+    }
+
+    fn warn_of_unused(&mut self, file: &File) {
+        let read = file.variables.iter().filter(|v| matches!(v.role, Role::Monitored | Role::Term));
+        let outputs = file.variables.iter().any(|variable| variable.role == Role::Controlled);
+        // With no controlled variable, the terms are what the model is for.
+        let read = read.filter(|variable| outputs || variable.role == Role::Monitored);
+        for name in file.constants.iter().map(|constant| &constant.0).chain(read.map(|v| &v.name)) {
+            if !self.used.contains(&name.text) {
+                let warning =
+                    Diagnostic::warning("unused", format!("nothing reads `{}`", name.text));
+                self.spec.warnings.push(warning.at(self.spec.place(&name.span)));
+            }
+        }
+    }
+}
+
+/// Orders items after those that they need. Also gives cycles, no two of which share an item.
+fn dependency_order(needs: &[Vec<usize>]) -> (Vec<usize>, Vec<Vec<usize>>) {
+    let (mut order, mut cycles) = (Vec::new(), Vec::new());
+    let (mut seen, mut open) = (vec![false; needs.len()], vec![None; needs.len()]);
+    let mut reported = vec![false; needs.len()];
+    for root in 0..needs.len() {
+        let mut stack: Vec<(usize, usize)> = Vec::new();
+        let mut visit = Some(root);
+        loop {
+            match visit.take().map(|item| (item, open[item])) {
+                Some((item, None)) if !std::mem::replace(&mut seen[item], true) => {
+                    open[item] = Some(stack.len());
+                    stack.push((item, 0));
+                }
+                Some((_, Some(depth)))
+                    if !stack[depth..].iter().any(|&(item, _)| reported[item]) =>
+                {
+                    let cycle: Vec<usize> = stack[depth..].iter().map(|&(item, _)| item).collect();
+                    cycle.iter().for_each(|&item| reported[item] = true);
+                    cycles.push(cycle);
+                }
+                _ => {}
+            }
+            let Some((item, next)) = stack.last_mut() else { break };
+            visit = needs[*item].get(*next).copied();
+            *next += 1;
+            if visit.is_none() {
+                open[*item] = None;
+                order.push(*item);
+                stack.pop();
+            }
+        }
+    }
+    (order, cycles)
+}

@@ -1,0 +1,187 @@
+//! A slice as terms of the logic engine, for a state and the states that follow it.
+//!
+//! A table becomes one chain of if-then-else that reads the tables beneath it by reference, so
+//! the solver picks a way through them and no disjunctive form is expanded across levels.
+
+use specwalk_logic::{Assignment, Term, Terms, Var};
+
+use crate::expr::{Expr, Operator, Time, VarId};
+use crate::slice::{Move, Slice};
+use crate::spec::{State, Table};
+
+pub struct Unrolling<'a> {
+    pub slice: &'a Slice<'a>,
+    pub terms: Terms,
+    /// Each variable's term in each state.
+    frames: Vec<Vec<Term>>,
+    /// The stored variables of the first state, which are free.
+    first: Vec<(VarId, Var)>,
+    steps: Vec<Step>,
+}
+
+struct Step {
+    choices: Vec<Choice>,
+    /// Holds if as many inputs change as may.
+    pace: Term,
+    /// One for each of the slice's assumptions.
+    assumptions: Vec<Term>,
+}
+
+struct Choice {
+    input: VarId,
+    value: Var,
+    /// Where only one of several inputs may change: whether this one takes `value`.
+    taken: Option<Var>,
+}
+
+impl<'a> Unrolling<'a> {
+    /// Any state, and one step from it.
+    pub fn new(slice: &'a Slice<'a>) -> Self {
+        let frames = vec![vec![Term::FALSE; slice.spec.variables.len()]];
+        let mut this =
+            Self { slice, terms: Terms::default(), frames, first: Vec::new(), steps: Vec::new() };
+        for variable in slice.stored() {
+            let var = this.declare(variable, 0);
+            this.frames[0][variable] = this.terms.var(var);
+            this.first.push((variable, var));
+        }
+        for table in slice.tables.iter().map(|&table| &slice.spec.tables[table]) {
+            if !table.has_memory() {
+                this.frames[0][table.variable] = this.result(table, 0);
+            }
+        }
+        this.extend();
+        this
+    }
+
+    pub fn length(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Adds a step.
+    pub fn extend(&mut self) {
+        let (slice, now) = (self.slice, self.frames.len());
+        let mut frame = self.frames[now - 1].clone();
+        let selects = !slice.spec.simultaneous && slice.inputs.len() > 1;
+        let (mut choices, mut differences) = (Vec::new(), Vec::new());
+        let (mut earlier, mut twice) = (Term::FALSE, Vec::new());
+        for &input in &slice.inputs {
+            let value = self.declare(input, now);
+            let name = format!("{} changes in step {now}", slice.spec.name(input));
+            let taken = selects.then(|| self.terms.declare(name, 0, 1));
+            let terms = &mut self.terms;
+            let (old, fresh) = (frame[input], terms.var(value));
+            let takes = taken.map_or(Term::TRUE, |taken| terms.var(taken));
+            // Selecting, unlike comparing, tells the solver at once that the others keep their values.
+            frame[input] = terms.ite(takes, fresh, old);
+            twice.push(terms.and([earlier, takes]));
+            earlier = terms.or([earlier, takes]);
+            if !slice.may_idle() {
+                let differs = terms.ne(fresh, old);
+                differences.push(terms.implies(takes, differs));
+            }
+            choices.push(Choice { input, value, taken });
+        }
+        let several = if selects { self.terms.or(twice) } else { Term::FALSE };
+        differences.push(self.terms.not(several));
+        differences.extend((!slice.may_idle()).then_some(earlier));
+        let pace = self.terms.and(differences);
+
+        self.frames.push(frame);
+        for table in slice.tables.iter().map(|&table| &slice.spec.tables[table]) {
+            self.frames[now][table.variable] = self.result(table, now);
+        }
+        let assumptions = slice.assumptions.iter().map(|claim| {
+            let from = if claim.two_state { now } else { now - 1 };
+            let both = [from, now].map(|frame| self.lower(&claim.condition, frame));
+            self.terms.and(both)
+        });
+        let assumptions = assumptions.collect();
+        self.steps.push(Step { choices, pace, assumptions });
+    }
+
+    /// What makes step `number` possible: each assumption, and then the number of changes.
+    pub fn rules(&self, number: usize) -> Vec<Term> {
+        let step = &self.steps[number - 1];
+        step.assumptions.iter().copied().chain([step.pace]).collect()
+    }
+
+    pub fn variable(&self, variable: VarId, frame: usize) -> Term {
+        self.frames[frame][variable]
+    }
+
+    /// `variable = value` in a frame.
+    pub fn fixed(&mut self, variable: VarId, frame: usize, value: i64) -> Term {
+        let value = self.terms.constant(value);
+        self.terms.eq(self.frames[frame][variable], value)
+    }
+
+    /// An expression whose new state is `frame`.
+    pub fn lower(&mut self, expr: &Expr, frame: usize) -> Term {
+        let operands: Vec<Term> =
+            expr.operands().into_iter().map(|e| self.lower(e, frame)).collect();
+        let terms = &mut self.terms;
+        match (expr, &operands[..]) {
+            (&Expr::Const(value), _) => terms.constant(value),
+            (&Expr::Read(variable, Time::New), _) => self.frames[frame][variable],
+            (&Expr::Read(variable, Time::Old), _) => self.frames[frame - 1][variable],
+            (Expr::And(_), _) => terms.and(operands),
+            (Expr::Or(_), _) => terms.or(operands),
+            (Expr::Not(_), &[a]) => terms.not(a),
+            (Expr::Compare(c), &[a, b]) => c.relation.term(terms, a, b),
+            (Expr::Arithmetic(Operator::Add, _), &[a, b]) => terms.add(a, b),
+            (Expr::Arithmetic(Operator::Subtract, _), &[a, b]) => terms.sub(a, b),
+            (Expr::Arithmetic(Operator::Multiply, _), &[a, b]) => terms.mul(a, b),
+            (Expr::Arithmetic(Operator::Divide, _), &[a, b]) => terms.div(a, b),
+            (Expr::Arithmetic(Operator::Remainder, _), &[a, b]) => terms.rem(a, b),
+            (Expr::Divisor(_), &[a]) => {
+                let zero = terms.eq(a, Term::FALSE);
+                terms.ite(zero, Term::TRUE, a)
+            }
+            (Expr::If(_), &[test, a, b]) => terms.ite(test, a, b),
+            (Expr::Pick(c), &[a, b]) if c.relation.holds(0, 1) => terms.min(a, b),
+            (Expr::Pick(_), &[a, b]) => terms.max(a, b),
+            (Expr::Abs(_), &[a, _]) => terms.abs(a),
+            _ => unreachable!("each kind of expression has a fixed number of operands"),
+        }
+    }
+
+    /// The first state of a solution. What it leaves open is as in `base`.
+    pub fn first_state(&self, solution: &Assignment, base: &[i64]) -> State {
+        let mut state = base.to_vec();
+        for &(variable, var) in &self.first {
+            state[variable] = solution.get(var).unwrap_or(base[variable]);
+        }
+        self.slice.settle(&mut state);
+        state
+    }
+
+    /// The inputs that step `number` of a solution sets.
+    pub fn chosen(&self, solution: &Assignment, number: usize) -> Move {
+        let choices = self.steps[number - 1].choices.iter();
+        let taken =
+            choices.filter(|choice| choice.taken.is_none_or(|var| solution.value(var) == 1));
+        taken.filter_map(|choice| Some((choice.input, solution.get(choice.value)?))).collect()
+    }
+
+    fn declare(&mut self, variable: VarId, frame: usize) -> Var {
+        let (name, domain) = (self.slice.spec.name(variable), self.slice.spec.domain(variable));
+        self.terms.declare(format!("{name}{}", "'".repeat(frame)), domain.low, domain.high)
+    }
+
+    /// Mirrors what the interpreter computes, defects included.
+    fn result(&mut self, table: &Table, frame: usize) -> Term {
+        let domain = self.slice.spec.domain(table.variable);
+        let [low, high, neutral] =
+            [domain.low, domain.high, domain.neutral()].map(|n| self.terms.constant(n));
+        let otherwise =
+            if table.has_memory() { self.frames[frame - 1][table.variable] } else { neutral };
+        table.rows.iter().rev().fold(otherwise, |rest, row| {
+            let (guard, value) = (self.lower(&row.guard, frame), self.lower(&row.value, frame));
+            let (least, most) = self.terms.bounds(value);
+            let value = if least < domain.low.into() { self.terms.max(value, low) } else { value };
+            let value = if most > domain.high.into() { self.terms.min(value, high) } else { value };
+            self.terms.ite(guard, value, rest)
+        })
+    }
+}
