@@ -17,6 +17,8 @@ pub struct Options {
     pub seed: u64,
     /// The most steps that a generated test should have.
     pub max_length: Option<usize>,
+    /// The most nodes that a picture should have. A model with more is drawn in part.
+    pub max_nodes: Option<usize>,
     pub budget: Budget,
     pub settings: Settings,
     pub monitor: Monitor,

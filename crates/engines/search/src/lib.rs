@@ -1,9 +1,10 @@
 //! The search engine: state graphs, paths and tours. It knows no notation's syntax.
 //!
 //! [`Search`] visits the states of any [`System`] breadth first, and [`tour`] covers a graph's
-//! edges in the fewest steps.
+//! edges in the fewest steps. [`guarded`] builds on both, for models that are guarded commands.
 
 mod flow;
+pub mod guarded;
 mod packing;
 mod space;
 mod store;
@@ -11,4 +12,4 @@ mod tour;
 
 pub use packing::{Field, Packing};
 pub use space::{Edge, Ending, Search, Space, StateId, Successors, System};
-pub use tour::{Tour, tour, vertex_tour};
+pub use tour::{Tour, split, tour, vertex_tour};

@@ -107,6 +107,43 @@ fn euler_circuit(states: usize, arcs: &[Arc], mut uses: Vec<i64>) -> Vec<usize> 
     }
 }
 
+/// Cuts runs so that they have at most `longest` steps, except where a shortest run to a needed
+/// edge has more. `needed` is asked once about each step, in order.
+pub fn split(
+    space: &Space,
+    runs: Vec<Vec<Edge>>,
+    longest: usize,
+    mut needed: impl FnMut(StateId, Edge) -> bool,
+) -> Vec<Vec<Edge>> {
+    let mut pieces = Vec::new();
+    for run in runs {
+        let (mut piece, mut gap, mut at) = (Vec::new(), Vec::new(), 0);
+        for edge in run {
+            if !needed(at, edge) {
+                gap.push(edge);
+            } else {
+                if piece.len() + gap.len() >= longest {
+                    pieces.push(std::mem::take(&mut piece));
+                    gap = shortest_run(space, at);
+                }
+                piece.extend(gap.drain(..).chain([edge]));
+            }
+            at = edge.target;
+        }
+        pieces.push(piece);
+    }
+    pieces.retain(|piece| !piece.is_empty());
+    pieces
+}
+
+fn shortest_run(space: &Space, to: StateId) -> Vec<Edge> {
+    trace(to, 0, |state| {
+        let parent = space.parent(state);
+        let edge = space.edges(parent).iter().find(|edge| edge.target == state);
+        (parent, *edge.expect("a state follows from its parent"))
+    })
+}
+
 /// Visits each state that `wanted` accepts, by going on to a near one for as long as that is no
 /// dearer than starting again. The space must hold its edges.
 pub fn vertex_tour(space: &Space, wanted: impl Fn(StateId) -> bool) -> Tour {
@@ -119,11 +156,7 @@ pub fn vertex_tour(space: &Space, wanted: impl Fn(StateId) -> bool) -> Tour {
         if !open[first] {
             continue;
         }
-        let mut run = trace(first as StateId, 0, |state| {
-            let parent = space.parent(state);
-            let edge = space.edges(parent).iter().find(|edge| edge.target == state);
-            (parent, *edge.expect("a state follows from its parent"))
-        });
+        let mut run = shortest_run(space, first as StateId);
         let (restart, mut at) = (run.len(), first as StateId);
         loop {
             open[at as usize] = false;

@@ -77,6 +77,7 @@ fn open(paths: &[PathBuf], input: &Input, settings: Settings) -> Result<(Spec, O
     let options = Options {
         seed: input.seed,
         max_length: None,
+        max_nodes: None,
         budget: Budget { states: input.max_states, conflicts: input.max_conflicts },
         settings,
         monitor: input.time_limit.into_iter().fold(monitor, Monitor::with_time_limit),

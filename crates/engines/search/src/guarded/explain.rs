@@ -1,0 +1,85 @@
+//! Why a goal is impossible, in the model's own words.
+
+use specwalk_core::names;
+use specwalk_logic::Term;
+
+use super::Engine;
+use super::machine::Values;
+use super::proof::Lemma;
+
+/// One thing that a way of a goal needs: its text in the model, and its condition.
+pub type Need = (String, Term);
+
+/// Naming the needs that clash takes a pass over the states for each, so only up to so many.
+const MAX_RESCANNED: usize = 200_000;
+
+impl Engine<'_> {
+    /// `needs A and B, but …`, with only the needs that clash. They are the parts of one way of a
+    /// goal that is impossible. `doer` is the notation's word for a command, such as `use case`.
+    pub fn explain(&mut self, command: Option<usize>, needs: &[Need], doer: &str) -> String {
+        let mut needs: Vec<&Need> = needs.iter().filter(|(_, term)| *term != Term::TRUE).collect();
+        let by_lemmas = self.lemmas(&needs).is_some();
+        let rescan = self.whole_space().is_some_and(|space| space.len() <= MAX_RESCANNED);
+        for index in (0..needs.len()).rev() {
+            let fewer = [&needs[..index], &needs[index + 1..]].concat();
+            if match by_lemmas {
+                true => self.lemmas(&fewer).is_some(),
+                false => rescan && !self.occurs(command, &fewer),
+            } {
+                needs = fewer;
+            }
+        }
+        let (listed, several) =
+            (names::list(needs.iter().map(|(text, _)| text), "and"), needs.len() > 1);
+        let because = match (self.lemmas(&needs), self.whole_space()) {
+            (Some(lemmas), _) if !lemmas.is_empty() => {
+                format!("but {}", self.program.tell(&lemmas, doer))
+            }
+            (Some(_), _) if several => "which contradict each other".to_owned(),
+            (Some(_), _) => "which no values make true".to_owned(),
+            (None, Some(space)) => {
+                let states = names::count(space.len(), "reachable state");
+                format!("but that is so in none of the {states}")
+            }
+            (None, None) => "but induction shows that this never comes about".to_owned(),
+        };
+        match needs.len() {
+            0 => "it would take a value out of its range".to_owned(),
+            _ => format!("needs {listed}, {because}"),
+        }
+    }
+
+    /// Why the negation of an impossible goal on the state always holds.
+    pub fn justify(&mut self, goal: usize, doer: &str) -> String {
+        if let Some(space) = self.whole_space() {
+            return format!("checked in all {}", names::count(space.len(), "reachable state"));
+        }
+        let need =
+            (String::new(), self.goals[goal].ways.first().map_or(Term::FALSE, |w| w.condition));
+        match self.lemmas(&[&need]) {
+            Some(lemmas) if lemmas.is_empty() => "no values make it false".to_owned(),
+            Some(lemmas) => format!("by induction, {}", self.program.tell(&lemmas, doer)),
+            None => "proved by induction".to_owned(),
+        }
+    }
+
+    fn all_of(&mut self, needs: &[&Need]) -> Term {
+        self.program.terms.and(needs.iter().map(|(_, term)| *term))
+    }
+
+    fn lemmas(&mut self, needs: &[&Need]) -> Option<Vec<Lemma>> {
+        self.start_prover();
+        let condition = self.all_of(needs);
+        self.prover.as_ref()?.refute(&mut self.program, condition, true)
+    }
+
+    fn occurs(&mut self, command: Option<usize>, needs: &[&Need]) -> bool {
+        let condition = self.all_of(needs);
+        let cube = self.machine.code.cube(&self.program, condition, true);
+        let (machine, command) = (&self.machine, command.unwrap_or(self.machine.commands() - 1));
+        let tuples = machine.tuples(command, &machine.initial, Values::Every);
+        let holds =
+            |state: &[u64]| tuples.iter().any(|tuple| machine.code.holds(&cube, state, tuple));
+        self.whole_space().is_none_or(|space| space.find(holds).is_some())
+    }
+}

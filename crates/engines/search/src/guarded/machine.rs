@@ -1,0 +1,388 @@
+//! A program and its goals, compiled: the moves of a state, and the goals that a move meets.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+use specwalk_logic::{Term, Var};
+
+use super::code::{Code, Cube, Mask, OpId, merge};
+use super::{Goal, Move, Program};
+use crate::{Field, Successors, System};
+
+pub(super) struct Machine {
+    pub code: Code,
+    pub initial: Vec<u64>,
+    commands: Vec<Compiled>,
+    /// The tuples of inputs of the command that has the most.
+    most_tuples: usize,
+    /// For each byte of a state and each value of it, the commands whose masks it allows.
+    allowed: Vec<u64>,
+    /// The commands that assign each variable.
+    pub writers: Vec<Vec<usize>>,
+    /// For each command, the goals that it can meet, and when.
+    pub ways: Vec<Vec<(usize, Cube)>>,
+    /// For each goal, its places in `ways`.
+    pub places: Vec<Vec<(usize, usize)>>,
+}
+
+struct Compiled {
+    guard: Cube,
+    constants: Vec<Mask>,
+    assignments: Vec<(Field, OpId)>,
+    inputs: Vec<Input>,
+    /// Of the variables that it assigns, the one that the fewest commands do.
+    rarest: Option<Var>,
+}
+
+struct Input {
+    low: i64,
+    high: i64,
+    /// Differences that change sign at a value worth trying.
+    differences: Vec<OpId>,
+}
+
+/// Which values of the inputs are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Values {
+    Every,
+    Boundaries,
+}
+
+/// The machine as a [`System`]. A label is a command and the number of its tuple of inputs.
+pub(super) struct Walker<'a>(pub &'a Machine, pub Values);
+
+const MAX_TUPLES: usize = 4096;
+const MAX_TABLE_WORDS: usize = 1 << 18;
+
+impl Machine {
+    /// Every way of `goals` must have a command.
+    pub fn new(program: &mut Program, goals: &[Goal]) -> Self {
+        let mut code = Code::new(program);
+        let mut writers = vec![Vec::new(); program.initial.len()];
+        let mut commands = Vec::new();
+        for (index, command) in program.commands.iter().enumerate() {
+            let (mut constants, mut assignments) = (Vec::new(), Vec::new());
+            for &(var, value) in &command.assignments {
+                writers[var.0 as usize].push(index);
+                match program.terms.as_constant(value) {
+                    Some(value) => constants.push(code.mask(var, value as i64)),
+                    None => assignments
+                        .push((code.packing.field(var.0 as usize), code.op(program, value))),
+                }
+            }
+            merge(&mut constants);
+            let guard = code.cube(program, command.guard, true);
+            commands.push(Compiled { guard, constants, assignments, inputs: vec![], rarest: None });
+        }
+        for (compiled, command) in commands.iter_mut().zip(&program.commands) {
+            let assigned = command.assignments.iter().map(|&(var, _)| var);
+            compiled.rarest = assigned.min_by_key(|var| writers[var.0 as usize].len());
+        }
+        let mut ways = vec![Vec::new(); commands.len()];
+        let mut places = vec![Vec::new(); goals.len()];
+        let mut conditions: Vec<Vec<Term>> =
+            program.commands.iter().map(|c| vec![c.guard]).collect();
+        for (index, goal) in goals.iter().enumerate() {
+            for (command, way) in goal.ways.iter().filter_map(|way| Some((way.command?, way))) {
+                places[index].push((command, ways[command].len()));
+                ways[command].push((index, code.cube(program, way.condition, true)));
+                conditions[command].push(way.condition);
+            }
+        }
+        let initial = code.packing.pack(&program.initial);
+        let allowed = allowed_table(&commands, initial.len());
+        let mut machine =
+            Self { code, initial, commands, most_tuples: 1, allowed, writers, ways, places };
+        if program.commands.iter().any(|command| !command.inputs.is_empty()) {
+            machine.find_boundaries(program, &conditions);
+        }
+        machine
+    }
+
+    /// An input matters where a comparison turns: in the command's own conditions, or in those
+    /// that a later move will meet in the state that this one leaves.
+    fn find_boundaries(&mut self, program: &mut Program, conditions: &[Vec<Term>]) {
+        const MOST_AHEAD: usize = 24;
+        let later: Vec<Term> =
+            conditions.iter().flatten().map(|&term| program.without_inputs(term)).collect();
+        let mut readers = FxHashMap::<Var, Vec<Term>>::default();
+        for comparison in program.comparisons(later) {
+            for var in program.reads([comparison]) {
+                readers.entry(var).or_default().push(comparison);
+            }
+        }
+        for (index, own) in conditions.iter().enumerate() {
+            let command = program.commands[index].clone();
+            if command.inputs.is_empty() {
+                continue;
+            }
+            let values = command.assignments.iter().map(|&(_, value)| value);
+            let mut comparisons = program.comparisons(own.iter().copied().chain(values));
+            let ahead = command.assignments.iter().filter_map(|(var, _)| readers.get(var));
+            for &comparison in ahead.flat_map(|all| all.iter().take(MOST_AHEAD)) {
+                let before = program.regress(comparison, index);
+                comparisons.extend(program.comparisons([before]));
+            }
+            let mut differences: Vec<Term> =
+                comparisons.into_iter().filter_map(|c| program.difference(c)).collect();
+            differences.sort_unstable();
+            differences.dedup();
+            for &var in &command.inputs {
+                let own =
+                    differences.iter().filter(|&&d| program.terms.support([d]).contains(&var));
+                let variable = program.terms.variable(var);
+                let differences = own.map(|&term| self.code.op(program, term)).collect();
+                let input = Input { low: variable.low, high: variable.high, differences };
+                self.commands[index].inputs.push(input);
+            }
+            self.most_tuples = self.most_tuples.max(self.count_tuples(index));
+        }
+    }
+
+    pub fn commands(&self) -> usize {
+        self.commands.len()
+    }
+
+    /// The commands without inputs that might undo one.
+    pub fn rivals(&self, command: usize) -> impl Iterator<Item = usize> {
+        let writers = self.commands[command].rarest.map(|var| &self.writers[var.0 as usize]);
+        writers.into_iter().flatten().copied().filter(|&c| self.commands[c].inputs.is_empty())
+    }
+
+    /// Whether it is practical to try every value of every input.
+    pub fn is_enumerable(&self) -> bool {
+        self.most_tuples <= MAX_TUPLES
+    }
+
+    pub fn has_inputs(&self) -> bool {
+        self.most_tuples > 1
+    }
+
+    pub fn ranges(&self, command: usize) -> impl Iterator<Item = RangeInclusive<i64>> {
+        self.commands[command].inputs.iter().map(|input| input.low..=input.high)
+    }
+
+    fn count_tuples(&self, command: usize) -> usize {
+        let sizes = self.ranges(command).map(|range| range.end().abs_diff(*range.start()) as usize);
+        sizes.fold(1, |count: usize, size| count.saturating_mul(size.saturating_add(1)))
+    }
+
+    /// About how many conditions [`finish`](Self::finish) tests.
+    pub fn tests_for(&self, goal: usize, values: Values) -> usize {
+        let most = if values == Values::Every { MAX_TUPLES } else { 200 };
+        self.places[goal].iter().map(|&(command, _)| self.count_tuples(command).min(most)).sum()
+    }
+
+    /// The tuples of inputs to try for a command, whether or not its guard holds for them.
+    pub fn tuples(&self, command: usize, state: &[u64], values: Values) -> Vec<Vec<i64>> {
+        let inputs = &self.commands[command].inputs;
+        let mut tuples = vec![inputs.iter().map(|input| input.low).collect::<Vec<_>>()];
+        for (position, input) in inputs.iter().enumerate() {
+            let mut longer = Vec::new();
+            for mut tuple in tuples {
+                let tried = match values {
+                    Values::Every => (input.low..=input.high).collect(),
+                    Values::Boundaries => self.boundaries(input, position, state, &mut tuple),
+                };
+                longer.extend(tried.into_iter().map(|value| {
+                    tuple[position] = value;
+                    tuple.clone()
+                }));
+            }
+            let stride = longer.len().div_ceil(MAX_TUPLES);
+            tuples = longer.into_iter().step_by(stride).collect();
+        }
+        tuples
+    }
+
+    fn boundaries(&self, input: &Input, at: usize, state: &[u64], tuple: &mut [i64]) -> Vec<i64> {
+        let mut values = vec![input.low, input.high];
+        for &difference in &input.differences {
+            let mut sign = |value| {
+                tuple[at] = value;
+                self.code.value(difference, state, tuple).signum()
+            };
+            let (mut from, last) = (input.low, sign(input.high));
+            // A monotonic difference changes sign twice at most: onto zero, and off it.
+            for _ in 0..2 {
+                let (first, mut to) = (sign(from), input.high);
+                if first == last {
+                    break;
+                }
+                while to.abs_diff(from) > 1 {
+                    let middle = from.midpoint(to);
+                    *(if sign(middle) == first { &mut from } else { &mut to }) = middle;
+                }
+                values.extend([from, to]);
+                from = to;
+            }
+        }
+        values.sort_unstable();
+        values.dedup();
+        values
+    }
+
+    /// Calls `found` with each command that can be taken, the number of its tuple, and the tuple.
+    #[inline]
+    pub fn each_move(
+        &self,
+        state: &[u64],
+        values: Values,
+        mut found: impl FnMut(usize, usize, &[i64]),
+    ) {
+        let mut consider = |index: usize| {
+            let Compiled { guard, inputs, .. } = &self.commands[index];
+            if inputs.is_empty() {
+                if self.code.rest_holds(guard, state, &[]) {
+                    found(index, 0, &[]);
+                }
+                return;
+            }
+            for (number, tuple) in self.tuples(index, state, values).iter().enumerate() {
+                if self.code.rest_holds(guard, state, tuple) {
+                    found(index, number, tuple);
+                }
+            }
+        };
+        if self.allowed.is_empty() {
+            let all = 0..self.commands.len();
+            return all.filter(|&index| self.commands[index].guard.fits(state)).for_each(consider);
+        }
+        let (tables, _) = self.allowed.as_chunks::<{ 8 * 256 }>();
+        for (block, tables) in tables.chunks_exact(state.len()).enumerate() {
+            let mut set = u64::MAX;
+            for (table, word) in tables.iter().zip(state) {
+                for (index, byte) in word.to_le_bytes().into_iter().enumerate() {
+                    set &= table[index * 256 + usize::from(byte)];
+                }
+            }
+            while set != 0 {
+                consider(block * 64 + set.trailing_zeros() as usize);
+                set &= set - 1;
+            }
+        }
+    }
+
+    pub fn moves(&self, state: &[u64], values: Values) -> Vec<Move> {
+        let mut moves = Vec::new();
+        self.each_move(state, values, |command, _, inputs| {
+            moves.push(Move { command, inputs: inputs.to_vec() });
+        });
+        moves
+    }
+
+    /// Changes `next`, a copy of `state`.
+    #[inline]
+    pub fn apply(&self, command: usize, state: &[u64], inputs: &[i64], next: &mut [u64]) {
+        let command = &self.commands[command];
+        for m in &command.constants {
+            next[m.word] = next[m.word] & !m.mask | m.bits;
+        }
+        for &(field, value) in &command.assignments {
+            field.set(next, self.code.value(value, state, inputs) as i64);
+        }
+    }
+
+    /// Makes a move, and says whether it could be taken.
+    pub fn take(&self, step: &Move, state: &mut [u64]) -> bool {
+        let taken = self.code.holds(&self.commands[step.command].guard, state, &step.inputs);
+        if taken {
+            let old = state.to_vec();
+            self.apply(step.command, &old, &step.inputs, state);
+        }
+        taken
+    }
+
+    /// The goals that a move meets.
+    pub fn met<'a>(&'a self, state: &'a [u64], step: &'a Move) -> impl Iterator<Item = usize> {
+        let ways = self.ways[step.command].iter();
+        ways.filter(|(_, cube)| self.code.holds(cube, state, &step.inputs)).map(|&(goal, _)| goal)
+    }
+
+    /// A move that meets a goal here.
+    pub fn finish(&self, state: &[u64], goal: usize, values: Values) -> Option<Move> {
+        self.places[goal].iter().find_map(|&(command, index)| {
+            let cube = &self.ways[command][index].1;
+            if !cube.fits(state) {
+                return None;
+            }
+            let holds = |tuple: &Vec<i64>| self.code.rest_holds(cube, state, tuple);
+            let inputs = match self.commands[command].inputs.is_empty() {
+                true => Some(Vec::new()).filter(holds),
+                false => self.tuples(command, state, values).into_iter().find(holds),
+            };
+            Some(Move { command, inputs: inputs? })
+        })
+    }
+}
+
+/// Empty if it would not fit in the cache.
+fn allowed_table(commands: &[Compiled], words: usize) -> Vec<u64> {
+    let size = commands.len().div_ceil(64) * words * 8 * 256;
+    if size > MAX_TABLE_WORDS {
+        return Vec::new();
+    }
+    let mut table = vec![0; size];
+    for (index, command) in commands.iter().enumerate() {
+        for word in 0..words {
+            let own = command.guard.masks.iter().find(|m| m.word == word);
+            let (mask, bits) = own.map_or((0, 0), |m| (m.mask, m.bits));
+            let entries = &mut table[(index / 64 * words + word) * 8 * 256..][..8 * 256];
+            for (at, entry) in entries.iter_mut().enumerate() {
+                let shift = at / 256 * 8;
+                let allows = (at as u64 ^ bits >> shift) & (mask >> shift) & 0xff == 0;
+                *entry |= u64::from(allows) << (index % 64);
+            }
+        }
+    }
+    table
+}
+
+impl Walker<'_> {
+    #[inline]
+    pub fn successors_by(
+        &self,
+        state: &[u64],
+        out: &mut Successors,
+        wanted: impl Fn(usize) -> bool,
+    ) {
+        let &Self(machine, values) = self;
+        machine.each_move(state, values, |command, number, inputs| {
+            if wanted(command) {
+                let label = (command + number * machine.commands()) as u32;
+                machine.apply(command, state, inputs, out.push(label, state));
+            }
+        });
+    }
+
+    /// The move that a label stands for in `state`.
+    pub fn decode(&self, state: &[u64], label: u32) -> Move {
+        let (number, command) =
+            (label as usize / self.0.commands(), label as usize % self.0.commands());
+        if self.1 == Values::Boundaries {
+            return Move {
+                command,
+                inputs: self.0.tuples(command, state, self.1).swap_remove(number),
+            };
+        }
+        let (mut number, mut stride) = (number, self.0.count_tuples(command));
+        let inputs = self.0.ranges(command).map(|range| {
+            stride /= range.size_hint().0;
+            let digit = number / stride;
+            number %= stride;
+            range.start() + digit as i64
+        });
+        Move { command, inputs: inputs.collect() }
+    }
+}
+
+impl System for Walker<'_> {
+    fn initial(&self) -> Vec<u64> {
+        self.0.initial.clone()
+    }
+
+    #[inline]
+    fn successors(&self, state: &[u64], out: &mut Successors) {
+        self.successors_by(state, out, |_| true);
+    }
+}

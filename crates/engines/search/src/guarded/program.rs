@@ -1,0 +1,212 @@
+//! Programs and goals, and the algebra on them that planning and proof share.
+
+use std::sync::Arc;
+
+use specwalk_logic::{Node, Term, Terms, Var};
+
+use super::Symmetry;
+
+/// The first `initial.len()` variables of `terms` are the state. The rest are commands' inputs.
+#[derive(Clone, Default)]
+pub struct Program {
+    pub terms: Terms,
+    pub initial: Vec<i64>,
+    /// How each state variable reads in a reason.
+    pub sorts: Vec<Sort>,
+    /// Fewer than 2^20.
+    pub commands: Vec<Command>,
+    /// What the author says always holds. Proofs use a claim only after proving it.
+    pub claims: Vec<Term>,
+    pub symmetry: Symmetry,
+}
+
+#[derive(Clone)]
+pub enum Sort {
+    Fact,
+    Number,
+    /// The names of the values, from the lowest.
+    Named(Arc<[String]>),
+}
+
+/// Can be taken where its guard holds and no assignment leaves its variable's range.
+#[derive(Clone)]
+pub struct Command {
+    pub guard: Term,
+    /// Commands may share an input variable if it has the same position in each.
+    pub inputs: Vec<Var>,
+    /// One for each variable that can change. All read the old state.
+    pub assignments: Vec<(Var, Term)>,
+}
+
+/// A command with values for its inputs. One that cannot be taken changes nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub command: usize,
+    pub inputs: Vec<i64>,
+}
+
+/// Met by a move that fits any of its ways.
+#[derive(Clone, Default)]
+pub struct Goal {
+    pub ways: Vec<Way>,
+    /// Whether the move is one that cannot be taken.
+    pub refused: bool,
+    /// A group and a family in it, for the lower bound. No move meets goals of two groups, or two
+    /// goals of one family.
+    pub family: Option<(usize, usize)>,
+    /// The objects that the goal names, which [`Symmetry`] must not exchange.
+    pub pinned: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Way {
+    /// `None` if being in the state is enough.
+    pub command: Option<usize>,
+    /// On the state before the move, and on its inputs.
+    pub condition: Term,
+}
+
+impl Goal {
+    /// Met by any state where `condition` holds.
+    pub fn state(condition: Term) -> Self {
+        Self { ways: vec![Way { command: None, condition }], refused: true, ..Self::default() }
+    }
+
+    /// For [`Engine::dead_end`](super::Engine::dead_end).
+    pub fn dead_end(program: &mut Program) -> Self {
+        let guards: Vec<Term> = program.commands.iter().map(|command| command.guard).collect();
+        let guards: Vec<Term> = guards.into_iter().map(|g| program.without_inputs(g)).collect();
+        let any = program.terms.or(guards);
+        Self::state(program.terms.not(any))
+    }
+}
+
+impl Command {
+    pub(super) fn value_of(&self, var: Var) -> Option<Term> {
+        let index = self.assignments.binary_search_by_key(&var, |&(var, _)| var).ok()?;
+        Some(self.assignments[index].1)
+    }
+}
+
+impl Program {
+    pub(super) fn is_input(&self, var: Var) -> bool {
+        var.0 as usize >= self.initial.len()
+    }
+
+    pub(super) fn is_number(&self, var: Var) -> bool {
+        self.sorts.get(var.0 as usize).is_none_or(|sort| matches!(sort, Sort::Number))
+    }
+
+    /// The state variables that `roots` read.
+    pub(super) fn reads(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
+        self.terms.support(roots).into_iter().filter(|&var| !self.is_input(var)).collect()
+    }
+
+    /// What must hold before `command` for `term` to hold after it.
+    pub(super) fn regress(&mut self, term: Term, command: usize) -> Term {
+        let command = &self.commands[command];
+        match *self.terms.node(term) {
+            Node::Var(var) => command.value_of(var).unwrap_or(term),
+            _ => self.terms.substitute(term, |var| command.value_of(var)),
+        }
+    }
+
+    pub(super) fn in_range(&mut self, var: Var, value: Term) -> Term {
+        let variable = self.terms.variable(var);
+        let [low, high] = [variable.low, variable.high].map(|end| self.terms.constant(end));
+        let parts = [self.terms.le(low, value), self.terms.le(value, high)];
+        self.terms.and(parts)
+    }
+
+    /// The comparisons of numbers inside `roots`.
+    pub(super) fn comparisons(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let is_name = |term| matches!(*self.terms.node(term), Node::Var(v) if !self.is_number(v));
+        let compares = |&term: &Term| match *self.terms.node(term) {
+            Node::Eq(a, b) | Node::Le(a, b) => !is_name(a) && !is_name(b),
+            _ => false,
+        };
+        self.terms.cone(roots).into_iter().filter(compares).collect()
+    }
+
+    /// The left side of a comparison less its right side.
+    pub(super) fn difference(&mut self, comparison: Term) -> Option<Term> {
+        let (Node::Eq(a, b) | Node::Le(a, b)) = *self.terms.node(comparison) else { return None };
+        Some(self.terms.sub(a, b))
+    }
+
+    /// Roughly "some inputs make `term` hold", as a condition on the state. It guides search and
+    /// suggests lemmas, and no verdict rests on it.
+    pub(super) fn without_inputs(&mut self, term: Term) -> Term {
+        const MOST_INPUTS: usize = 3;
+        const MOST_VALUES: usize = 6;
+        if self.terms.variables().len() == self.initial.len() {
+            return term;
+        }
+        let inputs = |this: &Self, term| -> Vec<Var> {
+            this.terms.support([term]).into_iter().filter(|&var| this.is_input(var)).collect()
+        };
+        let too_many = inputs(self, term).len() > MOST_INPUTS;
+        let mut kept = Vec::new();
+        for (part, sign) in conjuncts(&self.terms, term, true) {
+            let curved = self.terms.cone([part]).into_iter().any(|inner| {
+                matches!(self.terms.node(inner), Node::Mul(..) | Node::Div(..) | Node::Rem(..))
+            });
+            if !(curved || too_many) || inputs(self, part).is_empty() {
+                kept.push(self.terms.literal(part, sign));
+            }
+        }
+        let mut term = self.terms.and(kept);
+        for input in inputs(self, term) {
+            let variable = self.terms.variable(input);
+            let mut values =
+                [variable.low, variable.high].map(|end| self.terms.constant(end)).to_vec();
+            for (part, sign) in conjuncts(&self.terms, term, true) {
+                let Some(root) = self.root(part, sign, input) else { continue };
+                if sign && matches!(self.terms.node(part), Node::Eq(..)) {
+                    values = vec![root];
+                    break;
+                }
+                values.push(root);
+            }
+            let mut cases = Vec::new();
+            for value in values.into_iter().take(MOST_VALUES) {
+                let case = self.terms.substitute(term, |var| (var == input).then_some(value));
+                let parts = [case, self.in_range(input, value)];
+                cases.push(self.terms.and(parts));
+            }
+            term = self.terms.or(cases);
+        }
+        term
+    }
+
+    /// The value of `input` at which a comparison only just has `sign`.
+    fn root(&mut self, comparison: Term, sign: bool, input: Var) -> Option<Term> {
+        let (difference, x) = (self.difference(comparison)?, self.terms.var(input));
+        let factor = [1, -1].into_iter().find(|&factor| {
+            let rest = self.terms.sum(0, [(1, difference), (-factor, x)]);
+            !self.terms.support([rest]).contains(&input)
+        })?;
+        Some(self.terms.sum(factor * i128::from(!sign), [(-factor, difference), (1, x)]))
+    }
+}
+
+/// The parts that must all have their sign for `term` to have `sign`. None is a negation.
+pub(super) fn conjuncts(terms: &Terms, term: Term, sign: bool) -> Vec<(Term, bool)> {
+    let (mut parts, mut pending) = (Vec::new(), vec![(term, sign)]);
+    while let Some((term, sign)) = pending.pop() {
+        match (terms.node(term), sign) {
+            (&Node::Not(inner), _) => pending.push((inner, !sign)),
+            (Node::And(all), true) | (Node::Or(all), false) => {
+                pending.extend(all.iter().rev().map(|&inner| (inner, sign)));
+            }
+            (Node::Const(value), _) if (*value != 0) == sign => {}
+            _ => parts.push((term, sign)),
+        }
+    }
+    parts
+}
+
+/// The parts of which one must have its sign for `term` to have `sign`.
+pub(super) fn disjuncts(terms: &Terms, term: Term, sign: bool) -> Vec<(Term, bool)> {
+    conjuncts(terms, term, !sign).into_iter().map(|(part, sign)| (part, !sign)).collect()
+}

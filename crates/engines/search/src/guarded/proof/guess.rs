@@ -1,0 +1,176 @@
+//! Guessing invariants from sample runs. Induction decides which of the guesses are true.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use specwalk_logic::{Term, Var};
+
+use super::pairs::Pairs;
+use crate::guarded::Program;
+use crate::guarded::machine::{Machine, Values};
+use crate::guarded::program::conjuncts;
+
+const MAX_VARIABLES: usize = 16;
+const MAX_NUMBERS: usize = 6;
+const MAX_ATOMS: usize = 80;
+const MAX_GUESSES: usize = 600;
+
+/// States along random runs. The first is the initial state.
+pub(super) fn samples(machine: &Machine) -> Vec<Vec<u64>> {
+    let (mut rng, mut samples) = (fastrand::Rng::with_seed(0), IndexSet::new());
+    for length in (0..32).map(|run| 8 << (run % 5)) {
+        let mut state = machine.initial.clone();
+        for _ in 0..length {
+            samples.insert(state.clone());
+            let Some(step) = rng.choice(machine.moves(&state, Values::Boundaries)) else { break };
+            machine.take(&step, &mut state);
+        }
+        samples.insert(state);
+    }
+    samples.into_iter().collect()
+}
+
+/// What holds in all `samples` and might help to rule out `condition`: its negation, the author's
+/// claims and, if `bold`, bounds and orders of the numbers near it, alone or beside another atom.
+pub(super) fn invariants(
+    program: &mut Program,
+    machine: &Machine,
+    pairs: &Pairs,
+    samples: &[Vec<u64>],
+    condition: Term,
+    bold: bool,
+) -> Vec<Term> {
+    let rough = program.without_inputs(condition);
+    let mut vars = neighbours(program, machine, condition);
+    let mut whole = vec![program.terms.not(rough)];
+    for claim in program.claims.clone() {
+        for (part, sign) in conjuncts(&program.terms, claim, true) {
+            if program.reads([part]).iter().any(|var| vars.contains(var)) {
+                whole.push(program.terms.literal(part, sign));
+            }
+        }
+    }
+    let tables = truth_tables(program, machine, samples, &whole);
+    let mut guesses: IndexSet<Term> = whole
+        .into_iter()
+        .zip(tables)
+        .filter(|(_, t)| !t.contains(&false))
+        .map(|(g, _)| g)
+        .collect();
+    if bold {
+        let numbers = vars.iter().copied().filter(|&var| program.is_number(var));
+        let numbers: Vec<Var> = numbers.take(MAX_NUMBERS).collect();
+        let mut atoms: IndexSet<Term> = program.comparisons([rough]).into_iter().collect();
+        atoms.extend(bounds_and_orders(program, machine, samples, &numbers));
+        vars.sort_unstable();
+        atoms.extend(pairs.atoms_over(&program.terms, &vars));
+        atoms.retain(|&atom| program.terms.as_constant(atom).is_none());
+        let atoms: Vec<Term> = atoms.into_iter().take(MAX_ATOMS).collect();
+        guesses.extend(clauses(program, machine, samples, &atoms));
+    }
+    guesses.into_iter().filter(|&guess| guess != Term::TRUE).take(MAX_GUESSES).collect()
+}
+
+/// The variables that `condition` reads, then those of the commands that assign them.
+fn neighbours(program: &Program, machine: &Machine, condition: Term) -> Vec<Var> {
+    let own = program.reads([condition]);
+    let mut times = FxHashMap::<Var, usize>::default();
+    for &writer in
+        own.iter().flat_map(|var| machine.writers[var.0 as usize].iter().take(MAX_VARIABLES))
+    {
+        let command = &program.commands[writer];
+        let values = command.assignments.iter().map(|&(_, value)| value);
+        let read = program.reads(values.chain([command.guard]));
+        for var in command.assignments.iter().map(|&(var, _)| var).chain(read) {
+            *times.entry(var).or_default() += 1;
+        }
+    }
+    let mut near: Vec<Var> = times.keys().copied().filter(|var| !own.contains(var)).collect();
+    near.sort_unstable_by_key(|var| (std::cmp::Reverse(times[var]), *var));
+    near.truncate(MAX_VARIABLES.saturating_sub(own.len()));
+    [own, near].concat()
+}
+
+fn bounds_and_orders(
+    program: &mut Program,
+    machine: &Machine,
+    samples: &[Vec<u64>],
+    numbers: &[Var],
+) -> Vec<Term> {
+    let (terms, mut atoms) = (&mut program.terms, Vec::new());
+    for &var in numbers {
+        let field = machine.code.packing.field(var.0 as usize);
+        let seen = || samples.iter().map(|state| field.get(state));
+        let x = terms.var(var);
+        for value in [seen().next(), seen().min(), seen().max()].into_iter().flatten() {
+            let value = terms.constant(value);
+            atoms.extend([terms.le(x, value), terms.le(value, x)]);
+        }
+        for &other in numbers {
+            let y = terms.var(other);
+            atoms.push(terms.le(x, y));
+            // What moves between two variables keeps their sum.
+            let first = |var: Var| i128::from(program.initial[var.0 as usize]);
+            let (sum, total) = (terms.add(x, y), terms.constant(first(var) + first(other)));
+            let other_field = machine.code.packing.field(other.0 as usize);
+            let of = |state: &Vec<u64>| {
+                i128::from(field.get(state)) + i128::from(other_field.get(state))
+            };
+            if var < other && samples.iter().all(|state| of(state) == first(var) + first(other)) {
+                atoms.push(terms.eq(sum, total));
+            }
+        }
+    }
+    atoms
+}
+
+/// The clauses of one or two literals that hold in all `samples`. Pairs that have no number in
+/// them are known already.
+fn clauses(
+    program: &mut Program,
+    machine: &Machine,
+    samples: &[Vec<u64>],
+    atoms: &[Term],
+) -> Vec<Term> {
+    let tables = truth_tables(program, machine, samples, atoms);
+    let numeric: Vec<bool> =
+        atoms.iter().map(|&atom| !program.comparisons([atom]).is_empty()).collect();
+    let literals: Vec<(usize, bool)> =
+        (0..atoms.len()).flat_map(|a| [(a, true), (a, false)]).collect();
+    let always = |(atom, sign): (usize, bool)| !tables[atom].contains(&!sign);
+    let (mut units, mut binary, mut weaker) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, &a) in literals.iter().enumerate() {
+        let first = program.terms.literal(atoms[a.0], a.1);
+        units.extend(always(a).then_some(first));
+        for &b in literals[..index].iter().filter(|b| b.0 != a.0 && (numeric[a.0] || numeric[b.0]))
+        {
+            if tables[a.0].iter().zip(&tables[b.0]).all(|(&x, &y)| x == a.1 || y == b.1) {
+                let second = program.terms.literal(atoms[b.0], b.1);
+                // These matter only if the samples were wrong about the literal alone.
+                let list = if always(a) || always(b) { &mut weaker } else { &mut binary };
+                list.push(program.terms.or([first, second]));
+            }
+        }
+    }
+    [units, binary, weaker].concat()
+}
+
+/// The truth of each of `roots` in each sample.
+fn truth_tables(
+    program: &Program,
+    machine: &Machine,
+    samples: &[Vec<u64>],
+    roots: &[Term],
+) -> Vec<Vec<bool>> {
+    let cone = program.terms.cone(roots.iter().copied());
+    let mut values = FxHashMap::default();
+    let mut tables = vec![Vec::with_capacity(samples.len()); roots.len()];
+    for state in samples {
+        let read = |var: Var| machine.code.packing.field(var.0 as usize).get(state);
+        for &term in &cone {
+            let value = program.terms.eval_node(term, read, |operand| values[&operand]);
+            values.insert(term, value);
+        }
+        tables.iter_mut().zip(roots).for_each(|(table, root)| table.push(values[root] != 0));
+    }
+    tables
+}

@@ -1,0 +1,140 @@
+//! Terms and lemmas in the model's own names.
+
+use indexmap::IndexSet;
+use specwalk_logic::{Node, Term};
+
+use super::proof::Lemma;
+use super::{Program, Sort};
+
+/// How many lemmas, or operands of one term, are spelled out.
+const MAX_LEMMAS: usize = 3;
+const MAX_OPERANDS: usize = 6;
+
+impl Program {
+    /// `lemmas` as one clause. `doer` is the notation's word for a command, such as `use case`.
+    pub(super) fn tell(&self, lemmas: &[Lemma], doer: &str) -> String {
+        let lemmas: IndexSet<Lemma> = lemmas.iter().copied().collect();
+        let shown = if lemmas.len() > MAX_LEMMAS { 1 } else { MAX_LEMMAS };
+        let told: Vec<String> = lemmas.iter().take(shown).map(|&l| self.lemma(l, doer)).collect();
+        match lemmas.len() - told.len() {
+            0 => told.join(", and "),
+            more => format!("{} (and {more} more such invariants)", told.join(", and ")),
+        }
+    }
+
+    fn lemma(&self, lemma: Lemma, doer: &str) -> String {
+        let show = |atom, sign| self.condition(atom, sign, false);
+        match lemma {
+            Lemma::Never((atom, sign)) => match *self.terms.node(atom) {
+                Node::Var(var) if !self.is_number(var) => {
+                    let never = |value: Term| value == Term((!sign).into());
+                    let none = self.commands.iter().all(|c| c.value_of(var).is_none_or(never));
+                    let which = if none { "" } else { " that can run" };
+                    let (start, verb) =
+                        if sign { ("is false", "sets") } else { ("holds", "clears") };
+                    format!(
+                        "`{}` {start} at the start and no {doer}{which} {verb} it",
+                        show(atom, true)
+                    )
+                }
+                _ => {
+                    format!("`{}` holds at the start and every {doer} keeps it", show(atom, !sign))
+                }
+            },
+            Lemma::Apart((a, true), (b, true)) => {
+                format!("`{}` and `{}` never hold together", show(a, true), show(b, true))
+            }
+            Lemma::Apart((a, true), (b, false)) | Lemma::Apart((b, false), (a, true)) => {
+                format!("`{}` always implies `{}`", show(a, true), show(b, true))
+            }
+            Lemma::Apart((a, false), (b, false)) => {
+                format!("one of `{}` and `{}` always holds", show(a, true), show(b, true))
+            }
+            Lemma::Kept(term) => {
+                format!("`{}` holds at the start and every {doer} keeps it", show(term, true))
+            }
+        }
+    }
+
+    fn condition(&self, term: Term, sign: bool, nested: bool) -> String {
+        match *self.terms.node(term) {
+            Node::Const(value) => ((value != 0) == sign).to_string(),
+            Node::Not(inner) => self.condition(inner, !sign, nested),
+            ref node @ (Node::And(ref all) | Node::Or(ref all)) => {
+                let word = if matches!(node, Node::And(_)) == sign { " and " } else { " or " };
+                let text = shortened(all.iter().map(|&a| self.condition(a, sign, true)), word);
+                if nested { format!("({text})") } else { text }
+            }
+            Node::Eq(a, b) | Node::Le(a, b) => {
+                let flipped = self.terms.as_constant(a).is_some();
+                let (left, right) = if flipped { (b, a) } else { (a, b) };
+                let operator = match (self.terms.node(term), sign, flipped) {
+                    (Node::Eq(..), true, _) => "=",
+                    (Node::Eq(..), false, _) => "/=",
+                    (_, true, false) => "<=",
+                    (_, true, true) => ">=",
+                    (_, false, false) => ">",
+                    (_, false, true) => "<",
+                };
+                let right = self.named(left, right).unwrap_or_else(|| self.number(right));
+                format!("{} {operator} {right}", self.number(left))
+            }
+            Node::Var(var) if matches!(self.sorts.get(var.0 as usize), Some(Sort::Fact)) => {
+                format!("{}{}", if sign { "" } else { "not " }, self.terms.variable(var).name)
+            }
+            _ => {
+                let value = Term(sign.into());
+                let name = self.named(term, value).unwrap_or_else(|| self.number(value));
+                format!("{} = {name}", self.number(term))
+            }
+        }
+    }
+
+    /// The name of a constant, as a value of a variable that has names for them.
+    fn named(&self, variable: Term, value: Term) -> Option<String> {
+        let &Node::Var(var) = self.terms.node(variable) else { return None };
+        let Sort::Named(names) = self.sorts.get(var.0 as usize)? else { return None };
+        let index = self.terms.as_constant(value)? - i128::from(self.terms.variable(var).low);
+        names.get(usize::try_from(index).ok()?).cloned()
+    }
+
+    fn number(&self, term: Term) -> String {
+        let operand = |term| match self.terms.node(term) {
+            Node::Const(_) | Node::Var(_) => self.number(term),
+            _ => format!("({})", self.number(term)),
+        };
+        match *self.terms.node(term) {
+            Node::Const(value) => value.to_string(),
+            Node::Var(var) => self.terms.variable(var).name.clone(),
+            Node::Sum(constant, ref parts) => {
+                let parts = parts.iter().map(|&(factor, a)| match factor {
+                    1 => operand(a),
+                    -1 => format!("-{}", operand(a)),
+                    _ => format!("{factor} * {}", operand(a)),
+                });
+                let constant = (constant != 0).then(|| constant.to_string());
+                shortened(parts.chain(constant), " + ").replace("+ -", "- ")
+            }
+            Node::Mul(a, b) => format!("{} * {}", operand(a), operand(b)),
+            Node::Div(a, b) => format!("{} / {}", operand(a), operand(b)),
+            Node::Rem(a, b) => format!("{} mod {}", operand(a), operand(b)),
+            Node::Ite(a, b, c) => {
+                format!(
+                    "if {} then {} else {}",
+                    self.condition(a, true, false),
+                    operand(b),
+                    operand(c)
+                )
+            }
+            _ => self.condition(term, true, false),
+        }
+    }
+}
+
+fn shortened(parts: impl Iterator<Item = String>, joint: &str) -> String {
+    let mut parts: Vec<String> = parts.take(MAX_OPERANDS + 1).collect();
+    if parts.len() > MAX_OPERANDS {
+        parts[MAX_OPERANDS] = "…".to_owned();
+    }
+    parts.join(joint)
+}

@@ -1,0 +1,308 @@
+//! The model in the search engine: demands become goals, and the engine's answers become tests,
+//! reasons and findings.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use specwalk_core::{Call, Diagnostic, Options, Result, Step, Test, Values, Witness};
+use specwalk_logic::{Term, Terms, mcdc};
+use specwalk_search::guarded::{Engine, Goal, Move, Reach, Way};
+
+use crate::contracts::{Contracts, Domain, Expr, State};
+use crate::criteria::{Demand, Need};
+use crate::ground::Ground;
+use crate::run::Run;
+
+/// Collects goals. Each is then known by the number that it got here.
+pub(crate) struct Goals<'a> {
+    pub ground: Ground<'a>,
+    goals: Vec<Goal>,
+    excuses: Vec<Option<Excuse>>,
+    /// The term of each condition, by its address, in each command.
+    known: FxHashMap<(*const Expr, usize), Term>,
+}
+
+/// One way of a goal, in the model's words, from which to explain why the goal is impossible.
+struct Excuse {
+    command: Option<usize>,
+    is_one_of_many: bool,
+    needs: Vec<(Need, Term)>,
+}
+
+pub(crate) struct Analysis<'a> {
+    pub ground: Ground<'a>,
+    pub engine: Engine<'a>,
+    excuses: Vec<Option<Excuse>>,
+    faults: Vec<usize>,
+}
+
+pub(crate) const DOER: &str = "use case";
+
+impl<'a> Goals<'a> {
+    pub fn new(model: &'a Contracts, start: &'a State) -> Result<Self> {
+        Ok(Self {
+            ground: Ground::new(model, start)?,
+            goals: Vec::new(),
+            excuses: Vec::new(),
+            known: FxHashMap::default(),
+        })
+    }
+
+    pub fn demand(&mut self, demand: &'a Demand) -> Result<usize> {
+        let use_case = &self.ground.model.use_cases[demand.use_case];
+        let only = demand.instance.as_ref().map(|own| self.ground.command_of(demand.use_case, own));
+        let commands = only.map_or(self.ground.commands[demand.use_case].clone(), |c| c..c + 1);
+        let mut goal = Goal { refused: !demand.accepted, ..Goal::default() };
+        goal.family = demand.family.map(|family| (demand.use_case, family));
+        let mut shown = None;
+        for command in commands.clone() {
+            let mut needs: Vec<Term> =
+                demand.needs.iter().map(|need| self.need(need, command)).collect();
+            let Ground { program, instances, .. } = &mut self.ground;
+            needs.push(program.terms.literal(instances[command].pre, demand.accepted));
+            let condition = program.terms.and(needs);
+            shown = shown.or((condition != Term::FALSE).then_some(command));
+            goal.ways.push(Way { command: Some(command), condition });
+        }
+        self.ground.check_size(&use_case.place)?;
+
+        let command = shown.unwrap_or(commands.start);
+        let mut needs: Vec<(Need, Term)> =
+            demand.needs.iter().map(|need| (need.clone(), self.need(need, command))).collect();
+        for (part, &term) in self.ground.pre_parts(command).filter(|_| demand.accepted) {
+            if needs.iter().all(|&(_, known)| known != term) {
+                needs.push((Need::Holds(Arc::clone(part), true), term));
+            }
+        }
+        let members = use_case.parameters.iter().zip(demand.instance.iter().flatten());
+        goal.pinned = members
+            .filter(|(p, _)| matches!(p.domain, Domain::Members(_)))
+            .map(|(_, &m)| m as u32)
+            .collect();
+        Ok(self.add(
+            goal,
+            Some(Excuse { command: Some(command), is_one_of_many: commands.len() > 1, needs }),
+        ))
+    }
+
+    /// A state where `expr` has `sign`.
+    pub fn state(&mut self, expr: &Expr, sign: bool) -> usize {
+        let whole = expr.clone().signed(sign);
+        let need = |part: &Expr| {
+            (Need::Holds(part.clone().into(), true), self.ground.term(part, &mut Vec::new()))
+        };
+        let needs: Vec<(Need, Term)> = whole.conjuncts().into_iter().map(need).collect();
+        let mut goal =
+            Goal::state(self.ground.program.terms.and(needs.iter().map(|&(_, term)| term)));
+        expr.visit(&mut |part| {
+            if let Expr::Member(member) = part {
+                goal.pinned.push(*member as u32);
+            }
+        });
+        self.add(goal, Some(Excuse { command: None, is_one_of_many: false, needs }))
+    }
+
+    pub fn dead_end(&mut self) -> usize {
+        let goal = Goal::dead_end(&mut self.ground.program);
+        self.add(goal, None)
+    }
+
+    pub fn start(mut self, options: &'a Options) -> Analysis<'a> {
+        let faults = self.ground.commands.clone().into_iter().map(|commands| {
+            let way = |command| Way {
+                command: Some(command),
+                condition: self.ground.instances[command].fault,
+            };
+            let ways = commands.map(way).filter(|way| way.condition != Term::FALSE).collect();
+            self.add(Goal { ways, refused: true, ..Goal::default() }, None)
+        });
+        let faults = faults.collect();
+        let engine = Engine::new(std::mem::take(&mut self.ground.program), self.goals, options);
+        let engine = if options.settings.flag(crate::NO_STATE_GRAPH) {
+            engine.without_state_graph()
+        } else {
+            engine
+        };
+        Analysis { ground: self.ground, engine, excuses: self.excuses, faults }
+    }
+
+    fn add(&mut self, goal: Goal, excuse: Option<Excuse>) -> usize {
+        self.goals.push(goal);
+        self.excuses.push(excuse);
+        self.goals.len() - 1
+    }
+
+    fn need(&mut self, need: &'a Need, command: usize) -> Term {
+        match need {
+            Need::Holds(expr, sign) => {
+                let term = self.condition(expr, command);
+                self.terms().literal(term, *sign)
+            }
+            Need::Decides { decided, condition, value, outcome } => {
+                let conditions: Vec<Term> =
+                    decided.conditions.iter().map(|c| self.condition(c, command)).collect();
+                mcdc::half(
+                    &decided.logic,
+                    self.terms(),
+                    &conditions,
+                    *condition,
+                    (*value, *outcome),
+                )
+            }
+            Need::Extreme { slot, by } => {
+                let instance = &self.ground.instances[command];
+                let (mut slots, use_case) =
+                    (instance.slots.clone(), &self.ground.model.use_cases[instance.use_case]);
+                let (low, high) = self.terms().bounds(slots[*slot]);
+                let end = self.terms().constant(if *by < 0 { low } else { high });
+                let at_end = self.terms().eq(slots[*slot], end);
+                slots[*slot] = self.terms().sum((*by).into(), [(1, slots[*slot])]);
+                let allowed = self.ground.term(&use_case.pre, &mut slots);
+                let refused = self.terms().not(allowed);
+                self.terms().or([at_end, refused])
+            }
+        }
+    }
+
+    fn condition(&mut self, expr: &'a Expr, command: usize) -> Term {
+        let ground = &mut self.ground;
+        let grounded = || ground.term(expr, &mut ground.instances[command].slots.clone());
+        *self.known.entry((std::ptr::from_ref(expr), command)).or_insert_with(grounded)
+    }
+
+    fn terms(&mut self) -> &mut Terms {
+        &mut self.ground.program.terms
+    }
+}
+
+impl Analysis<'_> {
+    /// The postconditions that can contradict themselves or leave a range, each with a run.
+    pub fn faults(&mut self) -> Vec<Diagnostic> {
+        self.engine.decide(&self.faults);
+        let mut found = Vec::new();
+        for (&goal, use_case) in self.faults.clone().iter().zip(&self.ground.model.use_cases) {
+            if let Reach::Undecided(limit) = self.engine.reach(goal) {
+                let message = format!(
+                    "`{}` may contradict itself or take a value out of its range",
+                    use_case.name
+                );
+                found.push(
+                    Diagnostic::undecided("fault", message)
+                        .at(use_case.post_place.clone())
+                        .help(limit.to_string()),
+                );
+            }
+            let Some(moves) = self.shortest(goal) else { continue };
+            let Some((last, before)) = moves.split_last() else { continue };
+            let (mut run, mut steps) = self.replay(before);
+            let (use_case, arguments) = self.ground.call_of(last);
+            let Call { action, inputs } = self.ground.model.call(use_case, &arguments);
+            steps.push(Step { action, inputs, ..Step::default() });
+            let witness = Witness { steps, values: Values::new() };
+            found.extend(
+                run.call(use_case, &arguments)
+                    .findings
+                    .into_iter()
+                    .map(|fault| fault.witness(witness.clone())),
+            );
+        }
+        found
+    }
+
+    /// As short a run to a goal as can be found, once the goal is known to be reachable.
+    pub fn shortest(&mut self, goal: usize) -> Option<Vec<Move>> {
+        if let Reach::Reached { shortest: false } = self.engine.reach(goal) {
+            self.engine.shortest(goal);
+        }
+        self.engine.witness(goal, usize::MAX)
+    }
+
+    /// Runs moves in the interpreter, which alone says what each step expects.
+    pub fn replay(&self, moves: &[Move]) -> (Run<'_>, Vec<Step>) {
+        let mut run = Run::new(self.ground.model, self.ground.start.clone());
+        let steps = moves.iter().map(|step| {
+            let (use_case, arguments) = self.ground.call_of(step);
+            Step::new(self.ground.model.call(use_case, &arguments), &run.call(use_case, &arguments))
+        });
+        let steps = steps.collect();
+        (run, steps)
+    }
+
+    pub fn call_text(&self, step: &Move) -> String {
+        let (use_case, arguments) = self.ground.call_of(step);
+        self.ground.model.call_text(use_case, &arguments)
+    }
+
+    pub fn test(&self, moves: &[Move]) -> Test {
+        let name = match moves {
+            [] => "the start".to_owned(),
+            [only] => self.call_text(only),
+            [first, .., last] => format!("{} to {}", self.call_text(first), self.call_text(last)),
+        };
+        let tags = moves.iter().flat_map(|step| &self.ground.call_of(step).0.tags);
+        let tags = tags.collect::<indexmap::IndexSet<_>>().into_iter().cloned().collect();
+        Test {
+            tags,
+            ..Test::new(
+                name,
+                self.ground.model.state_values(self.ground.start),
+                self.replay(moves).1,
+            )
+        }
+    }
+
+    /// Why a goal that was proved impossible is.
+    pub fn reason(&mut self, goal: usize) -> String {
+        let Some(Excuse { command, is_one_of_many, needs }) = &self.excuses[goal] else {
+            return String::new();
+        };
+        let (model, instance) =
+            (self.ground.model, command.map(|command| &self.ground.instances[command]));
+        let use_case = &model.use_cases[instance.map_or(0, |instance| instance.use_case)];
+        let arguments = instance.map(|instance| instance.arguments.as_slice());
+        let slots = arguments.map_or(Vec::new(), |_| model.slot_names(use_case, arguments));
+        let text = |need: &Need| need.text(model, use_case, &slots);
+        let reason = match needs.iter().find(|&&(_, term)| term == Term::FALSE) {
+            Some((need, _)) => {
+                let fixed = self.ground.fixed_fact(need, arguments.unwrap_or_default());
+                format!(
+                    "needs `{}`, {}",
+                    text(need),
+                    fixed.as_deref().unwrap_or("which is never true")
+                )
+            }
+            None => {
+                let needs: Vec<_> = needs.iter().map(|(need, term)| (text(need), *term)).collect();
+                self.engine.explain(*command, &needs, DOER)
+            }
+        };
+        match is_one_of_many {
+            true => format!(
+                "no instance allows it: `{}({})`, for one, {reason}",
+                use_case.name,
+                slots.join(", ")
+            ),
+            false => reason,
+        }
+    }
+}
+
+impl Ground<'_> {
+    /// If `need` is about one fact that no use case writes, says so.
+    fn fixed_fact(&self, need: &Need, arguments: &[i64]) -> Option<String> {
+        let Need::Holds(expr, sign) = need else { return None };
+        let (fact, sign) =
+            if let Expr::Not(inner) = &**expr { (&**inner, !sign) } else { (&**expr, *sign) };
+        let Expr::Read(table, members) = fact else { return None };
+        let members = members.iter().map(|member| match member {
+            Expr::Member(member) => Some(*member),
+            Expr::Slot(slot) => Some(arguments[*slot]),
+            _ => None,
+        });
+        let name = self.model.cell_name(
+            &[Some(*table as i64)].into_iter().chain(members).collect::<Option<Vec<_>>>()?,
+        );
+        let (start, verb) = if sign { ("is false", "sets") } else { ("holds", "clears") };
+        Some(format!("but `{name}` {start} at the start and no {DOER} {verb} it"))
+    }
+}

@@ -1,0 +1,288 @@
+//! `generate` and `cover`. Both give verdicts by replaying tests in the plain interpreter.
+
+use std::collections::HashMap;
+
+use specwalk_core::{
+    Diagnostic, Options, Report, Requirement, Result, Severity, Test, Verdict, name_tests, names,
+};
+use specwalk_search::guarded::Reach;
+
+use crate::analysis::{Analysis, Goals};
+use crate::contracts::Contracts;
+use crate::criteria::{Catalogue, EDGES, VERTICES, Wanted};
+use crate::run::Run;
+use crate::structure::Structure;
+
+/// A demand's number in the catalogue is also its goal's in the engine.
+struct Coverage<'a> {
+    model: &'a Contracts,
+    catalogue: &'a Catalogue,
+    options: &'a Options,
+    analysis: Analysis<'a>,
+    structure: Option<Structure>,
+    /// The demands not yet met, by use case and, unless any will do, instance.
+    open: HashMap<(usize, Option<Vec<i64>>), Vec<usize>>,
+    /// The test and step that first met each demand, and that step's edge in the picture.
+    met: Vec<Option<(usize, usize, String)>>,
+    findings: Vec<Diagnostic>,
+}
+
+/// A longer run is no help as a hint.
+const MAX_HINT: usize = 12;
+
+/// Measures `tests` and, if `extend`, adds tests for what they miss.
+pub(crate) fn coverage(
+    model: &Contracts,
+    criteria: &[&str],
+    mut tests: Vec<Test>,
+    extend: bool,
+    options: &Options,
+) -> Result<Report> {
+    let catalogue = Catalogue::new(model, criteria, options.settings.flag(crate::PER_INSTANCE))?;
+    let (mut goals, mut open) =
+        (Goals::new(model, &model.initial)?, HashMap::<_, Vec<usize>>::new());
+    for demand in &catalogue.demands {
+        open.entry((demand.use_case, demand.instance.clone()))
+            .or_default()
+            .push(goals.demand(demand)?);
+    }
+    let mut analysis = goals.start(options);
+    let structure = Structure::new(&analysis, criteria, options)?;
+    let findings = [model.warnings.clone(), analysis.faults()].concat();
+    if findings.iter().any(|finding| finding.severity == Severity::Error) {
+        return Ok(Report { diagnostics: findings, ..Report::new(&[], tests) });
+    }
+    let met = vec![None; catalogue.demands.len()];
+    let mut coverage = Coverage {
+        model,
+        catalogue: &catalogue,
+        options,
+        analysis,
+        structure,
+        open,
+        met,
+        findings,
+    };
+
+    let kept = tests.len();
+    tests.iter().enumerate().try_for_each(|(index, test)| coverage.measure(index, test))?;
+    let mut lower_bound = None;
+    if extend {
+        let (new, bound) = coverage.generate();
+        lower_bound = Some(bound).filter(|_| kept == 0);
+        tests.extend(new);
+        name_tests(&mut tests);
+        tests
+            .iter()
+            .enumerate()
+            .skip(kept)
+            .try_for_each(|(index, test)| coverage.measure(index, test))?;
+    } else {
+        let unmet = coverage.uncovered().flat_map(|wanted| wanted.options.concat());
+        coverage.analysis.engine.decide(&unmet.collect::<Vec<_>>());
+    }
+
+    let longest = options.max_length.unwrap_or(usize::MAX);
+    let too_long = tests[kept..].iter().filter(|test| test.steps.len() > longest).count();
+    let mut report = Report::new(criteria, tests);
+    report.summary.lower_bound = lower_bound;
+    report.notes.extend((too_long > 0).then(|| {
+        let (tests, steps) = (names::count(too_long, "test"), names::count(longest, "step"));
+        format!(
+            "{tests} could not be kept to {steps}: no shorter run to their requirements was found"
+        )
+    }));
+    for &criterion in criteria {
+        coverage.report(criterion, extend, &mut report);
+    }
+    Ok(Report { diagnostics: coverage.findings, ..report })
+}
+
+impl<'a> Coverage<'a> {
+    fn measure(&mut self, index: usize, test: &Test) -> Result<()> {
+        let model = self.model;
+        let mut run =
+            Run::given(model, &test.given).map_err(|error| error.or_at(test.place.as_deref()))?;
+        let cells = || run.state.keys().chain(model.initial.keys());
+        if let Some(cell) = cells().find(|&cell| run.state.get(cell) != model.initial.get(cell)) {
+            let message = format!(
+                "`{}` does not start in the model's initial state: `{}` differs",
+                test.name,
+                model.cell_name(cell)
+            );
+            let error =
+                Diagnostic::error("wrong-start", message).at(test.place.as_deref().cloned());
+            self.findings
+                .push(error.help("leave `given` out, or list the whole initial state in it"));
+            return Ok(());
+        }
+        let mut at =
+            self.structure.as_mut().and_then(|graph| graph.visit(&self.analysis, &run, (index, 0)));
+        for (position, step) in test.steps.iter().enumerate() {
+            let (use_case, arguments) =
+                model.parse_call(&step.call()).map_err(|e| e.or_at(test.place_of(position)))?;
+            let own = &model.use_cases[use_case];
+            let accepted = run.scope(&arguments).holds(&own.pre);
+            let keys = [(use_case, None), (use_case, Some(own.instance_of(&arguments)))];
+            let candidates = keys.iter().filter_map(|key| self.open.get(key)).flatten();
+            let is_met = |&&demand: &&usize| {
+                let demand = &self.catalogue.demands[demand];
+                demand.accepted == accepted && demand.is_met(model, &run, &arguments)
+            };
+            let met: Vec<usize> = candidates.filter(is_met).copied().collect();
+
+            let (outcome, finding) = test.replay_step(position, &mut run)?;
+            if let Some(finding) = outcome.findings.into_iter().next().or(finding) {
+                self.findings.push(finding);
+                return Ok(());
+            }
+            for &demand in &met {
+                self.met[demand] = Some((index, position, outcome.elements.concat()));
+            }
+            for key in keys.into_iter().filter(|_| !met.is_empty()) {
+                self.open
+                    .entry(key)
+                    .and_modify(|open| open.retain(|&demand| self.met[demand].is_none()));
+            }
+            if let Some(graph) = self.structure.as_mut().filter(|_| accepted) {
+                let from = std::mem::replace(
+                    &mut at,
+                    graph.visit(&self.analysis, &run, (index, position)),
+                );
+                if let Some(ends) = from.zip(at) {
+                    graph.traverse(
+                        &self.analysis,
+                        ends,
+                        &self.analysis.ground.move_of(use_case, &arguments),
+                        (index, position),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn uncovered(&self) -> impl Iterator<Item = &'a Wanted> {
+        self.catalogue.wanted.iter().filter(|wanted| self.covered_by(wanted).is_none())
+    }
+
+    /// The first step by which all the demands of some option had been met.
+    fn covered_by(&self, wanted: &Wanted) -> Option<&(usize, usize, String)> {
+        let last = |option: &Vec<usize>| {
+            option
+                .iter()
+                .map(|&d| self.met[d].as_ref())
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .max()
+        };
+        wanted.options.iter().filter_map(last).min()
+    }
+
+    /// Tests for what is not yet covered, and a lower bound on their steps.
+    fn generate(&mut self) -> (Vec<Test>, usize) {
+        let wanted: Vec<&Wanted> = self.uncovered().collect();
+        // Half of a pair is worth steps only if the other half can be had too.
+        let compound =
+            wanted.iter().map(|wanted| wanted.options.concat()).filter(|all| all.len() > 1);
+        let engine = &mut self.analysis.engine;
+        engine.decide(&compound.flatten().collect::<Vec<_>>());
+        let goals = wanted.iter().filter_map(|wanted| {
+            let is_simple = wanted.options.concat().len() == 1;
+            let can_be_had =
+                |&goal: &usize| is_simple || matches!(engine.reach(goal), Reach::Reached { .. });
+            wanted.options.iter().find(|option| option.iter().all(can_be_had))
+        });
+        let goals: Vec<usize> =
+            goals.flatten().copied().filter(|&demand| self.met[demand].is_none()).collect();
+
+        let (base, tour_bound) = self
+            .structure
+            .as_ref()
+            .map_or((Vec::new(), 0), |graph| graph.runs(&self.analysis, self.options));
+        let mut suite = self.analysis.engine.suite(&goals, base);
+        if suite.runs.is_empty() && self.structure.as_ref().is_some_and(Structure::lacks_start) {
+            suite.runs.push(Vec::new());
+        }
+        let [taken, refused] = suite.lower_bounds;
+        (
+            suite.runs.iter().map(|run| self.analysis.test(run)).collect(),
+            taken.max(tour_bound) + refused,
+        )
+    }
+
+    fn report(&mut self, criterion: &str, generated: bool, report: &mut Report) {
+        // A generated suite misses what can be had only if the clock stopped it.
+        let stopped = self.options.monitor.stopped().filter(|_| generated);
+        let missed = |hint| stopped.clone().map_or(Verdict::Missed { hint }, Verdict::Undecided);
+        if let Some(graph) =
+            self.structure.as_ref().filter(|_| [EDGES, VERTICES].contains(&criterion))
+        {
+            return graph.report(&self.analysis, criterion, &missed(None), report);
+        }
+        for wanted in self.catalogue.wanted.iter().filter(|wanted| wanted.criterion == criterion) {
+            let mut elements = Vec::new();
+            let verdict = match self.covered_by(wanted) {
+                Some((test, step, edge)) => {
+                    elements.extend((!edge.is_empty()).then(|| edge.clone()));
+                    Verdict::covered(&report.tests[*test].name, *step)
+                }
+                None => self.uncovered_verdict(wanted, missed),
+            };
+            let tags = self.model.use_cases[wanted.use_case].tags.clone();
+            report.add(
+                Requirement {
+                    tags,
+                    elements,
+                    ..Requirement::new(criterion, &wanted.text, verdict)
+                }
+                .at(wanted.place.clone()),
+            );
+        }
+    }
+
+    fn uncovered_verdict(
+        &mut self,
+        wanted: &Wanted,
+        missed: impl Fn(Option<String>) -> Verdict,
+    ) -> Verdict {
+        let (engine, mut undecided, mut impossible) = (&self.analysis.engine, None, Vec::new());
+        for option in &wanted.options {
+            let unmet = || option.iter().copied().filter(|&demand| self.met[demand].is_none());
+            let limit = |goal| {
+                if let Reach::Undecided(limit) = engine.reach(goal) { Some(limit) } else { None }
+            };
+            if let Some(goal) =
+                unmet().find(|&goal| matches!(engine.reach(goal), Reach::Impossible))
+            {
+                impossible.push(goal);
+            } else if let Some(limit) = unmet().find_map(limit) {
+                undecided = Some(limit);
+            } else {
+                let runs = unmet().map(|goal| {
+                    let calls: Vec<String> = engine
+                        .witness(goal, MAX_HINT)?
+                        .iter()
+                        .map(|step| self.analysis.call_text(step))
+                        .collect();
+                    Some(
+                        calls.join(", ")
+                            + if self.catalogue.demands[goal].accepted { "" } else { " (refused)" },
+                    )
+                });
+                return missed(
+                    runs.collect::<Option<Vec<_>>>()
+                        .map(|runs| format!("try {}", runs.join("; and "))),
+                );
+            }
+        }
+        undecided.map_or_else(
+            || {
+                let reasons: Vec<String> =
+                    impossible.into_iter().map(|goal| self.analysis.reason(goal)).collect();
+                Verdict::Infeasible { reason: reasons.join("; or else it ") }
+            },
+            Verdict::Undecided,
+        )
+    }
+}

@@ -1,0 +1,340 @@
+//! The criteria that are read off the contracts. Those on the state graph are in `structure`.
+
+mod branches;
+mod decided;
+mod demand;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use specwalk_core::{Diagnostic, Place, Result, names};
+use specwalk_logic::decision::Decision;
+
+use self::branches::{Branch, branches};
+pub(crate) use self::decided::Decided;
+pub(crate) use self::demand::{Demand, Need};
+use crate::contracts::{Arithmetic, Comparison, Contracts, Domain, Expr, UseCase, domains};
+use crate::resolve::range_of;
+
+pub(crate) const INSTANCES: &str = "all-instances";
+pub(crate) const PRECONDITIONS: &str = "all-preconditions";
+pub(crate) const ROBUSTNESS: &str = "robustness";
+pub(crate) const BOUNDARIES: &str = "boundaries";
+pub(crate) const EFFECTS: &str = "all-effects";
+pub(crate) const MCDC: &str = "mcdc";
+pub(crate) const VERTICES: &str = "all-vertices";
+pub(crate) const EDGES: &str = "all-edges";
+
+const MAX_WAYS: usize = 4096;
+const MAX_TERMS: usize = 256;
+/// Demands, counted once for each instance that could meet them.
+const MAX_PAIRS: u128 = 2_000_000;
+
+/// A requirement, before it has a verdict.
+pub(crate) struct Wanted {
+    pub criterion: &'static str,
+    pub text: String,
+    pub use_case: usize,
+    pub place: Place,
+    /// It is covered once all the demands of any one of these are met.
+    pub options: Vec<Vec<usize>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    pub wanted: Vec<Wanted>,
+    pub demands: Vec<Demand>,
+    pairs: u128,
+}
+
+/// Adds requirements for a use case, or for one instance of it.
+struct Subject<'a> {
+    catalogue: &'a mut Catalogue,
+    model: &'a Contracts,
+    criterion: &'static str,
+    index: usize,
+    use_case: &'a UseCase,
+    instance: Option<Vec<i64>>,
+    slots: Vec<String>,
+    /// Two comparisons may ask for the same thing.
+    seen: HashSet<String>,
+}
+
+/// Whether a use case has so many ways that the criteria on them refuse it.
+pub(crate) fn has_too_many_ways(use_case: &UseCase, outcome: bool) -> bool {
+    let decided = Decided::new(&use_case.pre);
+    decided.conditions.len() > MAX_TERMS || decided.logic.assignments(outcome, MAX_WAYS).is_none()
+}
+
+pub(crate) fn compares_numbers(model: &Contracts) -> bool {
+    Catalogue::new(model, &[BOUNDARIES], false).is_ok_and(|found| !found.wanted.is_empty())
+}
+
+impl Catalogue {
+    pub fn new(model: &Contracts, criteria: &[&str], per_instance: bool) -> Result<Self> {
+        let mut catalogue = Self::default();
+        let own = [INSTANCES, PRECONDITIONS, ROBUSTNESS, BOUNDARIES, EFFECTS, MCDC];
+        for criterion in criteria.iter().filter_map(|name| own.into_iter().find(|own| own == name))
+        {
+            for (index, use_case) in model.use_cases.iter().enumerate() {
+                let (pre, branches) = (Arc::new(Decided::new(&use_case.pre)), branches(use_case));
+                let refuse = |message: String, help: &str| {
+                    Err(Diagnostic::error("limit", message)
+                        .at(use_case.pre_place.clone())
+                        .help(help)
+                        .into())
+                };
+                if criterion != INSTANCES && pre.conditions.len() > MAX_TERMS {
+                    let message =
+                        format!("`{criterion}` takes preconditions of up to {MAX_TERMS} terms");
+                    return refuse(message, "use `--criterion all-instances`");
+                }
+                let accepted = criterion == PRECONDITIONS;
+                let ways = match accepted || criterion == ROBUSTNESS {
+                    true => pre.logic.assignments(accepted, MAX_WAYS),
+                    false => Some(Vec::new()),
+                };
+                let Some(ways) = ways else {
+                    let most = names::thousands(MAX_WAYS as u128);
+                    let message =
+                        format!("this precondition can be {accepted} in more than {most} ways");
+                    return refuse(
+                        message,
+                        "use `--criterion mcdc`, which needs two steps a term at most",
+                    );
+                };
+                let each = per_instance || criterion == INSTANCES;
+                let instances = model.instances(use_case).take(if each { usize::MAX } else { 1 });
+                for instance in instances.map(|instance| each.then_some(instance)) {
+                    let (slots, seen) =
+                        (model.slot_names(use_case, instance.as_deref()), HashSet::new());
+                    let mut subject = Subject {
+                        catalogue: &mut catalogue,
+                        model,
+                        criterion,
+                        index,
+                        use_case,
+                        instance,
+                        slots,
+                        seen,
+                    };
+                    match criterion {
+                        INSTANCES => subject.instance(),
+                        MCDC => subject.mcdc(&pre),
+                        BOUNDARIES => subject.boundaries(&pre, &branches),
+                        EFFECTS => subject.effects(&branches),
+                        _ => ways.iter().for_each(|way| subject.way(&pre, way, accepted)),
+                    }
+                    if catalogue.pairs > MAX_PAIRS {
+                        let most = names::thousands(MAX_PAIRS);
+                        let message = format!(
+                            "`{criterion}` has over {most} pairs of a requirement and an instance"
+                        );
+                        return refuse(
+                            message,
+                            "use `--criterion all-instances,mcdc`, or fewer entities",
+                        );
+                    }
+                }
+            }
+        }
+        Ok(catalogue)
+    }
+}
+
+impl Subject<'_> {
+    fn instance(&mut self) {
+        let parameters = self.use_case.parameters.iter().enumerate();
+        let numbers =
+            parameters.filter(|(_, p)| matches!(p.domain, Domain::Range(low, high) if low < high));
+        let extremes: Vec<Need> =
+            numbers.flat_map(|(slot, _)| [-1, 1].map(|by| Need::Extreme { slot, by })).collect();
+        if extremes.is_empty() {
+            let demand = self.demand(true, Vec::new(), Some(0));
+            self.want(String::new(), vec![vec![demand]], false);
+        }
+        for (position, need) in extremes.into_iter().enumerate() {
+            let text = format!(" with {}", self.text(&need));
+            let demand = self.demand(true, vec![need], (position == 0).then_some(0));
+            self.want(text, vec![vec![demand]], false);
+        }
+    }
+
+    fn way(&mut self, pre: &Decided, truths: &[bool], accepted: bool) {
+        let needs: Vec<Need> = pre
+            .conditions
+            .iter()
+            .zip(truths)
+            .map(|(c, &t)| Need::Holds(Arc::clone(c), t))
+            .collect();
+        let when = needs.iter().map(|need| self.text(need)).collect::<Vec<_>>().join(" and ");
+        let text = [(!accepted, " refused"), (!when.is_empty(), " when "), (true, &when)];
+        let demand = self.demand(accepted, needs, Some(1));
+        self.want(
+            text.iter().filter(|part| part.0).map(|part| part.1).collect(),
+            vec![vec![demand]],
+            false,
+        );
+    }
+
+    fn mcdc(&mut self, pre: &Arc<Decided>) {
+        let is_literal = |d: &Decision| {
+            matches!(d, Decision::Condition(_))
+                || matches!(d, Decision::Not(inner) if matches!(**inner, Decision::Condition(_)))
+        };
+        // In a plain conjunction, a refusal that one term decides shows nothing about another.
+        let apart = match &pre.logic {
+            Decision::And(all) | Decision::Or(all) if all.iter().all(is_literal) => {
+                Some(matches!(pre.logic, Decision::Or(_)))
+            }
+            _ => None,
+        };
+        for condition in 0..pre.conditions.len() {
+            let options = outcomes(&pre.logic, condition, true).into_iter().map(|outcome| {
+                let halves = [(true, outcome), (false, !outcome)].map(|(value, outcome)| {
+                    let need =
+                        Need::Decides { decided: Arc::clone(pre), condition, value, outcome };
+                    let family = if apart == Some(outcome) { 2 } else { self.own_family() };
+                    self.demand(outcome, vec![need], Some(family))
+                });
+                halves.to_vec()
+            });
+            let options = options.collect();
+            self.want(
+                format!(": {} decides", self.model.text(&pre.conditions[condition], &self.slots)),
+                options,
+                false,
+            );
+        }
+    }
+
+    fn boundaries(&mut self, pre: &Arc<Decided>, branches: &[Branch]) {
+        self.edges_of(pre, None);
+        for branch in branches.iter().filter(|branch| branch.is_unbound()) {
+            self.edges_of(&Arc::new(Decided::new(&branch.expr)), Some(&branch.with(Vec::new())));
+        }
+    }
+
+    /// The values next to where each comparison turns. `path` is `None` for the precondition.
+    fn edges_of(&mut self, decided: &Arc<Decided>, path: Option<&[Expr]>) {
+        for (condition, expr) in decided.conditions.iter().enumerate() {
+            let Expr::Compare(comparison, a, b) = &**expr else { continue };
+            let range = |expr| range_of(self.model, &mut self.use_case.parameters.clone(), expr);
+            let (Some(left), Some(right)) = (range(a), range(b)) else { continue };
+            let offsets: &[i64] = match comparison {
+                Comparison::Equal | Comparison::Unequal => &[-1, 0, 1],
+                Comparison::Less | Comparison::AtLeast => &[-1, 0],
+                Comparison::AtMost | Comparison::Greater => &[0, 1],
+            };
+            let family = self.own_family();
+            for &offset in offsets
+                .iter()
+                .filter(|&&o| (left.0 - right.1..=left.1 - right.0).contains(&o.into()))
+            {
+                let operator = if offset < 0 { Arithmetic::Subtract } else { Arithmetic::Add };
+                let target = match **b {
+                    _ if offset == 0 => b.clone(),
+                    Expr::Number(value) => Expr::Number(value + offset).into(),
+                    _ => Expr::Arithmetic(operator, b.clone(), Expr::Number(1).into()).into(),
+                };
+                let at =
+                    Need::Holds(Expr::Compare(Comparison::Equal, a.clone(), target).into(), true);
+                let value = comparison.holds(offset, 0);
+                let options =
+                    outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
+                        let decides = Need::Decides {
+                            decided: Arc::clone(decided),
+                            condition,
+                            value,
+                            outcome,
+                        };
+                        let before = path
+                            .into_iter()
+                            .flatten()
+                            .map(|expr| Need::Holds(expr.clone().into(), true));
+                        let needs = [at.clone(), decides].into_iter().chain(before).collect();
+                        vec![self.demand(path.is_some() || outcome, needs, Some(family))]
+                    });
+                let options = options.collect();
+                let text =
+                    format!(" at {}, for {}", self.text(&at), self.model.text(expr, &self.slots));
+                self.want(text, options, path.is_some());
+            }
+        }
+    }
+
+    fn effects(&mut self, branches: &[Branch]) {
+        for branch in branches {
+            for sign in [true, false] {
+                let all = branch.with(vec![branch.expr.clone().signed(sign)]);
+                let needs: Vec<Need> =
+                    all.into_iter().map(|expr| Need::Holds(expr.into(), true)).collect();
+                let when =
+                    needs.iter().map(|need| self.text(need)).collect::<Vec<_>>().join(" and ");
+                let demand = self.demand(true, needs, Some(self.own_family()));
+                self.want(format!(" with {when}"), vec![vec![demand]], true);
+            }
+        }
+    }
+
+    fn text(&self, need: &Need) -> String {
+        need.text(self.model, self.use_case, &self.slots)
+    }
+
+    fn own_family(&self) -> usize {
+        3 + self.catalogue.demands.len()
+    }
+
+    fn demand(&mut self, accepted: bool, needs: Vec<Need>, family: Option<usize>) -> usize {
+        let all = self.model.count_bindings(domains(&self.use_case.parameters));
+        self.catalogue.pairs += if self.instance.is_some() { 1 } else { all };
+        let (use_case, instance) = (self.index, self.instance.clone());
+        self.catalogue.demands.push(Demand { use_case, instance, accepted, needs, family });
+        self.catalogue.demands.len() - 1
+    }
+
+    fn want(&mut self, text: String, options: Vec<Vec<usize>>, in_post: bool) {
+        let UseCase { name, place, pre_place, post_place, .. } = self.use_case;
+        let place = if in_post {
+            post_place
+        } else if self.criterion == INSTANCES {
+            place
+        } else {
+            pre_place
+        };
+        let subject = if self.instance.is_some() {
+            format!("{name}({})", self.slots.join(", "))
+        } else {
+            name.clone()
+        };
+        let mut again = (1..).map(|n| if n == 1 { text.clone() } else { format!("{text} #{n}") });
+        let text = subject + &again.find(|text| self.seen.insert(text.clone())).unwrap_or_default();
+        // With a choice, a suite need not meet any one demand.
+        for &demand in options.iter().flatten().filter(|_| options.len() > 1) {
+            self.catalogue.demands[demand].family = None;
+        }
+        let (criterion, use_case) = (self.criterion, self.index);
+        self.catalogue.wanted.push(Wanted {
+            criterion,
+            text,
+            use_case,
+            place: place.clone(),
+            options,
+        });
+    }
+}
+
+/// The outcomes that a condition can force by having `value`: by the signs under which it occurs.
+fn outcomes(logic: &Decision, condition: usize, value: bool) -> Vec<bool> {
+    let mut found = match logic {
+        Decision::Condition(index) if *index == condition => vec![value],
+        Decision::Condition(_) | Decision::Constant(_) => Vec::new(),
+        Decision::Not(inner) => outcomes(inner, condition, !value),
+        Decision::And(all) | Decision::Or(all) => {
+            all.iter().flat_map(|d| outcomes(d, condition, value)).collect()
+        }
+    };
+    found.sort_unstable();
+    found.dedup();
+    found
+}

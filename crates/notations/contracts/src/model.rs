@@ -1,0 +1,66 @@
+//! Contracts behind the interface that every notation has.
+
+use specwalk_core::{
+    Action, Input, Layout, Machine, Model, Options, Picture, Report, Result, Source, Test, Values,
+};
+
+use crate::contracts::{Binder, Contracts, UseCase};
+use crate::criteria::{self, BOUNDARIES, INSTANCES, MCDC, PRECONDITIONS, ROBUSTNESS};
+use crate::run::Run;
+use crate::{check, coverage, picture};
+
+impl Model for Contracts {
+    fn sources(&self) -> Vec<Source> {
+        vec![self.source.clone()]
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::Calls
+    }
+
+    fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
+        check::check(self, invariants, options)
+    }
+
+    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
+        coverage::coverage(self, criteria, keep, true, options)
+    }
+
+    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
+        coverage::coverage(self, criteria, tests, false, options)
+    }
+
+    fn path(&self, goal: &Source, after: Option<&Test>, options: &Options) -> Result<Report> {
+        check::path(self, goal, after, options)
+    }
+
+    fn pictures(&self, tests: &[Test], options: &Options) -> Result<Vec<Picture>> {
+        Ok(vec![Picture::Graph(picture::state_graph(self, tests, options.max_nodes)?)])
+    }
+
+    fn actions(&self) -> Vec<Action> {
+        let input = |p: &Binder| Input { name: p.name.clone(), domain: self.domain_text(p.domain) };
+        let action = |use_case: &UseCase| Action {
+            name: use_case.name.clone(),
+            inputs: use_case.parameters.iter().map(input).collect(),
+            place: Some(use_case.place.clone()),
+        };
+        self.use_cases.iter().map(action).collect()
+    }
+
+    fn start(&self, given: &Values, _: &Options) -> Result<Box<dyn Machine + '_>> {
+        Ok(Box::new(Run::given(self, given)?))
+    }
+
+    /// MC/DC stands in for a criterion that has too many ways to list.
+    fn default_criteria(&self, _: &Options) -> Option<Vec<&'static str>> {
+        let mut names = vec![INSTANCES];
+        for (name, outcome) in [(PRECONDITIONS, true), (ROBUSTNESS, false)] {
+            let too_many = self.use_cases.iter().any(|u| criteria::has_too_many_ways(u, outcome));
+            names.push(if too_many { MCDC } else { name });
+        }
+        names.dedup();
+        names.extend(criteria::compares_numbers(self).then_some(BOUNDARIES));
+        Some(names)
+    }
+}

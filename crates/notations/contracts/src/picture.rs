@@ -1,0 +1,114 @@
+//! The state graph: whole if it is small, and otherwise around the tests on show.
+
+use indexmap::IndexMap;
+use specwalk_core::picture::{Edge, Graph, Node};
+use specwalk_core::{Machine, Result, Test, names};
+
+use crate::contracts::Contracts;
+use crate::run::Run;
+
+/// A graph is drawn whole up to so many states. Layout may then still cut it.
+const MAX_WHOLE: usize = 2000;
+const MAX_EDGES: usize = 20_000;
+const MAX_AROUND: usize = 40;
+/// A state with more lines is shown by how it differs from the start.
+const MAX_LINES: usize = 14;
+/// The calls that may be tried, in all, to learn whether the graph is small.
+const MAX_CALLS: usize = 1_000_000;
+
+pub(crate) fn state_graph(model: &Contracts, tests: &[Test], most: Option<usize>) -> Result<Graph> {
+    let start = Run::new(model, model.initial.clone());
+    let mut runs = IndexMap::from([(start.node(), start)]);
+    let (mut edges, whole) = spread(model, &mut runs, most.unwrap_or(MAX_WHOLE));
+    let mut title = names::count(runs.len(), "state");
+    if !whole {
+        let most = most.unwrap_or(MAX_AROUND).min(MAX_AROUND);
+        runs.truncate(1);
+        for test in tests {
+            let mut run = Run::given(model, &test.given)?;
+            // The end of a lone test is where a simulation stands.
+            let skipped =
+                if tests.len() == 1 { test.steps.len().saturating_sub(most / 2) } else { 0 };
+            for (index, step) in test.steps.iter().enumerate() {
+                run.step(&step.call())?;
+                if index >= skipped && runs.len() < most {
+                    runs.entry(run.node()).or_insert_with(|| run.clone());
+                }
+            }
+        }
+        runs.reverse();
+        (edges, _) = spread(model, &mut runs, most);
+        title = format!("{} of a larger graph", names::count(runs.len(), "state"));
+    }
+    let nodes = runs.iter().map(|(id, run)| Node {
+        id: id.clone(),
+        label: label(model, run),
+        initial: run.state == model.initial,
+        ..Node::default()
+    });
+    Ok(Graph { title, left_to_right: false, nodes: nodes.collect(), edges })
+}
+
+/// Adds the neighbours of `runs`, breadth first, up to `most`. Says whether that was all of them.
+fn spread<'a>(
+    model: &'a Contracts,
+    runs: &mut IndexMap<String, Run<'a>>,
+    most: usize,
+) -> (Vec<Edge>, bool) {
+    let (mut edges, mut whole, mut calls) = (Vec::new(), true, 0);
+    let mut index = 0;
+    while let Some((from, run)) = runs.get_index(index).map(|(id, run)| (id.clone(), run.clone())) {
+        index += 1;
+        for use_case in &model.use_cases {
+            for arguments in run.candidates(use_case) {
+                calls += 1;
+                if calls > MAX_CALLS || edges.len() >= MAX_EDGES || !whole && most > MAX_AROUND {
+                    return (edges, false);
+                }
+                if !run.scope(&arguments).holds(&use_case.pre) {
+                    continue;
+                }
+                let mut next = run.clone();
+                let (outcome, to) = (next.call(use_case, &arguments), next.node());
+                if runs.len() < most {
+                    runs.entry(to.clone()).or_insert(next);
+                }
+                whole &= runs.contains_key(&to);
+                if outcome.accepted && runs.contains_key(&to) {
+                    let label = model.call_text(use_case, &arguments);
+                    edges.push(Edge {
+                        id: outcome.elements.concat(),
+                        from: from.clone(),
+                        to,
+                        label,
+                        ..Edge::default()
+                    });
+                }
+            }
+        }
+    }
+    (edges, whole)
+}
+
+fn label(model: &Contracts, run: &Run) -> String {
+    let mut lines = model.state_lines(&run.state);
+    if model.initial.len().max(lines.len()) > MAX_LINES {
+        let mut changed = run.state.clone();
+        changed.retain(|cell, value| model.initial.get(cell) != Some(value));
+        let cleared = model.initial.keys().filter(|&cell| !run.state.contains_key(cell));
+        lines = vec![
+            if run.state == model.initial { "the start" } else { "the start, but" }.to_owned(),
+        ];
+        lines.extend(
+            model
+                .state_lines(&changed)
+                .into_iter()
+                .chain(cleared.map(|cell| format!("not {}", model.cell_name(cell)))),
+        );
+    }
+    if lines.len() > MAX_LINES {
+        let more = lines.split_off(MAX_LINES - 1).len();
+        lines.push(format!("and {more} more"));
+    }
+    if lines.is_empty() { "nothing holds".to_owned() } else { lines.join("\n") }
+}

@@ -1,0 +1,89 @@
+//! Postconditions. Each must say exactly what the next state is.
+
+use super::{Resolver, every};
+use crate::contracts::{Comparison, Domain, Effect, Expr, Quantifier};
+use crate::syntax::{self, Kind, Name};
+
+impl Resolver<'_> {
+    /// The effects that give `expr` the truth value `sign`.
+    pub(super) fn effects(&mut self, expr: &syntax::Expr, sign: bool) -> Option<Vec<Effect>> {
+        let place = self.place(&expr.span).into();
+        let (what, help) = match (&expr.kind, sign) {
+            (Kind::Not(inner), _) => return self.effects(inner, !sign),
+            (Kind::And(all), true) | (Kind::Or(all), false) => {
+                return Some(every(all.iter().map(|inner| self.effects(inner, sign)))?.concat());
+            }
+            (Kind::Name(word), true) if word.eq_ignore_ascii_case("true") => {
+                return Some(Vec::new());
+            }
+            (Kind::Call(name, arguments), _)
+                if self.model.tables.get(&name.text).is_none_or(|t| t.parameters.is_none()) =>
+            {
+                let (table, arguments) =
+                    self.cell(name, arguments, &expr.span, (sign, Some(Domain::Truth)))?;
+                return Some(vec![Effect::Write {
+                    table,
+                    arguments,
+                    value: Expr::Truth(sign),
+                    place,
+                }]);
+            }
+            (Kind::Assign(target, value), true) => {
+                let (name, arguments) = match &target.kind {
+                    Kind::Call(name, arguments) => (name.clone(), &arguments[..]),
+                    Kind::Name(text) => {
+                        (Name { text: text.clone(), span: target.span.clone() }, &[][..])
+                    }
+                    _ => {
+                        return self.report(self.error(
+                            "effect",
+                            "only a variable can be assigned",
+                            &target.span,
+                        ));
+                    }
+                };
+                let (table, arguments) = self.cell(&name, arguments, &target.span, (true, None))?;
+                let value = self.typed(value, self.model.tables[table].domain)?;
+                return Some(vec![Effect::Write { table, arguments, value, place }]);
+            }
+            (Kind::Implies(condition, inner), true) => {
+                let (condition, inner) = (self.condition(condition), self.effects(inner, true));
+                return Some(vec![Effect::When(condition?, inner?)]);
+            }
+            (Kind::Quantified(Quantifier::Forall, binders, inner), true)
+            | (Kind::Quantified(Quantifier::Exists, binders, inner), false) => {
+                let (binders, inner) = self.binding(binders, |this| this.effects(inner, sign))?;
+                return Some(vec![Effect::ForAll(binders, inner)]);
+            }
+            (Kind::Or(_), true) => (
+                "`or` cannot be an effect: it does not say which side becomes true",
+                "write `{ condition } implies { effect }` for each case, or a use case for each",
+            ),
+            (Kind::Quantified(Quantifier::Exists, ..), true) => (
+                "`exists` cannot be an effect: it does not say for which entity it becomes true",
+                "make that entity a parameter of the use case",
+            ),
+            (
+                Kind::And(_) | Kind::Implies(..) | Kind::Quantified(Quantifier::Forall, ..),
+                false,
+            ) => (
+                "`not` of this cannot be an effect: it does not say which part becomes false",
+                "put `not` before each fact that is cleared",
+            ),
+            (Kind::Compare(Comparison::Equal, ..), true) => (
+                "a comparison cannot be an effect",
+                "to assign, write `:=`; to require it, move it to `pre`",
+            ),
+            (Kind::Compare(..), _) => (
+                "a comparison cannot be an effect",
+                "move it to `pre`, or make it the condition in `{ condition } implies { effect }`",
+            ),
+            (Kind::Name(_), _) if self.condition(expr).is_none() => return None,
+            _ => (
+                "this cannot be an effect",
+                "an effect is a fact, `not` a fact, or `variable := value`",
+            ),
+        };
+        self.report(self.error("effect", what, &expr.span).help(help))
+    }
+}
