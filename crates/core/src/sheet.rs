@@ -87,7 +87,7 @@ pub fn read_records(
             .into());
     }
     let mut sheet = sheets.swap_remove(index);
-    sheet.spread_merged(header);
+    sheet.spread_merged(header + 1, 0);
     Records::new(sheet, header)
 }
 

@@ -1,10 +1,10 @@
 //! Excel and OpenDocument workbooks.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
-use calamine::{Data, Reader as _, SheetType, SheetVisible, Sheets};
+use calamine::{Data, Dimensions, Reader as _, SheetType, SheetVisible, Sheets};
 use csv::StringRecord;
 
 use super::{Line, Origin, Sheet};
@@ -36,6 +36,10 @@ fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
         .map_err(|_| "it is damaged, has a password, or is not `.xls`, `.xlsx` or `.ods` inside")?;
     let mut sheets = Vec::new();
     let mut size = 0;
+    let mut merged_in_ods = match book {
+        Sheets::Ods(_) => merged_in_ods(bytes)?,
+        _ => BTreeMap::new(),
+    };
     for calamine::Sheet { name, typ, visible } in book.sheets_metadata().to_vec() {
         if typ != SheetType::WorkSheet || visible != SheetVisible::Visible {
             continue;
@@ -44,11 +48,44 @@ fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
         let merged = match &mut book {
             Sheets::Xls(book) => book.merge_cells_by_sheet_name(&name)?,
             Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(&name)?,
-            _ => Vec::new(),
+            _ => merged_in_ods.remove(&name).unwrap_or_default(),
         };
         sheets.push(Sheet::new(Origin::Workbook { file: file.to_owned(), name, merged }, lines));
     }
     Ok(sheets)
+}
+
+/// Each sheet's merged areas, which calamine does not give for this format.
+fn merged_in_ods(bytes: &[u8]) -> Outcome<BTreeMap<String, Vec<Dimensions>>> {
+    const TABLE: &str = "urn:oasis:names:tc:opendocument:xmlns:table:1.0";
+    const MAX_BYTES: u64 = 256 << 20;
+    let mut text = String::new();
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    archive.by_name("content.xml")?.take(MAX_BYTES).read_to_string(&mut text)?;
+    let mut all = BTreeMap::new();
+    if !text.contains("-spanned") {
+        return Ok(all);
+    }
+    let document = roxmltree::Document::parse(&text)?;
+    let count = |node: roxmltree::Node, name| {
+        node.attribute((TABLE, name)).and_then(|n| n.parse::<u32>().ok()).unwrap_or(1).max(1)
+    };
+    for table in document.descendants().filter(|node| node.has_tag_name((TABLE, "table"))) {
+        let (mut areas, mut top) = (Vec::new(), 0u32);
+        for row in table.descendants().filter(|node| node.has_tag_name((TABLE, "table-row"))) {
+            let mut left = 0u32;
+            for cell in row.children().filter(roxmltree::Node::is_element) {
+                let bottom = top.saturating_add(count(cell, "number-rows-spanned") - 1);
+                let end = (bottom, left.saturating_add(count(cell, "number-columns-spanned") - 1));
+                areas
+                    .extend((end != (top, left)).then_some(Dimensions { start: (top, left), end }));
+                left = left.saturating_add(count(cell, "number-columns-repeated"));
+            }
+            top = top.saturating_add(count(row, "number-rows-repeated"));
+        }
+        all.insert(table.attribute((TABLE, "name")).unwrap_or_default().to_owned(), areas);
+    }
+    Ok(all)
 }
 
 fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
@@ -107,12 +144,13 @@ pub(super) fn column_name(column: usize) -> String {
 }
 
 impl Sheet {
-    /// Below the header, a merged cell's text holds for every cell that it spans.
-    pub(super) fn spread_merged(&mut self, header: usize) {
+    /// Makes a merged cell's text hold for every cell that it spans, if it starts at or after the
+    /// `top`th of the [`rows`](Self::rows) and the column `left`.
+    pub fn spread_merged(&mut self, top: usize, left: usize) {
         let Origin::Workbook { merged, .. } = &self.origin else { return };
-        let width = self.lines[header].cells.len();
-        let lines = &mut self.lines[header + 1..];
-        for area in merged {
+        let width = self.lines.iter().map(|line| line.cells.len()).max().unwrap_or(0);
+        let lines = self.lines.get_mut(top..).unwrap_or_default();
+        for area in merged.iter().filter(|area| area.start.1 as usize >= left) {
             let columns = area.start.1 as usize..=area.end.1 as usize;
             let Ok(first) = lines.binary_search_by_key(&(area.start.0 as usize), |line| line.at)
             else {
