@@ -1,0 +1,288 @@
+//! Which partial rows can be completed.
+
+use rustc_hash::FxHashMap;
+use specwalk_core::{Limit, Monitor, Options};
+
+use crate::mend::Mender;
+use crate::proof::Prover;
+use crate::{FREE, Pick, Row, Space};
+
+/// The work that mending may take before the solver is asked.
+const PATIENCE: u64 = 20_000;
+/// Longer questions seldom come twice.
+const REMEMBERED_PICKS: usize = 6;
+const MAX_REMEMBERED: usize = 1 << 21;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    No,
+    /// A budget ran out: see [`Oracle::limit`].
+    Unknown,
+}
+
+/// Answers for the valid rows that hold only allowed values.
+pub struct Oracle<'a> {
+    pub(crate) mender: Mender<'a>,
+    pub(crate) allowed: Vec<Vec<bool>>,
+    /// False for a value that is not allowed, or that no such row holds.
+    live: Vec<Vec<bool>>,
+    satisfiable: Answer,
+    /// A component that has no valid values.
+    pub(crate) unsatisfiable: Option<usize>,
+    /// A valid row, if there is one.
+    base: Row,
+    provers: FxHashMap<usize, Prover>,
+    /// For picks within one component, by their classes: the answer, and the component's values.
+    known: FxHashMap<Vec<Pick>, (Answer, Vec<u16>)>,
+    pub(crate) options: Options,
+    gave_up: bool,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(space: &'a Space, allowed: impl Fn(Pick) -> bool, options: &Options) -> Self {
+        let allow = |(p, &size): (u16, &usize)| (0..size as u16).map(|v| allowed((p, v))).collect();
+        let live: Vec<Vec<bool>> = (0..).zip(space.sizes()).map(allow).collect();
+        let choices: Vec<_> =
+            (0..).zip(&live).map(|(p, live)| one_of_each(space, p, live)).collect();
+        let possible = space.contradiction.is_none() && choices.iter().all(|own| !own.is_empty());
+        let mut oracle = Self {
+            base: choices.iter().map(|own| own.first().copied().unwrap_or(0)).collect(),
+            mender: Mender::new(space, choices),
+            allowed: live.clone(),
+            live,
+            unsatisfiable: None,
+            satisfiable: if possible { Answer::Yes } else { Answer::No },
+            provers: FxHashMap::default(),
+            known: FxHashMap::default(),
+            options: options.clone(),
+            gave_up: false,
+        };
+        oracle.find_base();
+        if oracle.satisfiable == Answer::Yes {
+            oracle.drop_dead_values();
+        }
+        oracle
+    }
+
+    pub fn space(&self) -> &'a Space {
+        self.mender.space
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.options.monitor
+    }
+
+    /// The budget to blame for an unknown answer.
+    pub fn limit(&self) -> Limit {
+        self.options.monitor.stopped().unwrap_or_else(|| self.options.budget.conflicts_limit())
+    }
+
+    /// The budget that ran out in some question so far, if one did.
+    pub fn gave_up(&self) -> Option<Limit> {
+        (self.gave_up || self.monitor().stopped().is_some()).then(|| self.limit())
+    }
+
+    /// Whether some valid row holds all of `picks`, which are of distinct parameters.
+    pub fn feasible(&mut self, picks: &[Pick]) -> Answer {
+        if self.satisfiable != Answer::Yes {
+            return self.satisfiable;
+        }
+        if !picks.iter().all(|&pick| self.is_live(pick)) {
+            return Answer::No;
+        }
+        let space = self.space();
+        let mut answer = Answer::Yes;
+        for (index, &(parameter, _)) in picks.iter().enumerate() {
+            let component = space.component[parameter as usize];
+            let within = |pick: &&Pick| space.component[pick.0 as usize] == component;
+            if space.checks_of[parameter as usize].is_empty()
+                || picks[..index].iter().any(|pick| within(&pick))
+            {
+                continue;
+            }
+            let mut key: Vec<Pick> =
+                picks.iter().filter(within).map(|&(p, v)| (p, space.class(p, v))).collect();
+            key.sort_unstable();
+            let found = self.known.get(&key).map(|known| known.0).unwrap_or_else(|| {
+                let own: Vec<Pick> = picks.iter().filter(within).copied().collect();
+                let (mut row, mut pins) = (self.base.clone(), vec![FREE; self.base.len()]);
+                let found = self.impose(&mut row, &mut pins, &own);
+                self.remember(key, found, component, &row);
+                found
+            });
+            match found {
+                Answer::No => return Answer::No,
+                Answer::Unknown => answer = Answer::Unknown,
+                Answer::Yes => {}
+            }
+        }
+        answer
+    }
+
+    /// A valid row that holds `picks`, if one is found.
+    pub fn complete(&mut self, picks: &[Pick]) -> Option<Row> {
+        let (mut row, mut pins) = (self.base.clone(), vec![FREE; self.base.len()]);
+        let found = self.satisfiable == Answer::Yes
+            && self.impose(&mut row, &mut pins, picks) == Answer::Yes;
+        found.then_some(row)
+    }
+
+    /// Calls `visit` with a valid row for each feasible tuple over `parameters`, in ascending
+    /// order, while it returns true. Returns whether every tuple was decided and visited.
+    pub fn each_row(&mut self, parameters: &[u16], mut visit: impl FnMut(&[u16]) -> bool) -> bool {
+        if self.satisfiable != Answer::Yes {
+            return self.satisfiable == Answer::No;
+        }
+        let (mut row, mut pins) = (self.base.clone(), vec![FREE; self.base.len()]);
+        let mut decided = true;
+        let mut next = vec![0];
+        while let Some(value) = next.pop() {
+            let Some(&parameter) = parameters.get(next.len()) else {
+                if !visit(&row) || self.options.monitor.stopped().is_some() {
+                    return false;
+                }
+                continue;
+            };
+            pins[parameter as usize] = FREE;
+            if (value as usize) < self.space().sizes()[parameter as usize] {
+                next.push(value + 1);
+                match self.impose(&mut row, &mut pins, &[(parameter, value)]) {
+                    Answer::Yes => next.push(0),
+                    Answer::Unknown => decided = false,
+                    Answer::No => {}
+                }
+            }
+        }
+        decided
+    }
+
+    pub(crate) fn is_live(&self, (parameter, value): Pick) -> bool {
+        self.live[parameter as usize][value as usize]
+    }
+
+    /// Pins `picks` in a valid row, and changes cells that are not pinned to keep it valid. Unless
+    /// the answer is yes, the pins stay as they were, and so do the pinned cells.
+    pub(crate) fn impose(&mut self, row: &mut [u16], pins: &mut [u16], picks: &[Pick]) -> Answer {
+        if !picks.iter().all(|&pick| self.is_live(pick)) {
+            return Answer::No;
+        }
+        if let [(parameter, value)] = *picks {
+            let old = std::mem::replace(&mut row[parameter as usize], value);
+            if self.mender.accepts(row, parameter) {
+                pins[parameter as usize] = value;
+                return Answer::Yes;
+            }
+            row[parameter as usize] = old;
+        }
+        let space = self.space();
+        let before = (row.to_vec(), pins.to_vec());
+        let mut changed: Vec<u16> = picks.iter().map(|pick| pick.0).collect();
+        for &(parameter, value) in picks {
+            (row[parameter as usize], pins[parameter as usize]) = (value, value);
+        }
+        changed.sort_by_key(|&parameter| space.component[parameter as usize]);
+        let together =
+            |a: &u16, b: &u16| space.component[*a as usize] == space.component[*b as usize];
+        for changed in changed.chunk_by(together) {
+            let answer = self.settle(row, pins, changed);
+            if answer != Answer::Yes {
+                row.copy_from_slice(&before.0);
+                pins.copy_from_slice(&before.1);
+                return answer;
+            }
+        }
+        Answer::Yes
+    }
+
+    /// Makes one component of a row valid, after the cells in `changed` were set.
+    fn settle(&mut self, row: &mut [u16], pins: &mut [u16], changed: &[u16]) -> Answer {
+        if changed.iter().all(|&parameter| self.mender.accepts(row, parameter)) {
+            return Answer::Yes;
+        }
+        let space = self.space();
+        let component = space.component[changed[0] as usize];
+        let members = &space.members[component];
+        let pinned = members.iter().map(|&p| (p, pins[p as usize])).filter(|pick| pick.1 != FREE);
+        let pinned: Vec<Pick> = pinned.collect();
+        let key: Vec<Pick> = pinned.iter().map(|&(p, v)| (p, space.class(p, v))).collect();
+        let (answer, values) = match self.known.get(&key) {
+            Some(known) => known.clone(),
+            None => match self.mender.mend(row, pins, changed, PATIENCE) {
+                Answer::Unknown => {
+                    let prover = self.provers.entry(component);
+                    let prover = prover.or_insert_with(|| {
+                        Prover::new(space, component, &self.live, &self.options)
+                    });
+                    let found = prover.solve(space, &pinned);
+                    self.gave_up |= found.0 == Answer::Unknown;
+                    if self.known.len() < MAX_REMEMBERED {
+                        self.known.insert(key, found.clone());
+                    }
+                    found
+                }
+                answer => {
+                    if answer == Answer::No && key.len() <= REMEMBERED_PICKS {
+                        self.remember(key, answer, component, row);
+                    }
+                    return answer;
+                }
+            },
+        };
+        for (&parameter, value) in members.iter().zip(values) {
+            if pins[parameter as usize] == FREE {
+                row[parameter as usize] = value;
+            }
+        }
+        answer
+    }
+
+    fn remember(&mut self, key: Vec<Pick>, answer: Answer, component: usize, row: &[u16]) {
+        let members = &self.space().members[component];
+        if self.known.len() < MAX_REMEMBERED / members.len().div_ceil(32) {
+            let found = members.iter().filter(|_| answer == Answer::Yes);
+            self.known.insert(key, (answer, found.map(|&p| row[p as usize]).collect()));
+        }
+    }
+
+    fn find_base(&mut self) {
+        let (mut row, mut pins) = (self.base.clone(), vec![FREE; self.base.len()]);
+        for (component, members) in self.space().members.iter().enumerate() {
+            if self.satisfiable == Answer::No {
+                break;
+            }
+            match self.settle(&mut row, &mut pins, members) {
+                Answer::Yes => {}
+                Answer::No => {
+                    (self.satisfiable, self.unsatisfiable) = (Answer::No, Some(component))
+                }
+                Answer::Unknown => self.satisfiable = Answer::Unknown,
+            }
+        }
+        self.base = row;
+    }
+
+    fn drop_dead_values(&mut self) {
+        let space = self.space();
+        for (parameter, &size) in (0..).zip(space.sizes()) {
+            let at = parameter as usize;
+            if space.checks_of[at].is_empty() {
+                continue;
+            }
+            for value in 0..size as u16 {
+                self.live[at][value as usize] = self.feasible(&[(parameter, value)]) != Answer::No;
+            }
+            self.mender.choices[at] = one_of_each(space, parameter, &self.live[at]);
+        }
+    }
+}
+
+/// The first live value of each class.
+fn one_of_each(space: &Space, parameter: u16, live: &[bool]) -> Vec<u16> {
+    let mut met = vec![false; live.len()];
+    let is_first = |&value: &u16| {
+        live[value as usize]
+            && !std::mem::replace(&mut met[space.class(parameter, value) as usize], true)
+    };
+    (0..live.len() as u16).filter(is_first).collect()
+}

@@ -1,0 +1,289 @@
+//! Local search for a smaller array.
+//!
+//! The row that covers least is removed, and cells are changed until its tuples are covered again.
+//! Tuples that stay uncovered gain weight, which drives the search out of local optima.
+
+use crate::array::{Counted, Gap, Index, MAX_ARITY};
+use crate::mend::Mender;
+use crate::{Answer, Array, FREE, Job, Oracle, Pick, Row, draw};
+
+/// The work that mending one row may take.
+const MENDING: u64 = 3_000;
+/// How many rows are tried when a tuple is forced in.
+const FORCED_TRIES: usize = 4;
+/// For how many steps a changed cell rests.
+const TABU: u64 = 3;
+/// One step in so many forces a tuple into a row.
+const NOISE: u32 = 1_000;
+
+/// The work that may pass with no smaller array, for each tuple and within these bounds. A unit of
+/// work is about one tuple's update.
+const PATIENCE_PER_TUPLE: f64 = 6_000.0;
+const PATIENCE: (f64, f64) = (3e6, 6e7);
+
+/// Two searchers run in rounds of fixed work, and after each the one behind joins the other. So
+/// the result depends on neither the clock nor the number of threads.
+pub(crate) fn shrink(oracle: &Oracle, job: Job, array: &mut Array) {
+    let sizes = oracle.space().sizes();
+    let weighted = job.weights.iter().any(|weights| !weights.is_empty());
+    if array.rows.len() <= array.lower_bound {
+        return;
+    }
+    let Some(index) = Index::new(job, sizes, array.rows.len()) else { return };
+    let tuples = index.tuples as f64;
+    let patience = job.effort * (PATIENCE_PER_TUPLE * tuples).clamp(PATIENCE.0, PATIENCE.1);
+    // A large array needs work in proportion just to shed its spare rows.
+    let total = 2.5 * patience + job.effort * 20.0 * tuples;
+    let patience = patience.max(total / 4.0);
+    let round = (patience / 16.0).min(2e7).max(4.0 * tuples) as u64;
+
+    let mut first = Searcher::new(oracle, job, &index, array);
+    let mut second: Option<Searcher> = None;
+    let (mut spent, mut improved) = (0.0, 0.0);
+    while first.best.len() > array.lower_bound && spent < total && spent - improved < patience {
+        if oracle.monitor().stopped().is_some() {
+            break;
+        }
+        oracle.monitor().progress("search steps", spent as u64, Some(total as u64));
+        let before = first.best.len();
+        if let Some(second) = &mut second {
+            rayon::join(|| first.run(round), || second.run(round));
+            match first.best.len().cmp(&second.best.len()) {
+                std::cmp::Ordering::Less => second.join(&first),
+                std::cmp::Ordering::Greater => first.join(second),
+                std::cmp::Ordering::Equal => {}
+            }
+        } else {
+            first.run(round);
+            second = (first.best.len() > array.lower_bound).then(|| first.fork());
+        }
+        spent += round as f64;
+        if first.best.len() < before {
+            improved = spent;
+        }
+    }
+    drop(second);
+    array.rows = std::mem::take(&mut first.best);
+    if weighted {
+        first.array = Counted::new(&index, job, sizes, &array.rows);
+        array.rows = first.reweigh(oracle, job);
+    }
+}
+
+#[derive(Clone)]
+struct Searcher<'a> {
+    array: Counted<'a>,
+    mender: Mender<'a>,
+    /// The first rows keep the cells that these pin.
+    seeds: &'a [Row],
+    lower_bound: usize,
+    /// The smallest array that covered everything.
+    best: Vec<Row>,
+    step: u64,
+    /// For each row and parameter, the step that last changed the cell.
+    changed: Vec<Vec<u64>>,
+    rng: fastrand::Rng,
+    /// For each pick of the tuple at hand, the uncovered tuples that share it, with their weights.
+    sharing: [Vec<(Gap, i64)>; MAX_ARITY],
+    trial: Row,
+}
+
+impl<'a> Searcher<'a> {
+    fn new(oracle: &Oracle<'a>, job: Job<'a>, index: &'a Index, array: &Array) -> Self {
+        let sizes = oracle.space().sizes();
+        Self {
+            array: Counted::new(index, job, sizes, &array.rows),
+            mender: oracle.mender.clone(),
+            seeds: job.seeds,
+            lower_bound: array.lower_bound,
+            best: array.rows.clone(),
+            step: 100,
+            changed: vec![vec![0; sizes.len()]; array.rows.len()],
+            rng: fastrand::Rng::with_seed(job.seed),
+            sharing: Default::default(),
+            trial: Vec::new(),
+        }
+    }
+
+    fn fork(&mut self) -> Self {
+        Self { rng: self.rng.fork(), ..self.clone() }
+    }
+
+    fn join(&mut self, leader: &Self) {
+        self.array.copy_from(&leader.array);
+        self.best.clone_from(&leader.best);
+    }
+
+    fn work(&self) -> u64 {
+        self.array.work + self.mender.work
+    }
+
+    fn run(&mut self, work: u64) {
+        let end = self.work() + work;
+        loop {
+            if self.array.gaps.is_empty() && !self.keep_and_remove() {
+                return;
+            }
+            if self.work() >= end {
+                return;
+            }
+            if !self.array.gaps.is_empty() {
+                self.step();
+            }
+        }
+    }
+
+    /// Records an array that covers everything. Returns whether a row could then be removed.
+    fn keep_and_remove(&mut self) -> bool {
+        let array = &mut self.array;
+        self.best = array.rows.iter().map(|&row| array.row(row).to_vec()).collect();
+        array.work += self.best.iter().map(|row| 8 + row.len() as u64).sum::<u64>();
+        let loose = array.rows.iter().copied().filter(|&row| row >= self.seeds.len());
+        let weakest = loose.min_by_key(|&row| array.losses(row).iter().sum::<i64>());
+        let weakest = weakest.filter(|_| self.best.len() > self.lower_bound);
+        weakest.map(|row| array.remove(row)).is_some()
+    }
+
+    fn step(&mut self) {
+        self.step += 1;
+        let gap = self.array.gaps[self.rng.usize(..self.array.gaps.len())];
+        let calm = self.rng.u32(..NOISE) > 0;
+        match calm.then(|| self.best_change(&gap)).flatten() {
+            Some((row, pick, score)) => {
+                self.change(row, pick);
+                if score <= 0 {
+                    self.array.press();
+                }
+            }
+            None => {
+                self.force(&gap);
+                self.array.press();
+            }
+        }
+    }
+
+    fn change(&mut self, row: usize, pick: Pick) {
+        self.array.set(row, pick);
+        self.changed[row][pick.0 as usize] = self.step;
+    }
+
+    fn is_pinned(&self, row: usize, parameter: u16) -> bool {
+        self.seeds.get(row).is_some_and(|seed| seed[parameter as usize] != FREE)
+    }
+
+    fn allows(&mut self, row: usize, (parameter, value): Pick) -> bool {
+        if self.mender.space.checks_of[parameter as usize].is_empty() {
+            return true;
+        }
+        self.trial.clear();
+        self.trial.extend_from_slice(self.array.row(row));
+        self.trial[parameter as usize] = value;
+        self.mender.accepts(&self.trial, parameter)
+    }
+
+    /// The valid change of one cell that covers `gap` and gains most, with its gain.
+    fn best_change(&mut self, gap: &Gap) -> Option<(usize, Pick, i64)> {
+        let picks = gap.picks();
+        for (sharing, pick) in self.sharing.iter_mut().zip(picks) {
+            let gaps = self.array.gaps.iter().filter(|other| other.picks().contains(pick));
+            sharing.clear();
+            sharing.extend(gaps.map(|other| (*other, self.array.weight(other))));
+        }
+        let mut work = (20 + self.array.rows.len() + self.array.gaps.len()) * picks.len();
+        // Ties go to the cell that has rested longest.
+        let mut best: Option<((i64, u64), usize, Pick)> = None;
+        for place in 0..self.array.rows.len() {
+            let row = self.array.rows[place];
+            let cells = self.array.row(row);
+            let wrong = |bits: u32, &(p, v): &Pick| bits << 1 | u32::from(cells[p as usize] != v);
+            let wrong = picks.iter().rev().fold(0, wrong);
+            if !wrong.is_power_of_two() {
+                continue;
+            }
+            let at = wrong.trailing_zeros() as usize;
+            let parameter = picks[at].0;
+            let rest = self.step - self.changed[row][parameter as usize].min(self.step);
+            if rest <= TABU || self.is_pinned(row, parameter) {
+                continue;
+            }
+            let held = |&(p, v): &Pick| p == parameter || cells[p as usize] == v;
+            let won = self.sharing[at].iter().filter(|(other, _)| other.picks().iter().all(held));
+            let gain: i64 = won.map(|(_, weight)| weight).sum();
+            work += 2 + self.sharing[at].len();
+            let rank = (gain - self.array.losses(row)[parameter as usize], rest);
+            if best.is_none_or(|(top, ..)| rank > top) && self.allows(row, picks[at]) {
+                best = Some((rank, row, picks[at]));
+            }
+        }
+        self.array.work += work as u64 / 2;
+        best.map(|((score, _), row, pick)| (row, pick, score))
+    }
+
+    /// Writes `gap` into the best of a few rows, with whatever else the constraints then ask for.
+    fn force(&mut self, gap: &Gap) {
+        self.array.work += 50;
+        let mut best: Option<(i64, usize, Row)> = None;
+        for _ in 0..FORCED_TRIES.min(self.array.rows.len()) {
+            let row = self.array.rows[self.rng.usize(..self.array.rows.len())];
+            let Some(cells) = self.mended(row, gap.picks()) else { continue };
+            let cost =
+                |((old, new), loss): ((&u16, &u16), &i64)| if old == new { 0 } else { 1 + loss };
+            let cost = self.array.row(row).iter().zip(&cells).zip(self.array.losses(row)).map(cost);
+            let cost = cost.sum();
+            if best.as_ref().is_none_or(|best| cost < best.0) {
+                best = Some((cost, row, cells));
+            }
+        }
+        let Some((_, row, cells)) = best else { return };
+        for (parameter, value) in (0..).zip(cells) {
+            if self.array.row(row)[parameter as usize] != value {
+                self.change(row, (parameter, value));
+            }
+        }
+    }
+
+    /// A valid row near `row` that holds `picks`.
+    fn mended(&mut self, row: usize, picks: &[Pick]) -> Option<Row> {
+        let mut cells = self.array.row(row).to_vec();
+        self.array.work += cells.len() as u64 + 20;
+        let mut pins = self.seeds.get(row).cloned().unwrap_or_else(|| vec![FREE; cells.len()]);
+        for &(parameter, value) in picks {
+            if ![FREE, value].contains(&pins[parameter as usize]) {
+                return None;
+            }
+            (cells[parameter as usize], pins[parameter as usize]) = (value, value);
+        }
+        let changed: Vec<u16> = picks.iter().map(|pick| pick.0).collect();
+        self.mender.turn = self.rng.usize(..1 << 16);
+        if self.mender.mend(&mut cells, &mut pins, &changed, MENDING) == Answer::Yes {
+            return Some(cells);
+        }
+        // The best array has a valid row that holds the picks, whose components can be borrowed.
+        self.array.work += self.best.len() as u64;
+        let holds = |row: &&Row| picks.iter().all(|&(p, v)| row[p as usize] == v);
+        let donor = self.best.iter().find(holds).filter(|_| row >= self.seeds.len())?;
+        let space = self.mender.space;
+        for &member in changed.iter().flat_map(|&p| &space.members[space.component[p as usize]]) {
+            cells[member as usize] = donor[member as usize];
+        }
+        Some(cells)
+    }
+
+    /// Draws a value by weight for each cell that covers nothing alone.
+    fn reweigh(&mut self, oracle: &Oracle, job: Job) -> Vec<Row> {
+        for row in 0..self.array.rows.len() {
+            for (parameter, weights) in (0..).zip(job.weights).filter(|(_, own)| !own.is_empty()) {
+                let pick = (parameter, draw(&mut self.rng, weights.len(), Some(weights)));
+                if oracle.is_live(pick)
+                    && self.array.row(row)[parameter as usize] != pick.1
+                    && self.array.losses(row)[parameter as usize] == 0
+                    && !self.is_pinned(row, parameter)
+                    && self.allows(row, pick)
+                {
+                    self.array.set(row, pick);
+                }
+            }
+        }
+        self.array.rows.iter().map(|&row| self.array.row(row).to_vec()).collect()
+    }
+}
