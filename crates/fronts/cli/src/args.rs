@@ -96,6 +96,12 @@ pub enum Job {
         #[command(flatten)]
         input: Input,
     },
+    /// Do what Microsoft's PICT does, with its options, output and exit codes
+    Pict {
+        /// The model, and then PICT's options, such as /o:3; `specwalk pict -h` lists them
+        #[arg(value_name = "MODEL|OPTION", allow_hyphen_values = true)]
+        words: Vec<std::ffi::OsString>,
+    },
     /// Write a commented model to start from
     Init {
         notation: String,

@@ -53,6 +53,7 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             to.write(&spec.illustration(&criteria.names(), suites, &options)?, &options)
         }
         Job::Init { notation, output } => init(&notation, output),
+        Job::Pict { words } => crate::pict::exit(&words),
         Job::Schema => output::print(format!("{:#}\n", Report::schema())).map(|()| Status::Fine),
         Job::Completions { shell } => {
             let mut script = Vec::new();

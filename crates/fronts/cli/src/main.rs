@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod output;
+mod pict;
 mod progress;
 mod simulate;
 
@@ -15,6 +16,9 @@ const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let run = || {
+        if let Some(words) = pict::arguments() {
+            pict::exit(&words);
+        }
         let (cli, settings) = args::parse();
         let (json, verbose) = (cli.command.wants_json(), cli.verbose);
         commands::run(cli, settings).unwrap_or_else(|error| {

@@ -14,3 +14,4 @@ pub use simulation::{Simulation, typed_value};
 pub use spec::Spec;
 pub use specwalk_core::*;
 pub use specwalk_report as report;
+pub use specwalk_tree::pict;

@@ -1,0 +1,248 @@
+//! A model's defects: contradictions, dead values, impossible cases and bindings that clash.
+
+use indexmap::{IndexMap, IndexSet};
+use specwalk_core::{Diagnostic, Options, Place, Report, Result, Source, Value, Values, Witness};
+use specwalk_covering::{Answer, Explainer, Pick};
+use specwalk_logic::Term;
+
+use crate::expression::{self, Dialect};
+use crate::interpreter::{Interpreter, Judgement, inputs, reason};
+use crate::plan::Lane;
+use crate::scan::Span;
+use crate::search::Search;
+use crate::suite::bound;
+use crate::tree::{Case, Tree};
+
+pub fn check(tree: &Tree, invariants: &[Source], options: &Options) -> Result<Report> {
+    let mut search = Search::new(tree, options);
+    let read =
+        |source| expression::condition(&mut search.formulas, Span::of(source), Dialect::Tree);
+    let truths: Vec<_> = invariants.iter().map(read).collect::<Result<_>>()?;
+    let mut found = tree.parts.warnings.clone();
+    let blockers = blockers(tree, options);
+    let has_tests = blockers.iter().all(|finding| finding.code != CONTRADICTION);
+    found.extend(blockers);
+    if has_tests {
+        found.extend(dead_values(&mut search, options));
+        usable_cases(tree, &mut found, options);
+        found.extend(idle_expectations(&mut search));
+    }
+    for (source, truth) in invariants.iter().zip(truths) {
+        let span = Span::of(source).trim();
+        found.extend(
+            search.show(
+                truth.no,
+                span.error("invariant", format!("a test breaks `{}`", span.text())),
+            ),
+        );
+    }
+    Ok(Report { diagnostics: found, stats: stats(tree), ..Report::default() })
+}
+
+pub fn stats(tree: &Tree) -> Values {
+    let (outline, parts) = (&tree.outline, &tree.parts);
+    let counts = [
+        ("parameters", outline.parameters.len()),
+        ("values", outline.classes().count()),
+        ("faults", outline.classes().filter(|(_, class)| class.fault).count()),
+        ("constraints", parts.rules.iter().filter(|rule| !rule.structural).count()),
+        ("cases", parts.cases.len()),
+    ];
+    counts.into_iter().map(|(name, count)| (name.to_owned(), Value::from(count))).collect()
+}
+
+const CONTRADICTION: &str = "contradiction";
+
+/// The defects that make any suite unfit for use.
+pub fn blockers(tree: &Tree, options: &Options) -> Vec<Diagnostic> {
+    if let Some(contradiction) = contradiction(tree, options) {
+        return vec![contradiction];
+    }
+    let outline = &tree.outline;
+    if tree.parts.project.is_none() && outline.nodes.iter().all(|node| node.data.is_empty()) {
+        return Vec::new();
+    }
+    let mut search = Search::new(tree, options);
+    let bindings = outline.classes().flat_map(|(pick, class)| {
+        bound(outline, class.node).into_iter().map(move |(key, value)| Binding {
+            pick,
+            name: format!("`{key}`"),
+            thing: value.to_string(),
+            place: outline.nodes[class.node].place.clone(),
+        })
+    });
+    // A classification under a class may override that class's data.
+    let is_above =
+        |a: u16, b: u16| outline.conditions(outline.parameter(b).under).any(|c| c.0 == a);
+    let mut found = conflicts(&mut search, &bindings.collect::<Vec<_>>(), is_above);
+    found.extend(tree.parts.project.iter().flat_map(|project| project.check(&mut search)));
+    found
+}
+
+pub fn contradiction(tree: &Tree, options: &Options) -> Option<Diagnostic> {
+    let mut oracle = Lane::VALID.oracle(tree, options);
+    match oracle.feasible(&[]) {
+        Answer::Yes => None,
+        Answer::No => {
+            let blame = Explainer::default().blame(&mut oracle, &[]);
+            let message =
+                format!("no test is possible: all are {}", reason(tree, &blame, Lane::VALID));
+            let place = blame.constraints.last().map(|&rule| tree.parts.rules[rule].place.clone());
+            Some(Diagnostic::error(CONTRADICTION, message).at(place))
+        }
+        Answer::Unknown => {
+            let message =
+                format!("it is not known whether any test is possible: {}", oracle.limit());
+            Some(Diagnostic::undecided(CONTRADICTION, message))
+        }
+    }
+}
+
+/// The values that no test can have, or that only a test with a fault can.
+fn dead_values(search: &mut Search, options: &Options) -> Vec<Diagnostic> {
+    let (tree, outline) = (search.tree, &search.tree.outline);
+    let (mut oracle, mut explainer) = (Lane::VALID.oracle(tree, options), Explainer::default());
+    let mut dead: Vec<(Pick, Diagnostic)> = Vec::new();
+    for (pick, class) in outline.classes() {
+        let is_said = |above: Pick| dead.iter().any(|(other, _)| *other == above);
+        if oracle.feasible(&[pick]) == Answer::Yes
+            || outline.conditions(Some(pick)).skip(1).any(is_said)
+        {
+            continue;
+        }
+        let (shown, goal) = (outline.show([pick]), search.formulas.is(pick));
+        let has_fault = outline.conditions(Some(pick)).any(|pick| outline.is_fault(pick));
+        let finding = match search.find(goal) {
+            Ok(None) => Diagnostic::warning(
+                "dead-value",
+                format!("no test can have `{shown}`: {}", search.why_not(goal)),
+            ),
+            Ok(Some(_)) if has_fault || outline.parameter(pick.0).result => continue,
+            Ok(Some(_)) if oracle.feasible(&[pick]) != Answer::No => continue,
+            Ok(Some(_)) => {
+                let why = reason(tree, &explainer.blame(&mut oracle, &[pick]), Lane::VALID);
+                Diagnostic::warning("only-with-fault", format!("`{shown}` is {why}"))
+            }
+            Err(limit) => Diagnostic::undecided(
+                "dead-value",
+                format!("it is not known whether a test can have `{shown}`: {limit}"),
+            ),
+        };
+        dead.push((pick, finding.at(outline.nodes[class.node].place.clone())));
+    }
+    dead.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// The hand-picked cases that a suite can hold. Each of the others is a finding.
+pub fn usable_cases<'a>(
+    tree: &'a Tree,
+    found: &mut Vec<Diagnostic>,
+    options: &Options,
+) -> Vec<&'a Case> {
+    let (outline, mut interpreter) = (&tree.outline, Interpreter::new(tree, options));
+    let is_usable = |Case { name, row, place }: &&Case| {
+        let finding = match interpreter.judge(row) {
+            Judgement::Allowed if Lane::of(outline, row).is_some() => return true,
+            Judgement::Allowed => {
+                let message = format!(
+                    "case `{name}` has several faults: {}",
+                    outline.show(outline.faults(row))
+                );
+                Diagnostic::error("several-faults", message)
+                    .help("give each fault a case of its own")
+            }
+            Judgement::Forbidden(why) => {
+                Diagnostic::error("forbidden-case", format!("case `{name}` is {why}"))
+            }
+            Judgement::Unknown(limit) => Diagnostic::undecided(
+                "forbidden-case",
+                format!("it is not known whether case `{name}` is possible: {limit}"),
+            ),
+        };
+        found.push(finding.at(place.clone()));
+        false
+    };
+    tree.parts.cases.iter().filter(is_usable).collect()
+}
+
+fn idle_expectations(search: &mut Search) -> Vec<Diagnostic> {
+    let mut earlier: IndexMap<&str, Term> = IndexMap::new();
+    let mut found = Vec::new();
+    for expectation in &search.tree.parts.expectations {
+        let before = earlier.entry(&expectation.name).or_insert(Term::FALSE);
+        let terms = &mut search.formulas.terms;
+        let open = terms.not(*before);
+        let decides = terms.and([open, expectation.condition]);
+        *before = terms.or([*before, expectation.condition]);
+        if search.find(decides) == Ok(None) {
+            let message = format!("this line never decides `{}`", expectation.name);
+            let warning =
+                Diagnostic::warning("dead-expectation", message).at(expectation.place.clone());
+            found.push(
+                warning
+                    .help("the first line that fits a test decides, so put the general one last"),
+            );
+        }
+    }
+    found
+}
+
+/// That a value sets `name` to `thing`.
+pub struct Binding {
+    pub pick: Pick,
+    pub name: String,
+    pub thing: String,
+    pub place: Place,
+}
+
+/// Where two values of one test set a name differently, unless the later parameter `overrides`.
+pub fn conflicts(
+    search: &mut Search,
+    bindings: &[Binding],
+    overrides: impl Fn(u16, u16) -> bool,
+) -> Vec<Diagnostic> {
+    let (tree, outline) = (search.tree, &search.tree.outline);
+    let things: IndexSet<&str> = bindings.iter().map(|binding| binding.thing.as_str()).collect();
+    let mut by_name: IndexMap<&str, IndexMap<u16, Vec<Option<&Binding>>>> = IndexMap::new();
+    for binding @ Binding { pick: (parameter, value), .. } in bindings {
+        let unbound = || vec![None; outline.parameter(*parameter).values.len()];
+        by_name.entry(&binding.name).or_default().entry(*parameter).or_insert_with(unbound)
+            [*value as usize] = Some(binding);
+    }
+    let numbers = |own: &[Option<&Binding>]| -> Vec<_> {
+        own.iter().map(|binding| things.get_index_of(binding.as_ref()?.thing.as_str())).collect()
+    };
+    let mut found = Vec::new();
+    for (name, binders) in by_name {
+        let mut pairs = binders
+            .iter()
+            .enumerate()
+            .flat_map(|(n, b)| binders.iter().take(n).map(move |a| (a, b)));
+        found.extend(pairs.find_map(|((&a, x), (&b, y))| {
+            let goal = if overrides(a, b) {
+                Term::FALSE
+            } else {
+                search.disagree([(a, &numbers(x)), (b, &numbers(y))])
+            };
+            let row = match search.find(goal) {
+                Ok(row) => row?,
+                Err(limit) => {
+                    let message = format!(
+                        "it is not known whether two values set {name} differently: {limit}"
+                    );
+                    return Some(Diagnostic::undecided("conflict", message));
+                }
+            };
+            let (x, y) = (x[row[a as usize] as usize]?, y[row[b as usize] as usize]?);
+            let [first, second] = [x, y].map(|binding| outline.show([binding.pick]));
+            let message = format!(
+                "`{first}` sets {name} to {}, but `{second}` sets it to {}",
+                x.thing, y.thing
+            );
+            let witness = Witness { values: inputs(tree, &row), steps: Vec::new() };
+            let error = Diagnostic::error("conflict", message).at(y.place.clone()).witness(witness);
+            Some(error.related(x.place.clone(), "the other is here"))
+        }));
+    }
+    found
+}

@@ -1,0 +1,486 @@
+//! The expressions of `.tree` and ACTS models, of goals and of invariants.
+//!
+//! There are no tokens: at each place the longest name of the model is taken, so that
+//! `Disk = RAID-5 and System = Windows 10` reads as it was meant.
+
+mod meaning;
+
+use specwalk_core::names::fold;
+use specwalk_core::{Diagnostic, Result};
+use specwalk_logic::Term;
+
+use crate::formula::{Formulas, Relation, ranks};
+use crate::outline::{Kind, Node, is_wordy};
+use crate::scan::Span;
+
+pub use meaning::{Number, Truth, decimal};
+
+const RELATIONS: &[(&str, Relation)] = &[
+    ("==", Relation::Equal),
+    ("!=", Relation::Unequal),
+    ("<>", Relation::Unequal),
+    ("≠", Relation::Unequal),
+    ("<=", Relation::AtMost),
+    ("≤", Relation::AtMost),
+    (">=", Relation::AtLeast),
+    ("≥", Relation::AtLeast),
+    ("=", Relation::Equal),
+    ("<", Relation::Less),
+    (">", Relation::Greater),
+    ("is not", Relation::Unequal),
+    ("is", Relation::Equal),
+];
+
+const KEYWORDS: &[&str] = &["and", "or", "xor", "not", "in", "is", "implies", "if", "then", "else"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Tree,
+    /// Quotes make a value, never a name, and `/` drops the fraction.
+    Acts,
+}
+
+enum Meaning {
+    Truth(Truth),
+    Number(Number),
+    Node(usize),
+    Text(String),
+}
+
+struct Item<'s>(Meaning, Span<'s>);
+
+pub struct Parser<'f, 'a, 's> {
+    formulas: &'f mut Formulas<'a>,
+    pub rest: Span<'s>,
+    dialect: Dialect,
+    depth: usize,
+}
+
+/// Reads a condition that fills `span`.
+pub fn condition(formulas: &mut Formulas, span: Span, dialect: Dialect) -> Result<Truth> {
+    let mut parser = Parser::new(formulas, span, dialect);
+    let truth = parser.condition()?;
+    parser.finish(span).map(|()| truth)
+}
+
+impl<'f, 'a, 's> Parser<'f, 'a, 's> {
+    pub fn new(formulas: &'f mut Formulas<'a>, span: Span<'s>, dialect: Dialect) -> Self {
+        Self { formulas, rest: span.trim(), dialect, depth: 0 }
+    }
+
+    pub fn finish(&mut self, whole: Span) -> Result<()> {
+        self.rest.eat(";");
+        if !self.rest.is_empty() {
+            return Err(self.rest.expected("`and`, `or` or the end").into());
+        }
+        if self.formulas.terms.overflowed() {
+            return Err(whole.error("limit", "this arithmetic could pass 2^100").into());
+        }
+        Ok(())
+    }
+
+    pub fn condition(&mut self) -> Result<Truth> {
+        let item = self.implication()?;
+        self.truth(item)
+    }
+
+    pub fn arithmetic(&mut self) -> Result<Number> {
+        let item = self.chain(0)?;
+        self.number(&item)
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth = self.rest.descend(self.depth)?;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn eat_any(&mut self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.rest.eat_word(word))
+    }
+
+    /// Takes a word that starts an operand, unless a longer name starts with it.
+    fn prefix(&mut self, word: &str) -> bool {
+        self.rest.sees(word) && self.name_length() <= word.len() && self.rest.eat_word(word)
+    }
+
+    fn name_length(&self) -> usize {
+        let outline = self.formulas.outline;
+        outline.longest(self.rest.text(), |name| !outline.named(name).is_empty()).unwrap_or(0)
+    }
+
+    fn item(&self, truth: Truth, start: Span<'s>) -> Item<'s> {
+        Item(Meaning::Truth(truth), start.up_to(self.rest))
+    }
+
+    fn implication(&mut self) -> Result<Item<'s>> {
+        let start = self.rest;
+        if self.prefix("if") {
+            let condition = self.nested(Self::condition)?;
+            if !self.rest.eat_word("then") {
+                return Err(self.rest.expected("`then`").into());
+            }
+            let then = self.nested(Self::condition)?;
+            let mut parts = vec![condition.implies(&mut self.formulas.terms, then)];
+            if self.rest.eat_word("else") {
+                let otherwise = self.nested(Self::condition)?;
+                parts.push(condition.negated().implies(&mut self.formulas.terms, otherwise));
+            }
+            let truth = Truth::all(&mut self.formulas.terms, &parts);
+            return Ok(self.item(truth, start));
+        }
+        let left = self.junction(0)?;
+        let both_ways = self.eat_any(&["<=>", "iff"]);
+        if !both_ways && !self.eat_any(&["=>", "->", "implies"]) {
+            return Ok(left);
+        }
+        let (left, right) = (self.truth(left)?, self.nested(Self::condition)?);
+        let join = if both_ways { Truth::same } else { Truth::implies };
+        let truth = join(left, &mut self.formulas.terms, right);
+        Ok(self.item(truth, start))
+    }
+
+    fn junction(&mut self, level: usize) -> Result<Item<'s>> {
+        const LEVELS: [&[&str]; 3] = [&["or", "||"], &["xor"], &["and", "&&"]];
+        let Some(words) = LEVELS.get(level) else { return self.negation() };
+        let (start, first) = (self.rest, self.junction(level + 1)?);
+        if !self.eat_any(words) {
+            return Ok(first);
+        }
+        let mut parts = vec![self.truth(first)?];
+        while parts.len() == 1 || self.eat_any(words) {
+            let next = self.junction(level + 1)?;
+            parts.push(self.truth(next)?);
+        }
+        let terms = &mut self.formulas.terms;
+        let truth = match level {
+            0 => Truth::any(terms, &parts),
+            1 => parts[1..].iter().fold(parts[0], |a, &b| a.same(terms, b).negated()),
+            _ => Truth::all(terms, &parts),
+        };
+        Ok(self.item(truth, start))
+    }
+
+    fn negation(&mut self) -> Result<Item<'s>> {
+        let start = self.rest;
+        if !self.prefix("not") && !self.prefix("!") {
+            return self.comparison();
+        }
+        let inner = self.nested(Self::negation)?;
+        let truth = self.truth(inner)?.negated();
+        Ok(self.item(truth, start))
+    }
+
+    fn comparison(&mut self) -> Result<Item<'s>> {
+        let (start, left) = (self.rest, self.chain(0)?);
+        let parameter = self.parameter_of(&left);
+        let mut ahead = self.rest;
+        let negated = ahead.eat_word("not");
+        if ahead.eat_word("in") {
+            self.rest = ahead;
+            let truth = self.membership(&left)?;
+            return Ok(self.item(if negated { truth.negated() } else { truth }, start));
+        }
+        // `is not set` may name a value, and an arrow is no relation.
+        let after_is = self.rest.after(self.rest.text().ceil_char_boundary(2));
+        let named = self.rest.sees("is not") && self.class_ahead(parameter, after_is).is_some();
+        let arrow = self.rest.sees("=>") || self.rest.sees("<=>");
+        let mut relations =
+            RELATIONS.iter().filter(|(sign, _)| !(arrow || named && *sign == "is not"));
+        let Some(&(_, relation)) = relations.find(|(sign, _)| self.rest.eat_word(sign)) else {
+            return Ok(left);
+        };
+        let right = match relation {
+            Relation::Equal | Relation::Unequal => self.counterpart(parameter)?,
+            _ => self.chain(0)?,
+        };
+        let truth = self.compare(&left, relation, &right)?;
+        Ok(self.item(truth, start))
+    }
+
+    fn membership(&mut self, left: &Item) -> Result<Truth> {
+        let brackets = [("{", "}"), ("(", ")"), ("[", "]")];
+        let Some((_, close)) = brackets.into_iter().find(|(open, _)| self.rest.eat(open)) else {
+            return Err(self.rest.expected("`{`").into());
+        };
+        let mut parts = Vec::new();
+        while parts.is_empty() || self.rest.eat(",") {
+            let member = self.counterpart(self.parameter_of(left))?;
+            parts.push(self.compare(left, Relation::Equal, &member)?);
+        }
+        self.rest.expect(close)?;
+        Ok(Truth::any(&mut self.formulas.terms, &parts))
+    }
+
+    /// The length of the class of `parameter` that `text` starts with, unless more is meant.
+    fn class_ahead(&self, parameter: Option<u16>, text: Span) -> Option<usize> {
+        let (outline, parameter) = (self.formulas.outline, parameter?);
+        let is_class = |name: &str| outline.classes_named(parameter, name).next().is_some();
+        let length = outline.longest(text.text(), is_class)?;
+        let (rest, after) = (&text.text()[length..], text.after(length));
+        let longer = outline.longest(text.text(), |name| !outline.named(name).is_empty());
+        let goes_on = after.text().starts_with(['+', '-', '*', '/', '%']) && !after.sees("->");
+        (longer <= Some(length) && !goes_on && !rest.starts_with('.')).then_some(length)
+    }
+
+    /// What a classification is said to equal. Its own classes come before all other names.
+    fn counterpart(&mut self, parameter: Option<u16>) -> Result<Item<'s>> {
+        let start = self.rest;
+        if let Some(length) = self.class_ahead(parameter, start) {
+            let name = self.rest.take(length);
+            return Ok(Item(Meaning::Text(name.text().to_owned()), name));
+        }
+        let Some(parameter) = parameter else { return self.chain(0) };
+        let outline = self.formulas.outline;
+        if let Some(name) = self.rest.quoted()?
+            && (outline.classes_named(parameter, &name).next().is_some()
+                || outline.parameter_named(&name).is_none())
+        {
+            return Ok(Item(Meaning::Text(name), start.up_to(self.rest)));
+        }
+        self.rest = start;
+        let words = unknown_words(start);
+        let is_operand = words.is_empty()
+            || start.text().starts_with(|c: char| c.is_ascii_digit()) && number_length(start) > 0
+            || outline.parameter_named(&start.text()[..self.name_length()]).is_some();
+        if !is_operand {
+            return Err(outline.unknown_value(parameter, words.text()).at(words.place()).into());
+        }
+        self.chain(0)
+    }
+
+    fn compare(&mut self, left: &Item, relation: Relation, right: &Item) -> Result<Truth> {
+        let outline = self.formulas.outline;
+        let equality = matches!(relation, Relation::Equal | Relation::Unequal);
+        let is_numeric = |parameter: u16| {
+            let values = &outline.parameter(parameter).values;
+            values.iter().all(|class| class.fault || decimal(&class.name).is_some())
+        };
+        let equal = match (self.parameter_of(left), self.parameter_of(right), &left.0, &right.0) {
+            _ if !equality => None,
+            (Some(parameter), _, _, Meaning::Text(name)) => {
+                Some(self.has(parameter, name, right.1)?)
+            }
+            (_, Some(parameter), Meaning::Text(name), _) => {
+                Some(self.has(parameter, name, left.1)?)
+            }
+            (Some(a), Some(b), ..) if !is_numeric(a) || !is_numeric(b) => Some(self.alike(a, b)),
+            (.., &Meaning::Truth(a), _) | (.., &Meaning::Truth(a)) => {
+                let other = if matches!(left.0, Meaning::Truth(_)) { right } else { left };
+                let other = self.truth_of(other)?;
+                Some(a.same(&mut self.formulas.terms, other))
+            }
+            // A number that is none of the values is a slip of the pen.
+            (Some(parameter), None, ..)
+                if self.dialect == Dialect::Tree
+                    && decimal(right.1.text()).is_some()
+                    && outline.value_named(parameter, right.1.text()).is_none() =>
+            {
+                let error = outline.unknown_value(parameter, right.1.text());
+                return Err(error.at(right.1.place()).into());
+            }
+            _ => None,
+        };
+        Ok(match equal {
+            Some(equal) if relation == Relation::Equal => equal,
+            Some(equal) => equal.negated(),
+            None => {
+                let (a, b) = (self.number(left)?, self.number(right)?);
+                a.compare(&mut self.formulas.terms, relation, b)
+            }
+        })
+    }
+
+    fn has(&mut self, parameter: u16, name: &str, span: Span) -> Result<Truth> {
+        let outline = self.formulas.outline;
+        let mut classes: Vec<&Node> = outline.classes_named(parameter, name).collect();
+        if classes.iter().any(|class| class.name == name) {
+            classes.retain(|class| class.name == name);
+        }
+        // A subcategory may have a value of its own name, and then means them all.
+        let Some(&first) = classes.first() else {
+            return Err(outline.unknown_value(parameter, name).at(span.place()).into());
+        };
+        if classes.iter().any(|class| !first.values.contains(&class.values.start)) {
+            let message = format!("`{}` has several `{name}`", outline.parameter(parameter).name);
+            let parent = first.parent.map_or("", |parent| &outline.nodes[parent].name);
+            let help = format!("name its subcategory too, as in `{parent}.{name}`");
+            return Err(span.error("ambiguous-name", message).help(help).into());
+        }
+        let holds = self.formulas.such(parameter, |value| first.values.contains(&(value as u16)));
+        let applies = self.formulas.applies(parameter);
+        Ok(Truth::where_defined(&mut self.formulas.terms, applies, holds))
+    }
+
+    /// That two classifications have values of one name.
+    fn alike(&mut self, a: u16, b: u16) -> Truth {
+        let outline = self.formulas.outline;
+        let [x, y] = [a, b].map(|parameter| -> Vec<String> {
+            outline.parameter(parameter).values.iter().map(|class| fold(&class.name)).collect()
+        });
+        let [x, y] = ranks([&x, &y]);
+        let (x, y) = (self.formulas.table(a, &x), self.formulas.table(b, &y));
+        let both = [self.formulas.applies(a), self.formulas.applies(b)];
+        let terms = &mut self.formulas.terms;
+        let (defined, equal) = (terms.and(both), terms.eq(x, y));
+        Truth::where_defined(terms, defined, equal)
+    }
+
+    fn chain(&mut self, level: usize) -> Result<Item<'s>> {
+        const LEVELS: [&str; 2] = ["+-", "*/%"];
+        let Some(operators) = LEVELS.get(level) else { return self.operand() };
+        let (start, mut left) = (self.rest, self.chain(level + 1)?);
+        while let Some(operator) =
+            self.rest.text().chars().next().filter(|&c| operators.contains(c))
+            && !self.rest.sees("->")
+        {
+            self.rest.take(1);
+            let right = self.chain(level + 1)?;
+            let (a, b) = (self.number(&left)?, self.number(&right)?);
+            let whole = self.dialect == Dialect::Acts;
+            let result = a.apply(&mut self.formulas.terms, operator, b, whole);
+            left = Item(Meaning::Number(result), start.up_to(self.rest));
+        }
+        Ok(left)
+    }
+
+    fn operand(&mut self) -> Result<Item<'s>> {
+        let start = self.rest;
+        let outline = self.formulas.outline;
+        let resolve = |name: &str, span: Span| {
+            outline.resolve(name).map(Meaning::Node).map_err(|e| e.or_at(Some(&span.place())))
+        };
+        let (name, number) = (self.name_length(), number_length(start));
+        let meaning = if let Some(text) = self.rest.quoted()? {
+            match self.dialect {
+                Dialect::Acts => Meaning::Text(text),
+                Dialect::Tree => resolve(&text, start.up_to(self.rest))?,
+            }
+        } else if let Some(value) = decimal(&start.text()[..number]).filter(|_| number >= name) {
+            self.rest.take(number);
+            Meaning::Number(Number::constant(&mut self.formulas.terms, value))
+        } else if let Some(word) = ["true", "false"].into_iter().find(|word| self.prefix(word)) {
+            Meaning::Text(word.to_owned())
+        } else if name > 0 && !start.text()[name..].starts_with(['.', ':']) {
+            let name = self.rest.take(name);
+            resolve(name.text(), name)?
+        } else if self.rest.eat_word("fault") {
+            let has_fault = self.formulas.has_fault();
+            Meaning::Truth(Truth::plain(&mut self.formulas.terms, has_fault))
+        } else if self.rest.eat("(") {
+            let inner = self.nested(Self::implication)?;
+            self.rest.expect(")")?;
+            return Ok(inner);
+        } else if self.rest.eat("-") {
+            let inner = self.nested(Self::operand)?;
+            let inner = self.number(&inner)?;
+            let terms = &mut self.formulas.terms;
+            Meaning::Number(Number::constant(terms, (0, 1)).apply(terms, '-', inner, false))
+        } else if let Some(close) = start.text().find(']').filter(|_| start.sees("[")) {
+            // As PICT writes a parameter.
+            let name = self.rest.take(close + 1).part(1..close);
+            resolve(name.text(), name)?
+        } else {
+            let words = unknown_words(start);
+            if words.is_empty() {
+                return Err(start.expected("a name, a number or `(`").into());
+            }
+            self.rest.take(words.text().len());
+            resolve(words.text(), words)?
+        };
+        Ok(Item(meaning, start.up_to(self.rest)))
+    }
+
+    fn parameter_of(&self, item: &Item) -> Option<u16> {
+        let Meaning::Node(node) = item.0 else { return None };
+        let node = &self.formulas.outline.nodes[node];
+        (node.kind == Kind::Classification).then_some(node.parameter)
+    }
+
+    fn truth(&mut self, item: Item) -> Result<Truth> {
+        self.truth_of(&item)
+    }
+
+    fn truth_of(&mut self, item @ Item(meaning, span): &Item) -> Result<Truth> {
+        let outline = self.formulas.outline;
+        let mistyped = || span.error("type", format!("`{}` is not a condition", span.text()));
+        let holds = match (meaning, self.parameter_of(item)) {
+            (&Meaning::Truth(truth), _) => return Ok(truth),
+            (Meaning::Text(word), _) if word == "true" => Term::TRUE,
+            (Meaning::Text(word), _) if word == "false" => Term::FALSE,
+            (&Meaning::Node(node), _) if outline.nodes[node].kind == Kind::Class => {
+                self.formulas.picks(node)
+            }
+            (_, Some(parameter)) => {
+                let own = outline.parameter(parameter);
+                let has = |name| outline.value_named(parameter, name).is_some();
+                let switches = [("true", "false"), ("yes", "no"), ("on", "off")];
+                let valid = own.values.iter().filter(|class| !class.fault).count();
+                match switches.into_iter().find(|&(on, off)| valid == 2 && has(on) && has(off)) {
+                    Some((on, _)) => return self.has(parameter, on, *span),
+                    None if own.under.is_some() => self.formulas.applies(parameter),
+                    None => {
+                        let example = format!("{} = {}", own.name, own.values[0].name);
+                        return Err(mistyped()
+                            .help(format!("compare it, as in `{example}`"))
+                            .into());
+                    }
+                }
+            }
+            _ => return Err(mistyped().into()),
+        };
+        Ok(Truth::plain(&mut self.formulas.terms, holds))
+    }
+
+    fn number(&mut self, item @ Item(meaning, span): &Item) -> Result<Number> {
+        let mistyped = || span.error("type", format!("`{}` is not a number", span.text()));
+        let parameter = match (meaning, self.parameter_of(item)) {
+            (&Meaning::Number(number), _) => return Ok(number),
+            (_, parameter) => parameter.ok_or_else(mistyped)?,
+        };
+        let outline = self.formulas.outline;
+        let values = &outline.parameter(parameter).values;
+        let name = |value: usize| &outline.nodes[values[value].node].name;
+        let numbers: Vec<_> = (0..values.len()).map(|value| decimal(name(value))).collect();
+        if let Some(odd) = (0..values.len()).find(|&v| numbers[v].is_none() && !values[v].fault) {
+            let error: Diagnostic = mistyped().help(format!("it has the value `{}`", name(odd)));
+            return Err(error.into());
+        }
+        let unit = numbers.iter().flatten().map(|number| number.1).max().unwrap_or(1);
+        let scale = |number: &Option<(i128, i128)>| number.map_or(0, |(n, own)| n * (unit / own));
+        Ok(Number {
+            numerator: self
+                .formulas
+                .table(parameter, &numbers.iter().map(scale).collect::<Vec<_>>()),
+            denominator: self.formulas.terms.constant(unit),
+            defined: self.formulas.such(parameter, |value| numbers[value].is_some()),
+        })
+    }
+}
+
+/// 0 unless the text starts with a number that is no part of a word.
+fn number_length(span: Span) -> usize {
+    let text = span.text();
+    let sign = usize::from(text.starts_with(['-', '+']));
+    let digits = text[sign..].find(|c: char| !c.is_ascii_digit() && c != '.');
+    let length = digits.map_or(text.len(), |digits| sign + digits);
+    if length == sign || text[length..].starts_with(is_wordy) { 0 } else { length }
+}
+
+/// What was probably meant as a name: the words up to an operator or a keyword.
+fn unknown_words(span: Span) -> Span {
+    if !span.text().starts_with(is_wordy) {
+        return span.part(0..0);
+    }
+    let text = span.text();
+    let text = &text[..text.find(|c| "=<>!&|(){}[],;+*/%\n".contains(c)).unwrap_or(text.len())];
+    let mut length = 0;
+    for word in text.split_inclusive(' ') {
+        if word.trim() == "-" || KEYWORDS.iter().any(|k| k.eq_ignore_ascii_case(word.trim())) {
+            break;
+        }
+        length += word.len();
+    }
+    span.before(length)
+}

@@ -1,0 +1,464 @@
+//! The tree's shape and names, and the parameters that it makes.
+//!
+//! A classification is a parameter, and the leaves below it are its values. One that applies only
+//! under some class has a further, hidden value for the tests in which it does not apply.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use specwalk_core::names::{self, fold};
+use specwalk_core::{Diagnostic, Error, Place, Result, Value, Values, show_value};
+use specwalk_covering::{FREE, MAX_PARAMETERS, MAX_VALUES, Pick};
+
+/// Longer names can be chosen, but must be quoted in expressions.
+const LONGEST_BARE_NAME: usize = 400;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// Holds classifications, each of which applies.
+    Group,
+    Classification,
+    /// A value, or a subcategory of values.
+    #[default]
+    Class,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub name: String,
+    pub place: Place,
+    pub kind: Kind,
+    pub parent: Option<usize>,
+    pub fault: bool,
+    pub data: Values,
+    /// A value's other names, which take turns in the tests.
+    pub aliases: Vec<String>,
+    pub weight: Option<u32>,
+    /// A classification whose value the constraints decide.
+    pub result: bool,
+    pub children: Vec<usize>,
+    /// The parameter and values that a classification or class stands for.
+    pub parameter: u16,
+    pub values: Range<u16>,
+}
+
+impl Node {
+    pub fn new(kind: Kind, name: impl Into<String>, place: Place, parent: Option<usize>) -> Self {
+        Self { kind, name: name.into(), place, parent, ..Self::default() }
+    }
+}
+
+pub struct Parameter {
+    /// The shortest end of its path that no other parameter has.
+    pub name: String,
+    pub node: usize,
+    pub values: Vec<Class>,
+    /// The class under which alone it applies.
+    pub under: Option<Pick>,
+    pub result: bool,
+    by_name: HashMap<String, u16>,
+}
+
+pub struct Class {
+    pub name: String,
+    pub node: usize,
+    pub fault: bool,
+    /// What a test holds for it.
+    pub value: Value,
+}
+
+impl Parameter {
+    /// The value that means "does not apply".
+    pub fn idle(&self) -> Option<u16> {
+        self.under.map(|_| self.values.len() as u16)
+    }
+
+    pub fn size(&self) -> usize {
+        self.values.len() + usize::from(self.under.is_some())
+    }
+}
+
+pub struct Outline {
+    pub nodes: Vec<Node>,
+    /// One that applies under a class comes after that class's parameter.
+    pub parameters: Vec<Parameter>,
+    by_name: HashMap<String, u16>,
+    /// The nodes for each folded end of a path, and the length of the longest.
+    paths: OnceLock<(HashMap<String, Vec<usize>>, usize)>,
+}
+
+impl Outline {
+    pub fn new(mut nodes: Vec<Node>, file: &str) -> Result<Self> {
+        for index in 0..nodes.len() {
+            nodes[index].parent.into_iter().for_each(|parent| nodes[parent].children.push(index));
+        }
+        let (parameters, by_name) = (Vec::new(), HashMap::new());
+        let mut outline = Self { nodes, parameters, by_name, paths: OnceLock::new() };
+        let mut errors = Vec::new();
+        for root in outline.roots().collect::<Vec<_>>() {
+            outline.lower(root, None, &mut errors)?;
+        }
+        if outline.parameters.iter().all(|parameter| parameter.result) {
+            let error = Diagnostic::error("empty", "this model has nothing to combine");
+            errors
+                .push(error.at(Place::file(file)).help("add a line such as `Size: small, large`"));
+        }
+        Error::on_errors(errors)?;
+        outline.name_parameters();
+        Ok(outline)
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].parent.is_none())
+    }
+
+    fn lower(
+        &mut self,
+        at: usize,
+        under: Option<Pick>,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let node = &self.nodes[at];
+        if node.kind == Kind::Group {
+            let children = node.children.clone();
+            return children.into_iter().try_for_each(|child| self.lower(child, under, errors));
+        }
+        let parameter = self.parameters.len() as u16;
+        if self.parameters.len() >= MAX_PARAMETERS {
+            return Err(excess("a model", MAX_PARAMETERS, "classification", node));
+        }
+        let (name, result, mut values) = (node.name.clone(), node.result, Vec::new());
+        self.gather(at, parameter, false, &mut values)?;
+        let leaves: Vec<usize> = values.iter().map(|class| class.node).collect();
+        let place = self.nodes[at].place.clone();
+        let under_fault = self.conditions(under).any(|pick| self.is_fault(pick));
+        if values.is_empty() {
+            errors.push(Diagnostic::error("empty", format!("`{name}` has no values")).at(place));
+        } else if under_fault && values.iter().any(|class| class.fault) {
+            let message = format!("`{name}` applies under a fault, so its values cannot be faults");
+            errors.push(Diagnostic::error("fault", message).at(place));
+        } else if values.iter().all(|class| class.fault) {
+            let message = format!("every value of `{name}` is a fault, so no test could be valid");
+            errors.push(Diagnostic::error("fault", message).at(place));
+        }
+        let by_name = HashMap::new();
+        self.parameters.push(Parameter { name, node: at, values, under, result, by_name });
+        for (value, leaf) in (0..).zip(leaves) {
+            for child in self.nodes[leaf].children.clone() {
+                self.lower(child, Some((parameter, value)), errors)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn gather(
+        &mut self,
+        at: usize,
+        parameter: u16,
+        fault: bool,
+        all: &mut Vec<Class>,
+    ) -> Result<()> {
+        let (start, fault) = (all.len() as u16, fault || self.nodes[at].fault);
+        let mut classes = self.nodes[at].children.clone();
+        classes.retain(|&child| self.nodes[child].kind == Kind::Class);
+        if classes.is_empty() && self.nodes[at].kind == Kind::Class {
+            if all.len() >= MAX_VALUES {
+                return Err(excess("a classification", MAX_VALUES, "value", &self.nodes[at]));
+            }
+            all.push(Class { name: String::new(), node: at, fault, value: Value::Null });
+        }
+        classes.into_iter().try_for_each(|class| self.gather(class, parameter, fault, all))?;
+        let node = &mut self.nodes[at];
+        (node.parameter, node.values, node.fault) = (parameter, start..all.len() as u16, fault);
+        Ok(())
+    }
+
+    fn name_parameters(&mut self) {
+        let own: Vec<usize> = self.parameters.iter().map(|parameter| parameter.node).collect();
+        let names = self.distinct_names(&own);
+        self.by_name = index(names.iter().map(|name| vec![name.clone()]).collect());
+        for (at, name) in names.into_iter().enumerate() {
+            let leaves: Vec<usize> = self.parameters[at].values.iter().map(|v| v.node).collect();
+            let names = self.distinct_names(&leaves);
+            let all = |(name, &leaf): (&String, &usize)| {
+                [std::slice::from_ref(name), &self.nodes[leaf].aliases].concat()
+            };
+            let by_name = index(names.iter().zip(&leaves).map(all).collect());
+            let parameter = &mut self.parameters[at];
+            (parameter.name, parameter.by_name) = (name, by_name);
+            let mut valid = parameter.values.iter().zip(&names).filter(|(class, _)| !class.fault);
+            let is_typed = valid.all(|(_, name)| !typed(name).is_string());
+            for (class, name) in parameter.values.iter_mut().zip(names) {
+                class.value = if is_typed { typed(&name) } else { name.as_str().into() };
+                class.name = name;
+            }
+        }
+    }
+
+    /// For each node, the shortest end of its path that tells it from the others.
+    fn distinct_names(&self, nodes: &[usize]) -> Vec<String> {
+        let mut named: Vec<(String, Option<usize>)> =
+            nodes.iter().map(|&n| (self.nodes[n].name.clone(), self.nodes[n].parent)).collect();
+        loop {
+            let mut uses: HashMap<String, usize> = HashMap::new();
+            named.iter().for_each(|(name, _)| *uses.entry(name.clone()).or_default() += 1);
+            let mut changed = false;
+            for ((name, above), &node) in named.iter_mut().zip(nodes) {
+                let Some(parent) = above.filter(|_| uses[name.as_str()] > 1) else { continue };
+                let (node, parent) = (&self.nodes[node], &self.nodes[parent]);
+                // PICT lets a fault have the name of a valid value.
+                if node.kind == Kind::Class && parent.kind == Kind::Classification {
+                    *above = None;
+                    name.insert_str(0, if node.fault { "~" } else { "" });
+                } else {
+                    (*name, *above) = (format!("{}.{name}", parent.name), parent.parent);
+                }
+                changed = true;
+            }
+            if !changed {
+                return named.into_iter().map(|(name, _)| name).collect();
+            }
+        }
+    }
+
+    pub fn parameter(&self, parameter: u16) -> &Parameter {
+        &self.parameters[parameter as usize]
+    }
+
+    /// The parameters that a test chooses, which results are not.
+    pub fn inputs(&self) -> impl Iterator<Item = u16> + Clone {
+        (0..self.parameters.len() as u16).filter(|&parameter| !self.parameter(parameter).result)
+    }
+
+    /// `None` for an idle or a free cell.
+    pub fn class(&self, (parameter, value): Pick) -> Option<&Class> {
+        self.parameter(parameter).values.get(value as usize)
+    }
+
+    pub fn is_fault(&self, pick: Pick) -> bool {
+        self.class(pick).is_some_and(|class| class.fault)
+    }
+
+    /// Every value of every parameter.
+    pub fn classes(&self) -> impl Iterator<Item = (Pick, &Class)> {
+        let parameters = (0..).zip(&self.parameters);
+        parameters
+            .flat_map(|(p, own)| (0..).zip(&own.values).map(move |(v, class)| ((p, v), class)))
+    }
+
+    /// The values that a row holds.
+    pub fn chosen<'a>(&'a self, row: &'a [u16]) -> impl Iterator<Item = (Pick, &'a Class)> {
+        let picks = self.inputs().map(|parameter| (parameter, row[parameter as usize]));
+        picks.filter_map(|pick| Some((pick, self.class(pick)?)))
+    }
+
+    pub fn faults(&self, row: &[u16]) -> Vec<Pick> {
+        self.chosen(row).filter(|(_, class)| class.fault).map(|(pick, _)| pick).collect()
+    }
+
+    /// A pick, and then the classes that it applies under.
+    pub fn conditions(&self, pick: Option<Pick>) -> impl Iterator<Item = Pick> {
+        std::iter::successors(pick, |pick| self.parameter(pick.0).under)
+    }
+
+    /// Fills the cells of a partial row that the tree's shape decides.
+    pub fn infer(&self, row: &mut [u16]) {
+        for (at, parameter) in self.parameters.iter().enumerate().rev() {
+            if let Some((above, value)) = parameter.under
+                && (row[at] as usize) < parameter.values.len()
+                && row[above as usize] == FREE
+            {
+                row[above as usize] = value;
+            }
+        }
+        for (at, parameter) in self.parameters.iter().enumerate() {
+            if let (Some((above, value)), Some(idle)) = (parameter.under, parameter.idle())
+                && row[at] == FREE
+                && ![FREE, value].contains(&row[above as usize])
+            {
+                row[at] = idle;
+            }
+        }
+    }
+
+    /// `Payment = card, Brand = Visa`.
+    pub fn show(&self, picks: impl IntoIterator<Item = Pick>) -> String {
+        let show = |pick: Pick| {
+            Some(format!("{} = {}", self.parameter(pick.0).name, self.class(pick)?.name))
+        };
+        picks.into_iter().filter_map(show).collect::<Vec<_>>().join(", ")
+    }
+
+    /// A node, and then its ancestors.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+    }
+
+    /// The names from the top down to a node.
+    pub fn path(&self, node: usize, joint: &str) -> String {
+        let mut names: Vec<&str> =
+            self.lineage(node).map(|n| self.nodes[n].name.as_str()).collect();
+        names.reverse();
+        names.join(joint)
+    }
+
+    pub fn parameter_named(&self, name: &str) -> Option<u16> {
+        let by_path = || {
+            let nodes = self.named(name).iter().map(|&node| &self.nodes[node]);
+            only(nodes.filter(|node| node.kind == Kind::Classification)).map(|node| node.parameter)
+        };
+        look_up(&self.by_name, name).or_else(by_path)
+    }
+
+    pub fn unknown_parameter(&self, name: &str) -> Diagnostic {
+        Diagnostic::error("unknown-name", format!("the model has no classification `{name}`"))
+            .suggest(name, self.parameters.iter().map(|parameter| &parameter.name))
+    }
+
+    /// A value by its name, alias, path or number, with or without the mark of a fault.
+    pub fn value_named(&self, parameter: u16, name: &str) -> Option<u16> {
+        let own = self.parameter(parameter);
+        let by_path = || {
+            let leaves = self.classes_named(parameter, name).filter(|node| node.values.len() == 1);
+            only(leaves).map(|node| node.values.start)
+        };
+        let by_number = || {
+            let number = name.parse::<f64>().ok()?;
+            let equal = |(_, class): &(u16, &Class)| class.name.parse() == Ok(number);
+            only((0..).zip(&own.values).filter(equal)).map(|(value, _)| value)
+        };
+        let marked = || look_up(&own.by_name, name.strip_prefix('~')?);
+        look_up(&own.by_name, name).or_else(marked).or_else(by_path).or_else(by_number)
+    }
+
+    pub fn unknown_value(&self, parameter: u16, name: &str) -> Diagnostic {
+        const LISTED: usize = 12;
+        let own = self.parameter(parameter);
+        let known = || own.values.iter().map(|class| &class.name);
+        let mut error =
+            Diagnostic::error("unknown-value", format!("`{}` has no value `{name}`", own.name));
+        if own.values.len() <= LISTED {
+            error = error.help(format!("use {}", names::list(known(), "or")));
+        }
+        error.suggest(name, known())
+    }
+
+    /// The nodes whose path ends in `name`, with `.` or `:` as the joint.
+    pub fn named(&self, name: &str) -> &[usize] {
+        self.paths().0.get(&fold(name)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn classes_named(&self, parameter: u16, name: &str) -> impl Iterator<Item = &Node> {
+        let nodes = self.named(name).iter().map(|&node| &self.nodes[node]);
+        nodes.filter(move |node| node.kind == Kind::Class && node.parameter == parameter)
+    }
+
+    /// The one node that a name means.
+    pub fn resolve(&self, name: &str) -> Result<usize> {
+        let all = self.named(name);
+        let such = |test: &dyn Fn(usize) -> bool| only(all.iter().copied().filter(|&n| test(n)));
+        let is_path = |node| [".", ":"].iter().any(|j| fold(&self.path(node, j)) == fold(name));
+        let found = such(&|_| true)
+            .or_else(|| such(&|node| self.nodes[node].name == name))
+            .or_else(|| such(&is_path))
+            .or_else(|| such(&|node| self.nodes[node].kind == Kind::Classification));
+        let joint = if name.contains(':') { ":" } else { "." };
+        found.ok_or_else(|| match all {
+            [] => {
+                let paths = (0..self.nodes.len()).map(|node| self.path(node, joint));
+                let known = paths.chain(self.nodes.iter().map(|node| node.name.clone()));
+                let message = format!("the model has nothing named `{name}`");
+                Diagnostic::error("unknown-name", message).suggest(name, known).into()
+            }
+            _ => {
+                let paths = names::list(all.iter().take(5).map(|&n| self.path(n, joint)), "or");
+                let error = Diagnostic::error("ambiguous-name", format!("`{name}` is ambiguous"));
+                error.help(format!("write {paths}")).into()
+            }
+        })
+    }
+
+    /// The length of the longest start of `text` that ends with a word and `is_name`. So names
+    /// need no quotes, whatever they hold.
+    pub fn longest(&self, text: &str, is_name: impl Fn(&str) -> bool) -> Option<usize> {
+        let most = (2 * self.paths().1 + 8).min(LONGEST_BARE_NAME);
+        let ends = (1..=most.min(text.len())).rev().filter(|&end| text.is_char_boundary(end));
+        ends.filter(|&end| {
+            let (name, rest) = text.split_at(end);
+            !(name.ends_with(char::is_whitespace)
+                || name.ends_with(is_wordy) && rest.starts_with(is_wordy))
+        })
+        .find(|&end| is_name(&text[..end]))
+    }
+
+    fn paths(&self) -> &(HashMap<String, Vec<usize>>, usize) {
+        self.paths.get_or_init(|| {
+            let mut paths: HashMap<String, Vec<usize>> = HashMap::new();
+            for (at, node) in self.nodes.iter().enumerate() {
+                paths.entry(fold(&node.name)).or_default().push(at);
+                for joint in [".", ":"] {
+                    let mut path = node.name.clone();
+                    for above in self.lineage(at).skip(1) {
+                        path = format!("{}{joint}{path}", self.nodes[above].name);
+                        if path.len() > 4 * LONGEST_BARE_NAME {
+                            break;
+                        }
+                        paths.entry(fold(&path)).or_default().push(at);
+                    }
+                }
+            }
+            let longest = paths.keys().map(String::len).max().unwrap_or(0);
+            (paths, longest)
+        })
+    }
+}
+
+pub fn is_wordy(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// A number or a Boolean if the text is one as JSON writes it, and otherwise the text.
+pub fn typed(text: &str) -> Value {
+    let plain =
+        |value: &Value| (value.is_number() || value.is_boolean()) && show_value(value) == text;
+    text.parse().ok().filter(plain).unwrap_or_else(|| text.into())
+}
+
+pub fn only<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
+    all.next().filter(|_| all.next().is_none())
+}
+
+/// An exact first name beats an alias, which beats a folded name.
+fn index(names: Vec<Vec<String>>) -> HashMap<String, u16> {
+    let numbered = || (0..).zip(&names);
+    let every = || numbered().flat_map(|(n, own)| own.iter().map(move |name| (name.clone(), n)));
+    let first = numbered().map(|(n, own)| (own[0].clone(), n));
+    let mut index = HashMap::new();
+    for (name, n) in first.chain(every()).chain(every().map(|(name, n)| (fold(&name), n))) {
+        index.entry(name).or_insert(n);
+    }
+    index
+}
+
+fn look_up(index: &HashMap<String, u16>, name: &str) -> Option<u16> {
+    index.get(name).or_else(|| index.get(&fold(name))).copied()
+}
+
+fn excess(what: &str, limit: usize, noun: &str, node: &Node) -> Error {
+    let message = format!("{what} may have at most {}", names::count(limit, noun));
+    Diagnostic::error("limit", message).at(node.place.clone()).into()
+}
+
+/// Reports each node that has the name of an earlier sibling.
+pub fn repeats(nodes: &[Node]) -> Vec<Diagnostic> {
+    let mut seen: HashMap<(Option<usize>, String), &Node> = HashMap::new();
+    let mut errors = Vec::new();
+    for node in nodes {
+        if let Some(first) = seen.insert((node.parent, fold(&node.name)), node) {
+            let error = Diagnostic::error("duplicate", format!("`{}` is named twice", node.name));
+            errors.push(error.at(node.place.clone()).related(first.place.clone(), "first here"));
+        }
+    }
+    errors
+}

@@ -1,0 +1,275 @@
+//! PICT's constraint language.
+
+use std::collections::HashMap;
+
+use specwalk_core::{Diagnostic, Error, Result};
+use specwalk_logic::Term;
+
+use super::{Syntax, number};
+use crate::formula::{Formulas, Relation, ranks};
+use crate::scan::{Span, noting};
+use crate::tree::{Parts, Rule};
+
+const RELATIONS: [(&str, Relation); 6] = [
+    ("=", Relation::Equal),
+    ("<>", Relation::Unequal),
+    ("<=", Relation::AtMost),
+    (">=", Relation::AtLeast),
+    (">", Relation::Greater),
+    ("<", Relation::Less),
+];
+
+/// A parameter is numeric only if all of its values are.
+#[derive(Clone, PartialEq, PartialOrd)]
+enum Key {
+    Number(f64),
+    Text(String),
+}
+
+impl Key {
+    fn kind(&self) -> &'static str {
+        if matches!(self, Self::Number(_)) { "a number" } else { "text" }
+    }
+}
+
+struct Parser<'p, 'a, 's> {
+    rest: Span<'s>,
+    syntax: Syntax,
+    names: &'p HashMap<String, usize>,
+    keys: Vec<Vec<Key>>,
+    formulas: &'p mut Formulas<'a>,
+    warnings: &'p mut Vec<Diagnostic>,
+}
+
+pub fn read(
+    text: Span,
+    syntax: Syntax,
+    names: &HashMap<String, usize>,
+    formulas: &mut Formulas,
+    parts: &mut Parts,
+) -> Result<()> {
+    let outline = formulas.outline;
+    let keys = outline.parameters.iter().map(|parameter| {
+        let names = || parameter.values.iter().map(|class| outline.nodes[class.node].name.as_str());
+        let numbers: Option<_> = names().map(|name| number(name).map(Key::Number)).collect();
+        numbers.unwrap_or_else(|| names().map(|name| Key::Text(syntax.key(name))).collect())
+    });
+    let warnings = &mut parts.warnings;
+    let mut parser = Parser { rest: text, syntax, names, keys: keys.collect(), formulas, warnings };
+    let mut errors = Vec::new();
+    while !parser.rest.is_empty() {
+        let start = parser.rest;
+        if let Some(holds) = noting(parser.constraint(), &mut errors) {
+            let span = start.up_to(parser.rest);
+            parts.rules.push(Rule::new(holds, span.text(), span.place()));
+        } else {
+            let rest = parser.rest.text();
+            parser.rest.take(rest.find(';').map_or(rest.len(), |at| at + 1));
+        }
+    }
+    Error::on_errors(errors).map(drop)
+}
+
+impl<'s> Parser<'_, '_, 's> {
+    fn constraint(&mut self) -> Result<Term> {
+        if !self.rest.eat("IF") {
+            let holds = self.junction(0, "OR")?;
+            return self.rest.expect(";").map(|()| holds);
+        }
+        let condition = self.junction(0, "OR")?;
+        self.rest.expect("THEN")?;
+        let then = self.junction(0, "OR")?;
+        let otherwise = if self.rest.eat("ELSE") { self.junction(0, "OR")? } else { Term::TRUE };
+        self.rest.expect(";")?;
+        let terms = &mut self.formulas.terms;
+        let both = [terms.implies(condition, then), terms.or([condition, otherwise])];
+        Ok(terms.and(both))
+    }
+
+    fn junction(&mut self, depth: usize, word: &str) -> Result<Term> {
+        let mut parts = Vec::new();
+        while parts.is_empty() || self.rest.eat(word) {
+            parts.push(if word == "OR" {
+                self.junction(depth, "AND")
+            } else {
+                self.factor(depth)
+            }?);
+        }
+        let terms = &mut self.formulas.terms;
+        Ok(if word == "OR" { terms.or(parts) } else { terms.and(parts) })
+    }
+
+    fn factor(&mut self, depth: usize) -> Result<Term> {
+        let depth = self.rest.descend(depth)?;
+        if self.rest.eat("NOT") {
+            let inner = self.factor(depth)?;
+            return Ok(self.formulas.terms.not(inner));
+        }
+        if self.rest.eat("(") {
+            let inner = self.junction(depth, "OR")?;
+            return self.rest.expect(")").map(|()| inner);
+        }
+        let negative = self.rest.eat("IsNegative");
+        if !negative && !self.rest.eat("IsPositive") {
+            return self.comparison();
+        }
+        self.rest.expect("(")?;
+        let is_fault = if self.rest.eat(")") {
+            self.formulas.has_fault()
+        } else {
+            let parameter = match self.rest.sees("[") {
+                true => self.bracketed().and_then(|found| self.rest.expect(")").map(|()| found)),
+                false => self.parameter(')'),
+            };
+            self.formulas.is_fault(parameter?)
+        };
+        Ok(self.formulas.terms.literal(is_fault, negative))
+    }
+
+    fn comparison(&mut self) -> Result<Term> {
+        let (start, parameter) = (self.rest, self.bracketed()?);
+        let relation = RELATIONS.iter().find(|(sign, _)| self.rest.eat(sign)).map(|found| found.1);
+        if let Some(relation) = relation.filter(|_| self.rest.sees("[")) {
+            return self.between(start, parameter, relation);
+        }
+        let negated = relation.is_none() && self.rest.eat("NOT");
+        let holds: Box<dyn Fn(&Key) -> bool> = if let Some(relation) = relation {
+            let value = self.value(parameter)?;
+            Box::new(move |key| key.partial_cmp(&value).is_some_and(|order| relation.holds(order)))
+        } else if self.rest.eat("IN") {
+            self.rest.expect("{")?;
+            let mut members = Vec::new();
+            while members.is_empty() || self.rest.eat(",") {
+                members.push(self.value(parameter)?);
+            }
+            self.rest.expect("}")?;
+            Box::new(move |key| members.contains(key))
+        } else if self.rest.eat("LIKE") {
+            let Key::Text(pattern) = self.value(parameter)? else {
+                return Err(start
+                    .up_to(self.rest)
+                    .error("type", "`LIKE` is not for numbers")
+                    .into());
+            };
+            Box::new(move |key| matches!(key, Key::Text(text) if is_like(text, &pattern)))
+        } else {
+            return Err(self.rest.expected("a relation, such as `=`, `IN` or `LIKE`").into());
+        };
+        let keys = &self.keys[parameter as usize];
+        let term = self.formulas.such(parameter, |value| holds(&keys[value]) != negated);
+        if term == Term::TRUE || term == Term::FALSE {
+            let (span, which) =
+                (start.up_to(self.rest), if term == Term::TRUE { "every" } else { "no" });
+            let message = format!("{which} value satisfies `{}`", span.text());
+            self.warnings.push(Diagnostic::warning("constant-condition", message).at(span.place()));
+        }
+        Ok(term)
+    }
+
+    fn between(&mut self, start: Span, a: u16, relation: Relation) -> Result<Term> {
+        let b = self.bracketed()?;
+        let span = start.up_to(self.rest);
+        let [x, y] = [a, b].map(|parameter| &self.keys[parameter as usize][..]);
+        if a == b {
+            return Err(span.error("type", "a parameter is compared with itself").into());
+        }
+        if x[0].kind() != y[0].kind() {
+            let message = format!("{} is compared with {}", x[0].kind(), y[0].kind());
+            return Err(span.error("type", message).into());
+        }
+        let [x, y] = ranks([x, y]);
+        let (x, y) = (self.formulas.table(a, &x), self.formulas.table(b, &y));
+        Ok(relation.term(&mut self.formulas.terms, x, y))
+    }
+
+    fn bracketed(&mut self) -> Result<u16> {
+        if !self.rest.sees("[") {
+            return Err(self.rest.expected("a parameter in square brackets").into());
+        }
+        self.rest.start += 1;
+        self.parameter(']')
+    }
+
+    /// PICT drops a constraint that has an unknown name, and then prints the rows that it forbids.
+    fn parameter(&mut self, close: char) -> Result<u16> {
+        let (name, span) = self.text(close)?;
+        let found =
+            [&name, name.trim()].iter().find_map(|name| self.names.get(&self.syntax.key(name)));
+        found.map(|&parameter| parameter as u16).ok_or_else(|| {
+            let known = self.formulas.outline.parameters.iter().map(|parameter| &parameter.name);
+            let error = span.error("unknown-name", format!("the model has no parameter `{name}`"));
+            error.suggest(&name, known).into()
+        })
+    }
+
+    /// A value of the parameter's type.
+    fn value(&mut self, parameter: u16) -> Result<Key> {
+        let start = self.rest;
+        let key = if self.rest.sees("\"") {
+            self.rest.start += 1;
+            let (text, _) = self.text('"')?;
+            Key::Text(self.syntax.key(&text))
+        } else {
+            let text = self.rest.text();
+            let most = text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
+            let ends = (1..=most.unwrap_or(text.len()).min(400)).rev();
+            let found = ends.into_iter().find_map(|end| Some((end, number(&text[..end])?)));
+            let (end, number) =
+                found.ok_or_else(|| start.expected("a number, or text in quotes"))?;
+            self.rest.take(end);
+            Key::Number(number)
+        };
+        let own = self.keys[parameter as usize][0].kind();
+        if own != key.kind() {
+            let (span, name) =
+                (start.up_to(self.rest), &self.formulas.outline.parameter(parameter).name);
+            let message = format!("`{name}` is {own}, but {} is {}", span.text(), key.kind());
+            let help = "a parameter is a number only if all of its values are";
+            return Err(span.error("type", message).help(help).into());
+        }
+        Ok(key)
+    }
+
+    /// Takes text up to `close`, in which a backslash escapes `\`, `"` and `]`.
+    fn text(&mut self, close: char) -> Result<(String, Span<'s>)> {
+        let mut text = String::new();
+        let mut chars = self.rest.text().char_indices();
+        while let Some((at, c)) = chars.next() {
+            match c {
+                _ if c == close => return Ok((text, self.rest.take(at + 1).part(0..at))),
+                '\n' => {}
+                '\\' => text.push(
+                    chars.next().map(|next| next.1).filter(|&c| "\\\"]".contains(c)).ok_or_else(
+                        || {
+                            let span = self.rest.part(at..at + 1);
+                            span.error("syntax", "this backslash escapes nothing")
+                                .help("write `\\\\` for a backslash")
+                        },
+                    )?,
+                ),
+                _ => text.push(c),
+            }
+        }
+        let open = self.rest.take(self.rest.text().len()).part(0..0);
+        Err(open.error("syntax", format!("this is never closed by `{close}`")).into())
+    }
+}
+
+/// `*` stands for any text and `?` for one character.
+fn is_like(text: &str, pattern: &str) -> bool {
+    let text: Vec<char> = text.chars().collect();
+    // Whether the pattern so far matches the first `n` characters.
+    let mut matched: Vec<bool> = (0..=text.len()).map(|n| n == 0).collect();
+    for mark in pattern.chars() {
+        if mark == '*' {
+            let first = matched.iter().position(|&matched| matched).unwrap_or(matched.len());
+            matched[first..].fill(true);
+        } else {
+            for n in (0..text.len()).rev() {
+                matched[n + 1] = matched[n] && (mark == '?' || mark == text[n]);
+            }
+            matched[0] = false;
+        }
+    }
+    matched[text.len()]
+}

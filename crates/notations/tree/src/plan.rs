@@ -1,0 +1,219 @@
+//! What the criteria and settings ask for: sets of parameters, in lanes of tests.
+
+use specwalk_core::{Diagnostic, Error, Options, Result, names};
+use specwalk_covering::{Group, Oracle, Pick, Sets};
+
+use crate::outline::Outline;
+use crate::tree::Tree;
+
+pub const EACH_VALUE: &str = "each-value";
+pub const PAIRWISE: &str = "pairwise";
+pub const T_WISE: &str = "t-wise";
+pub const ALL_COMBINATIONS: &str = "all-combinations";
+
+const MAX_STRENGTH: usize = 6;
+const EFFORTS: [(&str, f64); 5] =
+    [("first", 0.0), ("low", 0.1), ("normal", 1.0), ("high", 5.0), ("max", 100.0)];
+
+/// Reads `--effort`: a word, or a multiple of the normal work.
+pub fn effort(text: &str) -> Result<f64> {
+    let named = EFFORTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|e| e.1);
+    named.or_else(|| text.parse().ok().filter(|n| (0.0..=1e6).contains(n))).ok_or_else(|| {
+        let words = names::list(EFFORTS.map(|(name, _)| name), "or");
+        let error = Diagnostic::error("option", format!("`{text}` is no value for `--effort`"));
+        error.help(format!("use {words}, or a multiple of the normal work")).into()
+    })
+}
+
+pub fn strength(text: &str) -> Result<usize> {
+    text.trim().parse().ok().filter(|n| (1..=MAX_STRENGTH).contains(n)).ok_or_else(|| {
+        let message = format!("`{text}` is no strength: give a number from 1 to {MAX_STRENGTH}");
+        Error::new("strength", message)
+    })
+}
+
+pub fn group(outline: &Outline, names: &[impl AsRef<str>], strength: usize) -> Result<Group> {
+    let mut parameters = Vec::new();
+    for name in names.iter().map(|name| name.as_ref().trim()) {
+        let found = outline.parameter_named(name).filter(|&found| !outline.parameter(found).result);
+        parameters.push(found.ok_or_else(|| outline.unknown_parameter(name))?);
+    }
+    parameters.sort_unstable();
+    parameters.dedup();
+    if parameters.len() < strength {
+        let given = names::count(parameters.len(), "classification");
+        return Err(Error::new("strength", format!("strength {strength} is too high for {given}")));
+    }
+    Ok(Group { parameters, strength })
+}
+
+/// What `--strength` says, and failing that the model.
+pub struct Strengths {
+    pub overall: Option<usize>,
+    pub groups: Vec<Group>,
+}
+
+impl Strengths {
+    pub fn new(tree: &Tree, options: &Options) -> Result<Self> {
+        let mut strengths =
+            Self { overall: tree.parts.strength, groups: tree.parts.groups.clone() };
+        for setting in options.settings.all("strength") {
+            match setting.split_once(':') {
+                None => strengths.overall = Some(strength(setting)?),
+                Some((number, list)) => {
+                    let list: Vec<&str> = list.split(',').collect();
+                    strengths.groups.push(group(&tree.outline, &list, strength(number)?)?);
+                }
+            }
+        }
+        Ok(strengths)
+    }
+}
+
+/// A criterion that asks for tuples.
+pub struct Demand {
+    pub criterion: &'static str,
+    pub strength: usize,
+    pub sets: Sets,
+}
+
+impl Demand {
+    pub fn each_value(tree: &Tree) -> Result<Self> {
+        let groups = [Group { parameters: tree.outline.inputs().collect(), strength: 1 }];
+        let sets = Sets::new(&groups, tree.space.sizes(), |_| true)?;
+        Ok(Self { criterion: EACH_VALUE, strength: 1, sets })
+    }
+
+    /// Every tuple of `strength` values, as far as PICT's orders and sub-models ask for them, and
+    /// the tuples of the `extra` groups.
+    pub fn new(
+        tree: &Tree,
+        criterion: &'static str,
+        strength: usize,
+        extra: &[Group],
+    ) -> Result<Self> {
+        let (outline, parts) = (&tree.outline, &tree.parts);
+        let mut orders = vec![strength; outline.parameters.len()];
+        if parts.submodels.is_empty() {
+            parts.orders.iter().for_each(|&(parameter, order)| orders[parameter as usize] = order);
+        }
+        let mut levels: Vec<usize> = outline.inputs().map(|p| orders[p as usize]).collect();
+        // A test with fewer values than the strength holds no full tuple, so smaller ones count.
+        let always = outline.inputs().filter(|&p| outline.parameter(p).under.is_none()).count();
+        levels.extend((always..strength).filter(|_| always < levels.len()).collect::<Vec<_>>());
+        levels.sort_unstable();
+        levels.dedup();
+        let level = |&strength: &usize| {
+            let parameters = outline.inputs().filter(|&p| orders[p as usize] >= strength).collect();
+            Group { parameters, strength }
+        };
+        let submodels = submodels(tree, strength);
+        let own: Vec<&Group> = submodels.iter().chain(extra).collect();
+        let groups: Vec<Group> =
+            levels.iter().map(level).chain(own.iter().copied().cloned()).collect();
+        let is_asked = |set: &[u16]| {
+            let inside = |group: &Group| set.iter().filter(|&&p| group.holds(&[p])).count();
+            submodels.iter().all(|group| inside(group) <= group.strength)
+                || own.iter().any(|group| group.arity() == set.len() && group.holds(set))
+        };
+        Ok(Self { criterion, strength, sets: Sets::new(&groups, tree.space.sizes(), is_asked)? })
+    }
+}
+
+pub fn submodels(tree: &Tree, strength: usize) -> Vec<Group> {
+    let group = |(parameters, own): &(Vec<u16>, Option<usize>)| Group {
+        parameters: parameters.clone(),
+        strength: own.unwrap_or(strength),
+    };
+    tree.parts.submodels.iter().map(group).collect()
+}
+
+/// The tests that have one particular fault, or none. No test serves two lanes, so each is covered
+/// and measured on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lane(pub Option<Pick>);
+
+impl Lane {
+    pub const VALID: Self = Self(None);
+
+    pub fn all(outline: &Outline) -> Vec<Self> {
+        let faults = outline.classes().filter(|(_, class)| class.fault);
+        std::iter::once(Self::VALID).chain(faults.map(|(pick, _)| Self(Some(pick)))).collect()
+    }
+
+    /// `None` for a row with several faults.
+    pub fn of(outline: &Outline, row: &[u16]) -> Option<Self> {
+        let faults = outline.faults(row);
+        (faults.len() <= 1).then(|| Self(faults.first().copied()))
+    }
+
+    pub fn allows(self, outline: &Outline, pick: Pick) -> bool {
+        match self.0 {
+            Some(fault) if fault.0 == pick.0 => fault == pick,
+            _ => !outline.is_fault(pick),
+        }
+    }
+
+    pub fn oracle<'a>(self, tree: &'a Tree, options: &Options) -> Oracle<'a> {
+        Oracle::new(&tree.space, |pick| self.allows(&tree.outline, pick), options)
+    }
+
+    /// A fault lane's share of `sets`; `None` for the valid lane, which has them all.
+    pub fn sets(self, tree: &Tree, sets: &Sets, combine: bool) -> Option<Sets> {
+        let (outline, fault) = (&tree.outline, self.0?);
+        let mut own = Sets::default();
+        if combine {
+            sets.iter().filter(|set| set.contains(&fault.0)).for_each(|set| own.push(set));
+        }
+        if own.is_empty() {
+            own.push(&[fault.0]);
+            // What applies only under this fault is tested here or nowhere.
+            let below =
+                |&p: &u16| outline.conditions(outline.parameter(p).under).any(|c| c == fault);
+            outline.inputs().filter(below).for_each(|below| own.push(&[fault.0, below]));
+        }
+        Some(own)
+    }
+}
+
+/// Everything that one job asks for.
+pub struct Plan {
+    pub demands: Vec<Demand>,
+    pub all_combinations: bool,
+    pub combine_faults: bool,
+    pub effort: f64,
+}
+
+impl Plan {
+    pub fn new(tree: &Tree, criteria: &[&str], options: &Options) -> Result<Self> {
+        let Strengths { overall, groups } = Strengths::new(tree, options)?;
+        let wants = |criterion| criteria.contains(&criterion);
+        let settings = &options.settings;
+        let is_set = settings.all("strength").iter().any(|setting| !setting.contains(':'));
+        let mut demands = Vec::new();
+        if wants(EACH_VALUE) {
+            demands.push(Demand::each_value(tree)?);
+        }
+        // `--strength` is never passed over, whichever criterion is named beside it.
+        let strength = overall.unwrap_or(if wants(T_WISE) { 3 } else { 2 });
+        if wants(PAIRWISE) && !(is_set && strength != 2) {
+            demands.push(Demand::new(tree, PAIRWISE, 2, &groups)?);
+        }
+        let has_pairs = demands.iter().any(|demand| demand.criterion == PAIRWISE);
+        if wants(T_WISE) || settings.flag("strength") && !has_pairs {
+            let strength = if overall.is_none() && wants(EACH_VALUE) { 1 } else { strength };
+            demands.push(Demand::new(tree, T_WISE, strength, &groups)?);
+        }
+        Ok(Self {
+            demands,
+            all_combinations: wants(ALL_COMBINATIONS),
+            combine_faults: tree.parts.combine_faults || settings.flag("combine-faults"),
+            effort: settings.all("effort").last().map_or(Ok(1.0), |text| effort(text))?,
+        })
+    }
+
+    pub fn criteria(&self) -> Vec<&'static str> {
+        let all = self.all_combinations.then_some(ALL_COMBINATIONS);
+        self.demands.iter().map(|demand| demand.criterion).chain(all).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! Whether every possible test can be put together, not only those of one suite.
+
+use std::collections::HashSet;
+
+use specwalk_core::{Diagnostic, MAX_NESTING, Place, names};
+use specwalk_logic::Term;
+
+use super::Project;
+use super::mappings::{Mapping, key};
+use super::markup::{Content, slots};
+use crate::check::{Binding, conflicts};
+use crate::search::Search;
+
+/// Bounds the walk through instances that hold further slots.
+const MAX_VISITS: usize = 100_000;
+
+struct Walk<'w, 'a> {
+    project: &'w Project,
+    search: &'w mut Search<'a>,
+    /// The variables whose instances are being walked.
+    open: Vec<usize>,
+    reported: HashSet<&'w str>,
+    visits: usize,
+    found: Vec<Diagnostic>,
+}
+
+impl Project {
+    pub fn check(&self, search: &mut Search) -> Vec<Diagnostic> {
+        let fragments = &self.fragments;
+        let mut bindings = Vec::new();
+        for (pick, _) in search.tree.outline.classes() {
+            let mapping = &self.mappings[pick.0 as usize][pick.1 as usize];
+            let mut bind = |name, thing: &str, place: &Place| {
+                bindings.push(Binding {
+                    pick,
+                    name,
+                    thing: format!("`{thing}`"),
+                    place: place.clone(),
+                });
+            };
+            for (&variable, (instance, place)) in &mapping.variables {
+                let name = format!("variable `{}`", key(&fragments.variables, variable));
+                bind(name, key(&fragments.variables[variable].0, *instance), place);
+            }
+            for (&slot, (message, place)) in &mapping.slots {
+                bind(
+                    format!("slot `{}`", key(&fragments.slots, slot)),
+                    key(&fragments.messages, *message),
+                    place,
+                );
+            }
+        }
+        let found = conflicts(search, &bindings, |_, _| false);
+
+        let mut walk = Walk {
+            project: self,
+            search,
+            open: Vec::new(),
+            reported: HashSet::new(),
+            visits: 0,
+            found,
+        };
+        let uses = self
+            .mappings
+            .iter()
+            .flatten()
+            .flat_map(|own| own.slots.iter().map(|(&slot, (message, _))| (slot, *message)));
+        for (slot, message) in uses.collect::<indexmap::IndexSet<_>>() {
+            let track = fragments.tracks.get_index_of(&fragments.slots[slot].0);
+            let placed =
+                walk.any(|own| own.slots.get(&slot).is_some_and(|(other, _)| *other == message));
+            let dead = walk.any(|own| {
+                own.dead_slots.contains(&slot)
+                    || track.is_some_and(|n| own.dead_tracks.contains(&n))
+            });
+            let terms = &mut walk.search.formulas.terms;
+            let alive = terms.not(dead);
+            let sent = terms.and([placed, alive]);
+            walk.content(&fragments.messages[message].0, sent);
+        }
+        if walk.visits > MAX_VISITS {
+            let limit = names::count(MAX_VISITS, "nested slot");
+            let message = format!("only the first {limit} were checked for all tests");
+            walk.found.push(Diagnostic::undecided("unbound-slot", message));
+        }
+        walk.found
+    }
+}
+
+impl<'w> Walk<'w, '_> {
+    /// That some value of a test has such a mapping.
+    fn any(&mut self, holds: impl Fn(&Mapping) -> bool) -> Term {
+        let formulas = &mut self.search.formulas;
+        let parts = (0..)
+            .zip(&self.project.mappings)
+            .map(|(p, own)| formulas.such(p, |value| holds(&own[value])));
+        let parts: Vec<Term> = parts.collect();
+        formulas.terms.or(parts)
+    }
+
+    fn report(&mut self, name: &'w str, goal: Term, finding: Diagnostic) {
+        if !self.reported.contains(name)
+            && let Some(finding) = self.search.show(goal, finding)
+        {
+            self.reported.insert(name);
+            self.found.push(finding);
+        }
+    }
+
+    /// Follows the slots of content that is part of the tests where `used` holds.
+    fn content(&mut self, content: &'w [Content], used: Term) {
+        let variables = &self.project.fragments.variables;
+        for (name, place) in slots(content) {
+            self.visits += if self.open.len() < MAX_NESTING { 1 } else { MAX_VISITS };
+            if self.visits > MAX_VISITS {
+                return;
+            }
+            let variable = variables.get_index_of(name);
+            let error = |code, message: String| Diagnostic::error(code, message).at(place.clone());
+            if let Some(start) = self.open.iter().position(|&open| Some(open) == variable) {
+                let circle =
+                    self.open[start..].iter().map(|&open| key(variables, open)).chain([name]);
+                let circle: Vec<String> = circle.map(|name| format!("`{name}`")).collect();
+                self.report(
+                    name,
+                    used,
+                    error("cycle", format!("a cycle of variables: {}", circle.join(" contains "))),
+                );
+                continue;
+            }
+            let bound = self
+                .any(|own| variable.is_some_and(|variable| own.variables.contains_key(&variable)));
+            let terms = &mut self.search.formulas.terms;
+            let unbound = terms.not(bound);
+            let goal = terms.and([used, unbound]);
+            let finding = error("unbound-slot", format!("a test leaves the slot `{name}` unbound"));
+            let others = variables.keys().filter(|_| variable.is_none());
+            self.report(name, goal, finding.suggest(name, others));
+
+            let Some(variable) = variable else { continue };
+            self.open.push(variable);
+            for (instance, (inner, _)) in variables[variable].0.values().enumerate() {
+                if slots(inner).is_empty() {
+                    continue;
+                }
+                let chosen = self
+                    .any(|own| own.variables.get(&variable).is_some_and(|own| own.0 == instance));
+                let used = self.search.formulas.terms.and([used, chosen]);
+                if self.search.find(used) != Ok(None) {
+                    self.content(inner, used);
+                }
+            }
+            self.open.pop();
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Existing tests from a table with a column for each parameter.
+
+use std::path::Path;
+
+use specwalk_core::names::{closest, fold};
+use specwalk_core::sheet::{Cell, read_records};
+use specwalk_core::{Diagnostic, Error, Reader, Result, Step, Test, Value, Values};
+
+use crate::interpreter::ACTION;
+use crate::outline::typed;
+use crate::scan::noting;
+use crate::tree::Tree;
+
+const NAME_COLUMNS: [&str; 7] =
+    ["test", "name", "case", "test case", "testcase", "test name", "id"];
+/// What people write where a classification does not apply, or does not matter.
+const BLANKS: [&str; 8] = ["", "-", "–", "—", "*", "na", "n/a", "?"];
+
+enum Column {
+    Name,
+    Input(u16),
+    Result(String),
+}
+
+pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
+    let outline = &tree.outline;
+    let records = read_records(path, reader, |name| column(tree, name).is_some())?;
+    let header = records.header();
+    let known = header.filled().filter_map(|cell| Some((cell, column(tree, cell.text())?)));
+    let columns: Vec<(Cell, Column)> = known.collect();
+    let heads =
+        |p| columns.iter().filter(move |(_, own)| matches!(own, Column::Input(own) if *own == p));
+    let mut errors = Vec::new();
+    for (cell, _) in outline.inputs().filter_map(|p| heads(p).nth(1)) {
+        let message = format!("there are two columns for `{}`", cell.text());
+        errors.push(Diagnostic::error("sheet", message).at(cell.place()));
+    }
+    // Other columns are remarks, unless they look like one that is missing.
+    let missing = outline.inputs().filter(|&p| heads(p).next().is_none());
+    let missing: Vec<&String> = missing.map(|p| &outline.parameter(p).name).collect();
+    for cell in header.filled().filter(|cell| column(tree, cell.text()).is_none()) {
+        let error = || outline.unknown_parameter(cell.text()).at(cell.place());
+        errors.extend(closest(cell.text(), &missing).map(|_| error()));
+    }
+
+    let mut tests = Vec::new();
+    for row in records.rows() {
+        let place = Some(Box::new(row.place()));
+        let mut step = Step { action: ACTION.to_owned(), place: place.clone(), ..Step::default() };
+        let (mut name, mut inputs) = (None, Vec::new());
+        for (head, column) in &columns {
+            let cell = row.cell(head.column);
+            match column {
+                Column::Name => name = name.or(Some(cell.text()).filter(|text| !text.is_empty())),
+                Column::Input(parameter) => {
+                    let value = noting(value(tree, *parameter, cell), &mut errors).flatten();
+                    inputs.extend(value.map(|value| (*parameter, value)));
+                }
+                Column::Result(_) if ["", "?"].contains(&cell.text()) => {}
+                Column::Result(result) => {
+                    drop(step.expect.values.insert(result.clone(), expected(cell.text())))
+                }
+            }
+        }
+        inputs.sort_by_key(|input| input.0);
+        step.inputs = inputs
+            .into_iter()
+            .map(|(p, value)| (outline.parameter(p).name.clone(), value))
+            .collect();
+        // A row with no value is a heading or a total.
+        if !step.inputs.is_empty() {
+            let name = name.map_or_else(|| format!("row {}", row.number()), str::to_owned);
+            tests.push(Test { place, ..Test::new(name, Values::new(), vec![step]) });
+        }
+    }
+    Error::on_errors(errors).map(|_| tests)
+}
+
+fn column(tree: &Tree, name: &str) -> Option<Column> {
+    let outline = &tree.outline;
+    let result = |name: &str| {
+        let declared = tree.parts.expectations.iter().map(|expectation| &expectation.name);
+        let results = outline.parameters.iter().filter(|own| own.result).map(|own| &own.name);
+        declared.chain(results).find(|own| fold(own) == name).cloned().map(Column::Result)
+    };
+    let folded = fold(name);
+    let input = outline.parameter_named(name).filter(|&p| !outline.parameter(p).result);
+    (input.map(Column::Input))
+        .or_else(|| result(&folded))
+        .or_else(|| result(folded.strip_prefix("expect ").or(folded.strip_prefix("expected "))?))
+        .or_else(|| NAME_COLUMNS.contains(&folded.as_str()).then_some(Column::Name))
+}
+
+fn value(tree: &Tree, parameter: u16, cell: Cell) -> Result<Option<Value>> {
+    let (outline, text) = (&tree.outline, cell.text());
+    let mut found = outline.value_named(parameter, text);
+    if found.is_none() {
+        found = cell.number()?.and_then(|number| outline.value_named(parameter, &number));
+    }
+    match found.and_then(|value| outline.class((parameter, value))) {
+        Some(class) if outline.nodes[class.node].aliases.iter().any(|alias| alias == text) => {
+            Ok(Some(text.into()))
+        }
+        Some(class) => Ok(Some(class.value.clone())),
+        None if BLANKS.contains(&fold(text).as_str()) => Ok(None),
+        None => Err(outline.unknown_value(parameter, text).at(cell.place()).into()),
+    }
+}
+
+/// Spreadsheets write Booleans in capitals.
+fn expected(text: &str) -> Value {
+    typed(
+        if ["TRUE", "FALSE"].contains(&text) { text.to_lowercase() } else { text.to_owned() }
+            .as_str(),
+    )
+}
