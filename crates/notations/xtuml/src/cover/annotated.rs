@@ -1,0 +1,122 @@
+//! Each body with how often its lines ran, and under each line its requirements.
+
+use std::collections::BTreeMap;
+
+use specwalk_core::{Verdict, names};
+
+use super::requirements::Subject;
+use super::{Analysis, Finding};
+use crate::code::SiteKind;
+use crate::schema::{Body, BodyId, Span, unquote};
+
+/// What stands on one line of a body.
+#[derive(Default)]
+pub(super) struct Line<'a> {
+    /// How often its least-run statement ran, leaving out those that are excluded or infeasible.
+    pub runs: Option<u64>,
+    findings: Vec<&'a Finding>,
+}
+
+type Lines<'a> = BTreeMap<(BodyId, u32), Line<'a>>;
+
+impl Analysis<'_> {
+    /// The lines that hold something to cover, by body and line number.
+    pub(super) fn lines(&self) -> Lines<'_> {
+        let sites = &self.program.sites;
+        let key = |body, span: Span| (body, self.program.schema.place(span).line);
+        let (mut lines, mut waived) = (Lines::new(), vec![false; sites.len()]);
+        for finding in &self.findings {
+            if let Subject::Site(site) = finding.demand.subject {
+                waived[site] = finding.is_waived();
+                lines
+                    .entry(key(sites[site].body, finding.demand.span))
+                    .or_default()
+                    .findings
+                    .push(finding);
+            }
+        }
+        for (site, waived) in sites.iter().zip(waived) {
+            if matches!(site.kind, SiteKind::Statement) && !waived {
+                let (line, hits) = (
+                    lines.entry(key(site.body, site.span)).or_default(),
+                    self.measurement.hits[site.probe],
+                );
+                line.runs = Some(line.runs.map_or(hits, |runs| runs.min(hits)));
+            }
+        }
+        lines
+    }
+}
+
+pub fn annotated(analysis: &Analysis) -> String {
+    let lines = analysis.lines();
+    let mut parts: Vec<String> =
+        analysis.program.schema.all::<Body>().map(|(id, _)| body(analysis, id, &lines)).collect();
+    let others =
+        analysis.findings.iter().filter(|own| !matches!(own.demand.subject, Subject::Site(_)));
+    let others: String = others.map(|own| remark(analysis, own, &own.demand.text)).collect();
+    parts.extend((!others.is_empty()).then(|| format!("== state machines\n{others}")));
+    parts.join("\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+fn body(analysis: &Analysis, id: BodyId, lines: &Lines) -> String {
+    let schema = &analysis.program.schema;
+    let (name, place) = (schema.body_name(id), schema.place(schema[id].span));
+    let mut out = format!("== {name} ({}:{})", place.file, place.line);
+    if analysis.program.code(id).is_none() {
+        return format!("{out} is {}, and is left out\n", schema[id].dialect.description());
+    }
+    out += &format!(
+        ", run {}\n",
+        names::count(analysis.measurement.hits[schema.body_probe(id)] as usize, "time")
+    );
+    let text = unquote(schema.text(schema[id].span), schema[id].quoted);
+    let filled = text.lines().filter(|own| !own.trim().is_empty());
+    let indent =
+        filled.map(|own| own.len() - own.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+    for (number, text) in
+        (place.line..).zip(text.trim_end().lines()).skip_while(|(_, own)| own.trim().is_empty())
+    {
+        let line = lines.get(&(id, number));
+        let runs = match line.and_then(|own| own.runs) {
+            None => String::new(),
+            Some(0) => "#####".to_owned(),
+            Some(runs) => runs.to_string(),
+        };
+        out += format!("{runs:>9} {number:>5} | {}", text.get(indent..).unwrap_or_default())
+            .trim_end();
+        out.push('\n');
+        let findings = line.iter().flat_map(|own| &own.findings);
+        for finding in findings.filter(|own| own.demand.criterion != "statement" || own.is_waived())
+        {
+            let text = finding
+                .demand
+                .text
+                .strip_prefix(&format!("{name}: "))
+                .unwrap_or(&finding.demand.text);
+            out += &format!("{:>15} | {}", "", remark(analysis, finding, text));
+        }
+    }
+    out
+}
+
+fn remark(analysis: &Analysis, finding: &Finding, text: &str) -> String {
+    let (criterion, tests) = (finding.demand.criterion, finding.tests());
+    let (sign, detail) = match (&finding.verdict, finding.excluded) {
+        (_, Some(own)) => ('-', format!("excluded: {}", analysis.exclusions[own].justification)),
+        (Verdict::Covered { test, .. }, _) if tests.is_empty() => {
+            ('✓', format!("by `{test}` with an earlier test"))
+        }
+        (Verdict::Covered { .. }, _) => (
+            '✓',
+            format!(
+                "by {}",
+                names::list(tests.iter().map(|&test| &analysis.tests[test].name), "and")
+            ),
+        ),
+        (Verdict::Missed { .. }, _) => ('✗', finding.verdict.detail()),
+        (Verdict::Infeasible { .. }, _) => ('⊘', finding.verdict.detail()),
+        (Verdict::Undecided(_), _) => ('?', finding.verdict.detail()),
+    };
+    format!("  {sign} {criterion}: {text} -- {detail}\n")
+}
