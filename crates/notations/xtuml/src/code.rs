@@ -145,7 +145,9 @@ pub enum Expr {
     /// A derived or referential attribute, or the current state.
     Computed(Box<Operand>, usize),
     Member(Box<Expr>, usize),
-    Element(Box<[Expr; 2]>),
+    /// An array and an index. With a value if the array is an attribute's that has no declared
+    /// length: its elements that were never set are unset attributes, and have that value.
+    Element(Box<(Expr, Expr, Option<Value>)>),
     Length(Box<Expr>),
     Unary(Unary, Box<Expr>),
     Chain(Box<Expr>, Vec<(Operator, Expr)>),

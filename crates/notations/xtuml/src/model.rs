@@ -105,8 +105,9 @@ impl Model for Executable {
         Ok(Report { stats: self.stats(), diagnostics, ..Report::default() })
     }
 
-    fn generate(&self, _: &[&str], _: Vec<Test>, _: &Options) -> Result<Report> {
-        Err(Self::searching_is_not_offered("tests are not generated from it"))
+    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
+        let report = cover::generate(&self.program, criteria, keep, &self.reader, options)?;
+        Ok(Report { stats: self.stats(), ..report })
     }
 
     fn cover(&self, criteria: &[&str], mut tests: Vec<Test>, options: &Options) -> Result<Report> {

@@ -1,6 +1,6 @@
 //! The options of this notation, and the test that they describe.
 
-use specwalk_core::Command::{Cover, Graph, Run, Simulate};
+use specwalk_core::Command::{Cover, Generate, Graph, Run, Simulate};
 use specwalk_core::{
     Command, Diagnostic, Error, Options, Result, Setting, Step, Test, Value, Values,
 };
@@ -18,7 +18,7 @@ pub const MAX_TIME: &str = "@max-time";
 /// Starts the action that runs an initialisation class.
 pub const INIT: &str = "init ";
 
-const RUNNING: &[Command] = &[Cover, Simulate, Graph, Run];
+const RUNNING: &[Command] = &[Cover, Generate, Simulate, Graph, Run];
 
 const fn setting(name: &'static str, value: &'static str, summary: &'static str) -> Setting {
     Setting { name, value: Some(value), summary, commands: RUNNING }
@@ -53,11 +53,11 @@ pub const SETTINGS: &[Setting] = &[
         "The instances, waiting events and timers that a run may have [default: 5000000]",
     ),
     Setting {
-        commands: &[Cover, Graph],
+        commands: &[Cover, Generate, Graph],
         ..setting("mcdc", "KIND", "`masking` or `unique-cause` [default: masking]")
     },
     Setting {
-        commands: &[Cover, Graph],
+        commands: &[Cover, Generate, Graph],
         ..setting(
             "exclude",
             "FILE",

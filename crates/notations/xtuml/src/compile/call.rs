@@ -240,7 +240,7 @@ fn is_assignable(argument: &Expr) -> bool {
         Expr::Member(inner, _) | Expr::ToReal(inner) | Expr::ToInteger(inner) => {
             is_assignable(inner)
         }
-        Expr::Element(parts) => is_assignable(&parts[0]),
+        Expr::Element(parts) => is_assignable(&parts.0),
         _ => false,
     }
 }

@@ -30,9 +30,11 @@ impl<'a> Compiler<'a, '_> {
             }
             Is::Member(owner, name) => self.member(owner, *name),
             Is::Index(array, index) => match self.expr(array)? {
-                (array, Type::Array(element, _)) => {
+                (array, Type::Array(element, length)) => {
                     let index = self.typed(index, &Type::Integer)?;
-                    Some((Expr::Element(Box::new([array, index])), *element))
+                    let unset = (length == 0 && is_in_attribute(&array))
+                        .then(|| self.schema.zero(&element));
+                    Some((Expr::Element(Box::new((array, index, unset))), *element))
                 }
                 (_, ty) => self.mismatch(array.span, &ty, "an array"),
             },
@@ -296,6 +298,14 @@ impl<'a> Compiler<'a, '_> {
             }
             (_, ty) => self.mismatch(owner.span, &ty, "an instance or a structure"),
         }
+    }
+}
+
+fn is_in_attribute(expr: &Expr) -> bool {
+    match expr {
+        Expr::Member(owner, _) => is_in_attribute(owner),
+        Expr::Element(parts) => is_in_attribute(&parts.0),
+        _ => matches!(expr, Expr::Stored(..)),
     }
 }
 

@@ -39,10 +39,25 @@ pub struct Measurement {
 }
 
 pub struct TestRun {
-    pub result: &'static str,
+    /// That of its worst finding.
+    severity: Option<Severity>,
     pub totals: Totals,
     pub time: i64,
     pub ending: Ending,
+}
+
+impl TestRun {
+    pub fn result(&self) -> &'static str {
+        match self.severity {
+            Some(Severity::Error) => "failed",
+            Some(Severity::Undecided) => "stopped",
+            _ => "passed",
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        !matches!(self.severity, Some(Severity::Error | Severity::Undecided))
+    }
 }
 
 pub fn measure(program: &Program, tests: &[Test], options: &Options) -> Result<Measurement> {
@@ -92,14 +107,10 @@ impl Measurement {
                 break;
             }
         }
-        let result = match findings.iter().map(|own| own.severity).min() {
-            Some(Severity::Error) => "failed",
-            Some(Severity::Undecided) => "stopped",
-            _ => "passed",
-        };
+        let severity = findings.iter().map(|own| own.severity).min();
         self.diagnostics.extend(findings);
         self.runs.push(TestRun {
-            result,
+            severity,
             totals: session.run.totals,
             time: session.run.clock.now,
             ending: session.ending,

@@ -2,6 +2,7 @@
 
 mod annotated;
 mod exclusions;
+mod generate;
 mod hints;
 mod lcov;
 mod measure;
@@ -16,6 +17,7 @@ use specwalk_logic::mcdc::Variant;
 
 pub use self::annotated::annotated;
 use self::exclusions::Exclusion;
+pub use self::generate::generate;
 pub use self::lcov::lcov;
 use self::measure::{Measurement, Way};
 use self::requirements::{Demand, Need};
@@ -156,7 +158,7 @@ pub fn report(
     let mut report = Report::new(criteria, Vec::new());
     report.diagnostics.clone_from(&analysis.measurement.diagnostics);
     report.diagnostics.extend(exclusions::unused(&analysis.exclusions, criteria));
-    let subset = (tests.len() > 1).then(|| subset::smallest(&analysis, options));
+    let subset = (tests.len() > 1).then(|| subset::smallest(&analysis, 0, options));
     report.notes.extend(subset.as_ref().map(|subset| subset.note(&tests)));
     // The findings of the tests that are dropped stay in the report.
     let Some(subset) = subset.filter(|_| options.settings.flag("minimize")) else {

@@ -19,12 +19,14 @@ pub struct Subset {
     proved: bool,
 }
 
-pub fn smallest(analysis: &Analysis, options: &Options) -> Subset {
+/// The first `fixed` tests are kept whatever they cover.
+pub fn smallest(analysis: &Analysis, fixed: usize, options: &Options) -> Subset {
     let tests_of =
         |way: &Way| way.each_ref().map(|moments| moments.iter().map(|own| own.test).collect());
     let covered = analysis.counted().filter(|own| !own.ways.is_empty());
-    let needs: IndexSet<Ways> =
+    let mut needs: IndexSet<Ways> =
         covered.clone().map(|own| own.ways.iter().map(tests_of).collect()).collect();
+    needs.extend((0..fixed).map(|test| vec![[vec![test], vec![test]]]));
     let exact = covered.clone().all(|own| analysis.measurement.knows_all_ways(own.demand.need));
     match optimum(&needs, analysis.tests.len(), options) {
         Some(tests) => Subset { tests, proved: exact },

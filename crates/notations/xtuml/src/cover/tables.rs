@@ -51,7 +51,7 @@ fn runs(analysis: &Analysis) -> Table {
             ];
             let end = format!("{} at {} s", run.ending.word(), seconds(run.time));
             [
-                &[test.name.clone(), run.result.to_owned()],
+                &[test.name.clone(), run.result().to_owned()],
                 &counts.map(|count| count.to_string())[..],
                 &[end],
             ]

@@ -3,10 +3,13 @@
 pub mod builtin;
 mod call;
 mod clock;
+mod decision;
 mod events;
 mod expression;
+mod operators;
 mod query;
 mod statement;
+mod store;
 pub mod trace;
 mod world;
 
