@@ -208,7 +208,15 @@ impl<'a> Compiler<'a, '_> {
 
     fn unary(&mut self, operator: Unary, written: &ast::Expr<'a>) -> Option<Typed> {
         let (operand, ty) = self.expr(written)?;
-        let is_handle = matches!(ty, Type::Instance(_) | Type::Set(_) | Type::Timer | Type::Any);
+        let is_handle = matches!(
+            ty,
+            Type::Instance(_)
+                | Type::Set(_)
+                | Type::Timer
+                | Type::Event
+                | Type::Component
+                | Type::Any
+        );
         let ty = match operator {
             Unary::Not if Type::Boolean.accepts(&ty) => Type::Boolean,
             Unary::Not => return self.mismatch(written.span, &ty, "boolean"),

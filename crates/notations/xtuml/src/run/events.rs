@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use specwalk_core::{Diagnostic, Limit, MAX_NESTING};
+use specwalk_core::{Diagnostic, Limit};
 
 use super::{Flow, Run, seconds};
 use crate::code::{Expr, NewEvent, Recipient};
 use crate::schema::{
-    Association, AssociationId, BodyId, Cell, ClassId, EventId, MachineId, RoutineId, RoutineKind,
-    Shape, Span, StateId, Transition,
+    Association, AssociationId, BodyId, Cell, ClassId, Dialect, EventId, MachineId, RoutineId,
+    RoutineKind, Shape, Span, StateId, Transition,
 };
 use crate::value::{Addressee, Handle, Occurrence, Value};
 
@@ -143,8 +143,7 @@ impl<'p> Run<'p> {
         let taken = match *to {
             Addressee::Instance(instance) if !self.world.is_alive(instance) => return Ok(()),
             Addressee::Instance(instance) => {
-                let mut takers = Vec::new();
-                self.takers(instance, *event, &mut takers, 0);
+                let takers = self.takers(instance, *event);
                 if takers.is_empty() {
                     let class = &schema[instance.class()].name;
                     self.cant_happen(
@@ -175,30 +174,26 @@ impl<'p> Run<'p> {
     }
 
     /// The instances that take an event: a polymorphic one goes down the links to subtypes.
-    fn takers(
-        &self,
-        instance: Handle,
-        event: EventId,
-        found: &mut Vec<(Handle, MachineId)>,
-        depth: usize,
-    ) {
-        let schema = &self.program.schema;
-        let own = &schema[event];
-        let takes = |&machine: &MachineId| match own.polymorphic {
-            true => machine != own.machine && schema[machine].takes.contains(&event),
-            false => machine == own.machine,
+    fn takers(&self, instance: Handle, event: EventId) -> Vec<(Handle, MachineId)> {
+        let (schema, own) = (&self.program.schema, &self.program.schema[event]);
+        let (mut family, mut next) = (vec![instance], 0);
+        while let Some(&member) = family.get(next).filter(|_| own.polymorphic) {
+            for subtype in schema.all::<Association>().flat_map(|(id, _)| self.subtypes(member, id))
+            {
+                if !family.contains(&subtype) {
+                    family.push(subtype);
+                }
+            }
+            next += 1;
+        }
+        let takes = |&machine: &MachineId| match (own.polymorphic, machine == own.machine) {
+            (false, is_own) => is_own,
+            (true, true) => schema[machine].cells.keys().any(|cell| cell.1 == event),
+            (true, false) => schema[machine].takes.contains(&event),
         };
-        if let Some(machine) = schema[instance.class()].lifecycle.filter(takes) {
-            if !found.contains(&(instance, machine)) {
-                found.push((instance, machine));
-            }
-        }
-        if own.polymorphic && depth < MAX_NESTING {
-            for (id, _) in schema.all::<Association>() {
-                self.subtypes(instance, id)
-                    .for_each(|subtype| self.takers(subtype, event, found, depth + 1));
-            }
-        }
+        let taker =
+            |member: Handle| Some((member, schema[member.class()].lifecycle.filter(takes)?));
+        family.into_iter().filter_map(taker).collect()
     }
 
     pub(super) fn subtypes(
@@ -270,6 +265,10 @@ impl<'p> Run<'p> {
         }
         self.trace.hit(schema.state_probe(state));
         for body in [on_the_way, schema[state].body].into_iter().flatten() {
+            if schema[body].dialect == Dialect::Unparsed {
+                self.skip(body);
+                continue;
+            }
             let code = self.oal(body)?;
             self.stack.clear();
             self.stack.push(instance.map_or(Value::Void, Value::Instance));
@@ -289,5 +288,17 @@ impl<'p> Run<'p> {
             self.world.delete(instance);
         }
         Ok(())
+    }
+
+    fn skip(&mut self, body: BodyId) {
+        let schema = &self.program.schema;
+        if self.reported.insert((schema[body].span, "dialect")) {
+            let (name, why) = (schema.body_name(body), schema[body].dialect.description());
+            self.findings.push(schema.warning(
+                "dialect",
+                schema[body].span,
+                format!("`{name}` is {why}, and is skipped"),
+            ));
+        }
     }
 }

@@ -38,6 +38,7 @@ impl Run<'_> {
                         self.charge(set.members.len() - members.len())?;
                         size
                     }
+                    Value::Event(_) | Value::Component(_) => 1,
                     _ => 0,
                 };
                 match operator {

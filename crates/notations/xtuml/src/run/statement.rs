@@ -122,6 +122,7 @@ impl<'p> Run<'p> {
     pub(super) fn create(&mut self, class: ClassId, state: Option<StateId>) -> Flow<Handle> {
         self.make_room()?;
         let schema = &self.program.schema;
+        self.charge(schema[class].attributes.len())?;
         let first =
             schema[class].lifecycle.and_then(|machine| schema[machine].states.first().copied());
         if let (None, Some(first)) = (state, first) {

@@ -1,0 +1,100 @@
+//! Damaged input may be refused, but must neither panic nor hang.
+
+use fastrand::Rng;
+
+use crate::{BOOKSTORE, LAMP, load_files, options, zoo};
+
+const OAL: &str = "create object instance k of Keeper; create object instance a of Animal; create object instance l of Lion;
+    create object instance p of Pen; create object instance s of Shift; relate k to p across R3 using s;
+    relate l to a across R4; relate k to a across R1; relate k to k across R2.'trains'; i = 0; v[1][2] = 0.5;
+    while i < Limits::most and not empty k i = i + 1; a.spot.marks[i] = v[1][2] * i / 2; end while;
+    select many all related by k->Animal[R1]->Lion[R4] where selected.noise() != \"\" or k.load % 2 == a.keeper;
+    for each x in all | l generate Animal1:feed(grams: -i) to x; if i > 1 break; elif true continue; end if; end for;
+    create event instance e of Visit1 to Visit creator; t = TIM::timer_start_recurring(microseconds: 9, event_inst: e);
+    Keeper::swap(a: i, b: s.hours); LOG::LogInfo(message: a.noise() + STRING::itoa(i: Scale::weigh())); ::admit();
+    unrelate k from p across R3 using s; delete object instance s; delete object instance k; return;";
+
+fn mutate(rng: &mut Rng, text: &str) -> String {
+    const ODD: &[&str] = &[
+        "'",
+        "\"",
+        "(",
+        ")",
+        ";",
+        "::",
+        "0",
+        "-1",
+        "9223372036854775807",
+        "é",
+        "\n",
+        "end",
+        "self",
+        "*",
+        "[",
+        "@noparse",
+    ];
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let characters: Vec<char> = text.chars().collect();
+    let mut tokens: Vec<String> =
+        characters.chunk_by(|a, b| is_word(*a) && is_word(*b)).map(String::from_iter).collect();
+    let words: Vec<usize> =
+        (0..tokens.len()).filter(|&index| tokens[index].starts_with(is_word)).collect();
+    for _ in 0..rng.usize(1..4) {
+        let (at, word) = (rng.usize(..tokens.len()), words[rng.usize(..words.len())]);
+        match rng.u8(..12) {
+            0 => tokens[at..].fill(String::new()),
+            1 => tokens[at].clear(),
+            2 | 3 => tokens[at] = ODD[rng.usize(..ODD.len())].to_owned(),
+            // Another word of the same shape is likely to get past the parser.
+            _ => {
+                let shape = |own: &str| {
+                    own.chars().next().map(|c| (c.is_numeric(), c.is_uppercase(), own.len() < 3))
+                };
+                let alike: Vec<&usize> = words
+                    .iter()
+                    .filter(|&&own| shape(&tokens[own]) == shape(&tokens[word]))
+                    .collect();
+                tokens[word] = tokens[*alike[rng.usize(..alike.len())]].clone();
+            }
+        }
+    }
+    tokens.concat()
+}
+
+#[test]
+fn damaged_models_options_and_exclusions_never_panic() {
+    let rounds =
+        std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(1_500, |rounds| rounds.parse().unwrap());
+    let criteria: Vec<&str> =
+        specwalk_xtuml::NOTATIONS[0].criteria.iter().map(|own| own.name).collect();
+    let mut ran = 0;
+    for seed in 0..rounds {
+        let mut rng = Rng::with_seed(seed);
+        let (text, entry) = match seed % 5 {
+            0 => (mutate(&mut rng, LAMP), ("init", "L".to_owned())),
+            1 => (mutate(&mut rng, BOOKSTORE), ("call", "census".to_owned())),
+            2 => (mutate(&mut rng, &zoo(OAL)), ("call", "main".to_owned())),
+            3 => (zoo(&mutate(&mut rng, OAL)), ("call", "main".to_owned())),
+            _ => (
+                BOOKSTORE.to_owned(),
+                ("call", mutate(&mut rng, "sign_in(email: \"a, b\", n = [1, {\"x\": 2}])")),
+            ),
+        };
+        let exclusions = mutate(&mut rng, "# why\nanav:*R1 is ?mpty\n  Never.\n");
+        let Ok(model) = load_files(&[("m/model.xtuml", &text), ("skip.txt", &exclusions)]) else {
+            continue;
+        };
+        let mut settings =
+            vec![(entry.0, entry.1.as_str()), ("max-steps", "3000"), ("max-depth", "50")];
+        settings.extend((seed % 5 == 4).then_some(("exclude", "skip.txt")));
+        settings.extend(matches!(seed % 5, 2 | 3).then_some(("stub", "Scale::weigh=1")));
+        let options = options(&settings);
+        model.check(&[], &options).unwrap();
+        model.pictures(&[], &options).unwrap();
+        if let Ok(report) = model.cover(&criteria, Vec::new(), &options) {
+            model.render(["lcov", "annotated"][rng.usize(..2)], &report, &options).unwrap();
+            ran += 1;
+        }
+    }
+    assert!(ran > rounds / 50, "only {ran} of the damaged models ran");
+}

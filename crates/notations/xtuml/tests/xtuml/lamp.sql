@@ -1,0 +1,25 @@
+-- BP 6.1D content: domain syschar: 3
+INSERT INTO S_DOM VALUES (1, 'lamps', '', 0, 1);
+INSERT INTO S_DT VALUES (2, 1, 'void', '');
+INSERT INTO S_DT VALUES (3, 1, 'integer', '');
+INSERT INTO S_SS VALUES (4, 'lamps', '', 'L', 1, 1, 4);
+INSERT INTO O_OBJ VALUES (5, 'Lamp', 1, 'L', '', 4);
+INSERT INTO O_ATTR VALUES (6, 5, 0, 'watts', '', '', 'watts', 0, 3);
+INSERT INTO O_OBJ VALUES (7, 'Room', 2, 'RM', '', 4);
+INSERT INTO R_REL VALUES (8, 1, '', 4);
+INSERT INTO R_PART VALUES (5, 8, 9, 1, 1, 'is lit by');
+INSERT INTO R_PART VALUES (7, 8, 10, 0, 1, 'lights');
+INSERT INTO SM_ISM VALUES (11, 5);
+INSERT INTO SM_EVT VALUES (1, 11, 0, 1, 'switch on', 0, '', 'L1', '');
+INSERT INTO SM_STATE VALUES (1, 11, 0, 'Off', 1, 0);
+INSERT INTO SM_MOAH VALUES (1, 11, 1);
+INSERT INTO SM_ACT VALUES (1, 11, 1, 'self.watts = 40;
+generate L1:''switch on'' to self;', '');
+INSERT INTO SM_STATE VALUES (2, 11, 0, 'On', 2, 0);
+INSERT INTO SM_MOAH VALUES (2, 11, 2);
+INSERT INTO SM_ACT VALUES (2, 11, 1, 'LOG::LogInfo(message: "it''s on");
+select one room related by self->RM[R1.''lights''];
+LOG::LogInteger(message: self.watts);', '');
+INSERT INTO SM_NSTXN VALUES (1, 11, 1, 1, 0);
+INSERT INTO SM_TXN VALUES (1, 11, 2, 0);
+INSERT INTO S_SYNC VALUES (12, 1, 'dim', '', 'begin null; end;', 2, 1, '', 1);
