@@ -14,6 +14,7 @@ pub mod sheet;
 mod source;
 mod suite;
 mod suite_file;
+mod test_result;
 mod value;
 pub mod xml;
 
@@ -28,7 +29,11 @@ pub use requirement::{Requirement, Verdict};
 pub use source::{Place, Source};
 pub use suite::{Call, Expect, Step, Test, name_tests};
 pub use suite_file::{FORMAT, json_error, parse_suite};
+pub use test_result::{Difference, Failure, Results, TestResult};
 pub use value::{Value, Values, same_value, show_value};
+
+/// The name of what a step returns. Unlike the state, it does not last beyond the step.
+pub const RESULT: &str = "result";
 
 /// The deepest nesting of brackets, blocks or elements that any reader accepts.
 pub const MAX_NESTING: usize = 200;

@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, FORMAT, Requirement, Severity, Test, Values, Verdict, show_value};
+use crate::{
+    Diagnostic, FORMAT, Requirement, Results, Severity, Test, Values, Verdict, show_value,
+};
 
 /// What specwalk prints as JSON, and reads back as a suite.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +61,9 @@ pub struct Summary {
     /// No suite with the same coverage has fewer steps than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lower_bound: Option<usize>,
+    /// Only in the report of `run`.
+    #[serde(flatten)]
+    pub results: Option<Results>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -210,7 +215,7 @@ impl Report {
 
     pub fn status(&self) -> Status {
         let has = |severity| self.diagnostics.iter().any(|d| d.severity == severity);
-        if has(Severity::Error) {
+        if has(Severity::Error) || self.summary.results.is_some_and(|r| r.failed + r.errors > 0) {
             Status::Finding
         } else if has(Severity::Undecided) || self.summary.tally.undecided > 0 {
             Status::Undecided

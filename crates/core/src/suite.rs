@@ -5,7 +5,10 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Machine, Outcome, Place, Result, Values, same_value, show_value};
+use crate::{
+    Diagnostic, Failure, Machine, Outcome, Place, Result, TestResult, Values, same_value,
+    show_value,
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Test {
@@ -21,6 +24,14 @@ pub struct Test {
     /// Data that the model binds to this test, for templates.
     #[serde(default, skip_serializing_if = "Values::is_empty")]
     pub data: Values,
+    /// How it went, in the report of `run`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<TestResult>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
+    /// The shortest steps found that still fail, from the same `given`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrunk: Option<Vec<Step>>,
     /// Where a test that was read from a file stands.
     #[serde(skip)]
     pub place: Option<Box<Place>>,
@@ -74,6 +85,10 @@ impl Call {
 impl Test {
     pub fn new(name: impl Into<String>, given: Values, steps: Vec<Step>) -> Self {
         Self { name: name.into(), given, steps, ..Self::default() }
+    }
+
+    pub fn without_result(self) -> Self {
+        Self { result: None, failure: None, shrunk: None, ..self }
     }
 
     /// Where a step stands, as closely as is known.

@@ -102,6 +102,23 @@ pub enum Job {
         #[arg(value_name = "MODEL|OPTION", allow_hyphen_values = true)]
         words: Vec<std::ffi::OsString>,
     },
+    /// Run tests against the real system, through an adapter
+    Run(Box<crate::run::Run>),
+    /// Write an adapter for `run` to fill in, with one method an action
+    Adapter {
+        #[arg(required = true, value_name = "MODEL")]
+        paths: Vec<PathBuf>,
+        /// python, rust or node
+        #[arg(long, value_name = "NAME")]
+        lang: String,
+        /// The file to make; a folder gets a whole Cargo project for Rust
+        #[arg(short, long, value_name = "PATH")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Write a suite as tests in your own framework
+    Export(crate::export::Job),
     /// Write a commented model to start from
     Init {
         notation: String,

@@ -52,6 +52,11 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             let to = Destination::new(&spec, Command::Graph, output, &paths, verbose)?;
             to.write(&spec.illustration(&criteria.names(), suites, &options)?, &options)
         }
+        Job::Run(run) => crate::run::run(*run, settings, verbose),
+        Job::Adapter { paths, lang, output, input } => {
+            crate::run::adapter(&open(&paths, &input, settings)?.0, &lang, output.as_deref())
+        }
+        Job::Export(job) => crate::export::run(job),
         Job::Init { notation, output } => init(&notation, output),
         Job::Pict { words } => crate::pict::exit(&words),
         Job::Schema => output::print(format!("{:#}\n", Report::schema())).map(|()| Status::Fine),
@@ -87,7 +92,7 @@ fn open(paths: &[PathBuf], input: &Input, settings: Settings) -> Result<(Spec, O
     Ok((Spec::load(paths, input.notation.as_deref(), reader, &options)?, options))
 }
 
-fn open_with_suites<'a>(
+pub fn open_with_suites<'a>(
     paths: &'a [PathBuf],
     input: &Input,
     settings: Settings,

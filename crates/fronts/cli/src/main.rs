@@ -2,9 +2,11 @@
 
 mod args;
 mod commands;
+mod export;
 mod output;
 mod pict;
 mod progress;
+mod run;
 mod simulate;
 
 use std::process::ExitCode;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use specwalk::report::{self, Style};
 use specwalk::{
-    Command, Diagnostic, Error, Layout, Options, Report, Result, Spec, Status, write_atomically,
+    Command, Diagnostic, Error, Layout, Options, Report, Result, Spec, Status, Test,
+    write_atomically,
 };
 
 use crate::args::Output;
@@ -52,7 +53,9 @@ impl<'a> Destination<'a> {
             Some(file) if failed => say(&format!("{} was not written\n", file.display())),
             Some(file) => {
                 write_atomically(file, &bytes)?;
-                let size = (self.command == Command::Generate).then(|| report::size_line(report));
+                let size = [Command::Generate, Command::Run]
+                    .contains(&self.command)
+                    .then(|| report::size_line(report));
                 let size = size.map(|line| format!(": {line}")).unwrap_or_default();
                 say(&format!("wrote {}{size}\n", file.display()));
             }
@@ -75,11 +78,35 @@ pub fn protect<'p>(file: &Path, inputs: impl IntoIterator<Item = &'p Path>) -> R
 
 /// Writes a file that the user will own, and so never replaces one.
 pub fn create(file: &Path, bytes: &[u8]) -> Result<()> {
+    expect_new(file).and_then(|()| write_atomically(file, bytes))
+}
+
+pub fn expect_new(file: &Path) -> Result<()> {
     if file.is_file() {
         let error = Diagnostic::error("file", format!("`{}` exists already", file.display()));
         return Err(error.help("name another file with `-o`").into());
     }
-    write_atomically(file, bytes)
+    Ok(())
+}
+
+/// Whether `-o` names a folder, which need not exist yet.
+pub fn is_folder(path: &Path) -> bool {
+    path.is_dir()
+        || !path.exists() && (path.extension().is_none() || path.to_string_lossy().ends_with('/'))
+}
+
+pub fn make_folder_for(file: &Path) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| Error::new("file", format!("cannot make `{}`: {cause}", folder.display())))
+}
+
+/// The tests of a JSON suite that is about to gain more. It need not exist yet.
+pub fn suite_to_extend(spec: &Spec, file: &Path, options: &Options) -> Result<Vec<Test>> {
+    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        return Err(Error::new("option", "tests are saved in a `.json` file"));
+    }
+    if file.exists() { spec.read_tests(&[file.to_owned()], options) } else { Ok(Vec::new()) }
 }
 
 /// Writes to stdout. A reader that has gone, as `head` does, is no fault.

@@ -13,6 +13,7 @@ const FORMATS: &[(&str, &str)] = &[
     ("json", "json"),
     ("markdown", "md"),
     ("csv", "csv"),
+    ("junit", "xml"),
     ("dot", "dot"),
     ("svg", "svg"),
 ];
@@ -20,7 +21,11 @@ const FORMATS: &[(&str, &str)] = &[
 /// The formats that a command has for every notation, the default first.
 pub fn common_formats(command: Command) -> impl Iterator<Item = &'static str> {
     let names = FORMATS.iter().map(|(name, _)| *name);
-    names.filter(move |name| (command == Command::Graph) == ["dot", "svg"].contains(name))
+    names.filter(move |&name| match name {
+        "dot" | "svg" => command == Command::Graph,
+        "junit" => command == Command::Run,
+        _ => command != Command::Graph,
+    })
 }
 
 impl Spec {
@@ -88,6 +93,7 @@ impl Spec {
             "json" => report::json(report, command),
             "markdown" => report::markdown(report, command),
             "csv" => report::csv(report, command),
+            "junit" => report::junit(report, self.name()),
             "dot" => report::dot(&pictures()?, &Colouring::of(report)),
             "svg" => report::svg(&pictures()?, &Colouring::of(report)),
             _ => report::text(report, command, style),

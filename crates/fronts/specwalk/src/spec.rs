@@ -139,7 +139,7 @@ impl Spec {
             });
         }
         name_tests(&mut tests);
-        Ok(tests)
+        Ok(tests.into_iter().map(Test::without_result).collect())
     }
 
     fn criteria(&self, wanted: &[&str], options: &Options) -> Result<Vec<&'static str>> {

@@ -21,9 +21,6 @@ mod syntax;
 
 use specwalk_core::{Command, Criterion, Notation, Setting};
 
-/// The name under which a step's result is expected and observed.
-const RESULT: &str = "result";
-
 const PER_INSTANCE: &str = "per-instance";
 const NO_STATE_GRAPH: &str = "no-state-graph";
 

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use specwalk_core::{Call, Choice, Diagnostic, Error, Machine, Outcome, Result, Value, Values};
+use specwalk_core::{
+    Call, Choice, Diagnostic, Error, Machine, Outcome, RESULT, Result, Value, Values,
+};
 
-use crate::RESULT;
 use crate::contracts::{Contracts, Domain, Expr, State, UseCase};
 use crate::criteria::Decided;
 use crate::interpreter::Scope;

@@ -4,6 +4,7 @@ mod diagnostics;
 mod dot;
 mod layout;
 mod markdown;
+mod run;
 mod sheet;
 mod svg;
 mod text;
@@ -15,10 +16,11 @@ use specwalk_core::{Command, Diagnostic, Report, Values};
 pub use diagnostics::diagnostics;
 pub use dot::dot;
 pub use markdown::markdown;
+pub use run::{junit, results_line};
 pub use sheet::{csv, csv_of, suite_table};
 pub use svg::{svg, svg_of};
 pub use text::{printable, size_line, steps, text};
-pub use view::{Colouring, show_values};
+pub use view::{Colouring, requirements_table, show_values};
 
 /// How text is written.
 #[derive(Clone, Copy, Debug, Default)]

@@ -23,6 +23,7 @@ pub fn markdown(report: &Report, command: Command) -> String {
             blocks.push("## Tests".to_owned());
             blocks.extend(report.tests.iter().map(|t| test(t, report)));
         }
+        Command::Run => blocks.push(section(&crate::view::results_table(report))),
         _ => {}
     }
     blocks.push(section(&requirements_table(report)));

@@ -10,6 +10,7 @@ pub fn csv(report: &Report, command: Command) -> String {
     csv_of(&match command {
         Command::Generate | Command::Path => suite_table(report),
         Command::Check => diagnostics_table(report),
+        Command::Run => crate::view::results_table(report),
         _ => requirements_table(report),
     })
 }

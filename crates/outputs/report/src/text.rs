@@ -15,6 +15,7 @@ const MAX_LISTED: usize = 50;
 pub fn text(report: &Report, command: Command, style: Style) -> String {
     let mut blocks = Vec::new();
     match command {
+        Command::Run => blocks.push(crate::run::failures(report, style.verbose)),
         Command::Generate if is_rows(report) => blocks.push(table(&suite_table(report))),
         Command::Generate | Command::Path => {
             blocks.extend(report.tests.iter().map(|t| test(t, report.layout, style)));
@@ -23,7 +24,14 @@ pub fn text(report: &Report, command: Command, style: Style) -> String {
     }
     blocks.extend(report.tables.iter().map(|t| format!("{}\n{}", t.title, table(t))));
     let listed = ["covered", "infeasible", "missed", "undecided"];
-    blocks.extend(listed[usize::from(!style.verbose)..].iter().map(|v| list(report, v, style)));
+    let unlisted = if style.verbose {
+        0
+    } else if command == Command::Run {
+        listed.len()
+    } else {
+        1
+    };
+    blocks.extend(listed[unlisted..].iter().map(|v| list(report, v, style)));
     blocks.push(report.notes.iter().map(|note| format!("note: {note}\n")).collect());
     let mut out = printable(&join(blocks));
     if !out.is_empty() {
@@ -40,16 +48,21 @@ pub fn text(report: &Report, command: Command, style: Style) -> String {
     out
 }
 
-/// `1 test, 13 steps (the fewest possible)`.
+/// `1 test, 13 steps (lower bound 13: minimal)`.
 pub fn size_line(report: &Report) -> String {
     let summary = &report.summary;
+    if summary.results.is_some() {
+        return crate::results_line(report);
+    }
     let mut line = count(summary.tests, "test");
     if !is_rows(report) {
         line += &format!(", {}", count(summary.steps, "step"));
     }
     match summary.lower_bound {
-        Some(bound) if bound >= summary.steps => line + &format!(" (lower bound {bound}: minimal)"),
-        Some(bound) => line + &format!(" (lower bound {})", thousands(bound as u128)),
+        Some(bound) => {
+            let minimal = if bound >= summary.steps { ": minimal" } else { "" };
+            line + &format!(" (lower bound {}{minimal})", thousands(bound as u128))
+        }
         None => line,
     }
 }

@@ -43,7 +43,7 @@ pub(crate) fn criteria_table(report: &Report) -> Table {
     Table { title: "Coverage".to_owned(), columns: columns.map(String::from).into(), rows }
 }
 
-pub(crate) fn requirements_table(report: &Report) -> Table {
+pub fn requirements_table(report: &Report) -> Table {
     let columns = ["criterion", "requirement", "verdict", "detail", "tags"];
     let rows = report.requirements.iter().map(|r| {
         let verdict = r.verdict.name().to_owned();
@@ -51,6 +51,21 @@ pub(crate) fn requirements_table(report: &Report) -> Table {
     });
     let rows = rows.map(Row::from).collect();
     Table { title: "Requirements".to_owned(), columns: columns.map(String::from).into(), rows }
+}
+
+pub(crate) fn results_table(report: &Report) -> Table {
+    let rows = report.tests.iter().map(|test| {
+        let result = test.result.map(|result| format!("{result:?}").to_lowercase());
+        let account = crate::run::account(test, report.layout, false);
+        Row::from(vec![
+            test.name.clone(),
+            test.steps.len().to_string(),
+            result.unwrap_or_default(),
+            account,
+        ])
+    });
+    let columns = ["test", "steps", "result", "detail"].map(String::from).into();
+    Table { title: "Results".to_owned(), columns, rows: rows.collect() }
 }
 
 pub(crate) fn diagnostics_table(report: &Report) -> Table {

@@ -206,13 +206,8 @@ impl Simulator<'_> {
 
     fn save(&self, file: &str) -> Result<()> {
         let path = PathBuf::from(file.trim_matches('"'));
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            return Err(Error::new("command", "`save` takes the name of a `.json` file"));
-        }
-        let existing =
-            path.exists().then(|| self.spec.read_tests(std::slice::from_ref(&path), self.options));
-        let report =
-            self.simulation.saved("simulation", existing.transpose()?.unwrap_or_default())?;
+        let existing = output::suite_to_extend(self.spec, &path, self.options)?;
+        let report = self.simulation.saved("simulation", existing)?;
         write_atomically(&path, report::json(&report, Command::Cover).as_bytes())?;
         print(&format!("{} now has {}\n", path.display(), names::count(report.tests.len(), "test")))
     }

@@ -107,7 +107,7 @@ impl<'a> Resolver<'a> {
             if self
                 .model
                 .tables
-                .get(crate::RESULT)
+                .get(specwalk_core::RESULT)
                 .is_some_and(|table| table.parameters == Some(vec![]))
             {
                 let message = "a step's result is called `result`, so no variable may be";

@@ -1,0 +1,56 @@
+//! How a test went against a real system.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Place, Test, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TestResult {
+    Passed,
+    /// The system did not do what the model does.
+    Failed,
+    /// The test could not be carried out, which says nothing about the system.
+    Error,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Failure {
+    /// Counts from 1; 0 is the reset.
+    pub step: usize,
+    pub message: String,
+    pub differences: Vec<Difference>,
+    /// The part of the model that decided the step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// The end of what the adapter wrote to stderr during the test.
+    pub stderr: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    pub name: String,
+    pub expected: Value,
+    pub observed: Value,
+}
+
+/// How many tests had each result.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    pub passed: usize,
+    pub failed: usize,
+    pub errors: usize,
+}
+
+impl Results {
+    pub fn of(tests: &[Test]) -> Self {
+        let count = |result| tests.iter().filter(|test| test.result == Some(result)).count();
+        Self {
+            passed: count(TestResult::Passed),
+            failed: count(TestResult::Failed),
+            errors: count(TestResult::Error),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! `specwalk export`.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use specwalk::export::{Export, TARGETS, target_named};
+use specwalk::{Diagnostic, Error, Reader, Result, Source, Status, parse_suite, write_atomically};
+
+use crate::output;
+
+#[derive(Args)]
+pub struct Job {
+    /// A JSON suite, as `generate -o suite.json` writes it
+    #[arg(required_unless_present = "print_template")]
+    suite: Option<PathBuf>,
+    #[arg(long, value_name = "NAME", required_unless_present = "template", help = targets())]
+    to: Option<String>,
+    /// Fill this minijinja template instead
+    #[arg(long, value_name = "FILE", conflicts_with = "to")]
+    template: Option<PathBuf>,
+    /// Print the template of `--to`, to start your own from
+    #[arg(long, requires = "to")]
+    print_template: bool,
+    /// Replace an action's default call by a template; in a FOLDER, each file is named after its action
+    #[arg(long, value_name = "ACTION=FILE|FOLDER")]
+    scenario: Vec<String>,
+    /// The name in file, class and module names [default: the suite file's]
+    #[arg(long)]
+    name: Option<String>,
+    /// The Java package of the tests and the driver
+    #[arg(long, value_name = "NAME")]
+    package: Option<String>,
+    /// The file or folder to write to. A driver is added beside it, unless there is one
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// The encoding of text files that have no byte order mark [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+}
+
+fn targets() -> String {
+    TARGETS.iter().map(|target| target.name).collect::<Vec<_>>().join(", ")
+}
+
+pub fn run(job: Job) -> Result<Status> {
+    let target = job.to.as_deref().map(target_named).transpose()?;
+    let Some(suite) = job.suite.filter(|_| !job.print_template) else {
+        let none = || Error::new("option", "this target is a table, and has no template");
+        let template = target.and_then(|target| target.template).ok_or_else(none)?;
+        match job.output {
+            Some(file) => output::create(&file, template.as_bytes())?,
+            None => output::print(template)?,
+        }
+        return Ok(Status::Fine);
+    };
+    let reader = crate::commands::reader(job.encoding.as_deref())?;
+    let report = parse_suite(&reader.text(&suite)?)
+        .map_err(|error| explain_model(&suite, &reader, error))?;
+    let stem = suite.file_name().unwrap_or_default().to_string_lossy();
+    let name = job.name.as_deref().or(stem.split('.').next()).unwrap_or_default();
+    let scenarios = scenarios(&job.scenario, &reader)?;
+    let mut export = Export::new(&report, name)
+        .with_scenarios(&scenarios)?
+        .in_package(job.package.as_deref())?;
+
+    let file = match (job.output, target) {
+        (Some(folder), Some(target)) if output::is_folder(&folder) => {
+            Some(folder.join(export.file_name(target)))
+        }
+        (file, _) => file,
+    };
+    if let Some(file) = &file {
+        let fragments = scenarios.iter().map(|(_, source)| Path::new(source.name()));
+        output::protect(
+            file,
+            [&suite].into_iter().chain(&job.template).map(PathBuf::as_path).chain(fragments),
+        )?;
+        export = export.written_to(file);
+    }
+    let (bytes, driver) = match (target, &job.template) {
+        (Some(target), _) => (export.to(target)?, export.driver(target)?),
+        (None, template) => {
+            (export.fill(&reader.text(template.as_deref().unwrap_or(&suite))?)?.into_bytes(), None)
+        }
+    };
+    let Some(file) = file else {
+        if std::str::from_utf8(&bytes).is_err() && std::io::stdout().is_terminal() {
+            return Err(Error::new("option", "this target is not text: name a file with `-o`"));
+        }
+        output::print(bytes)?;
+        if let Some((name, _)) = driver {
+            output::say(&format!(
+                "these tests call {name}; with `-o`, a first version of it is written too\n"
+            ));
+        }
+        return Ok(Status::Fine);
+    };
+    let driver = driver.map(|(name, text)| (file.with_file_name(name), text));
+    if driver.as_ref().is_some_and(|(driver, _)| *driver == file) {
+        return Err(Error::new(
+            "option",
+            format!("`{}` is the driver's name, and is not overwritten", file.display()),
+        ));
+    }
+    output::make_folder_for(&file)?;
+    write_atomically(&file, &bytes)?;
+    output::say(&format!("wrote {}\n", file.display()));
+    if let Some((driver, text)) = driver.filter(|(driver, _)| driver.symlink_metadata().is_err()) {
+        output::make_folder_for(&driver)?;
+        output::create(&driver, text.as_bytes())?;
+        output::say(&format!(
+            "wrote {}: fill it in, to connect the tests to your system\n",
+            driver.display()
+        ));
+    }
+    Ok(Status::Fine)
+}
+
+fn explain_model(path: &Path, reader: &Reader, error: Error) -> Error {
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    if is_json || specwalk::notation_for(path, reader).is_err() {
+        return error;
+    }
+    let error = Diagnostic::error(
+        "suite",
+        format!("`{}` is a model, and `export` takes a suite", path.display()),
+    );
+    error.help("write one with `specwalk generate MODEL -o suite.json`").into()
+}
+
+fn scenarios(given: &[String], reader: &Reader) -> Result<Vec<(String, Source)>> {
+    let mut scenarios = Vec::new();
+    for text in given {
+        match text.split_once('=').filter(|_| !reader.is_folder(Path::new(text))) {
+            Some((action, file)) => {
+                scenarios.push((action.trim().to_owned(), reader.text(Path::new(file))?))
+            }
+            None => {
+                let path = Path::new(text);
+                for file in if reader.is_folder(path) {
+                    reader.files_below(path)?
+                } else {
+                    vec![path.to_owned()]
+                } {
+                    let name = file.file_name().unwrap_or_default().to_string_lossy();
+                    scenarios.push((
+                        name.split('.').next().unwrap_or_default().to_owned(),
+                        reader.text(&file)?,
+                    ));
+                }
+            }
+        }
+    }
+    Ok(scenarios)
+}

@@ -1,0 +1,154 @@
+//! `specwalk run` and `specwalk adapter`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::Args;
+use specwalk::{
+    Command, Error, Result, Runner, Selection, Settings, Spec, Status, export, names, report,
+    write_atomically,
+};
+
+use crate::args::{Criteria, Input, Output, seconds};
+use crate::commands::open_with_suites;
+use crate::output::{self, Destination};
+
+#[derive(Args)]
+pub struct Run {
+    /// The model, and then any suites; with none, the default suite is generated
+    #[arg(required = true, value_name = "MODEL|SUITE")]
+    paths: Vec<PathBuf>,
+    /// The shell command that connects to the system; `specwalk adapter` writes one
+    #[arg(long, value_name = "CMD")]
+    adapter: String,
+    #[command(flatten)]
+    criteria: Criteria,
+    /// Take N steps of random walks, beside any suite or criterion that is given
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    walk: Option<u32>,
+    /// The most steps in a generated test or a walk [default for walks: 50]
+    #[arg(long, value_name = "N")]
+    max_length: Option<NonZeroUsize>,
+    /// How long the adapter may take for one step, or to start
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    timeout: Duration,
+    /// Run N adapters at once; each finds its number, from 0, in SPECWALK_JOB
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Run only the K-th of N shares of the tests
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    shard: Option<(NonZeroUsize, NonZeroUsize)>,
+    /// Run only the tests whose name or tag holds TEXT
+    #[arg(short = 'k', long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Stop at the first test that does not pass
+    #[arg(long)]
+    fail_fast: bool,
+    /// Do not look for a shorter sequence that fails
+    #[arg(long)]
+    no_shrink: bool,
+    /// Add each shrunk failure to this JSON suite, as a regression test
+    #[arg(long, value_name = "SUITE")]
+    save_failures: Option<PathBuf>,
+    /// Also write JUnit XML to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    input: Input,
+}
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
+    /// What a shell reports for a command that Ctrl-C ended.
+    const INTERRUPTED_CODE: i32 = 130;
+    let (spec, mut options, suites) = open_with_suites(&args.paths, &args.input, settings)?;
+    options.max_length = args.max_length.map(usize::from);
+    let to = Destination::new(&spec, Command::Run, args.output, &args.paths, verbose)?;
+    args.junit
+        .iter()
+        .try_for_each(|file| output::protect(file, args.paths.iter().map(PathBuf::as_path)))?;
+    let saved = args
+        .save_failures
+        .as_deref()
+        .map(|file| output::suite_to_extend(&spec, file, &options))
+        .transpose()?;
+    let selection = Selection {
+        suite: (!suites.is_empty()).then(|| spec.read_tests(suites, &options)).transpose()?,
+        criteria: args.criteria.names().into_iter().map(String::from).collect(),
+        walk: args.walk.unwrap_or(0) as usize,
+        filters: args.filter,
+        shard: args.shard,
+    };
+    let (timeout, jobs, fail_fast) = (args.timeout, args.jobs, args.fail_fast);
+    let runner =
+        Runner { adapter: args.adapter, timeout, jobs, fail_fast, shrink: !args.no_shrink };
+
+    // Adapters are in process groups of their own, which the terminal's Ctrl-C does not reach.
+    let monitor = options.monitor.clone();
+    ctrlc::set_handler(move || {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+        monitor.cancel();
+    })
+    .map_err(|cause| Error::new("signal", format!("cannot watch for Ctrl-C: {cause}")))?;
+    let report = spec.run(selection, &runner, &options);
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        output::say("interrupted\n");
+        std::process::exit(INTERRUPTED_CODE);
+    }
+
+    let report = report?;
+    let status = to.write(&report, &options)?;
+    args.junit.iter().try_for_each(|file| {
+        write_atomically(file, report::junit(&report, spec.name()).as_bytes())
+    })?;
+    if let Some((file, old)) =
+        args.save_failures.zip(saved).filter(|_| report.tests.iter().any(|t| t.shrunk.is_some()))
+    {
+        let suite = spec.regressions(&report, old, &options)?;
+        write_atomically(&file, report::json(&suite, Command::Cover).as_bytes())?;
+        output::say(&format!(
+            "{} now has {}\n",
+            file.display(),
+            names::count(suite.tests.len(), "test")
+        ));
+    }
+    Ok(status)
+}
+
+pub fn adapter(spec: &Spec, language: &str, path: Option<&Path>) -> Result<Status> {
+    let text =
+        export::adapter(spec.name(), &spec.model().actions(), spec.model().layout(), language)?;
+    let Some(path) = path else { return output::print(text).map(|()| Status::Fine) };
+    let mut files = vec![(path.to_owned(), text.as_str())];
+    if output::is_folder(path) {
+        files =
+            match export::LANGUAGES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(language)) {
+                Some((_, extension @ ("py" | "mjs"), _)) => {
+                    vec![(path.join(format!("adapter.{extension}")), &text)]
+                }
+                _ => vec![
+                    (path.join("Cargo.toml"), export::RUST_MANIFEST),
+                    (path.join("src/main.rs"), &text),
+                ],
+            };
+    }
+    files.iter().try_for_each(|(file, _)| output::expect_new(file))?;
+    for (file, text) in files {
+        output::make_folder_for(&file)?;
+        output::create(&file, text.as_bytes())?;
+        output::say(&format!("wrote {}\n", file.display()));
+    }
+    Ok(Status::Fine)
+}
+
+fn shard(text: &str) -> std::result::Result<(NonZeroUsize, NonZeroUsize), String> {
+    let parsed = text.split_once('/').and_then(|(k, n)| Some((k.parse().ok()?, n.parse().ok()?)));
+    parsed
+        .filter(|(k, n)| k <= n)
+        .ok_or_else(|| "give K/N with K from 1 to N, such as 2/4".to_owned())
+}

@@ -1,0 +1,137 @@
+//! Running tests against a real system.
+
+use std::num::NonZeroUsize;
+
+use specwalk_core::{Error, Options, Report, Result, Results, Status, Test, name_tests, names};
+use specwalk_runner::{Runner, walks};
+
+use crate::Spec;
+
+/// Which tests to run.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// With none, and no walks, a suite is generated for `criteria`.
+    pub suite: Option<Vec<Test>>,
+    pub criteria: Vec<String>,
+    /// How many steps of random walks to add.
+    pub walk: usize,
+    /// Keeps the tests whose name or tags hold any of these, in any case. None keeps all.
+    pub filters: Vec<String>,
+    /// The K-th of N shares, counted from 1.
+    pub shard: Option<(NonZeroUsize, NonZeroUsize)>,
+}
+
+impl Spec {
+    /// Runs tests through an adapter. The report's coverage is that of the steps that passed.
+    pub fn run(&self, selection: Selection, runner: &Runner, options: &Options) -> Result<Report> {
+        let criteria: Vec<&str> = selection.criteria.iter().map(String::as_str).collect();
+        let mut generated = None;
+        let mut tests = match selection.suite {
+            Some(tests) => tests,
+            None if selection.walk > 0 && criteria.is_empty() => Vec::new(),
+            None => match self.generate(&criteria, options)? {
+                report if report.status() == Status::Finding => return Ok(report),
+                report => generated.insert(report).tests.clone(),
+            },
+        };
+        tests.extend(walks(self.model(), selection.walk, options)?);
+        name_tests(&mut tests);
+        let tests = shard(filter(tests, &selection.filters)?, selection.shard);
+
+        // Measuring first also refuses a suite that is not this model's, before the system sees it.
+        let planned = tests.len();
+        let mut report =
+            match generated.filter(|all| all.tests.len() == planned && selection.walk == 0) {
+                Some(report) => report,
+                None => self.cover(&criteria, tests, options)?,
+            };
+        let runs = runner.run(self.model(), std::mem::take(&mut report.tests), options)?;
+        let results = Results::of(&runs.tests);
+        if results.passed < planned {
+            let passed = |test: &Test| {
+                let steps = test
+                    .failure
+                    .as_ref()
+                    .map_or(test.steps.len(), |failure| failure.step.saturating_sub(1));
+                Test::new(&test.name, test.given.clone(), test.steps[..steps].to_vec())
+            };
+            report = self.cover(
+                &criteria,
+                runs.tests.iter().map(passed).filter(|t| !t.steps.is_empty()).collect(),
+                options,
+            )?;
+        }
+        if runs.tests.len() < planned {
+            let left = format!("{} did not run", names::count(planned - runs.tests.len(), "test"));
+            match options.monitor.stopped() {
+                Some(limit) => report
+                    .diagnostics
+                    .push(crate::Diagnostic::undecided("stopped", left).help(limit.to_string())),
+                None => report.notes.push(left + ", because of `--fail-fast`"),
+            }
+        }
+        let blind =
+            "the adapter observed nothing, so only whether each call was accepted has been checked";
+        report.notes.extend(runs.blind.then(|| blind.to_owned()));
+        report.set_tests(runs.tests);
+        (report.summary.results, report.summary.lower_bound) = (Some(results), None);
+        Ok(report)
+    }
+
+    /// `tests` and, after them, each shrunk failure of `run` that they do not hold yet.
+    pub fn regressions(
+        &self,
+        run: &Report,
+        mut tests: Vec<Test>,
+        options: &Options,
+    ) -> Result<Report> {
+        for test in &run.tests {
+            let Some((steps, last)) =
+                test.shrunk.as_ref().and_then(|steps| Some((steps, steps.last()?)))
+            else {
+                continue;
+            };
+            let calls = || steps.iter().map(crate::Step::call);
+            if !tests.iter().any(|old| {
+                old.given == test.given && old.steps.iter().map(crate::Step::call).eq(calls())
+            }) {
+                let name = format!("regression at {}", run.layout.call(&last.action, &last.inputs));
+                tests.push(Test::new(name, test.given.clone(), steps.clone()));
+            }
+        }
+        self.cover(&[], tests, options)
+    }
+}
+
+fn filter(mut tests: Vec<Test>, filters: &[String]) -> Result<Vec<Test>> {
+    let wanted = |text: &String| {
+        filters.iter().any(|filter| names::fold(text).contains(&names::fold(filter)))
+    };
+    tests.retain(|test| filters.is_empty() || wanted(&test.name) || test.tags.iter().any(wanted));
+    match (&tests[..], filters) {
+        ([], []) => Err(Error::new("suite", "there are no tests to run")),
+        ([], _) => Err(Error::new(
+            "option",
+            format!("no test's name or tag holds {}", names::list(filters, "or")),
+        )),
+        _ => Ok(tests),
+    }
+}
+
+/// Deals the tests out, the longest first, each to the share that has the fewest steps so far.
+fn shard(tests: Vec<Test>, shard: Option<(NonZeroUsize, NonZeroUsize)>) -> Vec<Test> {
+    use std::cmp::Reverse;
+    let Some((own, shares)) = shard else { return tests };
+    let mut order: Vec<usize> = (0..tests.len()).collect();
+    order.sort_by_key(|&index| Reverse(tests[index].steps.len()));
+    let mut loads: std::collections::BinaryHeap<_> =
+        (1..=shares.get().min(tests.len())).map(|k| Reverse((0, k))).collect();
+    let mut kept = vec![false; tests.len()];
+    for index in order {
+        if let Some(mut lightest) = loads.peek_mut() {
+            lightest.0.0 += tests[index].steps.len() + 1;
+            kept[index] = lightest.0.1 == own.get();
+        }
+    }
+    tests.into_iter().zip(kept).filter_map(|(test, kept)| kept.then_some(test)).collect()
+}

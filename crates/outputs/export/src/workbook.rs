@@ -1,0 +1,64 @@
+//! A suite as a table, for people who run tests by hand or keep them in a spreadsheet.
+
+use std::collections::HashMap;
+
+use rust_xlsxwriter::{Format, Workbook, XlsxError};
+use specwalk_core::{Error, Report, Result, Table, Verdict};
+
+/// A step that covers more, as a row of a covering array does, lists the first few.
+const MAX_LISTED: usize = 20;
+
+/// A row for each step, with what it covers if the suite says.
+pub(crate) fn tests_table(report: &Report) -> Table {
+    let mut table = specwalk_report::suite_table(report);
+    let mut covers = HashMap::<_, Vec<&str>>::new();
+    for requirement in &report.requirements {
+        if let Verdict::Covered { test, step } = &requirement.verdict {
+            covers.entry((test, *step.max(&1))).or_default().push(&requirement.id);
+        }
+    }
+    if !covers.is_empty() {
+        table.columns.push("covers".to_owned());
+        let steps =
+            report.tests.iter().flat_map(|test| (1..=test.steps.len()).map(|n| (&test.name, n)));
+        for (row, step) in table.rows.iter_mut().zip(steps) {
+            let all = covers.remove(&step).unwrap_or_default();
+            let more =
+                all.len().checked_sub(MAX_LISTED + 1).map(|n| format!("; and {} more", n + 1));
+            row.cells.push(all[..all.len().min(MAX_LISTED)].join("; ") + &more.unwrap_or_default());
+        }
+    }
+    table
+}
+
+pub(crate) fn xlsx(report: &Report) -> Result<Vec<u8>> {
+    let write = || -> std::result::Result<Vec<u8>, XlsxError> {
+        let mut workbook = Workbook::new();
+        // The same suite gives the same bytes.
+        let created = rust_xlsxwriter::ExcelDateTime::from_ymd(2000, 1, 1)?;
+        workbook
+            .set_properties(&rust_xlsxwriter::DocProperties::new().set_creation_datetime(&created));
+        for table in [tests_table(report), specwalk_report::requirements_table(report)] {
+            let sheet = workbook.add_worksheet().set_name(&table.title)?;
+            sheet.write_row_with_format(0, 0, &table.columns, &Format::new().set_bold())?;
+            for (row, cells) in (1..).zip(&table.rows) {
+                for (column, cell) in (0..=u16::MAX).zip(&cells.cells) {
+                    // Only what a spreadsheet shows again as it was written becomes a number.
+                    match cell
+                        .parse::<f64>()
+                        .ok()
+                        .filter(|n| n.is_finite() && cell.len() <= 11 && n.to_string() == *cell)
+                    {
+                        Some(number) => sheet.write_number(row, column, number)?,
+                        None => sheet.write_string(row, column, cell)?,
+                    };
+                }
+            }
+            sheet.set_freeze_panes(1, 0)?.set_autofit_max_width(500).autofit();
+        }
+        workbook.save_to_buffer()
+    };
+    write().map_err(|cause| {
+        Error::new("export", format!("this suite does not fit in a workbook: {cause}"))
+    })
+}

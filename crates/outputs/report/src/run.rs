@@ -1,0 +1,118 @@
+//! What `run` found, as text and as JUnit XML.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use specwalk_core::names::count;
+use specwalk_core::{Failure, Layout, Report, Step, Test, TestResult, Value, show_value};
+
+use crate::text::{printable, steps};
+
+/// Without `--verbose`: how many failures are told in full, and how many steps of each.
+const MAX_TOLD: usize = 10;
+const MAX_STEPS: usize = 15;
+
+pub(crate) fn failures(report: &Report, verbose: bool) -> String {
+    let bad: Vec<&Test> = report.tests.iter().filter(|test| test.failure.is_some()).collect();
+    let told = if verbose { bad.len() } else { bad.len().min(MAX_TOLD) };
+    let mut blocks = Vec::new();
+    for test in &bad[..told] {
+        let word = if test.result == Some(TestResult::Failed) { "FAILED" } else { "ERROR" };
+        blocks.push(format!("{word} {}\n{}", test.name, account(test, report.layout, verbose)));
+    }
+    blocks.extend(
+        (told < bad.len())
+            .then(|| format!("and {} more; `--verbose` tells them\n", bad.len() - told)),
+    );
+    blocks.join("\n")
+}
+
+/// `3 tests, 40 steps: 2 passed, 1 failed, 0 errors`.
+pub fn results_line(report: &Report) -> String {
+    let (summary, results) = (report.summary, report.summary.results.unwrap_or_default());
+    let size = format!("{}, {}", count(summary.tests, "test"), count(summary.steps, "step"));
+    format!(
+        "{size}: {} passed, {} failed, {}",
+        results.passed,
+        results.failed,
+        count(results.errors, "error")
+    )
+}
+
+/// The steps, expected against observed, the model's line, and the adapter's stderr.
+pub(crate) fn account(test: &Test, layout: Layout, verbose: bool) -> String {
+    let Some(Failure { step, message, differences, place, stderr }) = test.failure.as_deref()
+    else {
+        return String::new();
+    };
+    let listed = |all: &[Step]| {
+        let text = steps(all, layout);
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let hidden = if verbose { 0 } else { lines.len().saturating_sub(MAX_STEPS) };
+        format!("{}{}", if hidden > 0 { "  ...\n" } else { "" }, lines[hidden..].concat())
+    };
+    let mut out = listed(&test.steps[..(*step).min(test.steps.len())]);
+    out += &if *step == 0 {
+        format!("  reset: {message}\n")
+    } else {
+        format!("  step {step}: {message}\n")
+    };
+    for difference in differences {
+        let alike = show_value(&difference.expected) == show_value(&difference.observed);
+        let show = if alike { Value::to_string } else { show_value };
+        out += &format!(
+            "    {}: expected {}, observed {}\n",
+            difference.name,
+            show(&difference.expected),
+            show(&difference.observed)
+        );
+    }
+    if let Some(place) = place {
+        out += &format!("  model: {place}\n");
+        let line = place
+            .span
+            .as_ref()
+            .map(|(source, _)| &source.text()[source.line_range(place.line as usize)]);
+        out.extend(
+            line.filter(|line| line.len() <= 500).map(|line| format!("    {}\n", line.trim())),
+        );
+    }
+    if !stderr.is_empty() {
+        out += "  stderr:\n";
+        out.extend(stderr.lines().map(|line| format!("    {line}\n")));
+    }
+    if let Some(shrunk) = test.shrunk.as_ref().filter(|shrunk| shrunk.len() < *step) {
+        out += &format!(
+            "  shrunk to {}, of which the last fails:\n{}",
+            count(shrunk.len(), "step"),
+            listed(shrunk)
+        );
+    }
+    printable(&out)
+}
+
+/// `name` is the suite's.
+pub fn junit(report: &Report, name: &str) -> String {
+    let mut suite = TestSuite::new(name);
+    for test in &report.tests {
+        let mut case = TestCase::new(test.name.as_str(), TestCaseStatus::success());
+        case.set_classname(name);
+        if let Some(failure) = &test.failure {
+            let failed = test.result == Some(TestResult::Failed);
+            case.status = TestCaseStatus::non_success(if failed {
+                NonSuccessKind::Failure
+            } else {
+                NonSuccessKind::Error
+            });
+            case.status.set_message(failure.message.as_str()).set_description(account(
+                test,
+                report.layout,
+                true,
+            ));
+            case.set_system_err(failure.stderr.as_str());
+        }
+        suite.add_test_case(case);
+    }
+    quick_junit::Report::new(name)
+        .add_test_suite(suite)
+        .to_string()
+        .expect("memory takes any write")
+}
