@@ -151,6 +151,10 @@ pub enum Expr {
     Length(Box<Expr>),
     Unary(Unary, Box<Expr>),
     Chain(Box<Expr>, Vec<(Operator, Expr)>),
+    /// A chain of integers, which is worked out without making values on the way.
+    Arithmetic(Box<Expr>, Vec<(Operator, Expr)>),
+    /// Of two integers.
+    Comparison(Operator, Box<[Expr; 2]>),
     /// `and` if the flag is false, and `or` if it is true: the value that settles it.
     Junction(bool, Vec<Expr>),
     ToInteger(Box<Expr>),
@@ -183,6 +187,7 @@ pub enum Recipient {
 }
 
 pub struct Predicate {
+    pub span: Span,
     pub site: usize,
     pub probe: Probe,
     pub logic: Decision,

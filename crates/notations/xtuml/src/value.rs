@@ -80,6 +80,21 @@ impl Value {
         Self::String(Arc::new(text.into()))
     }
 
+    #[inline]
+    pub fn as_handle(&self) -> Handle {
+        if let Self::Instance(instance) = self { *instance } else { Handle::EMPTY }
+    }
+
+    /// Spares the plain values that loops overwrite a call to the destructor.
+    #[inline]
+    pub fn replace(&mut self, value: Self) {
+        match (self, value) {
+            (Self::Integer(old), Self::Integer(new)) => *old = new,
+            (Self::Instance(old), Self::Instance(new)) => *old = new,
+            (old, new) => *old = new,
+        }
+    }
+
     pub fn as_real(&self) -> Option<f64> {
         match *self {
             Self::Integer(integer) => Some(integer as f64),
@@ -102,7 +117,7 @@ const BY_ZERO: &str = "division by zero";
 pub const MISMATCH: &str = "a value has the wrong type here";
 
 #[inline]
-pub fn on_integers(operator: Operator, a: i64, b: i64) -> Result<Value, &'static str> {
+pub fn on_integers(operator: Operator, a: i64, b: i64) -> Result<i64, &'static str> {
     let result = match operator {
         Operator::Add => a.checked_add(b),
         Operator::Subtract => a.checked_sub(b),
@@ -110,15 +125,18 @@ pub fn on_integers(operator: Operator, a: i64, b: i64) -> Result<Value, &'static
         Operator::Divide | Operator::Remainder if b == 0 => return Err(BY_ZERO),
         Operator::Divide => a.checked_div(b),
         Operator::Remainder => a.checked_rem(b),
-        _ => return compare(operator, Some(a.cmp(&b))),
+        _ => return Err(MISMATCH),
     };
-    result.map(Value::Integer).ok_or(OVERFLOW)
+    result.ok_or(OVERFLOW)
 }
 
 /// Applies an operator to values whose meaning does not depend on the instances that exist.
 pub fn on_scalars(operator: Operator, a: &Value, b: &Value) -> Result<Value, &'static str> {
     match (a, b) {
-        (&Value::Integer(a), &Value::Integer(b)) => on_integers(operator, a, b),
+        (Value::Integer(a), Value::Integer(b)) if operator.compares() => {
+            compare(operator, Some(a.cmp(b)))
+        }
+        (&Value::Integer(a), &Value::Integer(b)) => on_integers(operator, a, b).map(Value::Integer),
         (Value::Boolean(a), Value::Boolean(b)) => compare(operator, Some(a.cmp(b))),
         (Value::String(a), Value::String(b)) => compare(operator, Some(a.cmp(b))),
         (Value::Date(a), Value::Date(b)) => compare(operator, Some(a.cmp(b))),
@@ -137,15 +155,20 @@ pub fn on_scalars(operator: Operator, a: &Value, b: &Value) -> Result<Value, &'s
     }
 }
 
-#[inline]
+/// Values with no order, which a real that is no number has, are only unequal.
 fn compare(operator: Operator, order: Option<Ordering>) -> Result<Value, &'static str> {
-    Ok(Value::Boolean(match operator {
-        Operator::Equal => order.is_some_and(Ordering::is_eq),
-        Operator::NotEqual => !order.is_some_and(Ordering::is_eq),
-        Operator::Less => order.is_some_and(Ordering::is_lt),
-        Operator::AtMost => order.is_some_and(Ordering::is_le),
-        Operator::Greater => order.is_some_and(Ordering::is_gt),
-        Operator::AtLeast => order.is_some_and(Ordering::is_ge),
-        _ => return Err(MISMATCH),
-    }))
+    let holds = order.map_or(operator == Operator::NotEqual, |order| holds(operator, order));
+    operator.compares().then_some(Value::Boolean(holds)).ok_or(MISMATCH)
+}
+
+#[inline]
+pub fn holds(comparison: Operator, order: Ordering) -> bool {
+    match comparison {
+        Operator::Equal => order.is_eq(),
+        Operator::Less => order.is_lt(),
+        Operator::AtMost => order.is_le(),
+        Operator::Greater => order.is_gt(),
+        Operator::AtLeast => order.is_ge(),
+        _ => order.is_ne(),
+    }
 }

@@ -56,7 +56,9 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn convert(&mut self, (expr, ty): Typed, wanted: &Type, span: Span) -> Option<Expr> {
         match (wanted, &ty) {
-            (Type::Integer | Type::UniqueId, Type::Real) => Some(Expr::ToInteger(Box::new(expr))),
+            (Type::Integer | Type::UniqueId, Type::Real | Type::Any) => {
+                Some(Expr::ToInteger(Box::new(expr)))
+            }
             (Type::Real, Type::Integer | Type::Any) => Some(Expr::ToReal(Box::new(expr))),
             _ if wanted.accepts(&ty) => Some(expr),
             _ => self.mismatch(span, &ty, &self.schema.type_name(wanted)),
@@ -235,7 +237,9 @@ impl<'a> Compiler<'a, '_> {
         rest: &[(Operator, ast::Expr<'a>)],
     ) -> Option<Typed> {
         let (start, mut ty) = self.expr(first)?;
-        let mut operands = Vec::with_capacity(rest.len());
+        let is_integer =
+            |ty: &Type| matches!(ty, Type::Integer | Type::UniqueId | Type::Enumeration(_));
+        let (mut operands, mut integers) = (Vec::with_capacity(rest.len()), is_integer(&ty));
         for (operator, written) in rest {
             let (operand, other) = self.expr(written)?;
             let Some(result) = result_type(*operator, &ty, &other) else {
@@ -243,10 +247,18 @@ impl<'a> Compiler<'a, '_> {
                 let message = format!("`{}` does not apply to {a} and {b}", operator.symbol());
                 return self.error("type", first.span.to(written.span), message);
             };
-            ty = result;
+            (ty, integers) = (result, integers && is_integer(&other));
             operands.push((*operator, operand));
         }
-        Some((Expr::Chain(Box::new(start), operands), ty))
+        let expr = match (integers, &ty) {
+            (false, _) => Expr::Chain(Box::new(start), operands),
+            (true, Type::Boolean) => {
+                let (operator, other) = operands.pop()?;
+                Expr::Comparison(operator, Box::new([start, other]))
+            }
+            (true, _) => Expr::Arithmetic(Box::new(start), operands),
+        };
+        Some((expr, ty))
     }
 
     /// What `written` names, and its type. A new variable gets the type `fresh`.
@@ -319,7 +331,7 @@ fn is_in_attribute(expr: &Expr) -> bool {
 
 fn result_type(operator: Operator, a: &Type, b: &Type) -> Option<Type> {
     use Operator::{Add, Equal, Intersection, NotEqual, Subtract, SymmetricDifference, Union};
-    let compares = Operator::LEVELS[0].contains(&operator);
+    let compares = operator.compares();
     let on_sets = matches!(operator, Union | Intersection | SymmetricDifference);
     match (a, b) {
         _ if matches!(operator, Equal | NotEqual) => a.accepts(b).then_some(Type::Boolean),

@@ -13,9 +13,9 @@ use crate::code::{
     Action, Block, Code, Effect, Expr, Predicate, Program, Proof, SELF, Select, Selection,
     SiteKind, Slot, Statement, Target,
 };
-use crate::oal::ast::{Operator, Unary};
+use crate::oal::ast::Unary;
 use crate::schema::{ClassId, Home, Routine, RoutineId, RoutineKind, Type, article};
-use crate::value::{Value, on_integers};
+use crate::value::{Value, holds};
 
 /// `None` stands for any class.
 type Classes = FxHashSet<Option<ClassId>>;
@@ -210,18 +210,16 @@ fn emptiness_test(condition: &Expr) -> Option<(Slot, bool)> {
         },
         _ => None,
     };
-    let Expr::Chain(left, rest) = condition else {
+    let Expr::Comparison(operator, pair) = condition else {
         let empty = operand(condition, Unary::Empty).map(|slot| (slot, true));
         return empty.or(operand(condition, Unary::NotEmpty).map(|slot| (slot, false)));
     };
-    let holds =
-        |operator: Operator, a, b| matches!(on_integers(operator, a, b), Ok(Value::Boolean(true)));
-    match (&**left, &rest[..]) {
-        (size, [(operator, Expr::Constant(Value::Integer(bound)))]) => {
-            Some((operand(size, Unary::Cardinality)?, holds(*operator, 0, *bound)))
+    match &**pair {
+        [size, Expr::Constant(Value::Integer(bound))] => {
+            Some((operand(size, Unary::Cardinality)?, holds(*operator, 0.cmp(bound))))
         }
-        (Expr::Constant(Value::Integer(bound)), [(operator, size)]) => {
-            Some((operand(size, Unary::Cardinality)?, holds(*operator, *bound, 0)))
+        [Expr::Constant(Value::Integer(bound)), size] => {
+            Some((operand(size, Unary::Cardinality)?, holds(*operator, bound.cmp(&0))))
         }
         _ => None,
     }

@@ -191,7 +191,14 @@ impl<'a> Compiler<'a, '_> {
         let choice = Choice { keyword, logic: logic.clone(), conditions: described.collect() };
         let probe = self.shared.probes;
         let site = self.site(written.span, 2 + 2 * conditions.len(), SiteKind::Decision(choice));
-        Some(Predicate { site, probe, logic, conditions, effects: first..self.code.effects.len() })
+        Some(Predicate {
+            span: written.span,
+            site,
+            probe,
+            logic,
+            conditions,
+            effects: first..self.code.effects.len(),
+        })
     }
 }
 
@@ -211,7 +218,10 @@ fn split<'w, 'a>(expr: &'w ast::Expr<'a>, leaves: &mut Vec<&'w ast::Expr<'a>>) -
 fn constant(expr: &Expr) -> Option<Value> {
     match expr {
         Expr::Constant(value) => Some(value.clone()),
-        Expr::Chain(first, rest) => {
+        Expr::Comparison(operator, pair) => {
+            on_scalars(*operator, &constant(&pair[0])?, &constant(&pair[1])?).ok()
+        }
+        Expr::Chain(first, rest) | Expr::Arithmetic(first, rest) => {
             rest.iter().try_fold(constant(first)?, |left, (operator, right)| {
                 on_scalars(*operator, &left, &constant(right)?).ok()
             })

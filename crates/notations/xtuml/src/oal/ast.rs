@@ -153,6 +153,10 @@ impl Operator {
         ],
     ];
 
+    pub fn compares(self) -> bool {
+        Self::LEVELS[0].contains(&self)
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Add => "+",

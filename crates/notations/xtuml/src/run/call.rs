@@ -7,7 +7,6 @@ use specwalk_core::{Limit, Severity, names};
 
 use super::builtin::{self, Builtin};
 use super::events::Signal;
-use super::statement::Exit;
 use super::{Flow, Frame, Run, Stubs};
 use crate::code::{Call, Code, Program};
 use crate::schema::{
@@ -337,7 +336,7 @@ impl<'p> Run<'p> {
         base: usize,
     ) -> Flow<Option<Value>> {
         let (schema, caller) = (&self.program.schema, self.frame);
-        let exit = self.deeper(|run| {
+        self.deeper(|run| {
             run.trace.hit(schema.body_probe(code.body));
             run.stack.resize(base + code.types.len(), Value::Void);
             run.frame =
@@ -352,7 +351,7 @@ impl<'p> Run<'p> {
             run.frame = caller;
             exit
         })?;
-        Ok(if let Exit::Return(result) = exit { result } else { None })
+        Ok(self.result.take())
     }
 
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {

@@ -28,6 +28,18 @@ impl<'p> Run<'p> {
         Ok(value)
     }
 
+    #[inline(always)]
+    fn recorded(
+        &mut self,
+        predicate: &'p Predicate,
+        index: usize,
+        cursor: &mut Cursor,
+    ) -> Flow<bool> {
+        let value = self.condition(predicate, index)?;
+        self.trace.advance(predicate.site, cursor, index, value);
+        Ok(value)
+    }
+
     fn logic(
         &mut self,
         predicate: &'p Predicate,
@@ -36,17 +48,17 @@ impl<'p> Run<'p> {
     ) -> Flow<bool> {
         match logic {
             Decision::Constant(value) => Ok(*value),
-            Decision::Condition(index) => {
-                let value = self.condition(predicate, *index)?;
-                self.trace.advance(predicate.site, cursor, *index, value);
-                Ok(value)
-            }
+            Decision::Condition(index) => self.recorded(predicate, *index, cursor),
             Decision::Not(inner) => Ok(!self.logic(predicate, inner, cursor)?),
             Decision::And(all) | Decision::Or(all) => {
                 let settles = matches!(logic, Decision::Or(_));
                 let mut outcome = !settles;
                 for operand in all {
-                    if self.logic(predicate, operand, cursor)? == settles {
+                    let value = match operand {
+                        Decision::Condition(index) => self.recorded(predicate, *index, cursor)?,
+                        _ => self.logic(predicate, operand, cursor)?,
+                    };
+                    if value == settles {
                         outcome = settles;
                         if self.rules.short_circuit {
                             break;

@@ -6,52 +6,46 @@ use specwalk_core::{MAX_NESTING, names};
 
 use super::{Flow, Halt, Run};
 use crate::code::{Expr, Operand};
+use crate::oal::ast::Operator;
 use crate::schema::AttributeKind;
-use crate::value::{Handle, Value, on_integers};
+use crate::value::{Handle, Value, holds, on_integers};
 
 impl<'p> Run<'p> {
-    /// Most operands are variables and constants, which are not worth a call.
-    #[inline(always)]
+    #[inline]
     pub(super) fn eval(&mut self, expr: &'p Expr) -> Flow<Value> {
-        let value = match expr {
-            Expr::Variable(slot) => &self.stack[self.frame.base + slot],
-            Expr::Constant(value) => value,
-            _ => return self.compute(expr),
-        };
-        Ok(if let Value::Integer(integer) = value {
-            Value::Integer(*integer)
-        } else {
-            value.clone()
-        })
-    }
-
-    fn compute(&mut self, expr: &'p Expr) -> Flow<Value> {
-        match expr {
-            Expr::Chain(first, rest) => {
-                let mut left = self.eval(first)?;
-                for (operator, right) in rest {
-                    left = match (left, self.eval(right)?) {
-                        (Value::Integer(a), Value::Integer(b)) => {
-                            on_integers(*operator, a, b).map_err(|why| self.fault(why))?
-                        }
-                        (left, right) => self.binary(*operator, left, &right)?,
-                    };
-                }
-                Ok(left)
-            }
-            Expr::Stored(owner, index) => {
-                let instance = self.instance(owner)?;
-                Ok(self.world.attribute(instance, *index).clone())
-            }
-            _ => self.compute_rare(expr),
+        match self.peek(expr) {
+            Some(value) => Ok(value.clone()),
+            None => self.compute(expr),
         }
     }
 
-    #[inline(never)]
-    fn compute_rare(&mut self, expr: &'p Expr) -> Flow<Value> {
+    /// Most operands are variables and constants, which are worth neither a call nor a copy.
+    #[inline(always)]
+    fn peek(&self, expr: &'p Expr) -> Option<&Value> {
+        match expr {
+            Expr::Variable(slot) => self.stack.get(self.frame.base.wrapping_add(*slot)),
+            Expr::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    fn compute(&mut self, expr: &'p Expr) -> Flow<Value> {
         Ok(match expr {
-            Expr::Variable(_) | Expr::Constant(_) | Expr::Chain(..) | Expr::Stored(..) => {
-                self.eval(expr)?
+            Expr::Variable(slot) => self.stack[self.frame.base + slot].clone(),
+            Expr::Constant(value) => value.clone(),
+            Expr::Arithmetic(..) => Value::Integer(self.integer(expr)?),
+            Expr::Comparison(..) => Value::Boolean(self.boolean(expr)?),
+            Expr::Chain(first, rest) => {
+                let mut left = self.eval(first)?;
+                for (operator, right) in rest {
+                    let right = self.eval(right)?;
+                    left = self.binary(*operator, left, &right)?;
+                }
+                left
+            }
+            Expr::Stored(owner, index) => {
+                let instance = self.instance(owner)?;
+                self.world.attribute(instance, *index).clone()
             }
             Expr::Computed(owner, index) => {
                 let instance = self.instance(owner)?;
@@ -105,14 +99,43 @@ impl<'p> Run<'p> {
 
     #[inline]
     pub(super) fn boolean(&mut self, expr: &'p Expr) -> Flow<bool> {
+        if let Expr::Comparison(operator, pair) = expr {
+            return Ok(holds(*operator, self.integer(&pair[0])?.cmp(&self.integer(&pair[1])?)));
+        }
         match self.eval(expr)? {
             Value::Boolean(value) => Ok(value),
             _ => Err(self.mismatch()),
         }
     }
 
+    #[inline(always)]
     pub(super) fn integer(&mut self, expr: &'p Expr) -> Flow<i64> {
-        self.eval(expr)?.as_integer().ok_or_else(|| self.mismatch())
+        match (self.peek(expr), expr) {
+            (Some(&Value::Integer(value)), _) => Ok(value),
+            (_, Expr::Arithmetic(first, rest)) => self.arithmetic(first, rest),
+            _ => self.compute_integer(expr),
+        }
+    }
+
+    fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Flow<i64> {
+        let mut left = self.integer(first)?;
+        for (operator, right) in rest {
+            left = on_integers(*operator, left, self.integer(right)?)
+                .map_err(|why| self.fault(why))?;
+        }
+        Ok(left)
+    }
+
+    #[inline(never)]
+    fn compute_integer(&mut self, expr: &'p Expr) -> Flow<i64> {
+        let value = match expr {
+            Expr::Stored(owner, index) => {
+                let instance = self.instance(owner)?;
+                self.world.attribute(instance, *index).as_integer()
+            }
+            _ => self.compute(expr)?.as_integer(),
+        };
+        value.ok_or_else(|| self.mismatch())
     }
 
     fn list(&mut self, expr: &'p Expr) -> Flow<Arc<Vec<Value>>> {
@@ -125,12 +148,14 @@ impl<'p> Run<'p> {
     /// The living instance that an operand names, if there is one.
     #[inline]
     pub(super) fn handle(&mut self, operand: &'p Operand) -> Flow<Option<Handle>> {
-        match self.eval(&operand.expr)? {
-            Value::Instance(instance) if self.world.is_alive(instance) => match operand.class {
-                Some(class) if class != instance.class() => Err(self.mismatch()),
-                _ => Ok(Some(instance)),
-            },
-            _ => Ok(None),
+        let instance = match self.peek(&operand.expr) {
+            Some(value) => value.as_handle(),
+            None => self.compute(&operand.expr)?.as_handle(),
+        };
+        match operand.class {
+            _ if !self.world.is_alive(instance) => Ok(None),
+            Some(class) if class != instance.class() => Err(self.mismatch()),
+            _ => Ok(Some(instance)),
         }
     }
 

@@ -61,6 +61,8 @@ pub struct Run<'p> {
     stack: Vec<Value>,
     frame: Frame,
     depth: usize,
+    /// What a `return` is handing to its caller.
+    result: Option<Value>,
     /// The component whose message is being handled.
     sender: Value,
     fuel: i64,
@@ -123,6 +125,7 @@ impl<'p> Run<'p> {
             stack: Vec::new(),
             frame: Frame::default(),
             depth: 0,
+            result: None,
             sender: Value::Void,
             fuel: 0,
             issued: 0,

@@ -72,10 +72,8 @@ impl<'p> Run<'p> {
         if !self.world.is_alive(start) || start.class() != query.steps[0].from {
             return None;
         }
-        let found = query
-            .steps
-            .iter()
-            .try_fold(start, |from, step| self.world.across(from, step).next())?;
+        let found =
+            query.steps.iter().try_fold(start, |from, step| self.world.first_across(from, step))?;
         self.trace.hit(site.probe + query.steps.len());
         Some(found)
     }
@@ -127,7 +125,7 @@ impl<'p> Run<'p> {
             }),
             (None, false) => {
                 for tie in &relate.ways[0] {
-                    if link(self, tie).is_some() {
+                    if relate.ways[0].len() > 1 && link(self, tie).is_some() {
                         continue;
                     }
                     let pair = pair(tie);

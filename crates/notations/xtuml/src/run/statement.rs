@@ -1,16 +1,18 @@
 //! Executing statements.
 
 use super::{Flow, Run};
-use crate::code::{Action, Block, Expr, Operand, SiteKind, Slot, Statement};
+use crate::code::{Action, Block, Expr, Operand, Predicate, SiteKind, Slot, Statement, Target};
 use crate::schema::{ClassId, StateId};
 use crate::value::{Handle, Value};
 
 /// How a block ended.
+#[derive(Clone, Copy)]
 pub enum Exit {
     End,
     Break,
     Continue,
-    Return(Option<Value>),
+    /// With any result in [`Run::result`].
+    Return,
 }
 
 impl<'p> Run<'p> {
@@ -20,11 +22,15 @@ impl<'p> Run<'p> {
             self.charge(1)?;
             self.trace.hit(statement.probe);
             let exit = match &statement.action {
-                Action::Assign(target, value) => {
-                    let value = self.eval(value)?;
-                    self.store(target, value)?;
+                Action::Assign(Target::Variable(slot), value @ Expr::Arithmetic(..)) => {
+                    let value = self.integer(value)?;
+                    match &mut self.stack[self.frame.base + slot] {
+                        Value::Integer(old) => *old = value,
+                        unset => *unset = Value::Integer(value),
+                    }
                     continue;
                 }
+                Action::If(arms, otherwise) => self.branch(arms, otherwise)?,
                 _ => self.statement(statement)?,
             };
             if !matches!(exit, Exit::End) {
@@ -41,20 +47,12 @@ impl<'p> Run<'p> {
                 self.eval(value).and_then(|value| self.store(target, value))?
             }
             Action::Call(call) => drop(self.call(call, true)?),
-            Action::If(arms, otherwise) => {
-                for (predicate, block) in arms {
-                    self.frame.statement = self.program.sites[predicate.site].span;
-                    if self.decide(predicate)? {
-                        return self.block(block);
-                    }
-                }
-                return self.block(otherwise);
-            }
+            Action::If(arms, otherwise) => return self.branch(arms, otherwise),
             Action::While(predicate, block) => {
                 while self.decide(predicate)? {
                     match self.block(block)? {
                         Exit::Break => break,
-                        exit @ Exit::Return(_) => return Ok(exit),
+                        Exit::Return => return Ok(Exit::Return),
                         Exit::End | Exit::Continue => self.frame.statement = statement.span,
                     }
                     self.charge(1)?;
@@ -65,12 +63,17 @@ impl<'p> Run<'p> {
             }
             Action::Break => return Ok(Exit::Break),
             Action::Continue => return Ok(Exit::Continue),
-            Action::Return(None) => return Ok(Exit::Return(None)),
-            Action::Return(Some(value)) => return Ok(Exit::Return(Some(self.eval(value)?))),
+            Action::Return(None) => return Ok(Exit::Return),
+            Action::Return(Some(value)) => {
+                self.result = Some(self.eval(value)?);
+                return Ok(Exit::Return);
+            }
             Action::Stop => self.stopped = true,
             Action::Create(target, class) => {
                 let instance = Value::Instance(self.create(*class, None)?);
-                target.iter().try_for_each(|target| self.store(target, instance.clone()))?;
+                if let Some(target) = target {
+                    self.store(target, instance)?;
+                }
             }
             Action::Delete(operand) => self.delete(operand)?,
             Action::Relate(relate) => self.relate(relate)?,
@@ -80,6 +83,17 @@ impl<'p> Run<'p> {
             Action::Generate(event) => self.generate(event)?,
         }
         Ok(Exit::End)
+    }
+
+    #[inline]
+    fn branch(&mut self, arms: &'p [(Predicate, Block)], otherwise: &'p Block) -> Flow<Exit> {
+        for (predicate, block) in arms {
+            self.frame.statement = predicate.span;
+            if self.decide(predicate)? {
+                return self.block(block);
+            }
+        }
+        self.block(otherwise)
     }
 
     fn for_each(
@@ -110,7 +124,7 @@ impl<'p> Run<'p> {
                 self.stack[self.frame.base + variable] = Value::Instance(instance);
                 match self.block(block)? {
                     Exit::Break => break,
-                    exit @ Exit::Return(_) => return Ok(exit),
+                    Exit::Return => return Ok(Exit::Return),
                     Exit::End | Exit::Continue => {}
                 }
             }

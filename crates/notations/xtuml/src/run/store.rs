@@ -17,10 +17,10 @@ impl<'p> Run<'p> {
     #[inline]
     pub(super) fn store(&mut self, target: &'p Target, value: Value) -> Flow<()> {
         match target {
-            Target::Variable(slot) => self.stack[self.frame.base + slot] = value,
+            Target::Variable(slot) => self.stack[self.frame.base + slot].replace(value),
             Target::Attribute(owner, index) => {
                 let instance = self.instance(owner)?;
-                *self.world.attribute_mut(instance, *index) = value;
+                self.world.attribute_mut(instance, *index).replace(value);
             }
             _ => self.store_within(target, Vec::new(), value)?,
         }

@@ -73,10 +73,14 @@ impl Trace {
 
     #[inline]
     pub fn end(&mut self, site: usize, cursor: Cursor, conditions: usize) {
-        let Some(mut at) = cursor else { return };
-        if std::mem::replace(&mut self.trie[at as usize].ended, true) {
-            return;
+        if let Some(leaf) = cursor.filter(|&leaf| !self.trie[leaf as usize].ended) {
+            self.remember(site, leaf, conditions);
         }
+    }
+
+    #[cold]
+    fn remember(&mut self, site: usize, mut at: u32, conditions: usize) {
+        self.trie[at as usize].ended = true;
         let mut evaluation = vec![None; conditions];
         while at as usize != site {
             let Node { parent, condition, .. } = self.trie[at as usize];

@@ -115,18 +115,20 @@ impl World {
                 next: NONE,
             };
             extent.headers.push(header);
-            extent.values.resize(extent.values.len() + width, Value::Void);
             extent.lists.resize(extent.lists.len() + extent.roles, EMPTY);
             extent.headers.len() as u32 - 1
         });
         let header = &mut extent.headers[slot as usize];
         let handle = Handle::new(class, slot, header.generation);
         *header = Header { handle, state, previous, next: NONE, ..*header };
-        let row = &mut extent.values[slot as usize * width..][..width];
-        row.clone_from_slice(&extent.template);
+        let start = slot as usize * width;
+        match extent.values.get_mut(start..start + width) {
+            Some(row) => row.clone_from_slice(&extent.template),
+            None => extent.values.extend_from_slice(&extent.template),
+        }
         for &index in &extent.unique {
             self.last_id += 1;
-            row[index] = Value::Integer(self.last_id);
+            extent.values[start + index].replace(Value::Integer(self.last_id));
         }
         match previous {
             NONE => extent.order.first = slot,
@@ -264,8 +266,16 @@ impl World {
         self.free_links.push(id);
     }
 
+    /// The first thing that [`across`](Self::across) gives, if the first link leads anywhere.
+    #[inline]
+    pub fn first_across(&self, instance: Handle, step: &Crossing) -> Option<Handle> {
+        let (role, onward) = *step.routes.first()?;
+        let other = self.first(instance, role)?;
+        onward.map_or(Some(other), |onward| self.first(other, onward))
+    }
+
     /// What one step from a living instance leads to.
-    pub fn across(&self, instance: Handle, step: &Crossing) -> impl Iterator<Item = Handle> {
+    fn across(&self, instance: Handle, step: &Crossing) -> impl Iterator<Item = Handle> {
         step.routes.iter().flat_map(move |&(role, onward)| {
             self.links(instance, role).filter_map(move |(_, other)| match onward {
                 None => Some(other),
