@@ -34,7 +34,7 @@ RUNS: dict[str, tuple[list[str], dict[str, int], str]] = {
         "(5 ignored)",
     ),
     "poly_creation": (INIT, {"LogSuccess": 143}, "shutdown"),
-    "pei": (["--call", "do_creates", "--call", "test"], {"LogInteger": 1, "LogSuccess": 1}, "idle"),
+    "pei": (["--call", "do_creates", "--call", "test"], {"LogInteger": 1, "LogSuccess": 1}, ""),
     "microwave": (OVEN, {}, "shutdown at 30 s of model time, after 16 events (1 ignored)"),
     "microwave_text": (OVEN, {}, "shutdown at 30 s of model time, after 16 events (1 ignored)"),
     # The heart logs 10 and 20 lines. The pacer, which hears its signals, logs 9 cycles.

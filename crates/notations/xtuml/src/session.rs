@@ -248,7 +248,7 @@ impl Machine for Session<'_> {
             )];
             return Ok(Outcome { refusal: Some(why.to_owned()), findings, ..Outcome::default() });
         }
-        let before = self.state();
+        let (before, events) = (self.state(), self.run.totals.events);
         self.last.clear();
         let halt = self.perform(entry, arguments, wait).err();
         self.ending = match &halt {
@@ -260,7 +260,7 @@ impl Machine for Session<'_> {
         };
         let mut findings = std::mem::take(&mut self.run.findings);
         findings.extend(halt.map(|halt| *halt));
-        if wait.is_some() || self.ending.refusal().is_some() {
+        if self.run.totals.events > events || self.ending.refusal().is_some() {
             findings.push(self.summary());
         }
         let (mut values, after) = (self.last.clone(), self.state());

@@ -22,6 +22,10 @@ pub fn read(paths: &[PathBuf], reader: &Reader) -> Result<(Schema, Vec<Diagnosti
             }
         }
     }
+    for source in schema.sources.iter().filter(|source| source.text().trim().is_empty()) {
+        let error = Diagnostic::error("syntax", "the file is empty; it may be cut off");
+        diagnostics.push(error.at(Place::file(source.name())));
+    }
     schema.add(Scope::new("", None, false));
     let sources = schema.sources.clone();
     let files = (0..).zip(sources.iter().map(|source| source.text()));

@@ -39,6 +39,12 @@ fn a_cut_off_file_names_the_element() {
 }
 
 #[test]
+fn an_empty_file_in_a_project_is_an_error() {
+    let error = load_files(&[("m/a.xtuml", BOOKSTORE), ("m/b.xtuml", "\n")]).err().unwrap();
+    assert_eq!(error.to_string(), "m/b.xtuml: error: the file is empty; it may be cut off");
+}
+
+#[test]
 fn a_dangling_reference_names_who_refers() {
     let message = error(&LAMP.replace("O_OBJ VALUES (7,", "O_OBJ VALUES (70,"));
     assert!(
