@@ -8,6 +8,7 @@ use specwalk_core::{Diagnostic, Notation, Reader, Result, names};
 pub fn notations() -> impl Iterator<Item = &'static Notation> + Clone {
     [
         specwalk_contracts::NOTATIONS,
+        specwalk_dmn::NOTATIONS,
         specwalk_scr::NOTATIONS,
         specwalk_tree::NOTATIONS,
         specwalk_usecases::NOTATIONS,

@@ -1,0 +1,342 @@
+//! The model as terms of the logic engine.
+//!
+//! The terms allow all that the model can do, and where [cells](grid) lose detail, a little more:
+//! so "no solution" is a proof. Assuming [`Encoding::guided`] takes each cell for its middle value
+//! instead, which gives inputs that are likely to work, and proves nothing.
+
+mod arithmetic;
+mod grid;
+mod inputs;
+mod table;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use specwalk_logic::{Relation, Term, Terms, Var};
+
+use self::grid::Grid;
+pub use self::inputs::InputTerms;
+pub use self::table::TableTerms;
+use crate::definitions::{Definitions, Logic};
+use crate::expr::{Condition, Expr, Tests};
+use crate::value::Kind;
+
+/// A value that depends on the inputs.
+#[derive(Clone, Copy)]
+pub struct Symbol {
+    pub kind: Option<Kind>,
+    pub null: Term,
+    pub cell: Term,
+    /// Whether its cell never holds another value.
+    exact: bool,
+    /// Symbols with one id have one value.
+    pub id: u32,
+}
+
+/// A three-valued truth: null where neither term holds.
+#[derive(Clone, Copy)]
+pub struct Truth {
+    pub holds: Term,
+    pub fails: Term,
+}
+
+enum Origin {
+    Input(usize),
+    /// A result of arithmetic: what is known of it, and then its operands.
+    Result(Vec<Term>),
+}
+
+pub struct Encoding {
+    pub terms: Terms,
+    pub grid: Grid,
+    pub guided: Term,
+    pub inputs: Vec<InputTerms>,
+    /// By decision.
+    pub tables: FxHashMap<usize, TableTerms>,
+    /// For each decision, where it fails.
+    pub faults: Vec<Term>,
+    results: Vec<Vec<Symbol>>,
+    known: FxHashMap<Expr, Symbol>,
+    /// The order of two symbols where they share a cell.
+    ties: FxHashMap<(u32, u32), Term>,
+    origins: FxHashMap<Var, Origin>,
+    symbols: u32,
+}
+
+impl Encoding {
+    /// `claims` are expressions that will be asked about beside the model's own.
+    pub fn new(definitions: &Definitions, claims: &[Expr]) -> Self {
+        let allowed = definitions.inputs.values().flat_map(|input| &input.allowed);
+        let expressions = (definitions.decisions.iter().flat_map(|own| own.expressions()))
+            .chain(allowed.flat_map(Tests::endpoints))
+            .chain(claims.iter().flat_map(Expr::parts));
+        let mut terms = Terms::default();
+        let guided = terms.declare("guided", 0, 1);
+        let mut encoding = Self {
+            guided: terms.var(guided),
+            terms,
+            grid: Grid::new(expressions, definitions.places),
+            inputs: Vec::new(),
+            tables: FxHashMap::default(),
+            faults: Vec::new(),
+            results: Vec::new(),
+            known: FxHashMap::default(),
+            ties: FxHashMap::default(),
+            origins: FxHashMap::default(),
+            symbols: 0,
+        };
+        encoding.declare_inputs(definitions, claims);
+        for (index, decision) in definitions.decisions.iter().enumerate() {
+            let (mut results, mut fault) = match &decision.logic {
+                Logic::Literal { expr, .. } => (vec![encoding.symbol(expr)], Term::FALSE),
+                Logic::Table(table) => encoding.table(index, table, definitions.empty_collect),
+            };
+            let allowed = encoding.allows(&decision.allowed, results[0]);
+            if allowed != Term::TRUE {
+                let (null, refused) = (encoding.null(), encoding.terms.not(allowed));
+                results[0] = encoding.choose(allowed, results[0], null);
+                fault = encoding.terms.or([fault, refused]);
+            }
+            encoding.results.push(results);
+            encoding.faults.push(fault);
+        }
+        encoding
+    }
+
+    /// What is known of the arithmetic beneath `roots`, and the inputs that they depend on.
+    pub fn context(&self, roots: impl IntoIterator<Item = Term>) -> (Vec<Term>, Vec<usize>) {
+        let (mut facts, mut inputs) = (Vec::new(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut pending: Vec<Term> = roots.into_iter().collect();
+        while let Some(term) = pending.pop() {
+            if !seen.insert(term) {
+                continue;
+            }
+            let specwalk_logic::Node::Var(var) = self.terms.node(term) else {
+                pending.extend(self.terms.operands(term));
+                continue;
+            };
+            match self.origins.get(var) {
+                Some(&Origin::Input(input)) => inputs.push(input),
+                Some(Origin::Result(related)) => {
+                    facts.push(related[0]);
+                    pending.extend(related);
+                }
+                None => {}
+            }
+        }
+        inputs.sort_unstable();
+        inputs.dedup();
+        (facts, inputs)
+    }
+
+    pub fn symbol(&mut self, expr: &Expr) -> Symbol {
+        if let Some(&known) = self.known.get(expr) {
+            return known;
+        }
+        let symbol = match expr {
+            Expr::Const(value) => {
+                let (cell, exact) = self.grid.cell(value);
+                let (null, cell) = (Term(value.kind().is_none().into()), self.terms.constant(cell));
+                self.new_symbol(value.kind(), null, cell, exact)
+            }
+            Expr::Input(input) => self.inputs[*input].symbol,
+            Expr::Output(decision, output) => self.results[*decision][*output],
+            Expr::Arithmetic(operator, pair) => self.arithmetic(*operator, pair),
+            Expr::If(parts) => {
+                let condition = self.truth(&parts[0]).holds;
+                let (then, otherwise) = (self.symbol(&parts[1]), self.symbol(&parts[2]));
+                self.choose(condition, then, otherwise)
+            }
+            Expr::Extreme(relation, all) => {
+                let first = self.symbol(&all[0]);
+                all[1..].iter().fold(first, |best, next| {
+                    let next = self.symbol(next);
+                    self.better(*relation, best, next)
+                })
+            }
+            Expr::Abs(inner) => {
+                let inner = self.symbol(inner);
+                let cell = self.terms.abs(inner.cell);
+                self.new_symbol(inner.kind, inner.null, cell, inner.exact)
+            }
+            Expr::Compare(..) | Expr::In(..) | Expr::Not(_) | Expr::Junction(..) => {
+                let Truth { holds, fails } = self.truth(expr);
+                let known = self.terms.or([holds, fails]);
+                let null = self.terms.not(known);
+                self.new_symbol(Some(Kind::Boolean), null, holds, true)
+            }
+        };
+        self.known.insert(expr.clone(), symbol);
+        symbol
+    }
+
+    pub fn truth(&mut self, expr: &Expr) -> Truth {
+        match expr {
+            Expr::Compare(relation, pair) => {
+                let (a, b) = (self.symbol(&pair[0]), self.symbol(&pair[1]));
+                self.compare(*relation, a, b)
+            }
+            Expr::In(subject, tests) => {
+                let subject = self.symbol(subject);
+                self.tests(tests, subject)
+            }
+            Expr::Not(inner) => self.truth(inner).negated(),
+            Expr::Junction(settles, pair) => {
+                let both = [self.truth(&pair[0]), self.truth(&pair[1])];
+                self.junction(*settles, &both)
+            }
+            _ => {
+                let symbol = self.symbol(expr);
+                self.unless_null(symbol.null, symbol.cell)
+            }
+        }
+    }
+
+    pub fn condition(&mut self, condition: &Condition, subject: Symbol) -> Truth {
+        let endpoint = self.symbol(&condition.endpoint);
+        self.compare(condition.relation, subject, endpoint)
+    }
+
+    pub fn compare(&mut self, relation: Relation, a: Symbol, b: Symbol) -> Truth {
+        let any_null = self.terms.or([a.null, b.null]);
+        if !matches!(relation, Relation::Equal | Relation::Unequal) {
+            let holds = self.order(relation, a, b);
+            return self.unless_null(any_null, holds);
+        }
+        let (both_null, same) =
+            (self.terms.and([a.null, b.null]), self.order(Relation::Equal, a, b));
+        let equal = self.terms.ite(any_null, both_null, same);
+        let holds = self.terms.literal(equal, relation == Relation::Equal);
+        self.unless_null(Term::FALSE, holds)
+    }
+
+    /// Where two lists of values are the same.
+    pub fn same(&mut self, a: &[Symbol], b: &[Symbol]) -> Term {
+        let each: Vec<Term> =
+            a.iter().zip(b).map(|(&a, &b)| self.compare(Relation::Equal, a, b).holds).collect();
+        self.terms.and(each)
+    }
+
+    /// Where two values, taken to be not null, stand in `relation`.
+    fn order(&mut self, relation: Relation, a: Symbol, b: Symbol) -> Term {
+        let by_cell = relation.term(&mut self.terms, a.cell, b.cell);
+        let Some(kind) = a.kind.filter(|_| !a.exact && !b.exact && a.id != b.id) else {
+            return by_cell;
+        };
+        let key = (a.id.min(b.id), a.id.max(b.id));
+        let tie = self.ties.get(&key).copied().unwrap_or_else(|| self.fresh(-1, 1).1);
+        self.ties.insert(key, tie);
+        let (left, right) = if a.id < b.id { (tie, Term::FALSE) } else { (Term::FALSE, tie) };
+        let by_tie = relation.term(&mut self.terms, left, right);
+        let outermost = if kind.is_quantity() { self.at_edge(a, kind) } else { Term::FALSE };
+        let odd = self.odd(a);
+        let shared = [
+            self.terms.eq(a.cell, b.cell),
+            self.terms.or([odd, outermost]),
+            self.terms.not(self.guided),
+        ];
+        let shared = self.terms.and(shared);
+        self.terms.ite(shared, by_tie, by_cell)
+    }
+
+    fn tests(&mut self, tests: &Tests, subject: Symbol) -> Truth {
+        if tests.conditions.is_empty() {
+            return Truth { holds: Term::TRUE, fails: Term::FALSE };
+        }
+        let alternatives = self.alternatives(tests, subject);
+        let any = self.junction(true, &alternatives);
+        if tests.negated { any.negated() } else { any }
+    }
+
+    fn alternatives(&mut self, tests: &Tests, subject: Symbol) -> Vec<Truth> {
+        let each: Vec<Truth> =
+            tests.conditions.iter().map(|own| self.condition(own, subject)).collect();
+        tests.alternatives.iter().map(|range| self.junction(false, &each[range.clone()])).collect()
+    }
+
+    fn allows(&mut self, allowed: &[Tests], subject: Symbol) -> Term {
+        let each: Vec<Term> =
+            allowed.iter().map(|tests| self.tests(tests, subject).holds).collect();
+        let all = self.terms.and(each);
+        self.terms.or([subject.null, all])
+    }
+
+    fn junction(&mut self, settles: bool, all: &[Truth]) -> Truth {
+        let (holds, fails) = (all.iter().map(|own| own.holds), all.iter().map(|own| own.fails));
+        match settles {
+            true => Truth { holds: self.terms.or(holds), fails: self.terms.and(fails) },
+            false => Truth { holds: self.terms.and(holds), fails: self.terms.or(fails) },
+        }
+    }
+
+    fn unless_null(&mut self, null: Term, term: Term) -> Truth {
+        let (known, opposite) = (self.terms.not(null), self.terms.not(term));
+        Truth { holds: self.terms.and([known, term]), fails: self.terms.and([known, opposite]) }
+    }
+
+    fn choose(&mut self, condition: Term, a: Symbol, b: Symbol) -> Symbol {
+        if condition == Term::TRUE || a.id == b.id {
+            return a;
+        }
+        let cell = match (a.null, b.null) {
+            _ if condition == Term::FALSE => return b,
+            (Term::TRUE, _) => b.cell,
+            (_, Term::TRUE) => a.cell,
+            _ => self.terms.ite(condition, a.cell, b.cell),
+        };
+        let null = self.terms.ite(condition, a.null, b.null);
+        self.new_symbol(a.kind.or(b.kind), null, cell, a.exact && b.exact)
+    }
+
+    /// The one that stands in `relation` to the other, or null if either is.
+    fn better(&mut self, relation: Relation, best: Symbol, next: Symbol) -> Symbol {
+        let improves = self.order(relation, next, best);
+        let chosen = self.choose(improves, next, best);
+        let null = self.terms.or([best.null, next.null]);
+        self.new_symbol(chosen.kind, null, chosen.cell, chosen.exact)
+    }
+
+    fn odd(&mut self, symbol: Symbol) -> Term {
+        if symbol.exact {
+            return Term::FALSE;
+        }
+        let two = self.terms.constant(2);
+        let parity = self.terms.rem(symbol.cell, two);
+        self.terms.ne(parity, Term::FALSE)
+    }
+
+    fn at_edge(&mut self, symbol: Symbol, kind: Kind) -> Term {
+        let ends = [-1, 1].map(|sign| self.reaches(symbol, kind, sign));
+        self.terms.or(ends)
+    }
+
+    /// Where a quantity is in the outermost cell on the side of `sign`.
+    fn reaches(&mut self, symbol: Symbol, kind: Kind, sign: i128) -> Term {
+        let edge = self.terms.constant(sign * self.grid.edge(kind));
+        self.terms.eq(symbol.cell, edge)
+    }
+
+    fn null(&mut self) -> Symbol {
+        self.symbol(&Expr::Const(crate::value::Scalar::Null))
+    }
+
+    fn new_symbol(&mut self, kind: Option<Kind>, null: Term, cell: Term, exact: bool) -> Symbol {
+        self.symbols += 1;
+        Symbol { kind, null, cell, exact, id: self.symbols }
+    }
+
+    /// No cell lies beyond 2^61, so the ends fit.
+    fn fresh(&mut self, low: i128, high: i128) -> (Var, Term) {
+        let var = self.terms.declare(
+            format!("v{}", self.terms.variables().len()),
+            low as i64,
+            high as i64,
+        );
+        (var, self.terms.var(var))
+    }
+}
+
+impl Truth {
+    fn negated(self) -> Self {
+        Self { holds: self.fails, fails: self.holds }
+    }
+}

@@ -1,0 +1,164 @@
+//! Tables and their hit policies as terms.
+
+use specwalk_logic::Term;
+
+use super::{Encoding, Symbol};
+use crate::definitions::{Policy, Table};
+use crate::expr::Expr;
+use crate::value::{Kind, Scalar};
+
+pub struct TableTerms {
+    pub columns: Vec<Symbol>,
+    /// For each column, where it is within its input values.
+    pub admits: Vec<Term>,
+    pub rules: Vec<RuleTerms>,
+}
+
+pub struct RuleTerms {
+    /// Where each cell passes.
+    pub cells: Vec<Term>,
+    /// Where all of them do.
+    pub guard: Term,
+    pub outputs: Vec<Symbol>,
+    /// Where an output is not among its values.
+    pub stray: Term,
+    /// Where it does not lose to another rule, if it matches.
+    pub wins: Term,
+}
+
+impl Encoding {
+    /// Gives the table's outputs, and where it fails. Nothing reads a list, so that gets none.
+    pub(super) fn table(
+        &mut self,
+        index: usize,
+        table: &Table,
+        empty_collect: bool,
+    ) -> (Vec<Symbol>, Term) {
+        let columns: Vec<Symbol> = table.columns.iter().map(|own| self.symbol(&own.expr)).collect();
+        let admits: Vec<Term> = (table.columns.iter().zip(&columns))
+            .map(|(column, &value)| self.tests(&column.values, value).holds)
+            .collect();
+        let mut rules = Vec::new();
+        for rule in &table.rules {
+            let cells: Vec<Term> = rule
+                .cells
+                .iter()
+                .zip(&columns)
+                .map(|(cell, &value)| self.tests(cell, value).holds)
+                .collect();
+            let outputs: Vec<Symbol> = rule.outputs.iter().map(|own| self.symbol(own)).collect();
+            let allowed: Vec<Term> = table
+                .outputs
+                .iter()
+                .zip(&outputs)
+                .map(|(own, &value)| self.allows(&own.values, value))
+                .collect();
+            let (guard, allowed) = (self.terms.and(cells.iter().copied()), self.terms.and(allowed));
+            rules.push(RuleTerms {
+                cells,
+                guard,
+                outputs,
+                stray: self.terms.not(allowed),
+                wins: Term::TRUE,
+            });
+        }
+
+        let hit = self.combine(table, &rules);
+        let mut faults: Vec<Term> = admits.iter().map(|&admits| self.terms.not(admits)).collect();
+        let mut earlier = Term::FALSE;
+        for rule in &mut rules {
+            let clash = match table.policy {
+                Policy::Unique => earlier,
+                Policy::Any => {
+                    let agrees = self.same(&rule.outputs, &hit);
+                    self.terms.not(agrees)
+                }
+                _ => Term::FALSE,
+            };
+            rule.wins = match table.policy {
+                Policy::First => self.terms.not(earlier),
+                policy if policy.has_losers() => self.same(&rule.outputs, &hit),
+                _ => Term::TRUE,
+            };
+            let wrong = self.terms.or([clash, rule.stray]);
+            faults.push(self.terms.and([rule.guard, wrong]));
+            earlier = self.terms.or([earlier, rule.guard]);
+        }
+        let (fault, null) = (self.terms.or(faults), self.null());
+        let unmatched: Vec<Symbol> = match &table.default {
+            Some(default) => default.iter().map(|own| self.symbol(own)).collect(),
+            None if empty_collect && table.policy == Policy::Count => vec![self.whole(0)],
+            None => vec![null; hit.len()],
+        };
+        let result = |(hit, unmatched)| {
+            let result = self.choose(earlier, hit, unmatched);
+            self.choose(fault, null, result)
+        };
+        let results = hit.into_iter().zip(unmatched).map(result).collect();
+        self.tables.insert(index, TableTerms { columns, admits, rules });
+        (results, fault)
+    }
+
+    /// The outputs where some rule matches.
+    fn combine(&mut self, table: &Table, rules: &[RuleTerms]) -> Vec<Symbol> {
+        if table.policy.gives_list() || rules.is_empty() {
+            return vec![self.null(); table.outputs.len()];
+        }
+        if matches!(table.policy, Policy::Sum | Policy::Count) {
+            let (zero, one) = (self.whole(0), self.whole(1));
+            let share = |rule: &RuleTerms| {
+                let value = if table.policy == Policy::Sum { rule.outputs[0] } else { one };
+                (1, self.choose(rule.guard, value, zero))
+            };
+            let shares: Vec<(i128, Symbol)> = rules.iter().map(share).collect();
+            return vec![self.linear(Kind::Number, &shares, 1)];
+        }
+        let (mut best, mut best_ranks) = (rules[0].outputs.clone(), self.ranks(table, &rules[0]));
+        let mut none_yet = self.terms.not(rules[0].guard);
+        for rule in &rules[1..] {
+            let mut outputs = rule.outputs.clone();
+            let ranks = self.ranks(table, rule);
+            let beats = match table.policy {
+                Policy::Extreme(relation) => {
+                    let better = self.better(relation, best[0], outputs[0]);
+                    outputs[0] = self.choose(none_yet, outputs[0], better);
+                    Term::TRUE
+                }
+                _ => ranks.iter().zip(&best_ranks).rfold(Term::FALSE, |later, (&own, &other)| {
+                    let (tied, less) = (self.terms.eq(own, other), self.terms.lt(own, other));
+                    self.terms.ite(tied, later, less)
+                }),
+            };
+            let leads = self.terms.or([none_yet, beats]);
+            let takes = self.terms.and([rule.guard, leads]);
+            for (best, own) in best.iter_mut().zip(outputs) {
+                *best = self.choose(takes, own, *best);
+            }
+            for (best, own) in best_ranks.iter_mut().zip(ranks) {
+                *best = self.terms.ite(takes, own, *best);
+            }
+            let misses = self.terms.not(rule.guard);
+            none_yet = self.terms.and([none_yet, misses]);
+        }
+        best
+    }
+
+    /// Under `PRIORITY`, the position of each output among its listed values.
+    fn ranks(&mut self, table: &Table, rule: &RuleTerms) -> Vec<Term> {
+        let outputs =
+            table.outputs.iter().zip(&rule.outputs).filter(|_| table.policy == Policy::Priority);
+        let rank = |(output, &value): (&crate::definitions::Output, &Symbol)| {
+            let alternatives = self.alternatives(output.values.first()?, value);
+            let last = self.terms.constant(alternatives.len() as i64);
+            Some(alternatives.iter().enumerate().rfold(last, |later, (at, met)| {
+                let at = self.terms.constant(at as i64);
+                self.terms.ite(met.holds, at, later)
+            }))
+        };
+        outputs.filter_map(rank).collect()
+    }
+
+    fn whole(&mut self, number: u8) -> Symbol {
+        self.symbol(&Expr::Const(Scalar::number(number)))
+    }
+}

@@ -1,0 +1,189 @@
+//! FEEL's tokens. A name may hold spaces and operators, so the lexer must know the model's names.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Fault, Parsed, tidy};
+use crate::arithmetic;
+use crate::value::Scalar;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Token {
+    Literal(Scalar),
+    Name(String),
+    /// A keyword or a sign.
+    Mark(&'static str),
+    End,
+}
+
+/// Words that end a name.
+const JOINTS: &[&str] =
+    &["and", "or", "then", "else", "in", "between", "instance", "return", "satisfies"];
+/// Words that start an expression.
+const OPENERS: &[&str] = &["if", "for", "some", "every", "function"];
+const SIGNS: &[&str] = &[
+    "**", "..", "<=", ">=", "!=", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", "{", "}",
+    ",", ".", ":", "?", "@",
+];
+
+/// The names of a model, by their first word.
+#[derive(Clone, Default)]
+pub struct Vocabulary(FxHashMap<String, Vec<String>>);
+
+impl Vocabulary {
+    pub fn add(&mut self, name: &str) {
+        let names = self.0.entry(word(name).to_owned()).or_default();
+        if !names.iter().any(|known| known == name) {
+            names.push(name.to_owned());
+        }
+    }
+
+    /// The length of the longest name that `text` starts with.
+    fn longest(&self, text: &str) -> usize {
+        let length = |name: &str| {
+            let mut words = name.split(' ');
+            let mut rest = text.strip_prefix(words.next()?)?;
+            for word in words {
+                rest = rest.strip_prefix(char::is_whitespace)?.trim_start().strip_prefix(word)?;
+            }
+            (!rest.starts_with(is_in_word)).then_some(text.len() - rest.len())
+        };
+        let known = self.0.get(word(text)).into_iter().flatten().map(String::as_str);
+        let built_in = ["date and time", "years and months duration"];
+        known.chain(built_in).filter_map(length).max().unwrap_or(0)
+    }
+}
+
+pub fn tokens(text: &str, vocabulary: &Vocabulary) -> Parsed<Vec<(Token, Range<usize>)>> {
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let start = text.len() - rest.len();
+        let length = if rest.starts_with("//") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if let Some(end) = rest.strip_prefix("/*").and_then(|inner| inner.find("*/")) {
+            end + 4
+        } else {
+            let (token, length) = token(rest, vocabulary).map_err(|(message, length)| {
+                Fault::new("syntax", message, &(start..start + length))
+            })?;
+            tokens.push((token, start..start + length));
+            length
+        };
+        rest = rest[length..].trim_start();
+    }
+    let end = text.trim_end().len();
+    tokens.push((Token::End, end..end));
+    Ok(tokens)
+}
+
+/// A token or a message, with its length.
+type Lexed = Result<(Token, usize), (String, usize)>;
+
+fn token(text: &str, vocabulary: &Vocabulary) -> Lexed {
+    let first = text.chars().next().unwrap_or_default();
+    match first {
+        '"' => string(text),
+        '`' => match text[1..].split_once('`') {
+            Some((name, _)) => Ok((Token::Name(tidy(name)), name.len() + 2)),
+            None => Err(("this name has no closing backtick".to_owned(), 1)),
+        },
+        _ if digits(text.strip_prefix('.').unwrap_or(text)) > 0 => number(text),
+        _ if is_in_word(first) => Ok(name(text, vocabulary)),
+        _ => match SIGNS.iter().find(|sign| text.starts_with(**sign)) {
+            Some(sign) => Ok((Token::Mark(sign), sign.len())),
+            None => {
+                let hint = if "'“”„‘’".contains(first) {
+                    "; strings stand in plain `\"`"
+                } else {
+                    ""
+                };
+                Err((format!("`{first}` has no meaning in FEEL{hint}"), first.len_utf8()))
+            }
+        },
+    }
+}
+
+fn name(text: &str, vocabulary: &Vocabulary) -> (Token, usize) {
+    let (first, known) = (word(text), vocabulary.longest(text));
+    let keyword = match first {
+        "true" | "false" => Some(Token::Literal(Scalar::Boolean(first == "true"))),
+        "null" => Some(Token::Literal(Scalar::Null)),
+        _ => JOINTS.iter().chain(OPENERS).find(|own| **own == first).map(|own| Token::Mark(own)),
+    };
+    if let Some(keyword) = keyword.filter(|_| known == 0) {
+        return (keyword, first.len());
+    }
+    let mut length = first.len().max(known);
+    loop {
+        let rest = text[length..].trim_start();
+        match word(rest) {
+            next if next.is_empty() || JOINTS.contains(&next) => break,
+            next => length = text.len() - rest.len() + next.len(),
+        }
+    }
+    (Token::Name(tidy(&text[..length])), length)
+}
+
+fn number(text: &str) -> Lexed {
+    let mut length = digits(text);
+    for leads in [&["."][..], &["e", "E", "e-", "E-", "e+", "E+"]] {
+        let part = |lead: &&str| {
+            let count = digits(text[length..].strip_prefix(lead)?);
+            (count > 0).then_some(lead.len() + count)
+        };
+        length += leads.iter().find_map(part).unwrap_or(0);
+    }
+    match arithmetic::parse(&text[..length]) {
+        Some(amount) => Ok((Token::Literal(Scalar::number(amount)), length)),
+        None => Err(("this number is too large".to_owned(), length)),
+    }
+}
+
+fn string(text: &str) -> Lexed {
+    let mut value = String::new();
+    let mut rest = &text[1..];
+    loop {
+        let Some(at) = rest.find(['"', '\\']) else {
+            return Err(("this string has no closing `\"`".to_owned(), text.len()));
+        };
+        value += &rest[..at];
+        if rest[at..].starts_with('"') {
+            return Ok((Token::Literal(Scalar::Text(value)), text.len() - rest.len() + at + 1));
+        }
+        let (character, length) = escape(&rest[at..]).unwrap_or(('\\', 1));
+        value.push(character);
+        rest = &rest[at + length..];
+    }
+}
+
+/// The character that `text` starts with an escape for, and the escape's length.
+fn escape(text: &str) -> Option<(char, usize)> {
+    let code = |range: Range<usize>| u32::from_str_radix(text.get(range)?, 16).ok();
+    match text.chars().nth(1)? {
+        'n' => Some(('\n', 2)),
+        'r' => Some(('\r', 2)),
+        't' => Some(('\t', 2)),
+        same @ ('"' | '\'' | '\\') => Some((same, 2)),
+        'U' => Some((char::from_u32(code(2..8)?)?, 8)),
+        'u' => char::from_u32(code(2..6)?).map(|single| (single, 6)).or_else(|| {
+            let low = code(8..12).filter(|_| text.get(6..8) == Some("\\u"))?;
+            Some((char::decode_utf16([code(2..6)? as u16, low as u16]).next()?.ok()?, 12))
+        }),
+        _ => None,
+    }
+}
+
+fn digits(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_digit).count()
+}
+
+fn word(text: &str) -> &str {
+    &text[..text.find(|c| !is_in_word(c)).unwrap_or(text.len())]
+}
+
+fn is_in_word(c: char) -> bool {
+    let combining = ('\u{300}'..='\u{36f}').contains(&c);
+    c.is_alphanumeric() || c == '_' || combining
+}

@@ -1,0 +1,165 @@
+//! The plain interpreter. It knows no solver, and all coverage is measured with it.
+
+use specwalk_core::Value;
+
+use crate::arithmetic::Operator;
+use crate::definitions::{Decision, Definitions, Logic, Policy, Table};
+use crate::expr::{Expr, Tests, extreme};
+use crate::value::Scalar;
+
+/// The inputs of one test, and what each decision made of them.
+#[derive(Clone, Default)]
+pub struct Run {
+    pub inputs: Vec<Scalar>,
+    pub decisions: Vec<Evaluation>,
+}
+
+#[derive(Clone, Default)]
+pub struct Evaluation {
+    /// The value of each input column.
+    pub columns: Vec<Scalar>,
+    /// Whether the columns are within their input values. If not, no rule is tried.
+    pub admitted: bool,
+    pub matched: Vec<usize>,
+    /// The matched rules that did not lose to another.
+    pub winners: Vec<usize>,
+    /// The outputs of each hit. With none, and no list, the result is null.
+    pub hits: Vec<Vec<Scalar>>,
+    pub list: bool,
+    /// Why the decision failed, which makes its result null.
+    pub fault: Option<String>,
+}
+
+impl Run {
+    pub fn new(definitions: &Definitions, inputs: Vec<Scalar>) -> Self {
+        let mut run = Self { inputs, decisions: Vec::new() };
+        for decision in &definitions.decisions {
+            let mut own = match &decision.logic {
+                Logic::Literal { expr, .. } => {
+                    Evaluation { hits: vec![vec![expr.eval(&run)]], ..Evaluation::default() }
+                }
+                Logic::Table(table) => evaluate(table, &run, definitions.empty_collect),
+            };
+            let result = own.output(0);
+            if !allows(&decision.allowed, &result, &run) {
+                own.fault = Some(format!("its type does not allow {result}"));
+                own.hits.clear();
+            }
+            run.decisions.push(own);
+        }
+        run
+    }
+
+    pub fn faults(&self) -> usize {
+        self.decisions.iter().filter(|decision| decision.fault.is_some()).count()
+    }
+}
+
+impl Evaluation {
+    pub fn output(&self, index: usize) -> Scalar {
+        self.hits.first().map_or(Scalar::Null, |hit| hit[index].clone())
+    }
+
+    /// A simple value, an object for several outputs, or a list of either.
+    pub fn result(&self, decision: &Decision) -> Value {
+        let names = decision.results();
+        let mut hits = self.hits.iter().map(|hit| match &hit[..] {
+            [only] => only.to_value(),
+            _ => names.iter().zip(hit).map(|((name, _), own)| (*name, own.to_value())).collect(),
+        });
+        if self.list { hits.collect() } else { hits.next().unwrap_or_default() }
+    }
+}
+
+/// Every type has null.
+pub fn allows(allowed: &[Tests], value: &Scalar, run: &Run) -> bool {
+    *value == Scalar::Null || allowed.iter().all(|tests| tests.passes(value, run))
+}
+
+pub fn values(entries: &[Expr], run: &Run) -> Vec<Scalar> {
+    entries.iter().map(|entry| entry.eval(run)).collect()
+}
+
+/// The first value of `hit` that is not among its output's values.
+pub fn stray<'a>(table: &Table, hit: &'a [Scalar], run: &Run) -> Option<&'a Scalar> {
+    hit.iter().zip(&table.outputs).find(|(own, out)| !allows(&out.values, own, run)).map(|p| p.0)
+}
+
+/// `rule 2`, `rules 1 and 3`.
+pub fn rules_text(rules: &[usize]) -> String {
+    let numbers: Vec<String> = rules.iter().map(|rule| (rule + 1).to_string()).collect();
+    match &numbers[..] {
+        [] => "no rule".to_owned(),
+        [only] => format!("rule {only}"),
+        [first @ .., last] => format!("rules {} and {last}", first.join(", ")),
+    }
+}
+
+fn evaluate(table: &Table, run: &Run, empty_collect: bool) -> Evaluation {
+    let columns = table.columns.iter().map(|column| column.expr.eval(run)).collect();
+    let mut own = Evaluation { columns, ..Evaluation::default() };
+    for (column, value) in table.columns.iter().zip(&own.columns) {
+        if !column.values.passes(value, run) {
+            own.fault = Some(format!("{value} is not among the input values of `{}`", column.text));
+            return own;
+        }
+    }
+    own.admitted = true;
+    let passes = |(cell, value): (&Tests, &Scalar)| cell.passes(value, run);
+    own.matched = (0..table.rules.len())
+        .filter(|&rule| table.rules[rule].cells.iter().zip(&own.columns).all(passes))
+        .collect();
+    if own.matched.is_empty() {
+        (own.hits, own.list) = match (&table.default, table.policy) {
+            (Some(default), _) => (vec![values(default, run)], table.listed_default),
+            (None, Policy::Count) if empty_collect => (vec![vec![Scalar::number(0)]], false),
+            (None, policy) => (Vec::new(), empty_collect && policy == Policy::Collect),
+        };
+        return own;
+    }
+
+    let hits: Vec<_> = own.matched.iter().map(|&r| values(&table.rules[r].outputs, run)).collect();
+    let result = combine(table, hits.clone(), run);
+    let wins = |&(at, _): &(usize, &usize)| match table.policy {
+        Policy::First => at == 0,
+        policy => !policy.has_losers() || hits[at] == result[0],
+    };
+    own.winners = own.matched.iter().enumerate().filter(wins).map(|(_, &rule)| rule).collect();
+    let clash = match table.policy {
+        Policy::Unique => hits.len() > 1,
+        Policy::Any => hits.iter().any(|hit| *hit != hits[0]),
+        _ => false,
+    };
+    if clash {
+        let rules = rules_text(&own.matched);
+        own.fault = Some(format!("{rules} match, which {} forbids", table.policy));
+    } else if let Some(value) = hits.iter().find_map(|hit| stray(table, hit, run)) {
+        own.fault = Some(format!("{value} is not among its output values"));
+    } else {
+        (own.hits, own.list) = (result, table.policy.gives_list());
+    }
+    own
+}
+
+/// What the hit policy makes of the outputs of the rules that match.
+fn combine(table: &Table, mut hits: Vec<Vec<Scalar>>, run: &Run) -> Vec<Vec<Scalar>> {
+    if matches!(table.policy, Policy::Priority | Policy::OutputOrder) {
+        hits.sort_by_cached_key(|hit| {
+            let outputs = table.outputs.iter().zip(hit);
+            let ranks =
+                outputs.filter_map(|(out, value)| Some(out.values.first()?.rank(value, run)));
+            ranks.collect::<Vec<_>>()
+        });
+    }
+    let firsts = hits.iter().map(|hit| hit[0].clone());
+    let aggregate = match table.policy {
+        Policy::Sum => firsts.fold(Scalar::number(0), |sum, next| Operator::Add.apply(&sum, &next)),
+        Policy::Count => Scalar::number(hits.len() as u64),
+        Policy::Extreme(relation) => extreme(relation, firsts),
+        policy => {
+            hits.truncate(if policy.gives_list() { usize::MAX } else { 1 });
+            return hits;
+        }
+    };
+    vec![vec![aggregate]]
+}

@@ -1,0 +1,229 @@
+//! Steps and tests: their values to and from the interpreter.
+
+use std::path::Path;
+
+use serde_json::{Map, json};
+use specwalk_core::{
+    Call, Choice, Diagnostic, Error, Machine, Options, Outcome, Result, Step, Test, Value, Values,
+    names,
+};
+
+use crate::definitions::{Definitions, Input};
+use crate::feel::tidy;
+use crate::interpreter::{Run, allows, rules_text};
+use crate::value::{Kind, Scalar};
+use crate::{generate, pictures};
+
+/// The one action: to evaluate every decision.
+pub const ACTION: &str = "decide";
+
+impl Definitions {
+    /// Evaluates a call. An input that it leaves out is null, and so is one that its type does
+    /// not allow, as DMN has it; the latter come with a warning.
+    pub fn run(&self, call: &Call) -> Result<(Run, Vec<Diagnostic>)> {
+        if call.action != ACTION {
+            let message = format!("unknown action `{}`", call.action);
+            let help = format!("every step of a DMN model is `{ACTION}`");
+            return Err(Diagnostic::error("unknown-action", message).help(help).into());
+        }
+        let mut inputs = vec![Scalar::Null; self.inputs.len()];
+        for (name, value) in &call.inputs {
+            self.bind(&tidy(name), value, &mut inputs)?;
+        }
+        let mut warnings = Vec::new();
+        for ((name, input), value) in self.inputs.iter().zip(&mut inputs) {
+            if !allows(&input.allowed, value, &Run::default()) {
+                let message = format!("the type of `{name}` does not allow {value}, so it is null");
+                warnings.push(Diagnostic::warning("not-allowed", message));
+                *value = Scalar::Null;
+            }
+        }
+        Ok((Run::new(self, inputs), warnings))
+    }
+
+    fn bind(&self, name: &str, value: &Value, inputs: &mut [Scalar]) -> Result<()> {
+        if let Some((index, _, input)) = self.inputs.get_full(name) {
+            let fits = |own: &Scalar| !input.whole || own.amount().is_none_or(|n| n.is_integer());
+            inputs[index] =
+                Scalar::from_value(input.kind, value).filter(fits).ok_or_else(|| {
+                    let message =
+                        format!("`{name}` is a {}, so it cannot be {value}", input.type_name());
+                    Error::new("value", message)
+                })?;
+            return Ok(());
+        }
+        match value {
+            Value::Object(components) if self.is_structure(name) => (components.iter())
+                .try_for_each(|(own, value)| {
+                    self.bind(&format!("{name}.{}", tidy(own)), value, inputs)
+                }),
+            Value::Null if self.is_structure(name) => Ok(()),
+            _ if self.is_structure(name) => Err(Error::new(
+                "value",
+                format!("`{name}` is a structure, so it cannot be {value}"),
+            )),
+            _ if self.scope.ignores(name) => Ok(()),
+            _ => {
+                Err(Diagnostic::error("unknown-input", format!("the model has no input `{name}`"))
+                    .suggest(name, self.inputs.keys())
+                    .into())
+            }
+        }
+    }
+
+    pub fn is_structure(&self, name: &str) -> bool {
+        self.inputs.keys().any(|own| own.strip_prefix(name).is_some_and(|r| r.starts_with('.')))
+    }
+
+    /// The call that gives these inputs, with an object for each structure.
+    pub fn call(&self, values: &[Scalar]) -> Call {
+        let mut root = Value::Object(Map::new());
+        for (input, value) in self.inputs.values().zip(values) {
+            let slot = input.path.iter().fold(&mut root, |parent, name| {
+                if !parent.is_object() {
+                    *parent = Value::Null;
+                }
+                &mut parent[name]
+            });
+            *slot = value.to_exact_value();
+        }
+        let inputs = root.as_object().into_iter().flatten();
+        Call::new(ACTION, inputs.map(|(name, value)| (name.clone(), value.clone())).collect())
+    }
+
+    pub fn outcome(&self, run: &Run) -> Outcome {
+        let mut outcome = Outcome { accepted: true, ..Outcome::default() };
+        for (index, (decision, own)) in self.decisions.iter().zip(&run.decisions).enumerate() {
+            let name = &decision.name;
+            outcome.values.insert(name.clone(), own.result(decision));
+            outcome.place = Some(decision.place.clone());
+            if let Some(fault) = &own.fault {
+                outcome.story.push(format!("{name}: fails, as {fault}"));
+            } else if let Some(table) = decision.table() {
+                outcome.story.push(format!("{name}: {}", rules_text(&own.matched)));
+                if let Some(&rule) = own.winners.first() {
+                    outcome.place = Some(table.rules[rule].place.clone());
+                }
+            }
+            outcome.elements.extend(own.matched.iter().map(|&rule| pictures::rule_id(index, rule)));
+        }
+        outcome
+    }
+
+    pub fn test(&self, name: &str, run: &Run) -> Test {
+        let step = Step::new(self.call(&run.inputs), &self.outcome(run));
+        let failing =
+            self.decisions.iter().zip(&run.decisions).filter(|(_, own)| own.fault.is_some());
+        let data = self.data(failing.map(|(decision, _)| decision.name.clone()).collect());
+        Test { data, ..Test::new(name, Values::new(), vec![step]) }
+    }
+
+    /// What the TCK's format needs beyond a test's values: the model's file, the XML Schema type
+    /// of each value that JSON holds as a string, and the decisions that are to fail.
+    pub fn data(&self, errors: Vec<String>) -> Values {
+        let inputs = self.inputs.iter().map(|(name, input)| (name.clone(), Some(input.kind)));
+        let results = self.decisions.iter().flat_map(|decision| {
+            let parts = decision.results();
+            let simple = parts.len() == 1;
+            parts.into_iter().map(move |(part, kind)| match simple {
+                true => (decision.name.clone(), kind),
+                false => (format!("{}.{part}", decision.name), kind),
+            })
+        });
+        let schema_type = |kind| match kind {
+            Kind::Boolean | Kind::Text => None,
+            Kind::Number => Some("decimal"),
+            Kind::Date => Some("date"),
+            Kind::Time => Some("time"),
+            Kind::DateTime => Some("dateTime"),
+            Kind::Duration | Kind::Months => Some("duration"),
+        };
+        let types: Value = inputs
+            .chain(results)
+            .filter_map(|(name, kind)| Some((name, schema_type(kind?)?)))
+            .collect();
+        let file = Path::new(self.source.name()).file_name().unwrap_or_default().to_string_lossy();
+        [("dmn".to_owned(), json!({"model": file, "types": types, "errors": errors}))].into()
+    }
+
+    /// The inputs that a decision depends on, or all, under their dotted names.
+    pub fn witness(&self, decision: Option<usize>, inputs: &[Scalar]) -> Values {
+        let shown = self.inputs.keys().zip(inputs).enumerate();
+        shown
+            .filter(|(input, _)| {
+                decision.is_none_or(|own| self.decisions[own].inputs.contains(input))
+            })
+            .map(|(_, (name, value))| (name.clone(), value.to_exact_value()))
+            .collect()
+    }
+
+    /// `Age = 18, Risk = "Low"`.
+    pub fn describe(&self, decision: usize, inputs: &[Scalar]) -> String {
+        let values = self.witness(Some(decision), inputs);
+        let each: Vec<String> =
+            values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        if each.is_empty() { "any input".to_owned() } else { each.join(", ") }
+    }
+}
+
+impl Input {
+    pub fn type_name(&self) -> String {
+        if self.whole { "whole number".to_owned() } else { self.kind.to_string() }
+    }
+}
+
+/// Decisions have no state, so this holds only the last step's values.
+pub struct Decider<'a> {
+    definitions: &'a Definitions,
+    options: Options,
+    last: Values,
+}
+
+impl<'a> Decider<'a> {
+    pub fn start(definitions: &'a Definitions, given: &Values, options: &Options) -> Result<Self> {
+        no_state(given)?;
+        let unknown = definitions.decisions.iter().map(|own| (own.name.clone(), Value::Null));
+        Ok(Self { definitions, options: options.clone(), last: unknown.collect() })
+    }
+}
+
+pub fn no_state(given: &Values) -> Result<()> {
+    if given.is_empty() {
+        return Ok(());
+    }
+    let help = format!("put {} in the step's `inputs`", names::list(given.keys(), "and"));
+    Err(Diagnostic::error("suite", "a DMN model has no state to give").help(help).into())
+}
+
+impl Machine for Decider<'_> {
+    fn state(&self) -> Values {
+        Values::new()
+    }
+
+    fn value(&self, name: &str) -> Option<Value> {
+        self.last.get(name).cloned()
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        self.definitions
+            .choices
+            .get_or_init(|| {
+                let criteria = ["rows", "boundaries"];
+                let suite =
+                    generate::generate(self.definitions, &criteria, Vec::new(), &self.options);
+                let steps =
+                    suite.into_iter().flat_map(|suite| suite.tests).flat_map(|test| test.steps);
+                steps
+                    .map(|step| Choice { call: step.call(), accepted: true, exercises: step.story })
+                    .collect()
+            })
+            .clone()
+    }
+
+    fn step(&mut self, call: &Call) -> Result<Outcome> {
+        let (run, findings) = self.definitions.run(call)?;
+        let outcome = Outcome { findings, ..self.definitions.outcome(&run) };
+        self.last = outcome.values.clone();
+        Ok(outcome)
+    }
+}

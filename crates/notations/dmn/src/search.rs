@@ -1,0 +1,274 @@
+//! Asks the solver for inputs, and believes only those that the interpreter confirms.
+
+use bigdecimal::{BigDecimal, RoundingMode};
+use specwalk_core::{Budget, Limit, Options, names};
+use specwalk_logic::{Answer, Assignment, Objective, Solver, Term};
+
+use crate::PLACES;
+use crate::arithmetic::unit;
+use crate::definitions::Definitions;
+use crate::encode::Encoding;
+use crate::expr::Expr;
+use crate::interpreter::{Run, allows};
+use crate::temporal::{self, DAY};
+use crate::value::{Kind, Scalar};
+
+/// What a query may spend on making its inputs read well.
+const WISH_CONFLICTS: u64 = 2_000;
+/// How many other solutions are tried after one that the interpreter does not confirm.
+const RETRIES: usize = 40;
+
+/// Something that must hold, with its words.
+#[derive(Clone)]
+pub struct Part {
+    pub term: Term,
+    pub text: String,
+}
+
+#[derive(Clone)]
+pub enum Found {
+    Inputs(Vec<Scalar>),
+    /// With the reason.
+    Impossible(String),
+    Unknown(Limit),
+}
+
+/// The interpreter's judgement of a run.
+pub type Confirm<'c> = &'c dyn Fn(&Run) -> bool;
+
+pub struct Search<'a> {
+    pub definitions: &'a Definitions,
+    pub options: &'a Options,
+    pub encoding: Encoding,
+    /// The value of each input where nothing is asked of it.
+    pub baseline: Vec<Scalar>,
+    hasty: Options,
+}
+
+/// A query, with what it rests on.
+struct Query {
+    facts: Vec<Term>,
+    parts: Vec<Term>,
+    inputs: Vec<usize>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(definitions: &'a Definitions, claims: &[Expr], options: &'a Options) -> Self {
+        let conflicts = options.budget.conflicts.min(WISH_CONFLICTS);
+        let mut search = Self {
+            definitions,
+            options,
+            encoding: Encoding::new(definitions, claims),
+            baseline: Vec::new(),
+            hasty: Options { budget: Budget { conflicts, ..options.budget }, ..options.clone() },
+        };
+        let plain = |input: usize| {
+            let query = search.query(&[], [search.encoding.inputs[input].symbol.cell]);
+            match search.solve(&query, true, &search.wishes(&query), &search.hasty) {
+                Answer::Sat(found) => search.encoding.input_value(input, &found),
+                _ => Scalar::Null,
+            }
+        };
+        let baseline = (0..definitions.inputs.len()).map(plain).collect();
+        search.baseline = search.round(Run::new(definitions, baseline), &|_| true).inputs;
+        search
+    }
+
+    /// Inputs for which all `parts` hold and, if that can be, no decision fails.
+    pub fn find(&self, parts: &[Part], confirm: Confirm) -> Found {
+        let query = self.query(parts, []);
+        let run = match self.settle(&query, parts, confirm) {
+            Ok(run) => run,
+            Err(found) => return found,
+        };
+        let sounder = (run.faults() > 0).then(|| {
+            let faults = &self.encoding.faults;
+            let whole = self.query(parts, faults.iter().copied());
+            let sound = faults.iter().map(|&fault| Objective::Prefer(fault, 0));
+            let wishes: Vec<Objective> = sound.chain(self.wishes(&whole)).collect();
+            let Answer::Sat(found) = self.solve(&whole, true, &wishes, &self.hasty) else {
+                return None;
+            };
+            self.confirmed(&whole, &found, &self.baseline, confirm)
+                .filter(|own| own.faults() < run.faults())
+        });
+        Found::Inputs(self.round(sounder.flatten().unwrap_or(run), confirm).inputs)
+    }
+
+    /// One quick try, in which the inputs that `parts` do not read stay as in `base`.
+    pub fn attempt(&self, parts: &[Part], base: &[Scalar], confirm: Confirm) -> Option<Run> {
+        let query = self.query(parts, []);
+        let Answer::Sat(found) = self.solve(&query, true, &self.wishes(&query), &self.hasty) else {
+            return None;
+        };
+        Some(self.round(self.confirmed(&query, &found, base, confirm)?, confirm))
+    }
+
+    /// A run in which `parts` hold and `distance` is as small as it can be.
+    pub fn nearest(&self, parts: &[Part], distance: Term, confirm: Confirm) -> Result<Run, Limit> {
+        let query = self.query(parts, [distance]);
+        let objectives = [Objective::Minimize(distance)];
+        match self.solve(&query, true, &objectives, self.options) {
+            Answer::Sat(found) => self.confirmed(&query, &found, &self.baseline, confirm),
+            Answer::Unknown(limit) => return Err(limit),
+            Answer::Unsat(_) => None,
+        }
+        .ok_or_else(|| self.imprecise())
+    }
+
+    /// What always holds of the terms beneath `roots`.
+    pub fn givens(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let query = self.query(&[], roots);
+        [query.facts, query.parts].concat()
+    }
+
+    fn settle(&self, query: &Query, parts: &[Part], confirm: Confirm) -> Result<Run, Found> {
+        let confirmed = |found: &Assignment| self.confirmed(query, found, &self.baseline, confirm);
+        let mut guided = self.solve(query, true, &self.wishes(query), &self.hasty);
+        if matches!(guided, Answer::Unknown(_)) {
+            guided = self.solve(query, true, &[], self.options);
+        }
+        if let Answer::Sat(found) = &guided
+            && let Some(run) = confirmed(found)
+        {
+            return Ok(run);
+        }
+        let mut solver = self.solver(query, self.options);
+        let limit = match (solver.solve(&self.encoding.terms, &query.parts), &guided) {
+            (Answer::Unsat(core), _) => {
+                let core = solver.minimal_core(&self.encoding.terms, core);
+                return Err(Found::Impossible(self.reason(&core, parts, &query.inputs)));
+            }
+            (Answer::Sat(found), _) if let Some(run) = confirmed(&found) => return Ok(run),
+            (Answer::Unknown(limit), _) => return Err(Found::Unknown(limit)),
+            (_, Answer::Unknown(limit)) => return Err(Found::Unknown(limit.clone())),
+            _ => self.imprecise(),
+        };
+        let mut rng = fastrand::Rng::with_seed(self.options.seed);
+        let guide = matches!(guided, Answer::Sat(_));
+        for _ in 0..RETRIES {
+            match self.solve(query, guide, &self.scattered(query, &mut rng), &self.hasty) {
+                Answer::Sat(found) if let Some(run) = confirmed(&found) => return Ok(run),
+                Answer::Sat(_) => {}
+                _ => break,
+            }
+        }
+        Err(Found::Unknown(limit))
+    }
+
+    fn query(&self, parts: &[Part], more: impl IntoIterator<Item = Term>) -> Query {
+        let own = parts.iter().map(|part| part.term);
+        let (facts, inputs) = self.encoding.context(own.clone().chain(more));
+        let allowed = inputs.iter().map(|&input| self.encoding.inputs[input].allowed);
+        Query {
+            facts,
+            parts: own.chain(allowed).filter(|&term| term != Term::TRUE).collect(),
+            inputs,
+        }
+    }
+
+    fn solver(&self, query: &Query, options: &Options) -> Solver {
+        let mut solver = Solver::new(options);
+        query.facts.iter().for_each(|&fact| solver.assert(fact));
+        solver
+    }
+
+    fn solve(
+        &self,
+        query: &Query,
+        guided: bool,
+        wishes: &[Objective],
+        options: &Options,
+    ) -> Answer {
+        let mut solver = self.solver(query, options);
+        let all = query.parts.iter().copied().chain(guided.then_some(self.encoding.guided));
+        all.for_each(|term| solver.assert(term));
+        solver.optimize(&self.encoding.terms, &[], wishes)
+    }
+
+    fn wishes(&self, query: &Query) -> Vec<Objective> {
+        query.inputs.iter().flat_map(|&input| self.encoding.inputs[input].wishes.clone()).collect()
+    }
+
+    /// Wishes for values of many sizes, to get away from a solution that did not work.
+    fn scattered(&self, query: &Query, rng: &mut fastrand::Rng) -> Vec<Objective> {
+        let mut wish = |&input: &usize| {
+            let own = &self.encoding.inputs[input];
+            let (low, high) = self.encoding.terms.bounds(own.symbol.cell);
+            let near = rng.choice(&own.marks).copied().filter(|_| rng.bool()).unwrap_or(0);
+            let span = ((high - low) / own.stride).max(1);
+            let spread = (span >> rng.u32(..=span.ilog2())).max(2);
+            let cell = near + own.stride * rng.i128(-spread / 4..=spread);
+            Objective::Prefer(own.symbol.cell, cell.clamp(low, high))
+        };
+        let mut wishes: Vec<Objective> = query.inputs.iter().map(&mut wish).collect();
+        rng.shuffle(&mut wishes);
+        wishes
+    }
+
+    fn confirmed(
+        &self,
+        query: &Query,
+        found: &Assignment,
+        base: &[Scalar],
+        confirm: Confirm,
+    ) -> Option<Run> {
+        let mut inputs = base.to_vec();
+        for &input in &query.inputs {
+            inputs[input] = self.encoding.input_value(input, found);
+        }
+        self.run(inputs).filter(confirm)
+    }
+
+    fn run(&self, inputs: Vec<Scalar>) -> Option<Run> {
+        let mut typed = self.definitions.inputs.values().zip(&inputs);
+        let allowed = typed.all(|(input, value)| allows(&input.allowed, value, &Run::default()));
+        allowed.then(|| Run::new(self.definitions, inputs))
+    }
+
+    /// Gives each quantity as few digits as will do.
+    fn round(&self, mut run: Run, confirm: Confirm) -> Run {
+        for input in 0..run.inputs.len() {
+            let Scalar::Quantity(kind, amount) = run.inputs[input].clone() else { continue };
+            let steps: Vec<BigDecimal> = match kind {
+                Kind::Number => (0..=self.encoding.grid.places).map(unit).collect(),
+                Kind::Date | Kind::Months => continue,
+                _ => [DAY, 3600, 60, 1].map(BigDecimal::from).into(),
+            };
+            let coarser = steps.iter().take_while(|&step| !(&amount / step).is_integer());
+            let mut candidates = coarser.flat_map(|step| {
+                [RoundingMode::Up, RoundingMode::Down]
+                    .map(|mode| (&amount / step).with_scale_round(0, mode) * step)
+            });
+            let rounded = candidates.find_map(|candidate| {
+                let mut inputs = run.inputs.clone();
+                inputs[input] = Scalar::Quantity(kind, temporal::normalize(kind, candidate)?);
+                self.run(inputs).filter(|own| own.faults() <= run.faults() && confirm(own))
+            });
+            run = rounded.unwrap_or(run);
+        }
+        run
+    }
+
+    fn reason(&self, core: &[Term], parts: &[Part], inputs: &[usize]) -> String {
+        let needed = parts.iter().filter(|part| core.contains(&part.term));
+        let mut texts: Vec<String> = needed.map(|part| part.text.clone()).collect();
+        for &input in
+            inputs.iter().filter(|&&own| core.contains(&self.encoding.inputs[own].allowed))
+        {
+            let (name, input) = self.definitions.inputs.get_index(input).expect("it was encoded");
+            let allowed = names::list(input.allowed.iter().map(|tests| &tests.text), "and");
+            texts.push(format!("`{name}` is {allowed}, as its type demands"));
+        }
+        match &texts[..] {
+            [only] => format!("it never happens that {only}"),
+            _ => format!("these never hold together: {}", texts.join("; ")),
+        }
+    }
+
+    /// The solver's cells allow it, but no value in them that was tried does.
+    fn imprecise(&self) -> Limit {
+        let places = names::count(self.encoding.grid.places as usize, "decimal place");
+        Limit::new(format!("{RETRIES} tries at {places}"), &format!("--{PLACES}"))
+    }
+}

@@ -1,0 +1,102 @@
+//! Dialects that are read, and what is refused.
+
+use serde_json::json;
+
+use crate::*;
+
+#[test]
+fn every_version_is_read() {
+    for namespace in [
+        "http://www.omg.org/spec/DMN/20151101/dmn.xsd",
+        "http://www.omg.org/spec/DMN/20180521/MODEL/",
+        "https://www.omg.org/spec/DMN/20191111/MODEL/",
+        "https://www.omg.org/spec/DMN/20211108/MODEL/",
+    ] {
+        let model =
+            load(&SHIPPING.replace("https://www.omg.org/spec/DMN/20230324/MODEL/", namespace));
+        assert_eq!(
+            decide(&*model, json!({"Zone": "abroad", "Weight": 20, "Fragile": true})),
+            json!(54)
+        );
+    }
+}
+
+#[test]
+fn camunda_names_inputs_by_column_and_results_by_output_or_id() {
+    let first = table("UNIQUE", "guests => dish", &["<= 4 => \"stew\"", "> 4 => \"salad\""]);
+    let first = first.replace("<inputExpression>", "<inputExpression typeRef='integer'>");
+    for reference in ["dish", "d0", "Main Course"] {
+        let second =
+            table("COLLECT", &format!("{reference} | order.kids => o"), &["\"stew\" | true => 1"]);
+        let model = load(&model("", &[("Main Course", first.clone()), ("Drinks", second)]));
+        assert_eq!(decide(&*model, json!({"guests": 2, "order": {"kids": true}})), json!([1]));
+        assert_eq!(path(&*model, "guests > 4 and guests < 5").name(), "infeasible");
+    }
+}
+
+#[test]
+fn feel_beyond_the_subset_is_refused_by_name() {
+    for (feel, cause) in [
+        ("string length(s)", "the function `string length` is not supported"),
+        ("for i in 1..3 return i", "`for` is not supported"),
+        ("[1, 2]", "a list or a range as a value is not supported"),
+        ("{a: 1}", "a context is not supported"),
+        ("x[1]", "a filter is not supported"),
+        ("x instance of number", "`instance of` is not supported"),
+        ("d.year", "the property `year` is not supported"),
+        ("date(s)", "`date` of anything but one string is not supported"),
+        ("time(\"10:00:00+02:00\")", "a time zone or offset is not supported"),
+        ("date(\"2025-02-30\")", "`2025-02-30` is no ISO 8601 date"),
+        ("x + s", "`+` does not take a number and a string"),
+        ("xx + 1", "unknown name `xx` (did you mean `x`?)"),
+        (&"(".repeat(999), "nested more than 200 deep"),
+        (&"1+".repeat(999), "nested more than 200 deep"),
+    ] {
+        let found = refusal(&model("x: number, s: string, d: date", &[("D", literal(feel))]));
+        assert!(found.starts_with("m.dmn:6:") && found.contains(cause), "{feel}: {found}");
+    }
+}
+
+#[test]
+fn each_bad_cell_is_reported_at_its_own_place() {
+    let rules = ["<1, <2, ? > 3 => 1", "\"5\" => 1", "x > 3 => 1", "[1..2 => 1", "≥ 5 => 1"];
+    assert_eq!(
+        refusal(&one("x: number", "FIRST", "x => o", &rules)).lines().collect::<Vec<_>>(),
+        [
+            "m.dmn:5:39: error: `?` for the input's value is not supported",
+            "m.dmn:6:25: error: expected a number, found a string",
+            "m.dmn:7:27: error: a Boolean expression as a unary test is not supported (write tests such as `< 10`, `[1..5]` or `not(\"a\")`, with commas between)",
+            "m.dmn:8:30: error: expected `)`, but the text ends",
+            "m.dmn:9:25: error: `≥` has no meaning in FEEL",
+        ]
+    );
+}
+
+#[test]
+fn broken_files_are_refused_with_the_cause() {
+    let price = "<literalExpression><text>Postage + Surcharge</text></literalExpression>";
+    for (from, to, cause) in [
+        ("</definitions>", "", "malformed XML"),
+        ("<definitions", "<!DOCTYPE d [<!ENTITY a 'b'>]><definitions", "a DOCTYPE is not read"),
+        ("spec/DMN", "spec/BPMN", "not a DMN model"),
+        ("#postage", "#postag", "no decision has the id `postag`"),
+        ("#postage", "#price", "`Price` requires its own result"),
+        ("#postage", "#surcharge", "a decision that this one does not require"),
+        ("#postage", "urn:other#postage", "the imported decision"),
+        ("typeRef=\"tZone\"", "typeRef=\"tZon\"", "did you mean `tZone`?"),
+        ("name=\"Surcharge\">", "name=\"Postage\">", "two elements are named `Postage`"),
+        ("\"UNIQUE\"", "\"ONLY\"", "unknown hit policy `ONLY`"),
+        (
+            "<inputEntry><text>-</text></inputEntry>",
+            "",
+            "rule 3 has 1 input cell, but the table has 2",
+        ),
+        ("<text>\"abroad\"</text>", "<text>abroad</text>", "a string needs quotes"),
+        (price, "<context/>", "the boxed `context` is not supported"),
+        ("<literalExpression>", "<literalExpression expressionLanguage='juel'>", "language `juel`"),
+        (" aggregation=\"SUM\"", "", "reading `Surcharge`, which is a list, is not supported"),
+    ] {
+        let found = refusal(&SHIPPING.replacen(from, to, 1));
+        assert!(found.starts_with("m.dmn:") && found.contains(cause), "{to}: {found}");
+    }
+}

@@ -1,0 +1,133 @@
+//! Generating suites, and measuring those that exist.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::*;
+
+fn cover(model: &dyn Model, file: &str, text: &str) -> Result<Report> {
+    let tests = model.read_tests(Path::new(file), &Reader::default().with_text(file, text))?;
+    model.cover(&["rows"], tests, &Options::default())
+}
+
+fn values(report: &Report, input: &str) -> Vec<String> {
+    let mut all: Vec<_> =
+        report.tests.iter().map(|own| own.steps[0].inputs[input].to_string()).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn boundaries_are_as_fine_as_the_column_is_written() {
+    for (kind, cell, expected) in [
+        ("number", "[18..65)", &["17", "18", "64", "65"][..]),
+        ("number", "> 9.50", &["9.5", "9.51"]),
+        ("integer", "<= 2.5", &["2", "3"]),
+        ("number", "7", &["6", "7", "8"]),
+        ("date", "< date(\"2024-03-01\")", &["\"2024-02-29\"", "\"2024-03-01\""]),
+    ] {
+        let model =
+            load(&one(&format!("x: {kind}"), "UNIQUE", "x => o", &[&format!("{cell} => 1")]));
+        assert_eq!(values(&generate(&*model, &["boundaries"]), "x"), expected, "{cell}");
+    }
+    let mut options = Options::default();
+    options.settings.set("places", "2");
+    let model =
+        load_with(&one("x: number", "UNIQUE", "x => o", &[">= 18 => 1"]), &options).unwrap();
+    assert_eq!(values(&generate(&*model, &["boundaries"]), "x"), ["17.99", "18"]);
+}
+
+#[test]
+fn a_boundary_that_no_value_touches_takes_the_nearest() {
+    let points = table("FIRST", "x => o", &["1 => 0", "2 => 10", "3 => 40", "- => 90"]);
+    let model = load(&model(
+        "x: integer",
+        &[("Points", points), ("D", table("FIRST", "Points => o", &["> 25 => 1"]))],
+    ));
+    let report = generate(&*model, &["boundaries"]);
+    let points = |text: &str| {
+        let found = report.requirements.iter().find(|own| own.text == text).unwrap();
+        let Verdict::Covered { test, .. } = &found.verdict else { panic!("{found:?}") };
+        report.tests.iter().find(|own| own.name == *test).unwrap().steps[0].expect.values["Points"]
+            .clone()
+    };
+    assert_eq!(
+        [points("D rule 1 [Points > 25], on"), points("D rule 1 [Points > 25], off")],
+        [40, 10]
+    );
+}
+
+#[test]
+fn a_rule_is_tested_where_it_wins() {
+    let model = load(&one("x: number", "FIRST", "x => o", &["< 10 => 1", "< 20 => 2", "- => 3"]));
+    let results: Vec<_> = generate(&*model, &["rows"])
+        .tests
+        .iter()
+        .map(|own| own.steps[0].expect.values["D"].clone())
+        .collect();
+    assert_eq!(results, [1, 2, 3]);
+}
+
+#[test]
+fn mcdc_needs_each_test_of_a_cell_to_decide() {
+    let header = "s: \"a\", \"b\" | x => o";
+    let model =
+        load(&one("s: string, x: number", "FIRST", header, &["\"a\", \"b\" | not(< 1, 5) => 1"]));
+    let report = generate(&*model, &["mcdc"]);
+    let verdicts: Vec<_> = report.requirements.iter().map(|own| own.verdict.name()).collect();
+    assert_eq!(verdicts, ["infeasible", "infeasible", "covered", "covered"]);
+    assert!(report.requirements[0].verdict.detail().contains("`s` is among its input values"));
+    assert_eq!(report.tests.len(), 3);
+}
+
+#[test]
+fn the_kits_cases_are_measured_and_extended() {
+    let model = load(SHIPPING);
+    let report = cover(&*model, "t.xml", SHIPPING_TESTS).unwrap();
+    assert!(report.diagnostics.is_empty());
+    assert_eq!((report.summary.tally.covered, report.summary.tally.missed), (3, 2));
+    let extended = model.generate(&["rows"], report.tests, &Options::default()).unwrap();
+    assert_eq!((extended.summary.tally.covered, extended.tests.len()), (5, 3));
+    assert_eq!(extended.tests[2].steps[0].expect.values["Price"], json!(22.9));
+}
+
+#[test]
+fn a_wrong_result_is_a_finding_and_earns_nothing() {
+    let report =
+        cover(&*load(SHIPPING), "t.xml", &SHIPPING_TESTS.replace("16.50", "16.500000001")).unwrap();
+    assert_eq!(
+        report.diagnostics[0].to_string(),
+        "t.xml:12:3: error: `a vase sent abroad` expects `Price` to be 16.500000001, but the model gives 16.5"
+    );
+    assert_eq!(report.summary.tally.covered, 1);
+}
+
+#[test]
+fn only_collect_may_list_its_hits_in_any_order() {
+    let tests = "x,expect D\n1,\"[0.33333333333, 2]\"\n";
+    for (policy, findings) in [("COLLECT", 0), ("RULE ORDER", 1)] {
+        let model = load(&one("x: number", policy, "x => o", &["- => 2", "- => x / 3"]));
+        assert_eq!(cover(&*model, "t.csv", tests).unwrap().diagnostics.len(), findings);
+    }
+}
+
+#[test]
+fn bad_test_files_are_refused_with_a_place() {
+    for (from, to, cause) in [
+        ("name=\"Zone\"", "name=\"Zones\"", "did you mean `Zone`?"),
+        (">0.1<", ">0,1<", "`0,1` is no number"),
+        (
+            "xsd:boolean\">false",
+            "xsd:string\">no",
+            "`Fragile` is a boolean, so it cannot be \"no\"",
+        ),
+        ("expected>", "expect>", "`expect` does not belong in `resultNode`"),
+        ("id=\"001\"", "type=\"bkm\"", "type `bkm` is not supported"),
+    ] {
+        let found = cover(&*load(SHIPPING), "t.xml", &SHIPPING_TESTS.replace(from, to))
+            .unwrap_err()
+            .to_string();
+        assert!(found.starts_with("t.xml:") && found.contains(cause), "{found}");
+    }
+}
