@@ -135,10 +135,10 @@ def main(env: Env) -> None:
     peer = float(measure(python, "-c", PEER_LOAD, compiler).stdout)
     rows = [("load and parse model_compiler", peer, best([env.binary, "check", compiler])[0])]
     for name, body in ("arithmetic", ARITHMETIC), ("create, relate, navigate", NAVIGATION):
-        path = model(env.scratch, body, 50_000)
+        path = model(env.scratch, body, 200_000)
         *log, seconds = measure(python, "-c", PEER_RUN, path).stdout.split()
         expect(f"{name}: the result", measure(*plain(path)).stdout.split()[-1], log[-1])
-        rows.append((f"{name}, 50,000 rounds", float(seconds), best(covered(path))[0]))
+        rows.append((f"{name}, 200,000 rounds", float(seconds), best(covered(path))[0]))
     table(
         ["work", "pyxtuml", "specwalk", "ratio"],
         [(name, f"{peer:.2f} s", f"{own:.4f} s", f"{peer / own:.0f}") for name, peer, own in rows],
