@@ -12,4 +12,4 @@ mod tour;
 
 pub use packing::{Field, Packing};
 pub use space::{Edge, Ending, Search, Space, StateId, Successors, System};
-pub use tour::{Tour, split, tour, vertex_tour};
+pub use tour::{Tour, split, tour, tour_in_few_runs, vertex_tour};

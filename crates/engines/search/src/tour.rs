@@ -16,13 +16,29 @@ pub struct Tour {
 /// This is the directed postman's problem, with a free reset from every state to the start. If all
 /// edges are wanted, the tour has the fewest steps and, among those, the fewest runs.
 pub fn tour(space: &Space, wanted: impl Fn(StateId, Edge) -> bool) -> Tour {
+    // One step costs more than all the resets that a tour can have.
+    priced_tour(space, wanted, |edges| (edges + 2, 1))
+}
+
+/// As [`tour`], but with the fewest runs first, and then the fewest steps. No edge may lead to the
+/// start.
+pub fn tour_in_few_runs(space: &Space, wanted: impl Fn(StateId, Edge) -> bool) -> Vec<Vec<Edge>> {
+    // One reset costs more than all the steps that a tour can have.
+    priced_tour(space, wanted, |edges| (1, (edges + 1) * (space.len() as i64 + 1))).runs
+}
+
+/// `prices` gives the cost of a step and of a reset, from the number of edges.
+fn priced_tour(
+    space: &Space,
+    wanted: impl Fn(StateId, Edge) -> bool,
+    prices: impl Fn(i64) -> (i64, i64),
+) -> Tour {
     let states = 0..space.len() as StateId;
     let edges: Vec<(StateId, Edge)> =
         states.clone().flat_map(|id| space.edges(id).iter().map(move |&edge| (id, edge))).collect();
-    // One step costs more than all the resets that a tour can have.
-    let step = edges.len() as i64 + 2;
+    let (step, reset) = prices(edges.len() as i64);
     let steps = edges.iter().map(|&(from, edge)| Arc { from, to: edge.target, cost: step });
-    let arcs: Vec<Arc> = steps.chain(states.map(|from| Arc { from, to: 0, cost: 1 })).collect();
+    let arcs: Vec<Arc> = steps.chain(states.map(|from| Arc { from, to: 0, cost: reset })).collect();
     let mut required: Vec<bool> = edges.iter().map(|&(from, edge)| wanted(from, edge)).collect();
 
     let mut uses = balanced(space.len(), &arcs, &required);

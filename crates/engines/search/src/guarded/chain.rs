@@ -63,6 +63,7 @@ impl<'a> Chain<'a> {
             commands
         });
         let slack = rng.map_or(1, |rng| rng.usize(..4));
+        let slack = if planner.aim.fewest_runs { usize::MAX } else { slack };
         Self { planner, witnesses, open, live, slack, failures: 0, closed: 0 }
     }
 
@@ -266,6 +267,6 @@ impl<'a> Chain<'a> {
     }
 
     fn max_length(&self) -> usize {
-        self.planner.options.max_length.unwrap_or(usize::MAX)
+        self.planner.aim.longest.or(self.planner.options.max_length).unwrap_or(usize::MAX)
     }
 }

@@ -14,7 +14,7 @@ use super::relaxed::Relaxed;
 use super::shorten::shorten;
 use super::symmetry::Unmirrored;
 use super::unroll::unroll;
-use super::{Command, Goal, Move, Program, census};
+use super::{Aim, Command, Goal, Move, Program, census};
 use crate::{Edge, Ending, Search, Space, StateId};
 
 /// Goals are known by their positions in the list that [`Engine::new`] was given.
@@ -23,6 +23,7 @@ pub struct Engine<'a> {
     pub(super) goals: Vec<Goal>,
     pub(super) machine: Machine,
     pub(super) options: &'a Options,
+    pub(super) aim: Aim,
     pub(super) witnesses: Vec<Option<Witness>>,
     impossible: Vec<bool>,
     pub(super) space: Option<Space>,
@@ -92,6 +93,7 @@ impl<'a> Engine<'a> {
             program,
             goals,
             options,
+            aim: Aim::default(),
             space: None,
             explored: false,
             prover: None,
@@ -340,6 +342,7 @@ impl<'a> Engine<'a> {
             goals: &self.goals,
             symmetry: &self.program.symmetry,
             options: self.options,
+            aim: self.aim,
             work: 0.into(),
         };
         job(&planner, &self.witnesses)

@@ -25,5 +25,5 @@ use engine::Witness;
 pub use engine::{Engine, Reach};
 pub use explain::Need;
 pub use program::{Command, Goal, Move, Program, Sort, Way};
-pub use suite::Suite;
+pub use suite::{Aim, Suite};
 pub use symmetry::{Atom, Symmetry};

@@ -8,7 +8,7 @@ use specwalk_core::Options;
 
 use super::machine::{Machine, Values};
 use super::relaxed::{Costs, Relaxed};
-use super::{Goal, Move, Symmetry};
+use super::{Aim, Goal, Move, Symmetry};
 use crate::StateId;
 use crate::store::{Store, hash};
 
@@ -18,6 +18,7 @@ pub(super) struct Planner<'a> {
     pub goals: &'a [Goal],
     pub symmetry: &'a Symmetry,
     pub options: &'a Options,
+    pub aim: Aim,
     /// Roughly the number of conditions tested so far. Budgets count this, not seconds.
     pub work: Cell<u64>,
 }

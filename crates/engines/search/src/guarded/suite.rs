@@ -15,10 +15,31 @@ pub struct Suite {
     pub lower_bounds: [usize; 2],
 }
 
+/// What makes one suite better than another, and how hard to look for it.
+#[derive(Clone, Copy)]
+pub struct Aim {
+    /// Fewer runs count for more than fewer moves.
+    pub fewest_runs: bool,
+    /// The most moves that a run should have, in place of the options' `max_length`.
+    pub longest: Option<usize>,
+    /// A suite of so few moves needs no more polish.
+    pub enough: usize,
+    pub rounds: usize,
+}
+
+impl Default for Aim {
+    fn default() -> Self {
+        Self { fewest_runs: false, longest: None, enough: 0, rounds: 1500 }
+    }
+}
+
 const POLISH_WORK: u64 = 30_000_000;
-const POLISH_ROUNDS: usize = 1500;
 
 impl Engine<'_> {
+    pub fn aim_at(&mut self, aim: Aim) {
+        self.aim = aim;
+    }
+
     /// Settles `goals`, and meets those that can be met. The suite starts with the runs of `base`,
     /// which only gain refusals.
     pub fn suite(&mut self, goals: &[usize], base: Vec<Vec<Move>>) -> Suite {
@@ -72,14 +93,18 @@ fn polish(
     draft: Vec<Vec<Move>>,
     lower_bound: usize,
 ) -> Vec<Vec<Move>> {
-    let cost = |runs: &[Vec<Move>]| (runs.iter().map(Vec::len).sum::<usize>(), runs.len());
+    let Aim { fewest_runs, enough, rounds, .. } = planner.aim;
+    let cost = |runs: &[Vec<Move>]| {
+        let first = if fewest_runs { runs.len() } else { 1 };
+        (first, runs.iter().map(Vec::len).sum::<usize>(), runs.len())
+    };
     let mut rng = fastrand::Rng::with_seed(planner.options.seed);
     let mut best = shorten(planner, goals, draft);
     let end = planner.work.get() + POLISH_WORK;
-    for round in 0..POLISH_ROUNDS {
+    for round in 0..rounds {
         // The draft does not depend on the seed, so a seed that the user chose gets its turn.
         let reseeded = round == 0 && planner.options.seed != 0;
-        let done = cost(&best).0 <= lower_bound && !reseeded;
+        let done = cost(&best) <= (1, lower_bound.max(enough), usize::MAX) && !reseeded;
         if done
             || best.is_empty()
             || planner.work.get() > end
