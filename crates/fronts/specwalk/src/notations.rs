@@ -9,6 +9,7 @@ pub fn notations() -> impl Iterator<Item = &'static Notation> + Clone {
     [
         specwalk_contracts::NOTATIONS,
         specwalk_dmn::NOTATIONS,
+        specwalk_graphwalker::NOTATIONS,
         specwalk_scr::NOTATIONS,
         specwalk_tree::NOTATIONS,
         specwalk_usecases::NOTATIONS,

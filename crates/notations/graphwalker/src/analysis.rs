@@ -1,0 +1,300 @@
+//! The graph in the search engine: targets become goals, and its answers walks, reasons and findings.
+
+use specwalk_core::{Diagnostic, Limit, Machine, Options, Result, Witness, names};
+use specwalk_logic::Term;
+use specwalk_search::guarded::{Engine, Goal, Move, Need, Reach, Way};
+
+use crate::criteria::{Catalogue, Target};
+use crate::lower::{Hop, Lowered, is_among, lower};
+use crate::postman;
+use crate::script::Script;
+use crate::walk::{Refusal, Walk};
+
+/// A target's number in the catalogue is also its goal's in the engine.
+pub(crate) struct Analysis<'a> {
+    pub catalogue: &'a Catalogue<'a>,
+    pub engine: Engine<'a>,
+    pub start: Walk<'a>,
+    /// The goals of the questions, in their order.
+    pub questions: Vec<usize>,
+    pub dead_end: usize,
+    hops: Vec<Hop>,
+    /// The command whose hop begins with each element, entries aside.
+    commands: Vec<Option<usize>>,
+    connected: Vec<bool>,
+    /// For each element, the terms for standing at it and for having come by it.
+    places: Vec<[Term; 2]>,
+    conditions: Vec<Vec<Need>>,
+    faults: Vec<usize>,
+    /// Met where a number leaves the range that the engine follows.
+    leap: usize,
+    /// Whether that is known to be no concern.
+    proofs_hold: Option<bool>,
+}
+
+#[derive(Default)]
+pub(crate) struct Questions<'a> {
+    /// Each asks for a vertex at which it has the truth `sought`.
+    pub conditions: &'a [Script],
+    pub sought: bool,
+    /// Asks for a step onto one of these, if there are any.
+    pub elements: &'a [usize],
+}
+
+pub(crate) enum Answer {
+    Possible,
+    Impossible,
+    Unknown(Limit),
+}
+
+pub(crate) const DOER: &str = "step";
+
+impl<'a> Analysis<'a> {
+    pub fn new(
+        catalogue: &'a Catalogue,
+        start: Walk<'a>,
+        asked: &Questions,
+        options: &'a Options,
+    ) -> Result<Self> {
+        let (graph, entries) = (catalogue.graph, start.entries()?);
+        let pairs = matches!(catalogue.targets.last(), Some(Target::Pair(..)));
+        let Lowered { mut program, hops, vertex, last_edge, conditions } =
+            lower(graph, &entries, asked.conditions, pairs)?;
+        let terms = &mut program.terms;
+        let mut commands = vec![None; graph.elements.len()];
+        let mut through = vec![Vec::new(); graph.elements.len()];
+        for (command, hop) in hops.iter().enumerate() {
+            hop.elements.iter().for_each(|&element| through[element].push(command));
+            if command >= entries.len() {
+                commands[hop.elements[0]] = Some(command);
+            }
+        }
+        let place = |element| [vertex, last_edge].map(|var| is_among(terms, var, [element]));
+        let places: Vec<[Term; 2]> = (0..graph.elements.len()).map(place).collect();
+        let way = |command, condition| Way { command: Some(command), condition };
+        let onto = |elements: &[usize]| {
+            let commands = elements.iter().flat_map(|&element| &through[element]);
+            Goal {
+                ways: commands.map(|&command| way(command, Term::TRUE)).collect(),
+                ..Goal::default()
+            }
+        };
+        let goals = catalogue.targets.iter().enumerate().map(|(index, target)| match *target {
+            Target::Pair(first, second) => {
+                let ways = commands[second].map(|command| way(command, places[first][1]));
+                Goal { ways: ways.into_iter().collect(), ..Goal::default() }
+            }
+            _ => onto(&catalogue.last_steps(index)),
+        });
+        let mut goals: Vec<Goal> = goals.collect();
+        let mut add = |goal| {
+            goals.push(goal);
+            goals.len() - 1
+        };
+
+        let unstarted = is_among(terms, vertex, [graph.elements.len()]);
+        let state = |needs: &Vec<Need>| {
+            let holds = terms.and(needs.iter().map(|&(_, term)| term));
+            let parts = [terms.not(unstarted), terms.literal(holds, asked.sought)];
+            add(Goal::state(terms.and(parts)))
+        };
+        let mut questions: Vec<usize> = conditions.iter().map(state).collect();
+        questions.extend((!asked.elements.is_empty()).then(|| add(onto(asked.elements))));
+        let refusal = |ways| Goal { ways, refused: true, ..Goal::default() };
+        let faults =
+            hops.iter().enumerate().filter_map(|(command, hop)| Some(way(command, hop.fault?)));
+        let faults = faults.map(|way| add(refusal(vec![way]))).collect();
+        let leaps = (0..hops.len()).filter(|&command| hops[command].can_leap);
+        let leap = add(refusal(
+            leaps.map(|command| way(command, program.commands[command].guard)).collect(),
+        ));
+        let dead_end = add(Goal::dead_end(&mut program));
+        Ok(Self {
+            engine: Engine::new(program, goals, options),
+            connected: postman::connected(graph),
+            proofs_hold: None,
+            catalogue,
+            start,
+            questions,
+            dead_end,
+            hops,
+            commands,
+            places,
+            conditions,
+            faults,
+            leap,
+        })
+    }
+
+    /// Whether a goal is impossible whatever the guards say.
+    pub fn is_cut_off(&self, goal: usize) -> bool {
+        match self.catalogue.targets.get_index(goal) {
+            Some(&Target::Pair(first, second)) => !self.connected[first] || !self.connected[second],
+            Some(_) => self.catalogue.last_steps(goal).iter().all(|&own| !self.connected[own]),
+            None => false,
+        }
+    }
+
+    pub fn decide(&mut self, goals: &[usize]) {
+        let is_new = |&goal: &usize| {
+            !self.is_cut_off(goal) && matches!(self.engine.reach(goal), Reach::Undecided(_))
+        };
+        let goals: Vec<usize> = goals.iter().copied().filter(is_new).collect();
+        if !goals.is_empty() {
+            self.engine.decide(&goals);
+        }
+    }
+
+    /// What is known of a goal that has been decided.
+    pub fn answer(&mut self, goal: usize) -> Answer {
+        match self.engine.reach(goal) {
+            _ if self.is_cut_off(goal) => Answer::Impossible,
+            Reach::Reached { .. } => Answer::Possible,
+            Reach::Undecided(limit) => Answer::Unknown(limit),
+            Reach::Impossible if self.proofs_hold() => Answer::Impossible,
+            Reach::Impossible => {
+                Answer::Unknown(Limit::new("numbers up to 10^15", "a guard that bounds them"))
+            }
+        }
+    }
+
+    fn proofs_hold(&mut self) -> bool {
+        if self.proofs_hold.is_none() {
+            self.decide(&[self.leap]);
+        }
+        *self.proofs_hold.insert(matches!(self.engine.reach(self.leap), Reach::Impossible))
+    }
+
+    pub fn elements(&self, moves: &[Move]) -> Vec<usize> {
+        moves.iter().flat_map(|step| &self.hops[step.command].elements).copied().collect()
+    }
+
+    /// As short a walk to a goal as can be found.
+    pub fn shortest(&mut self, goal: usize) -> Option<Vec<usize>> {
+        if let Reach::Reached { shortest: false } = self.engine.reach(goal) {
+            self.engine.shortest(goal);
+        }
+        self.engine.witness(goal, usize::MAX).map(|moves| self.elements(&moves))
+    }
+
+    /// The walk through `elements`, as far as the interpreter allows it.
+    pub fn witness(&self, elements: &[usize]) -> (Walk<'a>, Witness) {
+        let mut walk = self.start.clone();
+        let steps = walk.steps(elements);
+        let values = walk.state();
+        (walk, Witness { steps, values })
+    }
+
+    /// The scripts that can read a variable before it has a value, each with a walk.
+    pub fn faults(&mut self) -> Vec<Diagnostic> {
+        let (goals, mut found) = (self.faults.clone(), Vec::new());
+        self.decide(&goals);
+        let firsts: Vec<usize> =
+            self.hops.iter().filter(|hop| hop.fault.is_some()).map(|hop| hop.elements[0]).collect();
+        for (goal, first) in goals.into_iter().zip(firsts) {
+            if let Reach::Undecided(limit) = self.engine.reach(goal) {
+                let own = &self.catalogue.graph.elements[first];
+                let message = format!("`{}` may read a variable before it has a value", own.label);
+                found.push(
+                    Diagnostic::undecided("unset", message)
+                        .at(own.place.clone())
+                        .help(limit.to_string()),
+                );
+            }
+            let elements = self.shortest(goal).unwrap_or_default();
+            let (mut walk, witness) = self.witness(&elements);
+            if let Some(Err(Refusal::Fault(fault))) =
+                elements.get(witness.steps.len()).map(|&next| walk.visit(next))
+            {
+                found.push(fault.witness(witness));
+            }
+        }
+        found
+    }
+
+    /// Why a goal that is impossible is.
+    pub fn reason(&mut self, goal: usize) -> String {
+        let graph = self.catalogue.graph;
+        match self.catalogue.targets.get_index(goal) {
+            Some(&Target::Element(element)) => self.element_reason(element),
+            Some(&Target::Pair(first, second)) => {
+                self.decide(&[first, second]);
+                if let Some(edge) =
+                    [first, second].into_iter().find(|&edge| self.is_impossible(edge))
+                {
+                    return self.blame(&[edge]);
+                }
+                let came =
+                    (format!("last edge = {}", graph.elements[first].label), self.places[first][1]);
+                self.explain(second, came)
+            }
+            Some(Target::Tag(_)) => self.blame(&self.catalogue.last_steps(goal)),
+            None => {
+                let question = self.questions.iter().position(|&own| own == goal);
+                let needs = question.and_then(|own| self.conditions.get(own)).cloned();
+                match needs.filter(|_| !graph.starts.is_empty()) {
+                    Some(needs) => self.engine.explain(None, &needs, DOER),
+                    None => "no model has a start element".to_owned(),
+                }
+            }
+        }
+    }
+
+    /// Why the first of `elements`, none of which can be reached, cannot.
+    pub fn blame(&mut self, elements: &[usize]) -> String {
+        self.decide(&elements[..1]);
+        let label = &self.catalogue.graph.elements[elements[0]].label;
+        let others = if elements.len() > 1 { ", for one," } else { "" };
+        format!("`{label}`{others} cannot be reached: {}", self.element_reason(elements[0]))
+    }
+
+    fn is_impossible(&mut self, goal: usize) -> bool {
+        matches!(self.answer(goal), Answer::Impossible)
+    }
+
+    fn element_reason(&mut self, element: usize) -> String {
+        let graph = self.catalogue.graph;
+        let (own, label) = (&graph.elements[element], |other: usize| &graph.elements[other].label);
+        match (own.blocker, own.source) {
+            (Some(blocker), _) if blocker == element => "it is blocked".to_owned(),
+            (Some(blocker), _) => format!("its vertex `{}` is blocked", label(blocker)),
+            _ if graph.starts.is_empty() => "no model has a start element".to_owned(),
+            (_, Some(source)) => {
+                self.decide(&[source]);
+                match self.is_impossible(source) {
+                    true => format!("it starts at `{}`, which cannot be reached", label(source)),
+                    false => self.explain(
+                        element,
+                        (format!("vertex = {}", label(source)), self.places[source][0]),
+                    ),
+                }
+            }
+            _ if own.is_edge() => "it has no source vertex, and is no start element".to_owned(),
+            _ => {
+                let ways: Vec<usize> =
+                    own.entering.iter().copied().chain(graph.peers(element)).collect();
+                let shown = names::list(ways.iter().take(3).map(|&way| label(way)), "or");
+                match ways.len() {
+                    0 if own.leaving.iter().any(|edge| graph.starts.contains(edge)) => {
+                        "the walk begins on the edge that leaves it, and no edge leads to it"
+                            .to_owned()
+                    }
+                    0 => "no edge leads to it".to_owned(),
+                    1..=3 => format!("no walk comes to it by {shown}"),
+                    all => format!("no walk comes to it by any of {all} ways, such as {shown}"),
+                }
+            }
+        }
+    }
+
+    fn explain(&mut self, edge: usize, place: Need) -> String {
+        let Some(command) = self.commands[edge] else { return "it only begins a walk".to_owned() };
+        let needs = [&[place][..], &self.hops[command].needs].concat();
+        match needs.iter().find(|(_, term)| *term == Term::FALSE) {
+            Some((text, _)) => {
+                format!("needs `{text}`, which no value that the actions give makes true")
+            }
+            None => self.engine.explain(Some(command), &needs, DOER),
+        }
+    }
+}

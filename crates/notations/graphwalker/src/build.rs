@@ -1,0 +1,296 @@
+//! From drawings to a graph: resolves ids and names, and reports all that is wrong with them.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use specwalk_core::{Diagnostic, Error, Options, Result, Source, names};
+
+use crate::graph::{Element, Graph, Part, Variable};
+use crate::read::{Drawing, Drawn, Text};
+use crate::script::{self, Expr, Names, Role, Script};
+use crate::walk::Walk;
+
+const GLOBAL: &str = "global.";
+
+struct Builder {
+    graph: Graph,
+    scopes: Scopes,
+    shared: IndexMap<String, Vec<usize>>,
+    /// The models' own actions.
+    opening: Vec<Script>,
+    unblock: bool,
+    errors: Vec<Diagnostic>,
+}
+
+#[derive(Default)]
+struct Scopes {
+    /// By model and name: where each variable is first met, and whether anything assigns it.
+    variables: IndexMap<(Option<usize>, String), (Text, bool)>,
+    current: Option<usize>,
+}
+
+impl Names for Scopes {
+    fn resolve(&mut self, name: &str, written: &Text) -> Result<Option<Expr>> {
+        let name = name.strip_prefix(GLOBAL).unwrap_or(name);
+        if name.contains('.') {
+            return Ok(None);
+        }
+        let entry = self.variables.entry((self.current, name.to_owned()));
+        let variable = entry.index();
+        entry.or_insert_with(|| (written.clone(), false));
+        Ok(Some(Expr::Variable(variable)))
+    }
+
+    fn assign(&mut self, variable: usize) {
+        self.variables[variable].1 = true;
+    }
+}
+
+pub(crate) fn build(
+    sources: Vec<Source>,
+    drawings: Vec<Drawing>,
+    options: &Options,
+) -> Result<Graph> {
+    let mut builder = Builder {
+        graph: Graph { sources, ..Graph::default() },
+        scopes: Scopes::default(),
+        shared: IndexMap::new(),
+        opening: Vec::new(),
+        unblock: options.settings.flag(crate::UNBLOCK),
+        errors: Vec::new(),
+    };
+    drawings.into_iter().for_each(|drawing| builder.model(drawing));
+    if builder.errors.is_empty() {
+        builder.variables();
+    }
+    let Builder { mut graph, shared, opening, errors, .. } = builder;
+    Error::on_errors(errors)?;
+    graph.shared = shared.into_values().collect();
+    name_elements(&mut graph);
+    if let Some(name) = options.settings.get::<String>(crate::START)? {
+        graph.starts = vec![start_named(&graph, &name)?];
+    }
+    graph.starts.retain(|&start| graph.elements[start].blocker.is_none());
+
+    let mut data = vec![None; graph.variables.len()];
+    for script in &opening {
+        script.expr.eval(&mut data, None).map_err(|fault| graph.finding(&fault, script))?;
+    }
+    graph.initial = data;
+    Walk::new(&graph).entries()?;
+    Ok(graph)
+}
+
+impl Builder {
+    fn model(&mut self, drawing: Drawing) {
+        let Drawing { name, start, actions, tags, vertices, edges, path } = drawing;
+        let model = self.graph.models.len();
+        if let Some(first) = self.graph.models.iter().find(|other| other.name == name.value) {
+            let error =
+                Diagnostic::error("duplicate", format!("two models are called `{}`", name.value));
+            self.errors.push(error.at(name.place()).related(first.place.clone(), "the first"));
+        }
+        for text in &actions {
+            let script = self.script(text, Role::Action, model);
+            self.opening.extend(script);
+        }
+        let (mut vertex_ids, mut edge_ids) = (FxHashMap::default(), FxHashMap::default());
+        for vertex in vertices {
+            self.element(vertex, model, [None; 2], &mut vertex_ids);
+        }
+        for edge in edges {
+            let what = if edge.name.is_empty() { &edge.id } else { &edge.name };
+            let [source, target] =
+                [(&edge.source, "starts"), (&edge.target, "ends")].map(|(id, verb)| {
+                    self.find(
+                        id.as_ref()?,
+                        &vertex_ids,
+                        &format!("the edge `{what}` {verb} at"),
+                        "vertex",
+                    )
+                });
+            if edge.target.is_none() {
+                let message = format!("the edge `{what}` has no target vertex");
+                self.errors.push(Diagnostic::error("model", message).at(edge.place.clone()));
+            }
+            self.element(edge, model, [source, target], &mut edge_ids);
+        }
+        let step = |id: &Text| {
+            Some((self.find(id, &edge_ids, "the predefined path takes", "edge")?, id.place()))
+        };
+        let path = path.iter().filter_map(step).collect();
+        edge_ids.extend(vertex_ids);
+        let start =
+            start.and_then(|id| self.find(&id, &edge_ids, "the model starts at", "vertex or edge"));
+        self.graph.starts.extend(start);
+        self.graph.models.push(Part { place: name.place(), name: name.value, tags, path });
+    }
+
+    fn element(
+        &mut self,
+        drawn: Drawn,
+        model: usize,
+        [source, target]: [Option<usize>; 2],
+        ids: &mut FxHashMap<String, usize>,
+    ) {
+        let index = self.graph.elements.len();
+        let Drawn { id, name, place, shared, guard, actions, tags, blocked, properties, .. } =
+            drawn;
+        let id = if id.is_empty() { format!("#{}", ids.len() + 1) } else { id };
+        if let Some(first) = ids.insert(id.clone(), index) {
+            let error = Diagnostic::error("duplicate", format!("two elements have the id `{id}`"));
+            let first = self.graph.elements[first].place.clone();
+            self.errors.push(error.at(place.clone()).related(first, "the first"));
+        }
+        let ends = [source, target].into_iter().flatten();
+        let blocker = (blocked && !self.unblock).then_some(index);
+        let blocker = ends.fold(blocker, |found, end| found.or(self.graph.elements[end].blocker));
+        source.inspect(|&source| self.graph.elements[source].leaving.push(index));
+        target.inspect(|&target| self.graph.elements[target].entering.push(index));
+        let shared = shared.filter(|_| target.is_none()).map(|name| {
+            let entry = self.shared.entry(name.clone());
+            let group = entry.index();
+            entry.or_default().push(index);
+            (group, name)
+        });
+        // What is blocked is often unfinished, and GraphWalker never looks at its scripts.
+        let mut script = |text, role| blocker.is_none().then(|| self.script(text, role, model))?;
+        let element = Element {
+            guard: guard
+                .iter()
+                .filter(|_| target.is_some())
+                .find_map(|text| script(text, Role::Condition)),
+            actions: actions.iter().filter_map(|text| script(text, Role::Action)).collect(),
+            model,
+            id,
+            name,
+            place,
+            source,
+            target,
+            shared,
+            tags,
+            blocker,
+            properties,
+            ..Element::default()
+        };
+        self.graph.elements.push(element);
+    }
+
+    fn find(
+        &mut self,
+        id: &Text,
+        ids: &FxHashMap<String, usize>,
+        who: &str,
+        kind: &str,
+    ) -> Option<usize> {
+        let found = ids.get(&id.value).copied();
+        if found.is_none() {
+            let message = format!("{who} `{}`, but no {kind} of its model has that id", id.value);
+            let error = Diagnostic::error("unknown-id", message).at(id.place());
+            let named =
+                ids.values().filter(|&&own| self.graph.elements[own].name == id.value).min();
+            self.errors.push(match named.map(|&own| &self.graph.elements[own].id) {
+                Some(meant) => error.help(format!("that is a name: its id is `{meant}`")),
+                None => error,
+            });
+        }
+        found
+    }
+
+    /// As in GraphWalker, a script that has `global.` anywhere runs wholly in the shared scope.
+    fn script(&mut self, text: &Text, role: Role, model: usize) -> Option<Script> {
+        self.scopes.current = Some(model).filter(|_| !text.value.contains(GLOBAL));
+        script::parse(text, role, &mut self.scopes)
+            .map_err(|error| self.errors.extend(error.0))
+            .ok()
+    }
+
+    fn variables(&mut self) {
+        let Self { graph, scopes, errors, .. } = self;
+        let assigned = || scopes.variables.iter().filter(|(_, (_, is))| *is).map(|(key, _)| key);
+        for ((model, bare), (first, is_assigned)) in &scopes.variables {
+            let name = match *model {
+                None => format!("{GLOBAL}{bare}"),
+                Some(model) if graph.models.len() > 1 => {
+                    format!("{}.{bare}", graph.models[model].name)
+                }
+                Some(_) => bare.clone(),
+            };
+            if !is_assigned && errors.len() < 100 {
+                let help = match (model, assigned().any(|(_, other)| other == bare)) {
+                    (None, true) => "in a script that has `global.`, every variable is global",
+                    (Some(_), true) => {
+                        "each model has its own variables: share one as `global.name`"
+                    }
+                    (None, false) => "if another file's model does, give that file too",
+                    (Some(_), false) => "give it one in the model's actions",
+                };
+                let error =
+                    Diagnostic::error("unknown-name", format!("no action gives `{name}` a value"));
+                let others = assigned().map(|(_, other)| other).filter(|other| *other != bare);
+                errors.push(error.at(first.place()).help(help).suggest(bare, others));
+            }
+            graph.variables.push(Variable {
+                name,
+                bare: bare.clone(),
+                first: first.clone(),
+                model: *model,
+            });
+        }
+    }
+}
+
+/// Names need not be unique, so an id is added wherever one is not enough.
+fn name_elements(graph: &mut Graph) {
+    let several = graph.models.len() > 1;
+    let short = |own: &Element| {
+        if own.name.is_empty() { format!("({})", own.id) } else { own.name.clone() }
+    };
+    let prefix = |own: &Element| {
+        if several { format!("{}.", graph.models[own.model].name) } else { String::new() }
+    };
+    let names = graph.elements.iter().map(|own| {
+        let end =
+            |end: Option<usize>| end.map_or("start".to_owned(), |end| short(&graph.elements[end]));
+        let ends = own.is_edge().then(|| format!(": {} -> {}", end(own.source), end(own.target)));
+        let action = if own.name.is_empty() { "unnamed" } else { &own.name };
+        (prefix(own) + action, prefix(own) + &short(own) + &ends.unwrap_or_default())
+    });
+    let names: Vec<(String, String)> = names.collect();
+
+    let mut labels = FxHashMap::<&str, usize>::default();
+    names.iter().for_each(|(_, label)| *labels.entry(label).or_default() += 1);
+    let mut unclear = FxHashSet::default();
+    for rivals in graph.elements.iter().map(|own| &own.leaving).chain(&graph.shared) {
+        let mut seen = FxHashSet::default();
+        unclear.extend(
+            rivals.iter().map(|&rival| &names[rival].0).filter(|&action| !seen.insert(action)),
+        );
+    }
+    for (own, (action, label)) in graph.elements.iter_mut().zip(&names) {
+        own.needs_id = own.name.is_empty() || unclear.contains(action);
+        own.action = action.clone();
+        own.label = if labels[label.as_str()] > 1 {
+            format!("{label} ({})", own.id)
+        } else {
+            label.clone()
+        };
+    }
+}
+
+fn start_named(graph: &Graph, name: &str) -> Result<usize> {
+    let found = graph.named(name);
+    let fail = |why: &str| Diagnostic::error("option", format!("cannot start at `{name}`: {why}"));
+    Err(match found[..] {
+        [only] if graph.is_open(only) => return Ok(only),
+        [_] => fail("it is blocked"),
+        [] => fail("no element has that name or id")
+            .suggest(name, graph.elements.iter().map(|own| &own.name)),
+        _ => {
+            let all = found.iter().take(5).map(|&index| &graph.elements[index]);
+            let ids = all.map(|own| format!("{}.{}", graph.models[own.model].name, own.id));
+            fail("several elements have that name")
+                .help(format!("give an id: {}", names::list(ids, "or")))
+        }
+    }
+    .into())
+}

@@ -1,0 +1,225 @@
+//! `check` and `path`: the model's defects, and walks to places of the user's choosing.
+
+use specwalk_core::{
+    Diagnostic, Machine, Options, Report, Requirement, Result, Severity, Source, Test, Verdict,
+    names,
+};
+use specwalk_search::guarded::Reach;
+
+use crate::analysis::{Analysis, Answer, DOER, Questions};
+use crate::criteria::Catalogue;
+use crate::graph::Graph;
+use crate::offline;
+use crate::read::Text;
+use crate::script::{self, Expr, Names, Role, Script};
+use crate::walk::Walk;
+
+/// In a goal or an invariant, a name is a variable of any model, or a vertex.
+struct Everything<'a>(&'a Graph);
+
+impl Names for Everything<'_> {
+    fn resolve(&mut self, name: &str, written: &Text) -> Result<Option<Expr>> {
+        let Graph { variables, elements, .. } = self.0;
+        let exact = variables.iter().position(|own| own.name == name);
+        let loose: Vec<usize> =
+            (0..variables.len()).filter(|&own| variables[own].bare == name).collect();
+        let vertices: Vec<usize> =
+            self.0.named(name).into_iter().filter(|&own| !elements[own].is_edge()).collect();
+        let error = match (exact, &loose[..]) {
+            (Some(variable), _) | (None, &[variable]) => return Ok(Some(Expr::Variable(variable))),
+            (None, []) if !vertices.is_empty() => return Ok(Some(Expr::At(vertices))),
+            (None, []) => {
+                let known = variables
+                    .iter()
+                    .map(|own| &own.bare)
+                    .chain(elements.iter().map(|own| &own.name));
+                Diagnostic::error("unknown-name", format!("`{name}` is no variable or vertex"))
+                    .suggest(name, known.filter(|own| *own != name))
+            }
+            _ => Diagnostic::error("ambiguous", format!("several models have a `{name}`")).help(
+                format!(
+                    "write {}",
+                    names::list(loose.iter().map(|&own| &variables[own].name), "or")
+                ),
+            ),
+        };
+        Err(error.at(written.place()).into())
+    }
+}
+
+fn condition(graph: &Graph, source: &Source) -> Result<Script> {
+    let text = Text::new(source.text(), source, 0..source.text().len());
+    script::parse(&text, Role::Condition, &mut Everything(graph))
+}
+
+pub(crate) fn no_start(graph: &Graph) -> Option<Diagnostic> {
+    graph.starts.is_empty().then(|| {
+        Diagnostic::error(
+            "no-start",
+            "no model has a start element that is not blocked, so there is no walk",
+        )
+        .at(graph.models[0].place.clone())
+        .help("give the file whose model has one too, or name one with `--start-element`")
+    })
+}
+
+pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Result<Report> {
+    let invariants =
+        asked.iter().map(|source| condition(graph, source)).collect::<Result<Vec<_>>>()?;
+    let catalogue = Catalogue::new(graph, false)?;
+    let questions = Questions { conditions: &invariants, ..Questions::default() };
+    let mut analysis = Analysis::new(&catalogue, Walk::new(graph), &questions, options)?;
+    let open: Vec<usize> = (0..graph.elements.len()).filter(|&own| graph.is_open(own)).collect();
+    let counts = [
+        ("models", graph.models.len()),
+        ("vertices", graph.vertices().count()),
+        ("edges", graph.edges().count()),
+        ("guards", graph.elements.iter().filter(|own| own.guard.is_some()).count()),
+        ("blocked", graph.elements.len() - open.len()),
+        ("variables", graph.variables.len()),
+        ("requirements", catalogue.tags.len()),
+    ];
+    let stats = counts.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect();
+    let mut report = Report { stats, ..Report::default() };
+    if let Some(mut finding) = no_start(graph) {
+        // A model that others jump into is sound without a start of its own.
+        if !graph.shared.is_empty() && asked.is_empty() {
+            finding.severity = Severity::Warning;
+        }
+        report.diagnostics.push(finding);
+        return Ok(report);
+    }
+
+    report.diagnostics.extend(analysis.faults());
+    analysis.decide(&[&open[..], &analysis.questions].concat());
+    report
+        .diagnostics
+        .extend(open.into_iter().filter_map(|element| unreached(&mut analysis, element)));
+    for (goal, invariant) in analysis.questions.clone().into_iter().zip(&invariants) {
+        let text = invariant.text.value.trim();
+        let finding = match analysis.answer(goal) {
+            Answer::Possible => {
+                let elements = analysis.shortest(goal).unwrap_or_default();
+                let (walk, witness) = analysis.witness(&elements);
+                assert!(
+                    !walk.holds(invariant),
+                    "the interpreter does not confirm a counterexample"
+                );
+                let message =
+                    format!("the invariant fails after {}", names::count(elements.len(), "step"));
+                Diagnostic::error("invariant", message).witness(witness)
+            }
+            Answer::Unknown(limit) => Diagnostic::undecided(
+                "invariant",
+                format!("`{text}` was neither proved nor broken"),
+            )
+            .help(limit.to_string()),
+            Answer::Impossible => {
+                report.notes.push(format!(
+                    "the invariant `{text}` holds: {}",
+                    analysis.engine.justify(goal, DOER)
+                ));
+                continue;
+            }
+        };
+        report.diagnostics.push(finding.at(invariant.text.place()));
+    }
+    report.diagnostics.extend(dead_end(&mut analysis));
+    for test in offline::predefined(graph) {
+        let mut walk = Walk::new(graph);
+        let mut findings = (0..test.steps.len())
+            .map(|step| test.replay_step(step, &mut walk).map(|(_, found)| found));
+        report.diagnostics.extend(findings.find_map(Result::transpose).transpose()?);
+    }
+    Ok(report)
+}
+
+/// An edge is not reported again if its source is.
+fn unreached(analysis: &mut Analysis, element: usize) -> Option<Diagnostic> {
+    let graph = analysis.catalogue.graph;
+    let own = &graph.elements[element];
+    let only_begins =
+        own.entering.is_empty() && own.leaving.len() == 1 && graph.starts.contains(&own.leaving[0]);
+    if only_begins
+        || own.source.is_some_and(|source| !matches!(analysis.answer(source), Answer::Possible))
+    {
+        return None;
+    }
+    let finding = match analysis.answer(element) {
+        Answer::Possible => return None,
+        Answer::Impossible => {
+            Diagnostic::warning("unreachable", format!("`{}` cannot be reached", own.label))
+                .help(analysis.reason(element))
+        }
+        Answer::Unknown(limit) => {
+            Diagnostic::undecided("unreachable", format!("no walk to `{}` was found", own.label))
+                .help(limit.to_string())
+        }
+    };
+    Some(finding.at(own.place.clone()))
+}
+
+fn dead_end(analysis: &mut Analysis) -> Option<Diagnostic> {
+    let moves = analysis.engine.dead_end(analysis.dead_end)?;
+    let (walk, witness) = analysis.witness(&analysis.elements(&moves));
+    let own = &walk.graph.elements[walk.at?];
+    let message = format!(
+        "there is a dead end: after {}, no edge can be taken from `{}`",
+        names::count(witness.steps.len(), "step"),
+        own.label
+    );
+    let is_stuck = walk.choices().iter().all(|choice| !choice.accepted);
+    is_stuck
+        .then(|| Diagnostic::warning("dead-end", message).at(own.place.clone()).witness(witness))
+}
+
+pub(crate) fn path(
+    graph: &Graph,
+    source: &Source,
+    after: Option<&Test>,
+    options: &Options,
+) -> Result<Report> {
+    let text = source.text().trim();
+    let is_variable = graph.variables.iter().any(|own| own.name == text || own.bare == text);
+    let mut elements = if is_variable || text.is_empty() { Vec::new() } else { graph.named(text) };
+    let conditions = if elements.is_empty() { vec![condition(graph, source)?] } else { Vec::new() };
+    let mut start = Walk::new(graph);
+    after
+        .iter()
+        .flat_map(|test| &test.steps)
+        .try_for_each(|step| start.step(&step.call()).map(drop))?;
+    elements.sort_by_key(|&own| !graph.is_open(own));
+
+    let catalogue = Catalogue::new(graph, false)?;
+    let questions = Questions { conditions: &conditions, sought: true, elements: &elements };
+    let mut analysis = Analysis::new(&catalogue, start.clone(), &questions, options)?;
+    let goal = analysis.questions[0];
+    analysis.decide(&[goal]);
+    let mut report = Report::new(&["path"], Vec::new());
+    let verdict = match analysis.answer(goal) {
+        Answer::Impossible if elements.is_empty() => {
+            Verdict::Infeasible { reason: analysis.reason(goal) }
+        }
+        Answer::Impossible => Verdict::Infeasible { reason: analysis.blame(&elements) },
+        Answer::Unknown(limit) => Verdict::Undecided(limit),
+        Answer::Possible => {
+            let found = analysis.shortest(goal).unwrap_or_default();
+            let (end, _) = analysis.witness(&found);
+            let test = start.test(text.to_owned(), &found);
+            assert!(
+                test.steps.len() == found.len() && conditions.iter().all(|own| end.holds(own)),
+                "the interpreter does not confirm a path"
+            );
+            let step = found
+                .iter()
+                .position(|own| elements.contains(own))
+                .map_or(found.len(), |at| at + 1);
+            let shortest = matches!(analysis.engine.reach(goal), Reach::Reached { shortest: true });
+            report.stats.insert("shortest".to_owned(), shortest.into());
+            report.set_tests(vec![test]);
+            Verdict::Covered { test: text.to_owned(), step }
+        }
+    };
+    report.add(Requirement::new("path", text, verdict));
+    Ok(report)
+}

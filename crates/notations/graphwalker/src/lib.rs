@@ -1,0 +1,92 @@
+//! GraphWalker's models: graphs with guards and actions, in JSON or drawn in yEd.
+//!
+//! `read` and `build` make a checked `graph`, and `walk` gives its meaning, plainly. `lower` hands
+//! it to the search engine, which finds walks and proofs; what those walks cover is then measured
+//! by replaying them.
+
+mod analysis;
+mod build;
+mod check;
+mod coverage;
+mod criteria;
+mod graph;
+mod lower;
+mod model;
+mod offline;
+mod picture;
+mod postman;
+mod read;
+mod script;
+mod walk;
+
+use specwalk_core::{Command, Criterion, Format, Notation, Setting};
+
+const START: &str = "start-element";
+const UNBLOCK: &str = "unblock";
+const WALK: &str = "walk";
+
+const WALKING: &[Command] = &[Command::Generate, Command::Cover, Command::Path];
+
+pub const NOTATIONS: &[Notation] = &[Notation {
+    name: "graphwalker",
+    summary: "GraphWalker's graphs, in JSON or yEd GraphML",
+    extensions: &["json", "graphml"],
+    claims_folder: |files| !files.is_empty() && files.iter().all(|file| read::is_model(file)),
+    several_files: true,
+    criteria: &[
+        Criterion { name: criteria::EDGES, summary: "each drawn edge", default: true },
+        Criterion { name: criteria::VERTICES, summary: "each drawn vertex", default: true },
+        Criterion {
+            name: criteria::PAIRS,
+            summary: "each edge into a vertex, followed by each edge out of it",
+            default: false,
+        },
+        Criterion {
+            name: criteria::TAGS,
+            summary: "each requirement tag (default if there is one)",
+            default: false,
+        },
+    ],
+    settings: &[
+        Setting {
+            name: START,
+            value: Some("NAME"),
+            summary: "Start at the vertex or edge with this name or id",
+            commands: Command::ALL,
+        },
+        Setting {
+            name: UNBLOCK,
+            value: None,
+            summary: "Walk blocked vertices and edges too",
+            commands: Command::ALL,
+        },
+        Setting {
+            name: WALK,
+            value: Some("N|all"),
+            summary: "Which of several tests GraphWalker's and AltWalker's formats hold",
+            commands: WALKING,
+        },
+    ],
+    formats: &[
+        Format {
+            name: offline::PLAIN,
+            summary: "the lines that GraphWalker's `offline` prints",
+            commands: WALKING,
+        },
+        Format {
+            name: offline::VERBOSE,
+            summary: "the lines that `offline --verbose` prints",
+            commands: WALKING,
+        },
+        Format {
+            name: offline::ALTWALKER,
+            summary: "the steps that `altwalker walk` plays",
+            commands: WALKING,
+        },
+    ],
+    starter: Some(include_str!("starter.json")),
+    load: |paths, reader, options| {
+        let (sources, drawings) = read::all(paths, reader)?;
+        Ok(Box::new(build::build(sources, drawings, options)?))
+    },
+}];

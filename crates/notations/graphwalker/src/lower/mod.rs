@@ -1,0 +1,291 @@
+//! The graph as guarded commands. A command is a hop: an edge with the vertex after it, a jump to
+//! a shared vertex, or the way to a walk's first vertex.
+
+mod counters;
+mod kind;
+mod symbolic;
+
+use specwalk_core::{Diagnostic, Error, Result};
+use specwalk_logic::{Term, Terms, Var};
+use specwalk_search::guarded::{Command, Need, Program, Sort};
+
+use self::kind::Kind;
+use self::symbolic::{Execution, Opaque, Slot, Symbolic};
+use crate::graph::Graph;
+use crate::script::Script;
+use crate::walk::Entry;
+
+pub(crate) struct Lowered {
+    pub program: Program,
+    /// One for each command. The entries come first.
+    pub hops: Vec<Hop>,
+    /// The vertex at which the walk stands.
+    pub vertex: Term,
+    /// The edge by which it came there.
+    pub last_edge: Term,
+    /// For each condition that was asked for, its parts.
+    pub conditions: Vec<Vec<Need>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Hop {
+    pub elements: Vec<usize>,
+    /// The parts of its guard.
+    pub needs: Vec<Need>,
+    /// When it reads a variable that has no value, if it can.
+    pub fault: Option<Term>,
+    /// Whether it may soon take a number past what the engine follows.
+    pub can_leap: bool,
+}
+
+/// One try at lowering. It is the last if no variable's kind had to grow.
+struct Round<'a> {
+    graph: &'a Graph,
+    kinds: &'a mut [Kind],
+    hasty: bool,
+    grew: bool,
+    program: Program,
+    slots: Vec<Slot>,
+    /// For each variable, where its value is held and, if it can lack one, whether it has one.
+    vars: Vec<(Var, Option<Var>)>,
+    vertex: Term,
+    hops: Vec<Hop>,
+    errors: Vec<Diagnostic>,
+}
+
+const VERTEX: Var = Var(0);
+const LAST_EDGE: Var = Var(1);
+
+pub(crate) fn is_among(
+    terms: &mut Terms,
+    term: Term,
+    values: impl IntoIterator<Item = usize>,
+) -> Term {
+    let cases = values.into_iter().map(|value| {
+        let value = terms.constant(value as i64);
+        terms.eq(term, value)
+    });
+    let cases: Vec<Term> = cases.collect();
+    terms.or(cases)
+}
+
+/// With `pairs`, the program keeps track of `last_edge`.
+pub(crate) fn lower(
+    graph: &Graph,
+    entries: &[Entry],
+    conditions: &[Script],
+    pairs: bool,
+) -> Result<Lowered> {
+    /// A bound that still moves after so many rounds belongs to a counter.
+    const PATIENCE: usize = 4;
+    let mut kinds = vec![Kind::Few(Vec::new()); graph.variables.len()];
+    for (variable, kind) in kinds.iter_mut().enumerate() {
+        for value in entries.iter().filter_map(|entry| entry.walk.data[variable].as_ref()) {
+            let blame = |cause| Opaque(graph.variables[variable].first.clone(), cause);
+            kind.admit(&Symbolic::constant(value), &mut Terms::default(), false, blame);
+        }
+    }
+    let mut rounds = 0;
+    loop {
+        rounds += 1;
+        let mut round = Round::new(graph, &mut kinds, entries, rounds > PATIENCE);
+        entries.iter().for_each(|entry| round.enter(entry));
+        (0..graph.elements.len())
+            .filter(|&element| graph.is_open(element))
+            .for_each(|element| round.hop(element));
+        if !round.grew {
+            return round.finish(conditions, pairs);
+        }
+    }
+}
+
+impl<'a> Round<'a> {
+    fn new(graph: &'a Graph, kinds: &'a mut [Kind], entries: &[Entry], hasty: bool) -> Self {
+        let mut program = Program::default();
+        let Program { terms, sorts, initial, .. } = &mut program;
+        let nowhere = graph.elements.len() as i64;
+        let names = graph.elements.iter().map(|own| own.label.clone()).chain(["none".to_owned()]);
+        let names = Sort::Named(names.collect());
+        for name in ["vertex", "last edge"] {
+            terms.declare(name, 0, nowhere);
+            sorts.push(names.clone());
+            initial.push(nowhere);
+        }
+        let (mut slots, mut vars) = (Vec::new(), Vec::new());
+        for (index, (variable, kind)) in graph.variables.iter().zip(kinds.iter()).enumerate() {
+            let (var, sort, value) = kind.declare(&variable.name, terms);
+            let first = entries.iter().find_map(|entry| entry.walk.data[index].as_ref());
+            let first = first.and_then(|first| kind.encode(&Symbolic::constant(first), terms));
+            let first = first.and_then(|first| terms.as_constant(first));
+            let range = terms.variable(var);
+            initial.push(first.map_or(0.clamp(range.low, range.high), |first| first as i64));
+            sorts.push(sort);
+            let flag = entries.iter().any(|entry| entry.walk.data[index].is_none()).then(|| {
+                sorts.push(Sort::Fact);
+                initial.push(0);
+                terms.declare(format!("defined({})", variable.name), 0, 1)
+            });
+            slots.push(Slot { value, is_set: flag.map_or(Term::TRUE, |flag| terms.var(flag)) });
+            vars.push((var, flag));
+        }
+        let vertex = terms.var(VERTEX);
+        Self {
+            graph,
+            kinds,
+            hasty,
+            grew: false,
+            program,
+            slots,
+            vars,
+            vertex,
+            hops: Vec::new(),
+            errors: Vec::new(),
+        }
+    }
+
+    fn enter(&mut self, entry: &Entry) {
+        let (terms, mut assignments) = (&mut self.program.terms, Vec::new());
+        for ((value, kind), &(var, flag)) in
+            entry.walk.data.iter().zip(&*self.kinds).zip(&self.vars)
+        {
+            let Some(value) = value else { continue };
+            let held = kind.encode(&Symbolic::constant(value), terms);
+            let differs = |term: &Term| {
+                terms.as_constant(*term) != Some(self.program.initial[var.0 as usize].into())
+            };
+            assignments.extend(held.filter(differs).map(|term| (var, term)));
+            assignments.extend(flag.map(|flag| (flag, Term::TRUE)));
+        }
+        let guard = is_among(terms, self.vertex, [self.graph.elements.len()]);
+        let hop = Hop { elements: entry.elements.clone(), ..Hop::default() };
+        self.add(hop, entry.walk.at.unwrap_or_default(), guard, assignments);
+    }
+
+    fn hop(&mut self, element: usize) {
+        let (graph, terms) = (self.graph, &mut self.program.terms);
+        let own = &graph.elements[element];
+        let sources =
+            own.source.into_iter().chain(graph.peers(element).filter(|&peer| graph.is_open(peer)));
+        let here = is_among(terms, self.vertex, sources);
+        if here == Term::FALSE {
+            return;
+        }
+        let mut hop = Hop { elements: graph.hop(element).collect(), ..Hop::default() };
+        let (allowed, unsure) = own
+            .guard
+            .as_ref()
+            .map_or((Term::TRUE, Term::FALSE), |guard| self.condition(guard, &mut hop.needs));
+
+        let terms = &mut self.program.terms;
+        let mut execution = Execution::new(terms, &self.slots, self.vertex);
+        hop.elements
+            .iter()
+            .flat_map(|&own| &graph.elements[own].actions)
+            .for_each(|action| execution.run(action));
+        let Execution { written, fault, .. } = execution;
+        let written: Vec<_> = written
+            .into_iter()
+            .map(|(variable, (slot, script))| (variable, slot, script.cloned()))
+            .collect();
+        let fault = fault.unwrap_or_else(|why| {
+            self.errors.push(unsupported(&why, "whether a variable has a value depends on it"));
+            Term::FALSE
+        });
+        let mut assignments = Vec::new();
+        for (variable, Slot { value, is_set }, script) in written {
+            let (kind, (var, flag)) = (&mut self.kinds[variable], self.vars[variable]);
+            let blame = |cause| {
+                Opaque(script.as_ref().unwrap_or(&graph.variables[variable].first).clone(), cause)
+            };
+            self.grew |= kind.admit(&value, terms, self.hasty, blame);
+            assignments.extend(kind.encode(&value, terms).map(|term| (var, term)));
+            assignments.extend(flag.map(|flag| (flag, is_set)));
+        }
+        let fault = terms.and([allowed, fault]);
+        let fault = terms.or([unsure, fault]);
+        let sound = terms.not(fault);
+        if fault != Term::FALSE {
+            hop.fault = Some(terms.and([here, fault]));
+            hop.needs.push(("a value for each variable that it reads".to_owned(), sound));
+        }
+        let guard = terms.and([here, allowed, sound]);
+        self.add(hop, own.target.unwrap_or(element), guard, assignments);
+    }
+
+    /// When a condition holds, and when it reads a variable that has no value.
+    fn condition(&mut self, script: &Script, needs: &mut Vec<Need>) -> (Term, Term) {
+        let terms = &mut self.program.terms;
+        let (mut all, mut fault) = (Term::TRUE, Term::FALSE);
+        for (text, part) in &script.parts {
+            let mut execution = Execution::new(terms, &self.slots, self.vertex);
+            match execution.holds(script, part).and_then(|holds| Ok((holds, execution.fault?))) {
+                Ok((holds, unset)) => {
+                    let unset = terms.and([all, unset]);
+                    (all, fault) = (terms.and([all, holds]), terms.or([fault, unset]));
+                    needs.push((text.clone(), holds));
+                }
+                Err(why) => self.errors.push(
+                    unsupported(&why, &format!("the condition `{text}` depends on it"))
+                        .related(script.text.place(), "the condition"),
+                ),
+            }
+        }
+        (all, fault)
+    }
+
+    fn add(&mut self, hop: Hop, target: usize, guard: Term, mut assignments: Vec<(Var, Term)>) {
+        let elements = &self.graph.elements;
+        let edge = hop.elements.iter().copied().find(|&own| elements[own].is_edge());
+        for (var, value) in [(VERTEX, target), (LAST_EDGE, edge.unwrap_or(elements.len()))] {
+            assignments.push((var, self.program.terms.constant(value as i64)));
+        }
+        self.program.commands.push(Command { guard, inputs: Vec::new(), assignments });
+        self.hops.push(hop);
+    }
+
+    fn finish(mut self, conditions: &[Script], pairs: bool) -> Result<Lowered> {
+        let parts = |script| {
+            let mut needs = Vec::new();
+            let (_, unset) = self.condition(script, &mut needs);
+            needs.push((
+                "a value for each variable that it reads".to_owned(),
+                self.program.terms.not(unset),
+            ));
+            needs
+        };
+        let conditions: Vec<Vec<Need>> = conditions.iter().map(parts).collect();
+        let Self { mut program, mut hops, vertex, errors, graph, .. } = self;
+        Error::on_errors(errors)?;
+
+        let last_edge = program.terms.var(LAST_EDGE);
+        let needs = conditions.iter().flatten().chain(hops.iter().flat_map(|hop| &hop.needs));
+        let observed = needs.map(|&(_, term)| term).chain(hops.iter().filter_map(|hop| hop.fault));
+        counters::reduce(
+            &mut program,
+            observed.chain([vertex]).chain(pairs.then_some(last_edge)).collect(),
+        );
+        if program.terms.overflowed() {
+            let error =
+                Diagnostic::error("limit", "a product in a guard or an action can grow too large");
+            return Err(error
+                .at(graph.models[0].place.clone())
+                .help("multiply at most two counters")
+                .into());
+        }
+        for (hop, command) in hops.iter_mut().zip(&program.commands) {
+            hop.can_leap = command
+                .assignments
+                .iter()
+                .any(|&(_, value)| counters::can_leap(&program.terms, value));
+        }
+        Ok(Lowered { program, hops, vertex, last_edge, conditions })
+    }
+}
+
+fn unsupported(Opaque(script, cause): &Opaque, consequence: &str) -> Diagnostic {
+    Diagnostic::error("unsupported", format!("this script {cause}, and {consequence}"))
+        .at(script.place())
+        .help(
+            "conditions may depend on whole numbers, and on variables that have a few fixed values",
+        )
+}

@@ -1,0 +1,142 @@
+//! GraphWalker's JSON. Its reader allows comments, and its own samples have them.
+
+use jsonc_parser::ast::{Object, Value as Json};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use specwalk_core::{Diagnostic, Error, Result, Source, Value};
+
+use super::{Drawing, Drawn, Text};
+
+struct File<'a>(&'a Source);
+
+/// With `among_others`, a document that is no model, such as a suite, is passed over.
+pub(super) fn read(source: &Source, stem: &str, among_others: bool) -> Result<Vec<Drawing>> {
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let parsed = parse_to_ast(source.text(), &CollectOptions::default(), &options);
+    let parsed = parsed.map_err(|error| {
+        let message = format!("malformed JSON: {}", error.kind().to_string().to_lowercase());
+        Diagnostic::error("json", message).at(source.place(error.range().start..error.range().end))
+    })?;
+    let file = File(source);
+    let models = match parsed.value.as_ref().and_then(Json::as_object) {
+        Some(root) => file.list(root, "models")?,
+        None => Vec::new(),
+    };
+    if models.is_empty() && !among_others {
+        let error = Diagnostic::error("model", "this file has no GraphWalker model");
+        let help = "a model file is an object with a list of `models`";
+        return Err(error.at(source.place(0..1)).help(help).into());
+    }
+    let name = |index: usize| match models.len() {
+        1 => stem.to_owned(),
+        _ => format!("{stem}{}", index + 1),
+    };
+    models.iter().enumerate().map(|(index, model)| file.model(model, name(index))).collect()
+}
+
+/// The last field of that name, unless it is null.
+fn field<'a>(object: &'a Object<'a>, name: &str) -> Option<&'a Json<'a>> {
+    let found = object.properties.iter().rfind(|property| property.name.as_str() == name);
+    found.map(|property| &property.value).filter(|value| value.as_null_keyword().is_none())
+}
+
+impl File<'_> {
+    fn model(&self, json: &Json, fallback: String) -> Result<Drawing> {
+        let model = json.as_object().ok_or_else(|| self.wrong(json, "a model", "an object"))?;
+        let elements = |name| -> Result<Vec<Drawn>> {
+            self.list(model, name)?.into_iter().map(|json| self.element(json)).collect()
+        };
+        let unnamed = || Text::new(fallback, self.0, json.start()..json.start() + 1);
+        Ok(Drawing {
+            name: self.text(model, "name")?.unwrap_or_else(unnamed),
+            start: self.text(model, "startElementId")?,
+            actions: self.texts(model, "actions")?,
+            tags: self.tags(model)?,
+            vertices: elements("vertices")?,
+            edges: elements("edges")?,
+            path: self.texts(model, "predefinedPathEdgeIds")?,
+        })
+    }
+
+    fn element(&self, json: &Json) -> Result<Drawn> {
+        let own = json.as_object().ok_or_else(|| self.wrong(json, "an element", "an object"))?;
+        let properties = match field(own, "properties") {
+            Some(Json::Object(properties)) => Some(properties),
+            Some(Json::Array(list)) if list.elements.is_empty() => None,
+            Some(other) => return Err(self.wrong(other, "`properties`", "an object")),
+            None => None,
+        };
+        let blocked = match properties.and_then(|properties| field(properties, "blocked")) {
+            Some(Json::BooleanLit(blocked)) => blocked.value,
+            Some(other) => return Err(self.wrong(other, "`blocked`", "`true` or `false`")),
+            None => false,
+        };
+        let properties = properties.iter().flat_map(|properties| &properties.properties);
+        let (id, name) = (self.text(own, "id")?, self.text(own, "name")?);
+        let brace = || self.0.place(json.start()..json.start() + 1);
+        Ok(Drawn {
+            place: name.as_ref().or(id.as_ref()).map_or_else(brace, Text::place),
+            id: id.map(|id| id.value).unwrap_or_default(),
+            name: name.map(|name| name.value.trim().to_owned()).unwrap_or_default(),
+            shared: self.text(own, "sharedState")?.map(|shared| shared.value),
+            source: self.text(own, "sourceVertexId")?,
+            target: self.text(own, "targetVertexId")?,
+            guard: self.text(own, "guard")?,
+            actions: self.texts(own, "actions")?,
+            tags: self.tags(own)?,
+            blocked,
+            properties: properties
+                .map(|own| (own.name.as_str().to_owned(), Value::from(own.value.clone())))
+                .collect(),
+        })
+    }
+
+    fn list<'a>(&self, object: &'a Object<'a>, name: &str) -> Result<Vec<&'a Json<'a>>> {
+        match field(object, name) {
+            None => Ok(Vec::new()),
+            Some(Json::Array(list)) => Ok(list.elements.iter().collect()),
+            Some(other) => Err(self.wrong(other, &format!("`{name}`"), "a list")),
+        }
+    }
+
+    fn text(&self, object: &Object, name: &str) -> Result<Option<Text>> {
+        field(object, name).map_or(Ok(None), |json| self.scalar(json, name))
+    }
+
+    fn texts(&self, object: &Object, name: &str) -> Result<Vec<Text>> {
+        let all = self.list(object, name)?.into_iter();
+        all.filter_map(|json| self.scalar(json, name).transpose()).collect()
+    }
+
+    fn tags(&self, object: &Object) -> Result<Vec<String>> {
+        let tags = self.texts(object, "requirements")?;
+        Ok(tags.iter().map(|tag| tag.value.trim().to_owned()).collect())
+    }
+
+    /// GraphWalker's editor saves a field that was left blank as empty text.
+    fn scalar(&self, json: &Json, name: &str) -> Result<Option<Text>> {
+        let value = match json {
+            Json::StringLit(text) => &*text.value,
+            Json::NumberLit(_) | Json::BooleanLit(_) => json.text(self.0.text()),
+            Json::NullKeyword(_) => "",
+            _ => return Err(self.wrong(json, &format!("a value of `{name}`"), "text")),
+        };
+        Ok((!value.trim().is_empty()).then(|| Text::new(value, self.0, json.start()..json.end())))
+    }
+
+    fn wrong(&self, json: &Json, what: &str, expected: &str) -> Error {
+        let error = Diagnostic::error("model", format!("{what} must be {expected}"));
+        error.at(self.0.place(json.start()..json.end())).into()
+    }
+}

@@ -1,0 +1,120 @@
+//! JSON and GraphML, sound and unsound.
+
+use specwalk_core::Options;
+
+use crate::{COURIER, KIOSK, actions, generate, load, load_with, refusal, verdict};
+
+/// Nodes and edges are `id` and `id source target`, each with its label.
+fn yed(elements: &[(&str, &str)]) -> String {
+    let element = |&(ids, label): &(&str, &str)| match ids.split(' ').collect::<Vec<_>>()[..] {
+        [id, source, target] => format!(
+            "<edge id='{id}' source='{source}' target='{target}'><data><y:ArcEdge><y:EdgeLabel>{label}</y:EdgeLabel></y:ArcEdge></data></edge>\n"
+        ),
+        _ => format!(
+            "<node id='{ids}'><data><y:GenericNode><y:NodeLabel>{label}<y:LabelModel/></y:NodeLabel></y:GenericNode></data></node>\n"
+        ),
+    };
+    let body: String = elements.iter().map(element).collect();
+    format!(
+        "<graphml xmlns='http://graphml.graphdrawing.org/xmlns' xmlns:y='y'><graph>\n{body}</graph></graphml>"
+    )
+}
+
+#[test]
+fn the_fields_of_a_label_come_in_any_order() {
+    let text = yed(&[
+        ("s", " start\n"),
+        ("a", "INIT: n = 0; on = true;\nv_A // the first\nREQTAG: R 1,\n R2"),
+        ("b", "/* none */ v_B"),
+        ("c", "BLOCKED v_C"),
+        ("e0 s a", "e_Init"),
+        ("e1 a b", "[n &lt; 1 &amp;&amp; on] weight=0.5 e_Go/n++; half = n / 2;\nREQTAG=R3"),
+        ("e2 b a", ""),
+        ("e3 b c", "e_Never [oops(]"),
+    ]);
+    let note =
+        "<node id='x'><data><y:UMLNoteNode/></data></node><edge source='x' target='a'/></graph>";
+    let model = load(&[("m.graphml", &text.replace("</graph>", note))]);
+    let report = generate(&*model, &["all-edges", "all-requirements"]);
+    assert_eq!(actions(&report.tests[0]), "e_Init v_A e_Go v_B unnamed v_A");
+    assert_eq!(report.tests[0].tags, ["R 1", "R2", "R3"]);
+    assert_eq!(report.tests[0].steps[2].expect.values["n"], 1);
+    assert_eq!(verdict(&report, "e_Never").detail(), "its vertex `v_C` is blocked");
+    assert_eq!(report.criteria["all-edges"].requirements, 4);
+}
+
+#[test]
+fn vertices_in_groups_are_read() {
+    let text = yed(&[("s", "Start"), ("g::a", "v_A"), ("e s g::a", "e_In")]);
+    let text = text
+        .replace("<node id='g::a'>", "<node id='g'><graph><node id='g::a'>")
+        .replace("<edge ", "</graph></node><edge ");
+    assert_eq!(
+        actions(&generate(&*load(&[("m.graphml", &text)]), &["all-edges"]).tests[0]),
+        "e_In v_A"
+    );
+}
+
+#[test]
+fn json_may_have_comments_nulls_and_blanks() {
+    let text = r#"/* licence */ {"models": [{"startElementId": 1, "actions": null, // none
+        "vertices": [{"id": 2, "name": "v", "sharedState": "", "properties": []}],
+        "edges": [{"id": 1, "name": "e", "sourceVertexId": null, "targetVertexId": 2, "guard": " "}]}]}"#;
+    assert_eq!(actions(&generate(&*load(&[("m.json", text)]), &["all-edges"]).tests[0]), "e v");
+}
+
+#[test]
+fn bad_json_is_refused_with_place_and_cause() {
+    let edit = |old, new| KIOSK.replacen(old, new, 1);
+    for (text, expected) in [
+        (KIOSK[..200].to_owned(), "malformed JSON"),
+        (edit("\"Kiosk\",", "\"Kiosk\""), "m.json:5:22: error: malformed JSON"),
+        ("[".repeat(100_000), "malformed JSON"),
+        (String::new(), "no GraphWalker model"),
+        (r#"{"tests": []}"#.to_owned(), "no GraphWalker model"),
+        (
+            edit("\"targetVertexId\": \"v2\"", "\"targetVertexId\": \"v9\""),
+            "m.json:18:89: error: the edge `e_RightCode` ends at `v9`, but no vertex",
+        ),
+        (edit("\"sourceVertexId\": \"v0\"", "\"sourceVertexId\": \"v_Welcome\""), "its id is `v0`"),
+        (edit("\"targetVertexId\": \"v0\",", ""), "`e_PowerOn` has no target"),
+        (edit("\"id\": \"e2\"", "\"id\": \"e1\""), "two elements have the id `e1`"),
+        (edit("\"e0\"", "\"e9\""), "the model starts at `e9`"),
+        (edit("[\"attempts = 0;\"]", "\"attempts = 0;\""), "`actions` must be a list"),
+        (
+            edit("attempts < 2", "atempts < 2"),
+            "m.json:19:104: error: no action gives `atempts` a value (did you mean `attempts`?)",
+        ),
+        (edit("parcels > 0", "parcels > attempts"), "every variable is global"),
+    ] {
+        let found = refusal("m.json", &text);
+        assert!(found.contains(expected), "{found}");
+    }
+    let twice = load_with(&[("a.json", KIOSK), ("b.json", KIOSK)], &Options::default());
+    assert!(twice.err().unwrap().to_string().contains("two models are called `Kiosk`"));
+}
+
+#[test]
+fn bad_graphml_is_refused_with_place_and_cause() {
+    let edge = |ends, label| yed(&[("s", "Start"), ("a", "v_A"), ("e0 s a", ""), (ends, label)]);
+    for (text, expected) in [
+        (COURIER[..500].to_owned(), "malformed XML"),
+        (
+            COURIER.replacen("<graphml", "<!DOCTYPE g [<!ENTITY a 'b'>]><graphml", 1),
+            "m.graphml:2:1: error: a DOCTYPE",
+        ),
+        (
+            "<graphml><graph><node id='a'/></graph></graphml>".to_owned(),
+            "no vertex that was drawn in yEd",
+        ),
+        (edge("e a z", "e_X"), "m.graphml:5:33: error: the edge `e_X` ends at `z`"),
+        (edge("e a s", "e_X"), "leads into `Start`"),
+        (edge("e s a", "e_X"), "second edge from `Start`"),
+        (edge("e a a", "e_X [n > 1"), "no closing `]`"),
+        (edge("e a a", "e_X / n = 1"), "must end with `;`"),
+        (edge("e a a", "log in"), "`in` is no part of a label"),
+    ] {
+        let found = refusal("m.graphml", &text);
+        assert!(found.contains(expected), "{found}");
+    }
+}
