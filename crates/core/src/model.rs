@@ -1,6 +1,6 @@
 //! The interface through which everything above the notations sees a model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{
     Call, Diagnostic, Error, Layout, Options, Picture, Place, Reader, Report, Result, Source, Test,
@@ -15,6 +15,11 @@ use crate::{
 pub trait Model: Send + Sync {
     /// The texts that places point into.
     fn sources(&self) -> Vec<Source>;
+
+    /// The files that the model was read from and that are no text, such as a workbook.
+    fn binary_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     fn layout(&self) -> Layout;
 

@@ -32,7 +32,8 @@ impl<'a> Destination<'a> {
         if let Some(file) = &file {
             let sources = spec.model().sources();
             let sources = sources.iter().map(|source| Path::new(source.name()));
-            protect(file, inputs.iter().map(PathBuf::as_path).chain(sources))?;
+            let binary = spec.model().binary_files();
+            protect(file, inputs.iter().chain(&binary).map(PathBuf::as_path).chain(sources))?;
         }
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
         let name = format.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
