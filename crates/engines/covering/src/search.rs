@@ -10,7 +10,8 @@ use crate::{Answer, Array, FREE, Job, Oracle, Pick, Row, draw};
 /// The work that mending one row may take.
 const MENDING: u64 = 3_000;
 /// How many rows are tried when a tuple is forced in.
-const FORCED_TRIES: usize = 4;
+const CHEAPEST_TRIES: usize = 8;
+const RANDOM_TRIES: usize = 3;
 /// For how many steps a changed cell rests.
 const TABU: u64 = 3;
 /// One step in so many forces a tuple into a row.
@@ -18,8 +19,8 @@ const NOISE: u32 = 1_000;
 
 /// The work that may pass with no smaller array, for each tuple and within these bounds. A unit of
 /// work is about one tuple's update.
-const PATIENCE_PER_TUPLE: f64 = 6_000.0;
-const PATIENCE: (f64, f64) = (3e6, 6e7);
+const PATIENCE_PER_TUPLE: f64 = 10_000.0;
+const PATIENCE: (f64, f64) = (3e6, 7e7);
 
 /// Two searchers run in rounds of fixed work, and after each the one behind joins the other. So
 /// the result depends on neither the clock nor the number of threads.
@@ -156,7 +157,8 @@ impl<'a> Searcher<'a> {
                 }
             }
             None => {
-                self.force(&gap);
+                let rows = if calm { self.cheapest(&gap) } else { Vec::new() };
+                self.force(&gap, rows);
                 self.array.press();
             }
         }
@@ -219,17 +221,46 @@ impl<'a> Searcher<'a> {
         best.map(|((score, _), row, pick)| (row, pick, score))
     }
 
-    /// Writes `gap` into the best of a few rows, with whatever else the constraints then ask for.
-    fn force(&mut self, gap: &Gap) {
+    /// The rows that would lose least by taking `gap`, before constraints ask for more changes.
+    fn cheapest(&mut self, gap: &Gap) -> Vec<usize> {
+        let width = self.mender.space.sizes().len();
+        self.array.work += (self.array.rows.len() * (gap.picks().len() + width / 8)) as u64;
+        let mut ranked = Vec::new();
+        for &row in &self.array.rows {
+            let (cells, losses) = (self.array.row(row), self.array.losses(row));
+            // A cell of average loss stands for those further changes.
+            let (mut loss, mut last) = (losses.iter().sum::<i64>() / losses.len() as i64, 0);
+            for &(p, _) in gap.picks().iter().filter(|&&(p, v)| cells[p as usize] != v) {
+                (loss, last) = (loss + losses[p as usize], self.changed[row][p as usize].max(last));
+            }
+            ranked.extend((last + TABU < self.step).then_some((loss, last, row)));
+        }
+        if ranked.len() > CHEAPEST_TRIES {
+            ranked.select_nth_unstable(CHEAPEST_TRIES);
+            ranked.truncate(CHEAPEST_TRIES);
+            ranked.sort_unstable();
+        }
+        ranked.into_iter().map(|(.., row)| row).collect()
+    }
+
+    /// Writes `gap` into the best of `rows` and a few random ones, with whatever else the
+    /// constraints then ask for.
+    fn force(&mut self, gap: &Gap, mut rows: Vec<usize>) {
         self.array.work += 50;
+        let count = self.array.rows.len();
+        rows.extend((0..RANDOM_TRIES.min(count)).map(|_| self.array.rows[self.rng.usize(..count)]));
         let mut best: Option<(i64, usize, Row)> = None;
-        for _ in 0..FORCED_TRIES.min(self.array.rows.len()) {
-            let row = self.array.rows[self.rng.usize(..self.array.rows.len())];
+        for row in rows {
             let Some(cells) = self.mended(row, gap.picks()) else { continue };
-            let cost =
+            self.array.work += self.array.gaps.len() as u64;
+            let array = &self.array;
+            let lose =
                 |((old, new), loss): ((&u16, &u16), &i64)| if old == new { 0 } else { 1 + loss };
-            let cost = self.array.row(row).iter().zip(&cells).zip(self.array.losses(row)).map(cost);
-            let cost = cost.sum();
+            let loss: i64 =
+                array.row(row).iter().zip(&cells).zip(array.losses(row)).map(lose).sum();
+            let is_won = |gap: &&Gap| gap.picks().iter().all(|&(p, v)| cells[p as usize] == v);
+            let cost =
+                loss - array.gaps.iter().filter(is_won).map(|gap| array.weight(gap)).sum::<i64>();
             if best.as_ref().is_none_or(|best| cost < best.0) {
                 best = Some((cost, row, cells));
             }
