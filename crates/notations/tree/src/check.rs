@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use specwalk_core::{Diagnostic, Options, Place, Report, Result, Source, Value, Values, Witness};
-use specwalk_covering::{Answer, Explainer, Pick};
+use specwalk_covering::{Answer, Explainer, Oracle, Pick, Row};
 use specwalk_logic::Term;
 
 use crate::expression::{self, Dialect};
@@ -102,6 +102,7 @@ pub fn contradiction(tree: &Tree, options: &Options) -> Option<Diagnostic> {
 fn dead_values(search: &mut Search, options: &Options) -> Vec<Diagnostic> {
     let (tree, outline) = (search.tree, &search.tree.outline);
     let (mut oracle, mut explainer) = (Lane::VALID.oracle(tree, options), Explainer::default());
+    let mut lenient = Oracle::new(&tree.space, |_| true, options);
     let mut dead: Vec<(Pick, Diagnostic)> = Vec::new();
     for (pick, class) in outline.classes() {
         let is_said = |above: Pick| dead.iter().any(|(other, _)| *other == above);
@@ -112,6 +113,11 @@ fn dead_values(search: &mut Search, options: &Options) -> Vec<Diagnostic> {
         }
         let (shown, goal) = (outline.show([pick]), search.formulas.is(pick));
         let has_fault = outline.conditions(Some(pick)).any(|pick| outline.is_fault(pick));
+        // Far quicker than the solver, and enough for nearly every fault.
+        let alone = |row: Row| Lane::of(outline, &row).is_some();
+        if has_fault && lenient.complete(&[pick]).is_some_and(alone) {
+            continue;
+        }
         let finding = match search.find(goal) {
             Ok(None) => Diagnostic::warning(
                 "dead-value",

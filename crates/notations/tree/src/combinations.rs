@@ -1,26 +1,59 @@
 //! Every combination that the tree's shape allows and that has at most one fault.
 
-use specwalk_core::{Diagnostic, Result, names};
+use specwalk_core::{Diagnostic, Error, Options, Result, names};
 use specwalk_covering::{FREE, Row};
 
 use crate::outline::Outline;
+use crate::plan::Lane;
+use crate::tree::Tree;
 
 const MAX_COMBINATIONS: usize = 1_000_000;
 const MAX_CELLS: usize = 50_000_000;
 
-/// In ascending order, with results left free.
-pub fn all(outline: &Outline) -> Result<Vec<Row>> {
+pub struct Combinations {
+    /// In ascending order, with results left free.
+    pub rows: Vec<Row>,
+    /// True if those that the constraints rule out were too many, and are left out.
+    pub only_allowed: bool,
+}
+
+pub fn all(tree: &Tree, options: &Options) -> Result<Combinations> {
+    let outline = &tree.outline;
     let inputs: Vec<u16> = outline.inputs().collect();
     let limit = MAX_COMBINATIONS.min(MAX_CELLS / outline.parameters.len());
+    if let Some(rows) = shaped(outline, &inputs, limit) {
+        return Ok(Combinations { rows, only_allowed: false });
+    }
+    let mut rows = Vec::new();
+    for lane in Lane::all(outline) {
+        let mut oracle = lane.oracle(tree, options);
+        let is_whole = oracle.each_row(&inputs, |row| {
+            let cells = row.iter().zip(&outline.parameters);
+            rows.push(cells.map(|(&cell, own)| if own.result { FREE } else { cell }).collect());
+            rows.len() <= limit
+        });
+        if let Some(limit) = oracle.gave_up() {
+            return Err(Error::new("limit", format!("the combinations cannot be listed: {limit}")));
+        }
+        if !is_whole {
+            let limit = names::count(limit, "possible test");
+            let error = Diagnostic::error("limit", format!("this model has over {limit}"));
+            return Err(error.help("use `--strength` instead of all combinations").into());
+        }
+    }
+    rows.sort_unstable();
+    Ok(Combinations { rows, only_allowed: true })
+}
+
+/// `None` if they are over the limit.
+fn shaped(outline: &Outline, inputs: &[u16], limit: usize) -> Option<Vec<Row>> {
     let (mut rows, mut row) = (Vec::new(), vec![FREE; outline.parameters.len()]);
     // For each cell that is being chosen, the next value to try and the faults before it.
     let mut pending = vec![(0u16, 0)];
     while let Some((value, faults)) = pending.pop() {
         let Some(&at) = inputs.get(pending.len()) else {
             if rows.len() == limit {
-                let limit = names::count(limit, "combination");
-                let error = Diagnostic::error("limit", format!("this model has over {limit}"));
-                return Err(error.help("use `--strength` instead of all combinations").into());
+                return None;
             }
             rows.push(row.clone());
             continue;
@@ -38,5 +71,5 @@ pub fn all(outline: &Outline) -> Result<Vec<Row>> {
             pending.push((0, faults));
         }
     }
-    Ok(rows)
+    Some(rows)
 }

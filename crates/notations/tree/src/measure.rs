@@ -85,7 +85,11 @@ pub fn report(
 
     let sizes = tree.space.sizes();
     let size = |set: &[u16]| set.iter().map(|&p| sizes[p as usize]).product::<usize>();
-    let all = if plan.all_combinations { combinations::all(&tree.outline)? } else { Vec::new() };
+    let all = plan.all_combinations.then(|| combinations::all(tree, options)).transpose()?;
+    if all.as_ref().is_some_and(|all| all.only_allowed) {
+        report.notes.push("the combinations that are ruled out are too many to count".to_owned());
+    }
+    let all = all.map(|all| all.rows).unwrap_or_default();
     let tuples: usize = plan.demands.iter().flat_map(|demand| demand.sets.iter()).map(size).sum();
     let lists_all = tuples + all.len() <= MAX_LISTED;
     let mut measure = Measure { tree, tests: &tests, generated, options, lists_all, report };

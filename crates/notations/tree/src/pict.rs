@@ -4,6 +4,8 @@ mod command;
 mod constraints;
 mod model;
 
+use crate::outline::only;
+
 pub use command::{Failure, Output, Request, Strength, run};
 pub(crate) use model::parse;
 
@@ -28,13 +30,17 @@ impl Default for Syntax {
 }
 
 impl Syntax {
-    /// The form in which names are compared.
+    /// The form in which names are compared, and ordered.
     fn key(self, name: &str) -> String {
-        if self.case_sensitive { name.to_owned() } else { name.to_lowercase() }
+        let capital = |c: char| only(c.to_uppercase()).unwrap_or(c);
+        if self.case_sensitive { name.to_owned() } else { name.chars().map(capital).collect() }
     }
 }
 
-/// A number as C++ streams read one, which `inf` and `nan` are not.
+/// A decimal or hexadecimal number, which `inf` and `nan` are not.
 fn number(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    match text.trim().split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => u64::from_str_radix(digits, 16).ok().map(|n| n as f64),
+        _ => text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
+    }
 }

@@ -92,11 +92,8 @@ impl Demand {
         strength: usize,
         extra: &[Group],
     ) -> Result<Self> {
-        let (outline, parts) = (&tree.outline, &tree.parts);
-        let mut orders = vec![strength; outline.parameters.len()];
-        if parts.submodels.is_empty() {
-            parts.orders.iter().for_each(|&(parameter, order)| orders[parameter as usize] = order);
-        }
+        let outline = &tree.outline;
+        let orders = orders(tree, strength);
         let mut levels: Vec<usize> = outline.inputs().map(|p| orders[p as usize]).collect();
         // A test with fewer values than the strength holds no full tuple, so smaller ones count.
         let always = outline.inputs().filter(|&p| outline.parameter(p).under.is_none()).count();
@@ -113,11 +110,27 @@ impl Demand {
             levels.iter().map(level).chain(own.iter().copied().cloned()).collect();
         let is_asked = |set: &[u16]| {
             let inside = |group: &Group| set.iter().filter(|&&p| group.holds(&[p])).count();
-            submodels.iter().all(|group| inside(group) <= group.strength)
+            // A set of parameters with higher orders is part of a larger one.
+            let is_largest = tree.parts.orders.is_empty()
+                || set.iter().any(|&p| orders[p as usize] <= set.len());
+            is_largest && submodels.iter().all(|group| inside(group) <= group.strength)
                 || own.iter().any(|group| group.arity() == set.len() && group.holds(set))
         };
         Ok(Self { criterion, strength, sets: Sets::new(&groups, tree.space.sizes(), is_asked)? })
     }
+}
+
+/// The size of the tuples that each parameter takes part in. PICT's `@ 3` on a parameter asks for
+/// the triples among those that have it, so it needs three of them.
+fn orders(tree: &Tree, strength: usize) -> Vec<usize> {
+    let mut orders = vec![strength; tree.outline.parameters.len()];
+    if tree.parts.submodels.is_empty() {
+        tree.parts.orders.iter().for_each(|&(parameter, order)| orders[parameter as usize] = order);
+    }
+    let mut sorted: Vec<usize> = tree.outline.inputs().map(|p| orders[p as usize]).collect();
+    sorted.sort_unstable_by(|a, b| b.cmp(a));
+    let most = (1..).zip(sorted).take_while(|&(count, order)| count <= order).count();
+    orders.into_iter().map(|order| order.min(most)).collect()
 }
 
 pub fn submodels(tree: &Tree, strength: usize) -> Vec<Group> {

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use specwalk_core::names::{closest, fold};
 use specwalk_core::sheet::{Cell, read_records};
-use specwalk_core::{Diagnostic, Error, Reader, Result, Step, Test, Value, Values};
+use specwalk_core::{Diagnostic, Error, Options, Reader, Result, Step, Test, Value};
 
-use crate::interpreter::ACTION;
+use crate::interpreter::{ACTION, Interpreter};
 use crate::outline::typed;
 use crate::scan::noting;
+use crate::suite::Writer;
 use crate::tree::Tree;
 
 const NAME_COLUMNS: [&str; 7] =
@@ -43,6 +44,8 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
         errors.extend(closest(cell.text(), &missing).map(|_| error()));
     }
 
+    let options = Options::default();
+    let (mut writer, interpreter) = (Writer::new(tree, &options), Interpreter::new(tree, &options));
     let mut tests = Vec::new();
     for row in records.rows() {
         let place = Some(Box::new(row.place()));
@@ -70,7 +73,12 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
         // A row with no value is a heading or a total.
         if !step.inputs.is_empty() {
             let name = name.map_or_else(|| format!("row {}", row.number()), str::to_owned);
-            tests.push(Test { place, ..Test::new(name, Values::new(), vec![step]) });
+            // The model adds what a table has no room for: data, tags and the other results.
+            let mut full = writer.test(&interpreter.read(&step.inputs)?, None, 0);
+            let stated = std::mem::take(&mut step.expect.values);
+            step.expect = full.steps.remove(0).expect;
+            step.expect.values.extend(stated);
+            tests.push(Test { name, place, steps: vec![step], ..full });
         }
     }
     Error::on_errors(errors).map(|_| tests)

@@ -12,6 +12,10 @@ use crate::formula::table;
 use crate::plan::Lane;
 use crate::tree::Tree;
 
+const RETRIES: u64 = 24;
+/// Larger suites gain too little from a lucky draw.
+const MAX_RETRIED: usize = 2_000;
+
 /// The rows of the valid lane, whose oracle and job these are.
 pub fn rows(
     tree: &Tree,
@@ -24,6 +28,28 @@ pub fn rows(
     if oracle.feasible(&[]) != Answer::Yes {
         return Ok(Vec::new());
     }
+    let mut best = attempt(tree, oracle, job, groups, strength, options)?;
+    // Under constraints, one array of a sub-model may have far fewer partners than another.
+    let retries = job.effort > 0.0 && !tree.parts.rules.is_empty() && best.len() <= MAX_RETRIED;
+    for retry in (1..=RETRIES).filter(|_| retries) {
+        let job =
+            Job { effort: job.effort / RETRIES as f64, seed: job.seed ^ (retry << 32), ..job };
+        let rows = attempt(tree, oracle, job, groups, strength, options)?;
+        if rows.len() < best.len() && oracle.gave_up().is_none() {
+            best = rows;
+        }
+    }
+    Ok(best)
+}
+
+fn attempt(
+    tree: &Tree,
+    oracle: &mut Oracle,
+    job: Job,
+    groups: &[Group],
+    strength: usize,
+    options: &Options,
+) -> Result<Vec<Row>> {
     let width = tree.space.sizes().len();
     let project =
         |row: &Row, group: &Group| group.parameters.iter().map(|&p| row[p as usize]).collect();

@@ -14,8 +14,8 @@ use crate::plan::{Lane, Plan};
 use crate::tree::{Case, Tree};
 use crate::{check, combinations, measure};
 
-/// The most values in a suite, each of which takes some 150 bytes.
-const MAX_CELLS: usize = 8_000_000;
+/// The most values in a suite. Printed as a table, each takes some 600 bytes.
+const MAX_CELLS: usize = 3_000_000;
 
 pub fn generate(tree: &Tree, plan: &Plan, keep: Vec<Test>, options: &Options) -> Result<Report> {
     let outline = &tree.outline;
@@ -29,7 +29,7 @@ pub fn generate(tree: &Tree, plan: &Plan, keep: Vec<Test>, options: &Options) ->
     let (kept, mut tests) = (keep.len(), keep);
     let lower_bound = if plan.all_combinations {
         let given: HashSet<&Row> = given.iter().collect();
-        let mut rows = combinations::all(outline)?;
+        let mut rows = combinations::all(tree, options)?.rows;
         rows.retain(|row| {
             !given.contains(row) && matches!(writer.interpreter.judge(row), Judgement::Allowed)
         });

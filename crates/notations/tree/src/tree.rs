@@ -1,5 +1,7 @@
 //! A checked model, whichever notation it was written in.
 
+use std::path::{Path, PathBuf};
+
 use specwalk_core::{Diagnostic, Place, Source, Value, Values};
 use specwalk_covering::{Group, Row, Space};
 use specwalk_logic::{Term, Terms};
@@ -23,6 +25,7 @@ pub struct Tree {
 pub struct Parts {
     pub title: String,
     pub sources: Vec<Source>,
+    pub workbook: Option<PathBuf>,
     pub warnings: Vec<Diagnostic>,
     pub rules: Vec<Rule>,
     pub cases: Vec<Case>,
@@ -126,6 +129,6 @@ impl Tree {
 
 /// The name of a model's file or folder, with no extension.
 pub fn title(path: &str) -> String {
-    let path = std::path::Path::new(path);
+    let path = Path::new(path);
     path.file_stem().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

@@ -53,7 +53,12 @@ pub fn parse(path: &Path, reader: &Reader) -> Result<Tree> {
     sections.attach(&mut nodes, &leaves)?;
     let outline = Outline::new(nodes, &file)?;
 
-    let mut parts = Parts { title: title(&file), long_names: true, ..Parts::default() };
+    let mut parts = Parts {
+        title: title(&file),
+        long_names: true,
+        workbook: Some(path.to_owned()),
+        ..Parts::default()
+    };
     let (mut formulas, mut errors) = (Formulas::new(&outline), Vec::new());
     for cell in sections.of(FORBIDDEN).iter().flat_map(|&row| sections.content(row)) {
         let rule = forbidden::read(cell, &mut formulas, &mut parts.warnings);

@@ -145,6 +145,10 @@ impl<'s> Parser<'_, '_, 's> {
             self.rest.expect("}")?;
             Box::new(move |key| members.contains(key))
         } else if self.rest.eat("LIKE") {
+            if self.rest.sees("[") {
+                let like = self.like(start, parameter)?;
+                return Ok(self.formulas.terms.literal(like, !negated));
+            }
             let Key::Text(pattern) = self.value(parameter)? else {
                 return Err(start
                     .up_to(self.rest)
@@ -182,6 +186,24 @@ impl<'s> Parser<'_, '_, 's> {
         Ok(relation.term(&mut self.formulas.terms, x, y))
     }
 
+    /// That a parameter's value matches the pattern that is another's value.
+    fn like(&mut self, start: Span, parameter: u16) -> Result<Term> {
+        let other = self.bracketed()?;
+        let (keys, mut cases) = (&self.keys[parameter as usize], Vec::new());
+        for (value, pattern) in (0..).zip(&self.keys[other as usize]) {
+            let (Key::Text(pattern), Key::Text(_)) = (pattern, &keys[0]) else {
+                return Err(start
+                    .up_to(self.rest)
+                    .error("type", "`LIKE` is not for numbers")
+                    .into());
+            };
+            let matches = |n: usize| matches!(&keys[n], Key::Text(text) if is_like(text, pattern));
+            let both = [self.formulas.is((other, value)), self.formulas.such(parameter, matches)];
+            cases.push(self.formulas.terms.and(both));
+        }
+        Ok(self.formulas.terms.or(cases))
+    }
+
     fn bracketed(&mut self) -> Result<u16> {
         if !self.rest.sees("[") {
             return Err(self.rest.expected("a parameter in square brackets").into());
@@ -211,7 +233,7 @@ impl<'s> Parser<'_, '_, 's> {
             Key::Text(self.syntax.key(&text))
         } else {
             let text = self.rest.text();
-            let most = text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
+            let most = text.find(|c: char| !c.is_ascii_hexdigit() && !"+-.xX".contains(c));
             let ends = (1..=most.unwrap_or(text.len()).min(400)).rev();
             let found = ends.into_iter().find_map(|end| Some((end, number(&text[..end])?)));
             let (end, number) =

@@ -177,6 +177,13 @@ fn strength_can_be_mixed_and_the_search_stops_at_the_bound() {
     assert_eq!(size("strength 6", &[]), (81, 81));
 }
 
+#[test]
+fn all_combinations_are_found_among_billions() {
+    let text: String = (0..12).map(|n| format!("p{n}: 1, 2, 3, 4, 5, 6\n")).collect();
+    let rules: String = (0..10).map(|n| format!("require p{n} = p{}\n", n + 1)).collect();
+    assert_eq!(rows(&(text + &rules)).len(), 36);
+}
+
 fn read_csv(model: &dyn Model, text: &str) -> Result<Vec<Test>> {
     model.read_tests(Path::new("t.csv"), &Reader::default().with_text("t.csv", text))
 }
@@ -191,6 +198,8 @@ fn existing_tests_are_measured_and_extended() {
         tests.iter().map(values).collect::<Vec<_>>(),
         ["Chrome 1 standard Invoice", "Safari 0 Pickup Card Visa"]
     );
+    assert_eq!(tests[1].data["number"], "4111 1111 1111 1111");
+    assert_eq!(tests[1].steps[0].expect.values["Order"], "refused");
     let report = model.cover(&["pairwise"], tests.clone(), &Options::default()).unwrap();
     assert_eq!((report.summary.tally.covered, messages(&report).as_str()), (6 + 1, ""));
 

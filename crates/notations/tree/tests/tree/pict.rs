@@ -46,11 +46,14 @@ fn parameters_have_all_of_their_forms() {
 
 #[test]
 fn constraints_have_all_of_their_forms() {
+    assert_eq!(rows("A: ab, c\nB: a*, ?\n[A] LIKE [B];"), ["ab a*", "c ?"]);
     let model = "N: 1, 2.0, 10\nM: 2, ~9\nT: ab, A\"c, b]\n";
     for (constraint, count) in [
         ("[n] = 2;", 6),
         ("[N] >= 2e0 AND [T] > \"AB\";", 4),
         ("[N] < [M];", 9),
+        ("[N] = 0xA;", 6),
+        ("[T] < \"_\";", 18),
         ("[T] IN {\"a\\\"c\", \"b\\]\"};", 12),
         ("[T] NOT LIKE \"a*\";", 6),
         ("[T] like \"?b\";", 6),
@@ -109,7 +112,7 @@ fn a_sub_model_has_few_configurations_and_an_order_holds_for_its_parameters() {
         (4, 12, 12 + 3 + 12)
     );
     let ordered = parameters.replacen(':', " @ 3:", 3);
-    assert_eq!(run(&ordered, "", &request(Strength::Usual)).unwrap().combinations, 30 + 8);
+    assert_eq!(run(&ordered, "", &request(Strength::Usual)).unwrap().combinations, 18 + 8);
 }
 
 #[test]
