@@ -41,8 +41,10 @@ pub fn json(report: &Report, command: Command) -> String {
         diagnostics: &'a [Diagnostic],
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         notes: &'a [String],
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        tables: &'a [specwalk_core::Table],
     }
-    let Report { format, notation, stats, diagnostics, notes, .. } = report;
+    let Report { format, notation, stats, diagnostics, notes, tables, .. } = report;
     let text = match command {
         Command::Check => serde_json::to_string_pretty(&Check {
             format: *format,
@@ -50,6 +52,7 @@ pub fn json(report: &Report, command: Command) -> String {
             stats,
             diagnostics,
             notes,
+            tables,
         }),
         _ => serde_json::to_string_pretty(report),
     };
