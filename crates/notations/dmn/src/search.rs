@@ -15,8 +15,8 @@ use crate::value::{Kind, Scalar};
 
 /// What a query may spend on making its inputs read well.
 const WISH_CONFLICTS: u64 = 2_000;
-/// How many other solutions are tried after one that the interpreter does not confirm.
-const RETRIES: usize = 40;
+/// How many other solutions are tried where the first try gives none that the interpreter confirms.
+const RETRIES: usize = 24;
 
 /// Something that must hold, with its words.
 #[derive(Clone)]
@@ -46,6 +46,7 @@ pub struct Search<'a> {
 }
 
 /// A query, with what it rests on.
+#[derive(Clone)]
 struct Query {
     facts: Vec<Term>,
     parts: Vec<Term>,
@@ -86,7 +87,7 @@ impl<'a> Search<'a> {
             let whole = self.query(parts, faults.iter().copied());
             let sound = faults.iter().map(|&fault| Objective::Prefer(fault, 0));
             let wishes: Vec<Objective> = sound.chain(self.wishes(&whole)).collect();
-            let Answer::Sat(found) = self.solve(&whole, true, &wishes, &self.hasty) else {
+            let Answer::Sat(found) = self.quick(&whole, &wishes) else {
                 return None;
             };
             self.confirmed(&whole, &found, &self.baseline, confirm)
@@ -98,9 +99,7 @@ impl<'a> Search<'a> {
     /// One quick try, in which the inputs that `parts` do not read stay as in `base`.
     pub fn attempt(&self, parts: &[Part], base: &[Scalar], confirm: Confirm) -> Option<Run> {
         let query = self.query(parts, []);
-        let Answer::Sat(found) = self.solve(&query, true, &self.wishes(&query), &self.hasty) else {
-            return None;
-        };
+        let Answer::Sat(found) = self.quick(&query, &self.wishes(&query)) else { return None };
         Some(self.round(self.confirmed(&query, &found, base, confirm)?, confirm))
     }
 
@@ -116,44 +115,84 @@ impl<'a> Search<'a> {
         .ok_or_else(|| self.imprecise())
     }
 
-    /// What always holds of the terms beneath `roots`.
+    /// What always holds of the terms beneath `roots`, but for what is slow to solve.
     pub fn givens(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-        let query = self.query(&[], roots);
+        let query = self.without_products(&self.query(&[], roots));
         [query.facts, query.parts].concat()
     }
 
     fn settle(&self, query: &Query, parts: &[Part], confirm: Confirm) -> Result<Run, Found> {
         let confirmed = |found: &Assignment| self.confirmed(query, found, &self.baseline, confirm);
-        let mut guided = self.solve(query, true, &self.wishes(query), &self.hasty);
-        if matches!(guided, Answer::Unknown(_)) {
-            guided = self.solve(query, true, &[], self.options);
-        }
+        let mut guided = self.quick(query, &self.wishes(query));
         if let Answer::Sat(found) = &guided
             && let Some(run) = confirmed(found)
         {
             return Ok(run);
         }
-        let mut solver = self.solver(query, self.options);
-        let limit = match (solver.solve(&self.encoding.terms, &query.parts), &guided) {
-            (Answer::Unsat(core), _) => {
-                let core = solver.minimal_core(&self.encoding.terms, core);
-                return Err(Found::Impossible(self.reason(&core, parts, &query.inputs)));
-            }
-            (Answer::Sat(found), _) if let Some(run) = confirmed(&found) => return Ok(run),
-            (Answer::Unknown(limit), _) => return Err(Found::Unknown(limit)),
-            (_, Answer::Unknown(limit)) => return Err(Found::Unknown(limit.clone())),
-            _ => self.imprecise(),
-        };
+        self.refute(&self.without_products(query), parts)?;
         let mut rng = fastrand::Rng::with_seed(self.options.seed);
-        let guide = matches!(guided, Answer::Sat(_));
-        for _ in 0..RETRIES {
-            match self.solve(query, guide, &self.scattered(query, &mut rng), &self.hasty) {
+        for _ in 0..if matches!(guided, Answer::Unsat(_)) { 0 } else { RETRIES } {
+            match self.quick(query, &self.scattered(query, &mut rng)) {
                 Answer::Sat(found) if let Some(run) = confirmed(&found) => return Ok(run),
-                Answer::Sat(_) => {}
-                _ => break,
+                answer @ Answer::Sat(_) => guided = answer,
+                _ => {}
             }
         }
-        Err(Found::Unknown(limit))
+        if matches!(guided, Answer::Unknown(_)) {
+            guided = self.solve(query, true, &[], self.options);
+        }
+        if matches!(guided, Answer::Unsat(_)) {
+            guided = self.refute(query, parts)?;
+        }
+        match guided {
+            Answer::Sat(found) if let Some(run) = confirmed(&found) => Ok(run),
+            Answer::Unknown(limit) => Err(Found::Unknown(limit)),
+            _ => Err(Found::Unknown(self.imprecise())),
+        }
+    }
+
+    /// Fails with the reason if the query has no solution.
+    fn refute(&self, query: &Query, parts: &[Part]) -> Result<Answer, Found> {
+        let (terms, mut solver) = (&self.encoding.terms, self.solver(query, self.options));
+        match solver.solve(terms, &query.parts) {
+            Answer::Unsat(core) => {
+                let core = solver.minimal_core(terms, core);
+                Err(Found::Impossible(self.reason(&core, parts, &query.inputs)))
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    /// A guided solution on a small budget. Products are slow to solve, so it first fixes one
+    /// operand of each, at values that suit the rest of the query.
+    fn quick(&self, query: &Query, wishes: &[Objective]) -> Answer {
+        let encoding = &self.encoding;
+        let products: Vec<&[Term; 2]> =
+            query.facts.iter().filter_map(|own| encoding.products.get(own)).collect();
+        if products.is_empty() {
+            return self.solve(query, true, wishes, &self.hasty);
+        }
+        let rough = match self.solve(&self.without_products(query), true, wishes, &self.hasty) {
+            Answer::Sat(rough) => rough,
+            other => return other,
+        };
+        for side in [1, 0] {
+            let (_, inputs) = encoding.context(products.iter().map(|operands| operands[side]));
+            let mut solver = Solver::new(&self.hasty);
+
+            let mut terms = encoding.terms.clone();
+            let mut fixed = Vec::new();
+            for cell in inputs.iter().map(|&input| encoding.inputs[input].symbol.cell) {
+                let value = terms.constant(rough.eval(&encoding.terms, cell));
+                fixed.push(terms.eq(cell, value));
+            }
+            let all = [&fixed[..], &[encoding.guided], &query.parts, &query.facts].concat();
+            all.into_iter().for_each(|term| solver.assert(term));
+            if let found @ Answer::Sat(_) = solver.optimize(&terms, &[], wishes) {
+                return found;
+            }
+        }
+        Answer::Unknown(self.hasty.budget.conflicts_limit())
     }
 
     fn query(&self, parts: &[Part], more: impl IntoIterator<Item = Term>) -> Query {
@@ -165,6 +204,13 @@ impl<'a> Search<'a> {
             parts: own.chain(allowed).filter(|&term| term != Term::TRUE).collect(),
             inputs,
         }
+    }
+
+    /// The same query, in which products of two variables may give anything.
+    fn without_products(&self, query: &Query) -> Query {
+        let mut query = query.clone();
+        query.facts.retain(|fact| !self.encoding.products.contains_key(fact));
+        query
     }
 
     fn solver(&self, query: &Query, options: &Options) -> Solver {

@@ -88,6 +88,8 @@ fn simple_value(source: &Source, node: Node) -> Result<Value> {
     let kind = match schema_type {
         Some("decimal" | "double" | "float" | "integer" | "int" | "long" | "short") => Kind::Number,
         Some("boolean") => Kind::Boolean,
+        // The kit's older files write null so.
+        None if text.is_empty() => return Ok(Value::Null),
         _ => Kind::Text,
     };
     let value = Scalar::parse(kind, &text).map(|own| own.to_exact_value());

@@ -130,7 +130,9 @@ impl Encoding {
             let error = terms.sum(0, [(scale, product.0), (-1, exact)]);
             let sides = [1, -1].map(|sign| this.within(error, slack, sign, open.to_vec()));
             let near = this.terms.and(sides);
-            this.terms.or([by_zero, near])
+            let fact = this.terms.or([by_zero, near]);
+            this.products.insert(fact, [a.cell, b.cell]);
+            fact
         })
     }
 

@@ -31,15 +31,21 @@ impl Grid {
     /// arithmetic on them.
     pub fn new<'a>(expressions: impl Iterator<Item = &'a Expr>, mut places: i64) -> Self {
         let mut texts = vec![OTHER.to_owned()];
-        let mut total = BigDecimal::from(100);
+        let mut total: i128 = 100;
         // The places that multiplying or dividing may call for.
         let mut finer = 0;
         for expr in expressions {
             match expr {
                 Expr::Const(Scalar::Text(text)) => texts.push(text.clone()),
                 Expr::Const(Scalar::Quantity(Kind::Number, amount)) => {
-                    places = places.max(amount.fractional_digit_count());
-                    total += amount.abs();
+                    // A constant that no grid could hold must not cost the others their cells.
+                    let own = amount.fractional_digit_count();
+                    places = places.max(if own <= MAX_PLACES { own } else { 2 });
+                    total += amount
+                        .abs()
+                        .to_i128()
+                        .filter(|&size| size < MAX_EDGE / 8)
+                        .map_or(0, |size| size + 1);
                 }
                 Expr::Arithmetic(Operator::Add | Operator::Subtract, _) => {}
                 Expr::Arithmetic(_, pair) => {
@@ -54,8 +60,7 @@ impl Grid {
         texts.sort_unstable();
         texts.dedup();
         let room = if finer > 0 { 1_000 } else { 4 };
-        let reach =
-            (total * BigDecimal::from(room)).to_i128().unwrap_or(MAX_EDGE).min(MAX_EDGE / 2);
+        let reach = (total * room).min(MAX_EDGE / 2);
         let edge = |places: i64| 2 * reach * 10i128.pow(places as u32);
         let places = (places + finer).min(MAX_PLACES);
         let places = (0..=places).rev().find(|&own| edge(own) <= MAX_EDGE).unwrap_or(0);

@@ -53,6 +53,8 @@ pub struct Encoding {
     pub tables: FxHashMap<usize, TableTerms>,
     /// For each decision, where it fails.
     pub faults: Vec<Term>,
+    /// For the fact about each product or quotient of two variables, the cells of its operands.
+    pub products: FxHashMap<Term, [Term; 2]>,
     results: Vec<Vec<Symbol>>,
     known: FxHashMap<Expr, Symbol>,
     /// The order of two symbols where they share a cell.
@@ -77,6 +79,7 @@ impl Encoding {
             inputs: Vec::new(),
             tables: FxHashMap::default(),
             faults: Vec::new(),
+            products: FxHashMap::default(),
             results: Vec::new(),
             known: FxHashMap::default(),
             ties: FxHashMap::default(),
