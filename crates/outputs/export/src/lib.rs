@@ -46,6 +46,7 @@ pub const TARGETS: &[Target] = &[
     target!("vitest", "{}.test.mjs", "vitest.mjs.j2", "{}_driver.mjs", "node.mjs.j2"),
     target!("c", "test_{}.c", "c.c.j2", "{}_driver.h", "c.h.j2"),
     target!("gherkin", "{}.feature", "gherkin.feature.j2"),
+    target!("dmn-tck", "{}-test-01.xml", "dmn-tck.xml.j2"),
     Target { name: "csv", file: "{}.csv", template: None, driver: None },
     Target { name: "xlsx", file: "{}.xlsx", template: None, driver: None },
 ];

@@ -89,6 +89,28 @@ pub(crate) fn cell(text: &str) -> String {
     line(&text.replace('\\', "\\\\").replace('|', "\\|").replace('\n', "\\n"))
 }
 
+/// The text of an XML element or attribute. XML has no way to write most control characters.
+pub(crate) fn xml(text: &str) -> Result<String, String> {
+    let escaped = |c: char| match c {
+        '&' => Ok("&amp;".to_owned()),
+        '<' => Ok("&lt;".to_owned()),
+        '>' => Ok("&gt;".to_owned()),
+        '"' => Ok("&quot;".to_owned()),
+        '\'' | '\t' | '\n' | '\r' => Ok(format!("&#{};", u32::from(c))),
+        ..' ' | '\u{fffe}' | '\u{ffff}' => Err(format!("XML cannot hold the text {text:?}")),
+        _ => Ok(c.to_string()),
+    };
+    text.chars().map(escaped).collect()
+}
+
+/// A number with no exponent.
+pub(crate) fn decimal(value: &Value) -> String {
+    value
+        .as_f64()
+        .filter(|_| value.is_f64())
+        .map_or_else(|| specwalk_core::show_value(value), |n| n.to_string())
+}
+
 /// Controls, line separators, and the marks that reorder what an editor shows.
 fn is_hidden(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
@@ -100,5 +122,7 @@ fn text_cannot_break_out() {
     assert_eq!(literal(Java, &text, ""), r#""\"\\u000a\015??/""#);
     assert_eq!(literal(C, &text, ""), r#""\"\\u000a\015?\?/""#);
     assert_eq!(literal(Rust, &text, "any"), r#"Value::from("\"\\u000a\u{d}??/")"#);
+    assert_eq!(xml("<a b='&'>\r").unwrap(), "&lt;a b=&#39;&amp;&#39;&gt;&#13;");
+    assert!(xml("\0").is_err());
     assert_eq!(comment("*/*/\n\\u000a"), r"* / * / \\u000a");
 }

@@ -80,6 +80,13 @@ fn environment(template: &Source) -> Environment<'static> {
             json(value).map(|value| literal::literal(language, &value, kind.unwrap_or_default()))
         });
     }
+    environment.add_filter("xml", |value: &Value| {
+        let text = literal::xml(&show_value(&json(value)?));
+        let refusal = |cause| minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, cause);
+        text.map(Value::from_safe_string).map_err(refusal)
+    });
+    environment
+        .add_filter("decimal", |value: &Value| json(value).map(|value| literal::decimal(&value)));
     type OnText = fn(&str) -> String;
     for (name, filter) in [
         ("text", str::to_owned as OnText),
