@@ -30,7 +30,8 @@ AWKWARD = r"""<definitions xmlns="https://www.omg.org/spec/DMN/20230324/MODEL/">
     <outputEntry><text>date and time("2025-01-01T10:00:00")</text></outputEntry>
   </rule>
   <rule>
-    <inputEntry><text>date("2025-01-01")</text></inputEntry><inputEntry><text>> 0</text></inputEntry>
+    <inputEntry><text>date("2025-01-01")</text></inputEntry>
+    <inputEntry><text>> 0</text></inputEntry>
     <outputEntry/><outputEntry/><outputEntry/><outputEntry/>
   </rule>
 </decisionTable></decision>

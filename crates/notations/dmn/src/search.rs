@@ -16,7 +16,7 @@ use crate::value::{Kind, Scalar};
 /// What a query may spend on making its inputs read well.
 const WISH_CONFLICTS: u64 = 2_000;
 /// How many other solutions are tried where the first try gives none that the interpreter confirms.
-const RETRIES: usize = 24;
+const RETRIES: usize = 32;
 
 /// Something that must hold, with its words.
 #[derive(Clone)]
@@ -129,10 +129,14 @@ impl<'a> Search<'a> {
         {
             return Ok(run);
         }
-        self.refute(&self.without_products(query), parts)?;
+        let linear = self.without_products(query);
+        self.refute(&linear, parts)?;
+        // A try costs far more where there are products.
+        let stride = if linear.facts.len() < query.facts.len() { 4 } else { 1 };
         let mut rng = fastrand::Rng::with_seed(self.options.seed);
-        for _ in 0..if matches!(guided, Answer::Unsat(_)) { 0 } else { RETRIES } {
-            match self.quick(query, &self.scattered(query, &mut rng)) {
+        let retries = if matches!(guided, Answer::Unsat(_)) { 0 } else { RETRIES };
+        for retry in (0..retries).step_by(stride) {
+            match self.quick(query, &self.scattered(query, retry / 2, &mut rng)) {
                 Answer::Sat(found) if let Some(run) = confirmed(&found) => return Ok(run),
                 answer @ Answer::Sat(_) => guided = answer,
                 _ => {}
@@ -172,23 +176,25 @@ impl<'a> Search<'a> {
         if products.is_empty() {
             return self.solve(query, true, wishes, &self.hasty);
         }
-        let rough = match self.solve(&self.without_products(query), true, wishes, &self.hasty) {
-            Answer::Sat(rough) => rough,
-            other => return other,
-        };
+        let mut terms = encoding.terms.clone();
         for side in [1, 0] {
             let (_, inputs) = encoding.context(products.iter().map(|operands| operands[side]));
-            let mut solver = Solver::new(&self.hasty);
-
-            let mut terms = encoding.terms.clone();
-            let mut fixed = Vec::new();
-            for cell in inputs.iter().map(|&input| encoding.inputs[input].symbol.cell) {
+            let cells: Vec<Term> =
+                inputs.iter().map(|&own| encoding.inputs[own].symbol.cell).collect();
+            let mut theirs_first = wishes.to_vec();
+            theirs_first.sort_by_key(|wish| !cells.contains(&wish.term()));
+            let rough =
+                match self.solve(&self.without_products(query), true, &theirs_first, &self.hasty) {
+                    Answer::Sat(rough) => rough,
+                    other => return other,
+                };
+            let mut solver = self.solver(query, &self.hasty);
+            for cell in cells {
                 let value = terms.constant(rough.eval(&encoding.terms, cell));
-                fixed.push(terms.eq(cell, value));
+                solver.assert(terms.eq(cell, value));
             }
-            let all = [&fixed[..], &[encoding.guided], &query.parts, &query.facts].concat();
-            all.into_iter().for_each(|term| solver.assert(term));
-            if let found @ Answer::Sat(_) = solver.optimize(&terms, &[], wishes) {
+            query.parts.iter().chain([&encoding.guided]).for_each(|&term| solver.assert(term));
+            if let found @ Answer::Sat(_) = solver.optimize(&terms, &[], &self.wishes(query)) {
                 return found;
             }
         }
@@ -236,20 +242,18 @@ impl<'a> Search<'a> {
         query.inputs.iter().flat_map(|&input| self.encoding.inputs[input].wishes.clone()).collect()
     }
 
-    /// Wishes for values of many sizes, to get away from a solution that did not work.
-    fn scattered(&self, query: &Query, rng: &mut fastrand::Rng) -> Vec<Objective> {
-        let mut wish = |&input: &usize| {
+    /// Wishes that lead away from a solution that did not work: to values of about `2^size`.
+    fn scattered(&self, query: &Query, size: usize, rng: &mut fastrand::Rng) -> Vec<Objective> {
+        let wish = |&input: &usize| {
             let own = &self.encoding.inputs[input];
             let (low, high) = self.encoding.terms.bounds(own.symbol.cell);
             let near = rng.choice(&own.marks).copied().filter(|_| rng.bool()).unwrap_or(0);
-            let span = ((high - low) / own.stride).max(1);
-            let spread = (span >> rng.u32(..=span.ilog2())).max(2);
-            let cell = near + own.stride * rng.i128(-spread / 4..=spread);
-            Objective::Prefer(own.symbol.cell, cell.clamp(low, high))
+            let sign = if rng.u8(..8) == 0 { -1 } else { 1 };
+            let cell = near + sign * own.unit * rng.i128(1 << size..2 << size);
+            let cell = if (low..=high).contains(&cell) { cell } else { rng.i128(low..=high) };
+            Objective::Prefer(own.symbol.cell, cell)
         };
-        let mut wishes: Vec<Objective> = query.inputs.iter().map(&mut wish).collect();
-        rng.shuffle(&mut wishes);
-        wishes
+        query.inputs.iter().map(wish).collect()
     }
 
     fn confirmed(
@@ -315,6 +319,6 @@ impl<'a> Search<'a> {
     /// The solver's cells allow it, but no value in them that was tried does.
     fn imprecise(&self) -> Limit {
         let places = names::count(self.encoding.grid.places as usize, "decimal place");
-        Limit::new(format!("{RETRIES} tries at {places}"), &format!("--{PLACES}"))
+        Limit::new(format!("tries at {places}"), &format!("--{PLACES}"))
     }
 }

@@ -21,8 +21,8 @@ pub struct InputTerms {
     pub wishes: Vec<Objective>,
     /// The cells of the constants that columns compare it with.
     pub marks: Vec<i128>,
-    /// The cells from one of its values to the next.
-    pub stride: i128,
+    /// The cells from one of its round values to the next.
+    pub unit: i128,
 }
 
 impl Encoding {
@@ -66,7 +66,8 @@ impl Encoding {
             wishes.extend(self.plain(symbol.cell, kind, &marks));
             wishes.retain(|wish| self.terms.as_constant(wish.term()).is_none());
             let allowed = self.allows(&input.allowed, symbol);
-            self.inputs.push(InputTerms { symbol, allowed, wishes, marks, stride });
+            let unit = if kind.is_quantity() { stride.max(scale) } else { 1 };
+            self.inputs.push(InputTerms { symbol, allowed, wishes, marks, unit });
         }
     }
 

@@ -125,6 +125,12 @@ impl<'a, 'x> Reading<'a, 'x> {
         for node in root.descendants().filter(|node| named.contains(&node.tag_name().name())) {
             self.scope.vocabulary.add(&name(node));
         }
+        // Camunda reads any variable that it is given, whatever the input data say.
+        let camunda = root
+            .namespaces()
+            .map(|own| own.uri())
+            .chain(root.attribute("namespace"))
+            .any(|uri| uri.contains("camunda.org"));
         let mut taken = FxHashMap::default();
         for node in children(root, "inputData").chain(children(root, "decision")) {
             // Camunda's input data are labels with no variable, and their names may repeat.
@@ -138,7 +144,7 @@ impl<'a, 'x> Reading<'a, 'x> {
                 self.found.push(error.related(self.place(first), "the first"));
             } else if node.has_tag_name("inputData") {
                 let shape = self.shape(variable(node, "typeRef"), node);
-                self.scope.strict |= !matches!(shape, Shape::Any);
+                self.scope.strict |= !camunda && !matches!(shape, Shape::Any);
                 self.input(vec![name(node)], &shape);
                 if self.scope.inputs.len() > MAX_INPUTS {
                     let most = names::count(MAX_INPUTS, "input");

@@ -35,6 +35,14 @@ fn camunda_names_inputs_by_column_and_results_by_output_or_id() {
 }
 
 #[test]
+fn only_camunda_lets_a_column_read_an_undeclared_input_beside_declared_ones() {
+    let xml = one("Season: string", "FIRST", "season => o", &["\"fall\" => 1"]);
+    assert!(refusal(&xml).contains("did you mean `Season`?"));
+    let xml = xml.replacen("xmlns=", "namespace='http://camunda.org/schema/1.0/dmn' xmlns=", 1);
+    assert_eq!(decide(&*load(&xml), json!({"season": "fall"})), json!(1));
+}
+
+#[test]
 fn feel_beyond_the_subset_is_refused_by_name() {
     for (feel, cause) in [
         ("string length(s)", "the function `string length` is not supported"),

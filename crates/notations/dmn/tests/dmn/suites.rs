@@ -59,6 +59,14 @@ fn a_boundary_that_no_value_touches_takes_the_nearest() {
 }
 
 #[test]
+fn a_ratio_of_two_inputs_is_tested_on_its_edge() {
+    let rules = ["<= 0.36 | >= 30000 => 1", "(0.36..0.43] | >= 30000 => 2"];
+    let model = load(&one("debt: number, pay: number", "UNIQUE", "debt / pay | pay => o", &rules));
+    let tally = generate(&*model, ALL).summary.tally;
+    assert_eq!((tally.covered, tally.requirements), (17, 17));
+}
+
+#[test]
 fn a_rule_is_tested_where_it_wins() {
     let model = load(&one("x: number", "FIRST", "x => o", &["< 10 => 1", "< 20 => 2", "- => 3"]));
     let results: Vec<_> = generate(&*model, &["rows"])
@@ -101,6 +109,16 @@ fn a_wrong_result_is_a_finding_and_earns_nothing() {
         "t.xml:12:3: error: `a vase sent abroad` expects `Price` to be 16.500000001, but the model gives 16.5"
     );
     assert_eq!(report.summary.tally.covered, 1);
+}
+
+#[test]
+fn an_empty_value_with_no_type_is_null() {
+    let tests = "<testCases><testCase><resultNode name='D'><expected><value/></expected>\
+                 </resultNode></testCase></testCases>";
+    for (feel, findings) in [("1 / 0", 0), ("1", 1)] {
+        let model = load(&model("", &[("D", literal(feel))]));
+        assert_eq!(cover(&*model, "t.xml", tests).unwrap().diagnostics.len(), findings);
+    }
 }
 
 #[test]
