@@ -1,7 +1,6 @@
 """Contracts of any size, for checks and benchmarks."""
 
 import random
-import re
 from pathlib import Path
 
 
@@ -38,17 +37,6 @@ def library_in_promela(customers: int, books: int) -> str:
             steps.append(f"{has} -> available{b} = 1; {has} = 0")
     body = "\n".join(f":: d_step {{ {step} }}" for step in steps)
     return f"bit {', '.join(bits)};\nactive proctype library() {{\ndo\n{body}\nod\n}}\n"
-
-
-def resized(example: Path, **sizes: int) -> str:
-    """An example with so many entities of each type, the ones that it names among them."""
-    text = example.read_text()
-    for kind, size in sizes.items():
-        line = re.search(rf"^ +([\w, ]+?) +: {kind}$", text, re.MULTILINE)
-        assert line, kind
-        more = f"{kind.lower()}{line[1].count(',') + 2}..{kind.lower()}{size}"
-        text = text.replace(line[0], f"{line[1]}, {more} : {kind}")
-    return text
 
 
 def blocks(example: Path, count: int, seed: int) -> tuple[str, str]:

@@ -18,6 +18,7 @@ pub struct Reader {
     encoding: Option<&'static Encoding>,
     root: Option<PathBuf>,
     overlay: Vec<(PathBuf, String)>,
+    diskless: bool,
 }
 
 impl Reader {
@@ -35,6 +36,11 @@ impl Reader {
     pub fn confined_to(mut self, root: &Path) -> Result<Self> {
         self.root = Some(root.canonicalize().map_err(|error| unreadable(root, &error))?);
         Ok(self)
+    }
+
+    /// Reads nothing but what [`with_text`](Self::with_text) gives it.
+    pub fn without_disk(self) -> Self {
+        Self { diskless: true, ..self }
     }
 
     /// Reads `text` in place of the file at `path`, which need not exist.
@@ -71,6 +77,27 @@ impl Reader {
     /// Reads an XML file in the encoding that it declares.
     pub fn xml(&self, path: &Path) -> Result<Source> {
         self.decode(path, crate::xml::declared_encoding)
+    }
+
+    /// `text` as bytes in the encoding and line ends of the file at `path`, so that saving it
+    /// there changes only what was edited.
+    pub fn encode_like(&self, path: &Path, text: &str) -> Result<Vec<u8>> {
+        let old = self.bytes(path).unwrap_or_default();
+        let (encoding, mark) =
+            Encoding::for_bom(&old).unwrap_or((self.encoding.unwrap_or(UTF_8), 0));
+        let line_end = if encoding.decode(&old).0.contains("\r\n") { "\r\n" } else { "\n" };
+        let text = text.replace('\n', line_end);
+        let units = text.encode_utf16();
+        let bytes = match encoding.encode(&text) {
+            _ if encoding == encoding_rs::UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
+            _ if encoding == encoding_rs::UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
+            (bytes, _, false) => bytes.into_owned(),
+            _ => {
+                let message = format!("this text has a character that {} lacks", encoding.name());
+                return Err(Error::new("encoding", message));
+            }
+        };
+        Ok([&old[..mark], &bytes].concat())
     }
 
     pub fn is_folder(&self, path: &Path) -> bool {
@@ -114,6 +141,9 @@ impl Reader {
 
     /// Where a path is on disk, if it may be touched.
     pub fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        if self.diskless {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         let Some(root) = &self.root else { return Ok(path.to_owned()) };
         let real = root.join(path).canonicalize()?;
         if !real.starts_with(root) {

@@ -13,6 +13,29 @@ pub enum Picture {
 }
 
 impl Picture {
+    /// The ids of its elements.
+    pub fn elements(&self) -> Vec<&str> {
+        match self {
+            Self::Graph(graph) => graph
+                .nodes
+                .iter()
+                .map(|n| &*n.id)
+                .chain(graph.edges.iter().map(|e| &*e.id))
+                .collect(),
+            Self::Table(table) => {
+                table.rows.iter().filter_map(|row| row.element.as_deref()).collect()
+            }
+            Self::Matrix(matrix) => {
+                let (mut ids, mut pending) = (Vec::new(), vec![&matrix.root]);
+                while let Some(branch) = pending.pop() {
+                    ids.push(branch.id.as_str());
+                    pending.extend(&branch.children);
+                }
+                ids
+            }
+        }
+    }
+
     pub fn title(&self) -> &str {
         match self {
             Self::Graph(graph) => &graph.title,

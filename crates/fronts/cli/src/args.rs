@@ -119,6 +119,17 @@ pub enum Job {
     },
     /// Write a suite as tests in your own framework
     Export(crate::export::Job),
+    /// Open the workbench: edit, simulate and generate in a browser
+    Serve {
+        /// A model, or a folder of them [default: the bundled examples]
+        path: Option<PathBuf>,
+        /// The port on 127.0.0.1 [default: any free one]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+        /// The encoding of text files that have no byte order mark [default: utf-8]
+        #[arg(long, value_name = "NAME")]
+        encoding: Option<String>,
+    },
     /// Write a commented model to start from
     Init {
         notation: String,

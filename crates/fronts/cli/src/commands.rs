@@ -7,6 +7,8 @@ use specwalk::{
     Status, names,
 };
 
+use specwalk_workbench::Server;
+
 use crate::args::{self, Cli, Input, Job};
 use crate::output::{self, Destination};
 use crate::{progress, simulate};
@@ -57,6 +59,14 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             crate::run::adapter(&open(&paths, &input, settings)?.0, &lang, output.as_deref())
         }
         Job::Export(job) => crate::export::run(job),
+        Job::Serve { path, port, encoding } => {
+            start_threads(None)?;
+            let server =
+                Server::new(path.as_deref(), reader(encoding.as_deref())?, port.unwrap_or(0))?;
+            output::print(server.url() + "\n")?;
+            output::say("Open this address in a browser. Ctrl-C stops the workbench.\n");
+            server.run().map(|()| Status::Fine)
+        }
         Job::Init { notation, output } => init(&notation, output),
         Job::Pict { words } => crate::pict::exit(&words),
         Job::Schema => output::print(format!("{:#}\n", Report::schema())).map(|()| Status::Fine),
@@ -72,13 +82,17 @@ pub fn reader(encoding: Option<&str>) -> Result<Reader> {
     encoding.map_or(Ok(Reader::default()), |name| Reader::default().with_encoding(name))
 }
 
-fn open(paths: &[PathBuf], input: &Input, settings: Settings) -> Result<(Spec, Options)> {
+fn start_threads(threads: Option<u16>) -> Result<()> {
     const WORKER_STACK_BYTES: usize = 32 << 20;
     rayon::ThreadPoolBuilder::new()
-        .num_threads(input.threads.unwrap_or(0).into())
+        .num_threads(threads.unwrap_or(0).into())
         .stack_size(WORKER_STACK_BYTES)
         .build_global()
-        .map_err(|error| Error::new("threads", format!("cannot start threads: {error}")))?;
+        .map_err(|error| Error::new("threads", format!("cannot start threads: {error}")))
+}
+
+fn open(paths: &[PathBuf], input: &Input, settings: Settings) -> Result<(Spec, Options)> {
+    start_threads(input.threads)?;
     let monitor = progress::attach(Monitor::default());
     let options = Options {
         seed: input.seed,

@@ -52,7 +52,7 @@ mod simulation;
 mod spec;
 
 pub use notations::{notation_for, notation_named, notations};
-pub use render::common_formats;
+pub use render::{common_formats, extension_of};
 pub use run::Selection;
 pub use simulation::{Simulation, typed_value};
 pub use spec::Spec;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use specwalk_core::{Command, Diagnostic, Options, Report, Result, names};
-use specwalk_report::{self as report, Colouring, Style};
+use specwalk_report::{self as report, Colouring, Style, html::View};
 
 use crate::Spec;
 
@@ -13,6 +13,7 @@ const FORMATS: &[(&str, &str)] = &[
     ("json", "json"),
     ("markdown", "md"),
     ("csv", "csv"),
+    ("html", "html"),
     ("junit", "xml"),
     ("dot", "dot"),
     ("svg", "svg"),
@@ -26,6 +27,11 @@ pub fn common_formats(command: Command) -> impl Iterator<Item = &'static str> {
         "junit" => command == Command::Run,
         _ => command != Command::Graph,
     })
+}
+
+/// The extension of a file in a format. A notation's own format is named after its extension.
+pub fn extension_of(format: &str) -> &str {
+    FORMATS.iter().find(|(name, _)| *name == format).map_or(format, |(_, extension)| extension)
 }
 
 impl Spec {
@@ -74,6 +80,38 @@ impl Spec {
         )
     }
 
+    /// Gathers what HTML shows of a report, and hands it to `write`.
+    pub fn view(
+        &self,
+        report: &Report,
+        command: Command,
+        options: &Options,
+        write: fn(&View) -> String,
+    ) -> Result<String> {
+        /// A larger graph is drawn in part.
+        const MAX_NODES: usize = 100;
+        /// More steps than this do not fit in a page.
+        const MAX_LIT: usize = 10_000;
+        let options =
+            &Options { max_nodes: options.max_nodes.or(Some(MAX_NODES)), ..options.clone() };
+        let (mut lit, mut left) = (Vec::new(), MAX_LIT);
+        for test in report.tests.iter().take(MAX_LIT) {
+            let Some(mut machine) =
+                self.model().start(&test.given, options).ok().filter(|_| left > 0)
+            else {
+                break;
+            };
+            let steps = test.steps.iter().take(left).map_while(|step| {
+                Some([machine.step(&step.call()).ok()?.elements, machine.elements()].concat())
+            });
+            lit.push(steps.collect());
+            left = left.saturating_sub(test.steps.len());
+        }
+        let (pictures, sources) =
+            (&self.model().pictures(&report.tests, options)?, &self.model().sources());
+        Ok(write(&View { name: self.name(), command, report, pictures, sources, lit: &lit }))
+    }
+
     /// Writes the report of a command.
     pub fn render(
         &self,
@@ -93,6 +131,7 @@ impl Spec {
             "json" => report::json(report, command),
             "markdown" => report::markdown(report, command),
             "csv" => report::csv(report, command),
+            "html" => self.view(report, command, options, report::html::page)?,
             "junit" => report::junit(report, self.name()),
             "dot" => report::dot(&pictures()?, &Colouring::of(report)),
             "svg" => report::svg(&pictures()?, &Colouring::of(report)),

@@ -93,7 +93,7 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
         let unsure =
             stuck.is_none() && !matches!(analysis.engine.reach(dead_end), Reach::Impossible);
         let rest =
-            if unsure { ", and there may be dead ends that planning did not find" } else { "" };
+            if unsure { ", and there may be dead ends that random runs did not meet" } else { "" };
         report.notes.push(format!(
             "the states were not all visited: these findings rest on planning and induction{rest}"
         ));

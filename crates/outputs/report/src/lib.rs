@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod dot;
+pub mod html;
 mod layout;
 mod markdown;
 mod run;
@@ -18,9 +19,9 @@ pub use dot::dot;
 pub use markdown::markdown;
 pub use run::{junit, results_line};
 pub use sheet::{csv, csv_of, suite_table};
-pub use svg::{svg, svg_of};
+pub use svg::svg;
 pub use text::{printable, size_line, steps, text};
-pub use view::{Colouring, requirements_table, show_values};
+pub use view::{Colouring, requirements_table, show_values, stats_line};
 
 /// How text is written.
 #[derive(Clone, Copy, Debug, Default)]

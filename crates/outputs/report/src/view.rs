@@ -88,7 +88,7 @@ pub(crate) fn diagnostics_table(report: &Report) -> Table {
 }
 
 /// `states: 46, transitions: 122`.
-pub(crate) fn stats_line(report: &Report) -> String {
+pub fn stats_line(report: &Report) -> String {
     let show = |(name, value): (&String, &Value)| {
         let value = value.as_u64().map_or_else(|| show_value(value), |n| thousands(n.into()));
         format!("{}: {value}", name.replace('_', " "))

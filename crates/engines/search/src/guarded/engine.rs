@@ -183,7 +183,12 @@ impl<'a> Engine<'a> {
             self.run_to(space, space.find(stuck)?)
         } else {
             self.glance(&[goal]);
-            self.attempt(&self.unsettled(&[goal]));
+            if !self.unsettled(&[goal]).is_empty() {
+                let mut run = census::stumble(&self.machine)?;
+                run.push(Move { command: self.machine.commands() - 1, inputs: Vec::new() });
+                let runs = self.plan(&[], |planner, _| shorten(planner, &[goal], vec![run]));
+                self.record(&runs);
+            }
             self.witness(goal, usize::MAX)?
         };
         let mut state = self.machine.initial.clone();

@@ -29,7 +29,8 @@ pub(super) fn draw(graph: &Graph, colouring: &Colouring) -> Drawing {
     }
     let nodes = placed.nodes.iter().enumerate().map(|(index, &at)| {
         let node = &graph.nodes[index];
-        group(&node.id, "node", colouring, &shape(node, &names[index], at, sizes[index]))
+        let class = if node.initial { "node initial" } else { "node" };
+        group(&node.id, class, colouring, &shape(node, &names[index], at, sizes[index]))
     });
     let mut drawing =
         Drawing { size: placed.size, body: lines + &words + &nodes.collect::<String>() };

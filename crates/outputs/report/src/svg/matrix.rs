@@ -20,8 +20,10 @@ struct Tree<'a> {
     leaves: Vec<(&'a Branch, f64, f64)>,
 }
 
-pub(super) fn draw(matrix: &Matrix, colouring: &Colouring) -> Drawing {
-    let names = matrix.rows.iter().map(|(name, _)| text_size(name).0);
+pub(super) fn draw(matrix: &Matrix, colouring: &Colouring, pickable: bool) -> Drawing {
+    const NEW: &str = "new case";
+    let names = matrix.rows.iter().map(|(name, _)| name.as_str()).chain(pickable.then_some(NEW));
+    let names = names.map(|name| text_size(name).0);
     let margin = names.fold(30.0, f64::max) + 24.0;
     let mut tree =
         Tree { colouring, lines: String::new(), nodes: String::new(), leaves: Vec::new() };
@@ -29,12 +31,24 @@ pub(super) fn draw(matrix: &Matrix, colouring: &Colouring) -> Drawing {
     tree.place(&matrix.root, margin, 16.0);
 
     let top = tree.leaves.iter().map(|&(.., y)| y).fold(0.0, f64::max) + 36.0;
+    let (pick_y, top) = (top, if pickable { top + ROW + 4.0 } else { top });
     let per_row = matrix.rows.first().map_or(1, |(_, picked)| picked.len().max(1));
     let shown = matrix.rows.len().min((MAX_MARKS / per_row).max(1));
     let bottom = top + (shown as f64 - 0.5) * ROW;
     let mut body = String::new();
     for &(_, x, y) in &tree.leaves {
         body += &format!("<path class=\"rule\" d=\"M{x:.0} {:.0}V{bottom:.0}\"/>", y + 12.0);
+    }
+    if pickable {
+        body += &text(NEW, (10.0 + text_size(NEW).0 / 2.0, pick_y), "strong");
+        for &(leaf, x, _) in &tree.leaves {
+            let inputs = escape(&serde_json::to_string(&leaf.inputs).unwrap_or_default());
+            body += &format!(
+                "<circle class=\"pick\" cx=\"{x:.0}\" cy=\"{pick_y:.0}\" r=\"8\" tabindex=\"0\" \
+                 role=\"checkbox\" aria-checked=\"false\" aria-label=\"{}\" data-inputs=\"{inputs}\"/>",
+                escape(&crate::show_values(&leaf.inputs))
+            );
+        }
     }
     let columns: HashMap<&str, f64> =
         tree.leaves.iter().map(|&(l, x, _)| (l.id.as_str(), x)).collect();
@@ -43,9 +57,8 @@ pub(super) fn draw(matrix: &Matrix, colouring: &Colouring) -> Drawing {
         let marks = picked.iter().filter_map(|id| columns.get(id.as_str()));
         let marks: String = marks.map(|x| format!("M{x:.0} {y:.0}h.1")).collect();
         body += &format!(
-            "<g data-row=\"{}\" data-y=\"{y:.0}\">{}<path class=\"rule\" d=\"M{margin:.0} {y:.0}H{right:.0}\"/>\
-             <path class=\"line\" style=\"stroke-width:10;stroke-linecap:round\" d=\"{marks}\"/></g>\n",
-            escape(name),
+            "{}<path class=\"rule\" d=\"M{margin:.0} {y:.0}H{right:.0}\"/>\
+             <path class=\"marks\" d=\"{marks}\"/>\n",
             text(name, (10.0 + text_size(name).0 / 2.0, y), "")
         );
     }

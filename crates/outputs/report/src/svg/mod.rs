@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::Colouring;
 use crate::layout::Point;
 
-pub(crate) const STYLE: &str = include_str!("picture.css");
+const STYLE: &str = include_str!("picture.css");
 const CHARACTER: f64 = 7.3;
 const LINE: f64 = 15.0;
 
@@ -23,7 +23,7 @@ struct Drawing {
 pub fn svg(pictures: &[Picture], colouring: &Colouring) -> String {
     let mut all = Drawing { size: (0.0, 0.0), body: String::new() };
     for picture in pictures {
-        let drawing = draw(picture, colouring);
+        let drawing = draw(picture, colouring, false);
         let title = text_size(picture.title());
         all.body += &text(picture.title(), (10.0 + title.0 / 2.0, all.size.1 + 18.0), "title");
         let top = all.size.1 + 2.0 * LINE;
@@ -31,20 +31,31 @@ pub fn svg(pictures: &[Picture], colouring: &Colouring) -> String {
         all.size = (all.size.0.max(drawing.size.0).max(title.0 + 20.0), top + drawing.size.1);
     }
     let paper = "<rect class=\"paper\" width=\"100%\" height=\"100%\"/>";
-    all.body = format!("<style>{STYLE}</style>{paper}\n{}", all.body);
+    all.body = format!("<style>{}</style>{paper}\n{}", plain_style(), all.body);
     element(&all, "model")
 }
 
-/// One picture, for a page that has the style sheet.
-pub fn svg_of(picture: &Picture, colouring: &Colouring) -> String {
-    element(&draw(picture, colouring), picture.title())
+/// The style with each `var(--name, colour)` as its colour, since only browsers know variables.
+fn plain_style() -> String {
+    let mut parts = STYLE.split("var(");
+    let first = parts.next().unwrap_or_default().to_owned();
+    first
+        + &parts
+            .filter_map(|part| Some(part.split_once(", ")?.1.replacen(')', "", 1)))
+            .collect::<String>()
 }
 
-fn draw(picture: &Picture, colouring: &Colouring) -> Drawing {
+/// One picture, for a page that has the style sheet. If `pickable`, a test matrix gets a row of
+/// cells to click.
+pub(crate) fn svg_of(picture: &Picture, colouring: &Colouring, pickable: bool) -> String {
+    element(&draw(picture, colouring, pickable), picture.title())
+}
+
+fn draw(picture: &Picture, colouring: &Colouring, pickable: bool) -> Drawing {
     match picture {
         Picture::Graph(graph) => graph::draw(graph, colouring),
         Picture::Table(table) => table::draw(table, colouring),
-        Picture::Matrix(matrix) => matrix::draw(matrix, colouring),
+        Picture::Matrix(matrix) => matrix::draw(matrix, colouring, pickable),
     }
 }
 

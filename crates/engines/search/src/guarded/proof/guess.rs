@@ -9,7 +9,10 @@ use crate::guarded::Program;
 use crate::guarded::machine::{Machine, Values};
 use crate::guarded::program::conjuncts;
 
-const MAX_VARIABLES: usize = 16;
+/// How many variables beyond a condition's own the guesses may read, in the order tried. With none,
+/// only the condition and the claims are guessed.
+pub(super) const REACHES: [usize; 4] = [0, 1, 4, 12];
+const MAX_WRITERS: usize = 16;
 const MAX_NUMBERS: usize = 6;
 const MAX_ATOMS: usize = 80;
 const MAX_GUESSES: usize = 600;
@@ -30,17 +33,17 @@ pub(super) fn samples(machine: &Machine) -> Vec<Vec<u64>> {
 }
 
 /// What holds in all `samples` and might help to rule out `condition`: its negation, the author's
-/// claims and, if `bold`, bounds and orders of the numbers near it, alone or beside another atom.
+/// claims, and bounds and orders of the numbers within `reach`, alone or beside another atom.
 pub(super) fn invariants(
     program: &mut Program,
     machine: &Machine,
     pairs: &Pairs,
     samples: &[Vec<u64>],
     condition: Term,
-    bold: bool,
+    reach: usize,
 ) -> Vec<Term> {
     let rough = program.without_inputs(condition);
-    let mut vars = neighbours(program, machine, condition);
+    let mut vars = neighbours(program, machine, condition, reach);
     let mut whole = vec![program.terms.not(rough)];
     for claim in program.claims.clone() {
         for (part, sign) in conjuncts(&program.terms, claim, true) {
@@ -56,7 +59,7 @@ pub(super) fn invariants(
         .filter(|(_, t)| !t.contains(&false))
         .map(|(g, _)| g)
         .collect();
-    if bold {
+    if reach > 0 {
         let numbers = vars.iter().copied().filter(|&var| program.is_number(var));
         let numbers: Vec<Var> = numbers.take(MAX_NUMBERS).collect();
         let mut atoms: IndexSet<Term> = program.comparisons([rough]).into_iter().collect();
@@ -71,11 +74,11 @@ pub(super) fn invariants(
 }
 
 /// The variables that `condition` reads, then those of the commands that assign them.
-fn neighbours(program: &Program, machine: &Machine, condition: Term) -> Vec<Var> {
+fn neighbours(program: &Program, machine: &Machine, condition: Term, reach: usize) -> Vec<Var> {
     let own = program.reads([condition]);
     let mut times = FxHashMap::<Var, usize>::default();
     for &writer in
-        own.iter().flat_map(|var| machine.writers[var.0 as usize].iter().take(MAX_VARIABLES))
+        own.iter().flat_map(|var| machine.writers[var.0 as usize].iter().take(MAX_WRITERS))
     {
         let command = &program.commands[writer];
         let values = command.assignments.iter().map(|&(_, value)| value);
@@ -86,7 +89,7 @@ fn neighbours(program: &Program, machine: &Machine, condition: Term) -> Vec<Var>
     }
     let mut near: Vec<Var> = times.keys().copied().filter(|var| !own.contains(var)).collect();
     near.sort_unstable_by_key(|var| (std::cmp::Reverse(times[var]), *var));
-    near.truncate(MAX_VARIABLES.saturating_sub(own.len()));
+    near.truncate(reach);
     [own, near].concat()
 }
 

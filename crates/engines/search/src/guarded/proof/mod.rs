@@ -88,12 +88,12 @@ impl<'a> Prover<'a> {
         }
         disjuncts(&program.terms, condition, true).into_iter().all(|(part, sign)| {
             let case = program.terms.literal(part, sign);
-            for bold in [false, true] {
+            for reach in guess::REACHES {
                 if self.refute(program, case, true).is_some() {
                     return true;
                 }
                 let guesses =
-                    guess::invariants(program, machine, &self.pairs, &self.samples, case, bold);
+                    guess::invariants(program, machine, &self.pairs, &self.samples, case, reach);
                 if self.tried.insert(guesses.clone()) {
                     let kept = self.inductive(program, machine, guesses).unwrap_or_default();
                     self.kept.extend(kept.into_iter().map(|term| (term, program.reads([term]))));

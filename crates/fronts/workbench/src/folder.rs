@@ -1,0 +1,152 @@
+//! The files that the workbench may touch: those below one folder, or the bundled examples.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+
+use specwalk::{Error, Notation, Reader, Result, notation_for, notations, write_atomically};
+
+pub(crate) struct Folder {
+    pub reader: Reader,
+    /// The examples, which are on no disk.
+    examples: Vec<PathBuf>,
+    /// Set if one file was named: its neighbours are not offered.
+    only: Option<PathBuf>,
+    /// Held from comparing a file's version to replacing it.
+    writing: Mutex<()>,
+}
+
+/// A folder of models with more files is offered only as a whole.
+const MAX_SEPARATE_FILES: usize = 8;
+
+impl Folder {
+    pub fn new(path: Option<&Path>, reader: Reader) -> Result<Self> {
+        let mut folder = Self { reader, examples: Vec::new(), only: None, writing: Mutex::new(()) };
+        match path {
+            Some(path) if path.is_dir() => folder.reader = folder.reader.confined_to(path)?,
+            Some(path) => {
+                notation_for(path, &folder.reader)?;
+                folder.reader.bytes(path)?;
+                let parent = path.parent().filter(|parent| *parent != Path::new(""));
+                folder.reader = folder.reader.confined_to(parent.unwrap_or(Path::new(".")))?;
+                folder.only = path.file_name().map(PathBuf::from);
+            }
+            None => {
+                folder.reader = folder.reader.without_disk();
+                for (notation, text) in notations().filter_map(|n| Some((n, n.starter?))) {
+                    let path = PathBuf::from(format!("example.{}", notation.extensions[0]));
+                    folder.reader = folder.reader.with_text(&path, text);
+                    folder.examples.push(path);
+                }
+            }
+        }
+        Ok(folder)
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        self.examples.is_empty()
+    }
+
+    /// Each model's path and notation. A folder that is one model comes before its files.
+    pub fn models(&self) -> Result<Vec<(PathBuf, &'static Notation)>> {
+        let files = match &self.only {
+            _ if !self.is_on_disk() => self.examples.clone(),
+            Some(only) => vec![only.clone()],
+            None => self.reader.files_below(Path::new(""))?,
+        };
+        let mut by_folder = BTreeMap::<&Path, Vec<PathBuf>>::new();
+        files.iter().for_each(|file| {
+            by_folder.entry(file.parent().unwrap_or(file)).or_default().push(file.clone())
+        });
+        let (mut models, mut whole) = (Vec::new(), Vec::<(&Path, bool)>::new());
+        for (&folder, own) in &by_folder {
+            let own_models: Vec<_> = own
+                .iter()
+                .filter_map(|file| Some((file.clone(), self.notation_of(file)?)))
+                .collect();
+            let claimant = notations().find(|notation| {
+                (notation.claims_folder)(own)
+                    && own_models.iter().all(|(_, other)| other.name == notation.name)
+            });
+            if let Some(notation) =
+                claimant.filter(|_| !whole.iter().any(|(outer, _)| folder.starts_with(outer)))
+            {
+                let below = files.iter().filter(|file| file.starts_with(folder));
+                let size = below.filter(|file| notation.has_extension_of(file)).count();
+                if size > 1 || size == 0 {
+                    models.push((
+                        if folder == Path::new("") { ".".into() } else { folder.to_owned() },
+                        notation,
+                    ));
+                    whole.push((folder, size > MAX_SEPARATE_FILES));
+                }
+            }
+            if !whole.iter().any(|&(outer, is_large)| is_large && folder.starts_with(outer)) {
+                models.extend(own_models);
+            }
+        }
+        Ok(models)
+    }
+
+    /// Most JSON files are no model.
+    fn notation_of(&self, file: &Path) -> Option<&'static Notation> {
+        let is_json =
+            file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let notation = notations().find(|notation| notation.has_extension_of(file))?;
+        (!is_json || self.reader.text(file).ok()?.text().contains("\"models\"")).then_some(notation)
+    }
+
+    /// Whether a path that a request names stays below the folder, links included. It need not exist.
+    pub fn holds(&self, path: &Path) -> bool {
+        let is_plain =
+            path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let leaves = |path: &Path| {
+            self.reader.resolve(path).is_err_and(|e| e.kind() == ErrorKind::PermissionDenied)
+        };
+        is_plain && (!self.is_on_disk() || !path.ancestors().any(leaves))
+    }
+
+    /// Changes when the file does. A file that is gone has a version too.
+    pub fn version(&self, file: &Path) -> String {
+        format!(
+            "{:016x}",
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(self.reader.bytes(file).ok())
+        )
+    }
+
+    /// Changes when any of the files does, without reading them.
+    pub fn stamp(&self, files: &[PathBuf]) -> String {
+        let stamp = |file: &PathBuf| {
+            let found = self.reader.resolve(file).and_then(std::fs::metadata).ok()?;
+            Some((found.len(), found.modified().ok()))
+        };
+        format!(
+            "{:016x}",
+            BuildHasherDefault::<DefaultHasher>::default()
+                .hash_one(files.iter().map(stamp).collect::<Vec<_>>())
+        )
+    }
+
+    /// Writes `text` in the file's own encoding and line ends, unless the file is no longer at
+    /// `version`. Says whether it did.
+    pub fn save(&self, file: &Path, text: &str, version: &str) -> Result<bool> {
+        let _writing = self.writing.lock();
+        if self.version(file) != version {
+            return Ok(false);
+        }
+        let unwritable =
+            |cause| Error::new("file", format!("cannot write `{}`: {cause}", file.display()));
+        let real = match (self.reader.resolve(file), file.parent().zip(file.file_name())) {
+            (Err(cause), Some((parent, name))) if cause.kind() == ErrorKind::NotFound => {
+                let new = self.reader.resolve(parent).map_err(unwritable)?.join(name);
+                // A link to nowhere would be followed to wherever it points.
+                if new.is_symlink() { Err(cause) } else { Ok(new) }
+            }
+            (real, _) => real,
+        };
+        write_atomically(&real.map_err(unwritable)?, &self.reader.encode_like(file, text)?)
+            .map(|()| true)
+    }
+}

@@ -1,0 +1,190 @@
+//! The simulator. The page holds the calls so far, and each request replays them.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use specwalk::report::{self, html, show_values};
+use specwalk::{
+    Call, Command, Layout, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test,
+    Values,
+};
+
+use crate::api::{Request, problems};
+use crate::folder::Folder;
+
+const MAX_CHOICES: usize = 300;
+const MAX_VALUES: usize = 500;
+const MAX_STORY_LINES: usize = 200;
+
+struct Replay<'a> {
+    simulation: Simulation<'a>,
+    outcomes: Vec<Outcome>,
+    /// The state before the last step.
+    before: Values,
+}
+
+impl<'a> Replay<'a> {
+    /// Stops at a call that an edit of the model has made meaningless.
+    fn new(spec: &'a Spec, calls: &[Call], options: &'a Options) -> Result<Self> {
+        let simulation = Simulation::start(spec, &Values::new(), options)?;
+        let mut replay =
+            Self { before: simulation.machine().state(), simulation, outcomes: Vec::new() };
+        _ = calls.iter().try_for_each(|call| replay.step(call.clone()));
+        Ok(replay)
+    }
+
+    fn step(&mut self, call: Call) -> Result<()> {
+        let before = self.simulation.machine().state();
+        self.outcomes.push(self.simulation.step(call)?);
+        self.before = before;
+        Ok(())
+    }
+
+    /// The history as one test or, where steps are independent rows, a test for each.
+    fn tests(&self, layout: Layout) -> Vec<Test> {
+        let history = self.simulation.history();
+        if layout != Layout::Rows {
+            return vec![history.clone()];
+        }
+        let allowed = history.steps.iter().filter(|step| step.expect.accepted);
+        allowed
+            .zip(1..)
+            .map(|(step, n)| Test::new(format!("case {n}"), Values::new(), vec![step.clone()]))
+            .collect()
+    }
+}
+
+pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Result<Value> {
+    let (layout, mut replay) = (spec.model().layout(), Replay::new(spec, &request.calls, options)?);
+    let dropped = request.calls.len() - replay.outcomes.len();
+    let mut notes = Vec::from_iter(
+        (dropped > 0).then(|| format!("The last {dropped} of the steps no longer fit the model.")),
+    );
+    let mut question = Value::Null;
+    let typed =
+        request.typed.as_deref().map(|text| replay.simulation.parse_call(text)).transpose()?;
+    if let Some(call) = typed.or_else(|| request.call.clone()) {
+        match replay.simulation.machine().ask(&call)? {
+            Some(asked) => {
+                question = json!({"call": call, "input": asked.input, "text": asked.text, "answers": asked.answers})
+            }
+            None => replay.step(call)?,
+        }
+    }
+    if let Some(goal) = &request.goal {
+        let found = replay.simulation.path(goal)?;
+        found
+            .tests
+            .iter()
+            .flat_map(|test| &test.steps)
+            .try_for_each(|step| replay.step(step.call()))?;
+        notes.extend(found.requirements.iter().map(|r| match found.tests.first() {
+            Some(_) => format!("Found a run: {}.", report::size_line(&found)),
+            None => format!("No run ({}): {}", r.verdict.name(), r.verdict.detail()),
+        }));
+        notes.extend(found.notes);
+    }
+
+    let tests = replay.tests(layout);
+    let coverage = if layout == Layout::Rows {
+        spec.cover(&[], tests.clone(), options)?
+    } else {
+        Report::default()
+    };
+    let mut pictures = spec.model().pictures(&tests, options)?;
+    let mut action = None;
+    for picture in &mut pictures {
+        if let Picture::Matrix(matrix) = picture {
+            matrix.rows.truncate(tests.len());
+            action = Some(matrix.action.clone());
+        }
+    }
+    // Laying out a graph takes far longer than noticing that it is the same.
+    let drawn = format!(
+        "{:x}",
+        BuildHasherDefault::<DefaultHasher>::default()
+            .hash_one(format!("{pictures:?}{:?}", coverage.summary))
+    );
+
+    let (machine, history) = (replay.simulation.machine(), replay.simulation.history());
+    let last = replay.outcomes.last().cloned().unwrap_or_default();
+    let steps = history.steps.iter().zip(&replay.outcomes).map(|(step, outcome)| {
+        let result = match &outcome.refusal {
+            _ if outcome.accepted => show_values(&outcome.values),
+            Some(why) => format!("refused: {why}"),
+            None => "refused".to_owned(),
+        };
+        let story = &outcome.story[..outcome.story.len().min(MAX_STORY_LINES)];
+        json!({"call": step.call(), "text": layout.call(&step.action, &step.inputs), "result": result, "story": story})
+    });
+    let choices = machine.choices();
+    let choices = [true, false].map(|accepted| {
+        let own = choices.iter().filter(|choice| choice.accepted == accepted);
+        let shown = own
+            .clone()
+            .take(MAX_CHOICES)
+            .map(|c| json!({"call": c.call, "text": layout.call(&c.call.action, &c.call.inputs)}));
+        json!({"shown": shown.collect::<Value>(), "count": own.count()})
+    });
+    let changes = replay.outcomes.iter().map(|outcome| &outcome.values);
+    let is_plotted = layout == Layout::Named
+        || layout == Layout::Calls && history.given.values().any(|v| !v.is_boolean());
+    let tally = coverage.summary.tally;
+    Ok(json!({
+        "steps": steps.collect::<Value>(),
+        "state": state(&replay.before, &machine.state()),
+        "enabled": choices[0],
+        "forbidden": choices[1],
+        "question": question,
+        "notes": notes,
+        "problems": problems(&last.findings, layout),
+        "pictures": (drawn != request.drawn).then(|| html::pictures(&pictures, &coverage, true)),
+        "drawn": drawn,
+        "lit": ([last.elements, machine.elements()].concat()),
+        "run": ([&history.given].into_iter().chain(changes).filter(|_| is_plotted).collect::<Vec<_>>()),
+        "pickAction": action,
+        "coverage": (layout == Layout::Rows).then(|| format!("{} of {} requirements covered", tally.covered, tally.requirements - tally.infeasible)),
+    }))
+}
+
+/// The values that changed come first. A fact that has just become false is among them.
+fn state(before: &Values, now: &Values) -> Vec<Value> {
+    let gone = before.iter().filter(|&(name, value)| !now.contains_key(name) && value.is_boolean());
+    let gone = gone.map(|(name, _)| (name, &Value::Bool(false), true));
+    let mut all: Vec<_> = now
+        .iter()
+        .map(|(name, value)| (name, value, before.get(name) != Some(value)))
+        .chain(gone)
+        .collect();
+    all.sort_by_key(|&(.., changed)| !changed);
+    let show = |(name, value, changed): (&String, &Value, bool)| json!({"text": show_values(&Values::from([(name.clone(), value.clone())])), "changed": changed});
+    all.into_iter().take(MAX_VALUES).map(show).collect()
+}
+
+/// Adds the history to the suite beside the model. Without a disk, hands the suite to the page.
+pub(crate) fn keep(
+    folder: &Folder,
+    spec: &Spec,
+    request: &Request,
+    options: &Options,
+) -> Result<Value> {
+    let name = if spec.name() == "." { "model" } else { spec.name() };
+    let file: PathBuf = match folder.reader.is_folder(&request.model) {
+        true => request.model.join(format!("{name}.tests.json")),
+        false => request.model.with_file_name(format!("{name}.tests.json")),
+    };
+    let version = folder.version(&file);
+    let mut tests = if folder.reader.is_file(&file) {
+        spec.read_tests(std::slice::from_ref(&file), options)?
+    } else {
+        Vec::new()
+    };
+    tests.extend(Replay::new(spec, &request.calls, options)?.tests(spec.model().layout()));
+    let suite = spec.cover(&[], tests, options)?;
+    let text = report::json(&suite, Command::Cover);
+    let saved = folder.is_on_disk() && folder.save(&file, &text, &version)?;
+    Ok(
+        json!({"file": file.to_string_lossy(), "tests": suite.tests.len(), "text": (!saved).then_some(text)}),
+    )
+}

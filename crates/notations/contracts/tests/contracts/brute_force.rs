@@ -1,0 +1,163 @@
+//! The compiled search, the planner and the prover, against trying every call in every state.
+
+use std::collections::HashSet;
+
+use specwalk_core::{Call, Severity, Step, Values};
+
+use super::random::{ENTITIES, NUMBERS, Writer};
+use super::*;
+
+const CRITERIA: [&str; 6] =
+    ["all-instances", "all-preconditions", "robustness", "mcdc", "boundaries", "all-effects"];
+const MAX_STATES: usize = 120;
+
+struct Truth {
+    /// Each state, and a shortest run to it.
+    states: Vec<(Values, Vec<Step>)>,
+    transitions: usize,
+    /// Every call in every state.
+    tests: Vec<Test>,
+    has_fault: bool,
+    has_dead_end: bool,
+}
+
+fn explore(model: &dyn Model) -> Option<Truth> {
+    let mut calls = Vec::new();
+    for action in model.actions() {
+        let mut tuples = vec![Values::new()];
+        for input in &action.inputs {
+            let values = if input.name == "n" {
+                serde_json::json!(NUMBERS)
+            } else {
+                serde_json::json!(ENTITIES)
+            };
+            let longer = |tuple: &Values| {
+                let with = |value: &serde_json::Value| {
+                    tuple.clone().into_iter().chain([(input.name.clone(), value.clone())]).collect()
+                };
+                values.as_array().unwrap().iter().map(with).collect::<Vec<Values>>()
+            };
+            tuples = tuples.iter().flat_map(longer).collect();
+        }
+        calls.extend(tuples.into_iter().map(|inputs| Call::new(&action.name, inputs)));
+    }
+    let start = || model.start(&Values::new(), &Options::default()).unwrap();
+    let states = vec![(start().state(), Vec::new())];
+    let mut truth =
+        Truth { states, transitions: 0, tests: Vec::new(), has_fault: false, has_dead_end: false };
+    for index in 0..MAX_STATES {
+        let Some((_, run)) = truth.states.get(index).cloned() else { return Some(truth) };
+        let before = truth.transitions;
+        for call in &calls {
+            let mut machine = start();
+            run.iter().for_each(|step| drop(machine.step(&step.call())));
+            let outcome = machine.step(call).unwrap();
+            let steps = [&run[..], &[Step::new(call.clone(), &outcome)]].concat();
+            truth.has_fault |= !outcome.findings.is_empty();
+            truth.transitions += usize::from(outcome.accepted);
+            if truth.states.iter().all(|(state, _)| *state != machine.state()) {
+                truth.states.push((machine.state(), steps.clone()));
+            }
+            truth.tests.push(Test::new(format!("{}", truth.tests.len()), Values::new(), steps));
+        }
+        truth.has_dead_end |= truth.transitions == before;
+    }
+    None
+}
+
+fn ids(report: &Report, verdict: &str) -> HashSet<String> {
+    report
+        .requirements
+        .iter()
+        .filter(|r| r.verdict.name() == verdict)
+        .map(|r| r.id.clone())
+        .collect()
+}
+
+fn has(report: &Report, codes: &[&str]) -> bool {
+    report
+        .diagnostics
+        .iter()
+        .any(|d| codes.contains(&d.code.as_str()) && d.severity != Severity::Undecided)
+}
+
+#[test]
+fn no_verdict_contradicts_brute_force() {
+    let (mut sound, mut proved, mut undecided) = (0, 0, 0);
+    for seed in 0..rounds(120) {
+        let mut writer = Writer::new(seed);
+        let text = writer.model();
+        let Ok(model) = try_load(&text) else { continue };
+        let Some(truth) = explore(&*model) else { continue };
+        let about = format!("seed {seed}\n{text}");
+        let mut modes = [Options::default(), with("no-state-graph")];
+        for options in modes.iter_mut().filter(|_| seed % 3 == 0) {
+            options.settings.set("per-instance", "");
+        }
+
+        let [whole, planned] = modes.each_ref().map(|options| model.check(&[], options).unwrap());
+        assert_eq!(has(&whole, &["conflict", "out-of-range"]), truth.has_fault, "{about}");
+        assert_eq!(
+            has(&planned, &["conflict", "out-of-range", "fault"]),
+            truth.has_fault,
+            "{about}"
+        );
+        assert_eq!(whole.stats["states"], truth.states.len(), "{about}");
+        assert_eq!(whole.stats["transitions"], truth.transitions, "{about}");
+        assert_eq!(has(&whole, &["dead-end"]), truth.has_dead_end, "{about}");
+        assert!(truth.has_dead_end || !has(&planned, &["dead-end"]), "{about}");
+        if truth.has_fault {
+            continue;
+        }
+        sound += 1;
+
+        // The verdicts of this call rest on the engine, but what it covers does not.
+        let feasible =
+            ids(&model.cover(&CRITERIA, truth.tests.clone(), &modes[0]).unwrap(), "covered");
+        for (options, is_whole) in modes.iter().zip([true, false]) {
+            let suite = model.generate(&CRITERIA, Vec::new(), options).unwrap();
+            let (covered, infeasible) = (ids(&suite, "covered"), ids(&suite, "infeasible"));
+            assert!(covered.is_subset(&feasible) && infeasible.is_disjoint(&feasible), "{about}");
+            assert_eq!(suite.summary.tally.missed, 0, "{about}");
+            assert!(
+                !is_whole || covered == feasible && suite.summary.tally.undecided == 0,
+                "{about}"
+            );
+            assert!(suite.summary.lower_bound.unwrap() <= suite.summary.steps, "{about}");
+            assert_eq!(
+                ids(&model.cover(&CRITERIA, suite.tests.clone(), options).unwrap(), "covered"),
+                covered,
+                "{about}"
+            );
+            proved += usize::from(!is_whole) * infeasible.len();
+            undecided += suite.summary.tally.undecided;
+        }
+
+        let edges = model.generate(&["all-edges", "all-vertices"], Vec::new(), &modes[0]).unwrap();
+        assert_eq!(tally(&edges), [truth.transitions + truth.states.len(), 0, 0, 0], "{about}");
+
+        let goal = writer.condition(2);
+        let oracle = load(&format!("{text}UC Goal() pre {goal}"));
+        let meets = |(_, run): &&(Values, Vec<Step>)| {
+            let mut machine = oracle.start(&Values::new(), &modes[0]).unwrap();
+            run.iter().for_each(|step| drop(machine.step(&step.call())));
+            machine.step(&Call::new("Goal", Values::new())).unwrap().accepted
+        };
+        let distance = truth.states.iter().find(meets).map(|(_, run)| run.len());
+        assert_eq!(
+            path(&*model, &goal, &modes[0]).tests.first().map(|t| t.steps.len()),
+            distance,
+            "{goal}\n{about}"
+        );
+        let planned = path(&*model, &goal, &modes[1]);
+        assert!(planned.summary.tally.infeasible == 0 || distance.is_none(), "{goal}\n{about}");
+        assert!(
+            planned.summary.lower_bound.is_none_or(|bound| Some(bound) == distance),
+            "{goal}\n{about}"
+        );
+    }
+    assert!(
+        sound > 30 && undecided * 20 < proved,
+        "{sound} models, {proved} proved, {undecided} undecided"
+    );
+}

@@ -1,0 +1,166 @@
+use specwalk_core::{Status, parse_suite};
+
+use super::*;
+
+const DEFAULT: [&str; 3] = ["all-instances", "all-preconditions", "robustness"];
+
+fn lending(members: usize, tools: usize) -> String {
+    LENDING
+        .replace("ada, bo ", &format!("m1..m{members}"))
+        .replace("drill, ladder", &format!("drill, t2..t{tools}"))
+}
+
+fn suite(json: &str) -> Vec<Test> {
+    parse_suite(&Source::new("s.json", json)).unwrap().tests
+}
+
+#[test]
+fn suites_meet_their_lower_bounds() {
+    for (criteria, verdicts, steps) in [
+        (&["all-instances"][..], [13, 0, 1, 0], 13),
+        (&["all-edges"], [122, 0, 0, 0], 167),
+        (&["mcdc"], [7, 0, 0, 0], 12),
+        (&DEFAULT, [27, 0, 3, 0], 22),
+        (&["all-edges", "robustness"], [131, 0, 2, 0], 176),
+    ] {
+        let report = generate(LENDING, criteria);
+        assert_eq!(
+            (tally(&report), report.summary.steps, report.summary.lower_bound),
+            (verdicts, steps, Some(steps))
+        );
+    }
+}
+
+#[test]
+fn ways_can_be_counted_for_each_instance() {
+    let count = |criterion| {
+        tally(&load(LENDING).generate(&[criterion], vec![], &with("per-instance")).unwrap())
+    };
+    assert_eq!([count("all-preconditions"), count("robustness")], [[13, 0, 1, 0], [30, 0, 8, 0]]);
+    assert_eq!(
+        tally(&generate(
+            "UC A() pre p() or q() or p() UC P() post p() UC Q() post q()",
+            &["all-preconditions"]
+        ))[0],
+        5
+    );
+}
+
+#[test]
+fn a_model_too_large_to_visit_is_still_settled() {
+    let text = lending(8, 12);
+    let report = generate(&text, &DEFAULT);
+    assert_eq!((tally(&report), report.summary.steps), ([223 + 5 + 9, 0, 3, 0], 223 + 9));
+    let reason =
+        "needs `not owned(drill)`, but `owned(drill)` holds at the start and no use case clears it";
+    assert!(
+        report
+            .requirements
+            .iter()
+            .any(|r| r.verdict == Verdict::Infeasible { reason: reason.into() })
+    );
+    let checked = load(&text).check(&[], &with("no-state-graph")).unwrap();
+    assert!(checked.notes[0].contains("never hold together") && checked.status() == Status::Fine);
+    let refusal = load(&text).generate(&["all-edges"], vec![], &Options::default()).unwrap_err();
+    assert!(refusal.to_string().contains("`all-instances`"));
+}
+
+#[test]
+fn a_spent_budget_is_no_proof() {
+    let mut options = Options::default();
+    options.budget.states = 10;
+    let far = load("var n : 0..9999 UC Up() pre n < 9999 post n := n + 1 UC Top() pre n = 9999");
+    assert_eq!(tally(&far.generate(&["all-instances"], vec![], &options).unwrap()), [1, 0, 0, 1]);
+    assert_eq!(
+        tally(&far.generate(&["all-instances"], vec![], &Options::default()).unwrap()),
+        [2, 0, 0, 0]
+    );
+    assert_eq!(
+        load(LENDING).generate(&["all-edges"], vec![], &options).unwrap().status(),
+        Status::Undecided
+    );
+}
+
+#[test]
+fn numbers_are_tried_at_their_boundaries() {
+    let text = "var balance : 0..1000000 = 700 UC Take(n : 1..1000000) pre n <= balance post balance := balance - n";
+    let report = generate(text, &["boundaries"]);
+    let amounts: Vec<_> = report.tests[0]
+        .steps
+        .iter()
+        .map(|s| (s.inputs["n"].as_i64().unwrap(), s.expect.accepted))
+        .collect();
+    assert_eq!(amounts, [(701, false), (700, true)]);
+    let hidden =
+        "var n : 0..99999 UC Set(k : 0..99999) post n := k * 37 mod 1009 UC Hit() pre n = 500";
+    assert_eq!(tally(&generate(hidden, &["all-preconditions"])), [2, 0, 0, 0]);
+}
+
+#[test]
+fn induction_proves_what_pairs_cannot() {
+    let text = "var a : 0..1000000 = 1000000 var b : 0..1000000
+        UC Move(n : 1..9999) pre n <= a post a := a - n and b := b + n
+        UC Both() pre a = 0 and b = 0";
+    let report = generate(text, &["all-preconditions"]);
+    assert_eq!((tally(&report), report.status()), ([1, 0, 1, 0], Status::Fine));
+}
+
+#[test]
+fn tests_keep_to_a_length() {
+    let options = Options { max_length: Some(6), ..Options::default() };
+    for criteria in [&DEFAULT[..], &["all-edges", "robustness"], &["all-vertices"]] {
+        let report = load(LENDING).generate(criteria, vec![], &options).unwrap();
+        assert_eq!(report.summary.tally.missed + report.summary.tally.undecided, 0);
+        assert!(report.tests.iter().all(|test| test.steps.len() <= 6), "{criteria:?}");
+    }
+}
+
+#[test]
+fn extending_keeps_the_old_tests() {
+    let old = suite(
+        r#"{"tests": [{"name": "mine", "steps": [{"action": "Join", "inputs": {"m": "ada"}}]}]}"#,
+    );
+    let measured =
+        load(LENDING).cover(&["all-instances"], old.clone(), &Options::default()).unwrap();
+    assert_eq!(tally(&measured), [1, 12, 1, 0]);
+    assert_eq!(
+        measured.requirements[1].verdict,
+        Verdict::Missed { hint: Some("try Join(bo)".into()) }
+    );
+    for criterion in ["all-instances", "all-edges"] {
+        let report =
+            load(LENDING).generate(&[criterion], old.clone(), &Options::default()).unwrap();
+        assert_eq!(
+            (
+                report.tests[0].name.as_str(),
+                report.tests[0].steps.len(),
+                report.summary.tally.missed
+            ),
+            ("mine", 1, 0)
+        );
+    }
+}
+
+#[test]
+fn a_test_that_disagrees_with_the_model_earns_nothing() {
+    for json in [
+        r#"{"tests": [{"steps": [{"action": "Buy", "inputs": {"t": "drill"}}]}]}"#,
+        r#"{"tests": [{"given": {"joined(bo)": true}, "steps": [{"action": "Buy", "inputs": {"t": "drill"}}]}]}"#,
+        r#"{"tests": [{"steps": [{"action": "Join", "inputs": {"m": "bo"}, "expect": {"values": {"joined(ada)": true}}}]}]}"#,
+    ] {
+        let report = load(LENDING).cover(&DEFAULT, suite(json), &Options::default()).unwrap();
+        assert_eq!((report.summary.tally.covered, report.status()), (0, Status::Finding), "{json}");
+    }
+}
+
+#[test]
+fn threads_do_not_change_the_output() {
+    let outputs = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        serde_json::to_string(
+            &pool.install(|| generate(&lending(4, 4), &["all-vertices", "robustness"])),
+        )
+        .unwrap()
+    });
+    assert_eq!(outputs[0], outputs[1]);
+}

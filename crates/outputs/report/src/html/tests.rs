@@ -1,0 +1,109 @@
+//! The tests, and what a page needs to step through one on the picture.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+use specwalk_core::{Layout, Requirement, Values, Verdict};
+
+use super::{Budget, View, clip};
+use crate::view::{expectation, show_values};
+
+const BYTES: usize = 1_500_000;
+const LONGEST: usize = 2000;
+
+#[derive(Serialize)]
+pub(super) struct Test<'a> {
+    name: &'a str,
+    tags: &'a [String],
+    given: String,
+    result: Option<specwalk_core::TestResult>,
+    failure: String,
+    pub steps: Vec<Step>,
+    length: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct Step {
+    call: String,
+    expect: String,
+    story: Vec<String>,
+    /// How many of the listed requirements it covers.
+    covers: usize,
+}
+
+/// One test, for the script.
+#[derive(Serialize)]
+pub(super) struct Playable<'a> {
+    lit: Vec<Vec<&'a str>>,
+    /// The state at the start, and then what each step changes, if a plot would show anything.
+    values: Vec<&'a Values>,
+}
+
+pub(super) fn tests<'a>(
+    view: &View<'a>,
+    listed: &[&Requirement],
+    drawn: &HashSet<&str>,
+) -> (Vec<Test<'a>>, Vec<Playable<'a>>) {
+    let (report, mut covers) = (view.report, HashMap::<_, usize>::new());
+    for requirement in listed {
+        if let Verdict::Covered { test, step } = &requirement.verdict {
+            *covers.entry((test.as_str(), *step)).or_default() += 1;
+        }
+    }
+    let (mut budget, mut tests, mut player) = (Budget(BYTES), Vec::new(), Vec::new());
+    for (index, test) in report.tests.iter().enumerate() {
+        let given = clip(&show_values(&test.given), LONGEST);
+        let failure = clip(&crate::run::account(test, report.layout, false), 10 * LONGEST);
+        if !budget.allows_text(350, [&*test.name, &test.name, &given, &given, &failure]) {
+            break;
+        }
+        let changes = || test.steps.iter().map(|step| &step.expect.values);
+        let has_data = changes().flat_map(Values::values).any(|value| !value.is_boolean());
+        let is_plotted = test.steps.len() > 1
+            && (report.layout == Layout::Named || report.layout == Layout::Calls && has_data);
+        let (mut steps, mut lit) = (Vec::new(), Vec::new());
+        for (position, step) in test.steps.iter().enumerate() {
+            let call = clip(&report.layout.call(&step.action, &step.inputs), LONGEST);
+            let expect = clip(&expectation(step), LONGEST);
+            let story: Vec<String> =
+                step.story.iter().take(50).map(|line| clip(line, 300)).collect();
+            let elements =
+                view.lit.get(index).and_then(|test| test.get(position)).into_iter().flatten();
+            let elements: Vec<&str> =
+                elements.map(String::as_str).filter(|id| drawn.contains(id)).collect();
+            let texts = story
+                .iter()
+                .chain([&call, &expect])
+                .chain(is_plotted.then_some(&expect))
+                .map(String::as_str);
+            if !budget.allows_text(
+                150 + 4 * elements.len() + 12 * story.len(),
+                texts.chain(elements.iter().copied()),
+            ) {
+                break;
+            }
+            steps.push(Step {
+                call,
+                expect,
+                story,
+                covers: covers.remove(&(test.name.as_str(), position + 1)).unwrap_or(0),
+            });
+            lit.push(elements);
+        }
+        let values = [&test.given].into_iter().chain(changes()).take(steps.len() + 1);
+        player.push(Playable {
+            lit,
+            values: values.filter(|_| is_plotted && given.len() < LONGEST).collect(),
+        });
+        tests.push(Test {
+            name: &test.name,
+            tags: &test.tags,
+            given,
+            result: test.result,
+            failure,
+            steps,
+            length: test.steps.len(),
+        });
+    }
+    (tests, player)
+}

@@ -1,0 +1,48 @@
+"""The workbench and the HTML report, in Chromium. SCREENSHOTS=FOLDER keeps pictures of them."""
+
+import os
+import shutil
+import subprocess
+
+from qa.harness import ROOT, Env, apt, expect, run
+
+NOTATIONS = {
+    "contracts": "contracts",
+    "scr": "scr",
+    "tree": "tree",
+    "usecases": "usecases",
+    "xtuml": "xtuml",
+}
+MAX_REPORT_BYTES = 10_000_000
+
+
+def main(env: Env) -> None:
+    apt("chromium")
+    run("npm", "ci", "--no-audit", "--no-fund", cwd=ROOT / "qa/web")
+    folder = env.scratch
+    for notation, extension in NOTATIONS.items():
+        env.specwalk("init", notation, "-o", folder / f"model.{extension}")
+    shutil.copy(ROOT / "examples/lending/lending.contracts", folder)
+    (folder / "markup.pict").write_text("A: <img src=x onerror=alert(1)>, plain\nB: 1, 2\n")
+    wide = "".join(f"P{n}: a, b, c, d\n" for n in range(30))
+    (folder / "wide.pict").write_text(wide)
+
+    for name, words in {
+        "lending": ["generate", folder / "lending.contracts"],
+        "markup": ["generate", folder / "markup.pict"],
+        "strength-3": ["generate", folder / "wide.pict", "--strength", "3"],
+    }.items():
+        report = folder / f"{name}.html"
+        env.specwalk(*map(str, words), "-o", report)
+        print(f"{report.name}: {report.stat().st_size / 1e6:.1f} MB")
+        assert report.stat().st_size < MAX_REPORT_BYTES
+
+    with subprocess.Popen([env.binary, "serve", folder], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            words = [str(shutil.which("chromium")), server.stdout.readline().strip(), str(folder)]
+            words += filter(None, [os.environ.get("SCREENSHOTS")])
+            done = subprocess.run(["node", "browser.js", *words], cwd=ROOT / "qa/web", check=False)
+            expect("the browser tests' exit code", done.returncode, 0)
+        finally:
+            server.terminate()

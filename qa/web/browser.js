@@ -1,0 +1,189 @@
+// Drives the workbench and saved reports in a real browser.
+//
+//   node browser.js CHROMIUM URL FOLDER [SCREENSHOTS]
+//
+// URL serves FOLDER, which qa/checks/workbench.py has filled.
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync, readdirSync } from "node:fs";
+import { argv } from "node:process";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { chromium } from "playwright-core";
+
+const [executablePath, url, folder, screenshots] = argv.slice(2);
+const browser = await chromium.launch({ executablePath });
+after(() => browser.close());
+
+/** Runs `visit` on a new page, and fails on any console error, dialog or request to elsewhere. */
+async function onPage(address, visit) {
+  const page = await browser.newPage({ viewport: { width: 1366, height: 800 } });
+  page.setDefaultTimeout(60_000);
+  const faults = [];
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
+  page.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push(request.url()));
+  await page.goto(address);
+  await visit(page);
+  await page.close();
+  assert.deepEqual(faults, []);
+}
+
+const onModel = (model, visit) =>
+  onPage(`${url}#${encodeURIComponent(model)}`, async (page) => {
+    await says(page, "#verdict", "No errors");
+    await page.locator("#stage svg").first().waitFor();
+    await visit(page);
+  });
+
+const says = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
+const press = (page, selector) => page.locator(selector).first().press("Enter");
+
+async function shoot(page, name) {
+  for (const [width, colorScheme] of screenshots ? [[390, "dark"], [390, "light"], [1366, "dark"], [1366, "light"]] : []) {
+    await page.setViewportSize({ width, height: 800 });
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: `${screenshots}/${name}-${width}-${colorScheme}.png`, fullPage: width < 800 });
+  }
+}
+
+async function fitsNarrow(page) {
+  await page.setViewportSize({ width: 390, height: 800 });
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+}
+
+async function downloaded(page, format) {
+  await page.selectOption("#format", format);
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "#download")]);
+  return readFileSync(await download.path(), "utf8");
+}
+
+/** Takes the first thing on offer, and answers what that asks. */
+async function takeStep(page) {
+  const steps = await page.locator("#history li").count();
+  while ((await page.locator("#history li").count()) === steps) {
+    const before = await page.locator("#simulate .columns").innerHTML();
+    await press(page, "#question:not([hidden]) button, #enabled:not([hidden]) button");
+    await page.waitForFunction((old) => document.querySelector("#simulate .columns").innerHTML !== old, before);
+  }
+}
+
+// Everything here is done from the keyboard.
+for (const model of readdirSync(folder).filter((name) => name.startsWith("model."))) {
+  test(`${model}: break, mend, simulate, generate, download`, () =>
+    onModel(model, async (page) => {
+      await page.locator("#text").press("Control+End");
+      await page.keyboard.type("\n| < ) }");
+      await page.locator("#problems li.error").first().waitFor();
+      await says(page, "#saved", "not saved");
+      for (let left = 8; left > 0; left--) await page.keyboard.press("Backspace");
+      await says(page, "#verdict", "No errors");
+
+      await takeStep(page);
+      await page.locator("#stage .lit").first().waitFor({ state: "attached" });
+      await shoot(page, `${model}-simulate`);
+      await press(page, "#undo");
+      await page.locator("#history li").waitFor({ state: "detached" });
+
+      await page.locator("#tab-simulate").press("ArrowRight");
+      await press(page, "#start");
+      await says(page, "#result .headline", "covered");
+      await press(page, "[name=next]");
+      await page.locator("#result .lit").first().waitFor({ state: "attached" });
+      await shoot(page, `${model}-generate`);
+      assert.ok(JSON.parse(await downloaded(page, "json")).tests.length > 0);
+      assert.match(await downloaded(page, "export to pytest"), /def test_/);
+      await fitsNarrow(page);
+    }));
+}
+
+test("paths, invariants, errors in place, and saving a test", () =>
+  onModel("lending.contracts", async (page) => {
+    await page.fill("#expression", "holds(ada, ladder)");
+    await press(page, "[name=goal]");
+    await says(page, "#history li:nth-child(3)", "Lend(ada, ladder)");
+    await says(page, "#state .changed", "not shelved(ladder)");
+    await shoot(page, "lending");
+    await press(page, "#keep");
+    await says(page, "#answers", "lending.tests.json now has 1 test");
+    assert.equal(JSON.parse(readFileSync(`${folder}/lending.tests.json`)).summary.steps, 3);
+
+    await page.fill("#expression", "not joined(bo)");
+    await press(page, "[name=invariant]");
+    await says(page, "#answers .error", "fails after 1 step");
+    await press(page, "#answers button");
+    await says(page, "#history li:only-child", "Join(bo)");
+
+    await page.fill("#text", "{ a : T }\nUC A(x : U)");
+    await says(page, "#backdrop .error em", "unknown type `U`");
+    await shoot(page, "error");
+  }));
+
+test("changes on disk appear, and a newer file is not overwritten", () =>
+  onModel("lending.contracts", async (page) => {
+    const file = `${folder}/lending.contracts`;
+    appendFileSync(file, "UC Theirs()\n");
+    await says(page, "#enabled", "Theirs()");
+    await page.locator("#text").press("Control+End");
+    await page.keyboard.type("UC Mine()\n");
+    await page.keyboard.press("Control+s");
+    await says(page, "#saved", /^saved/);
+    assert.match(readFileSync(file, "utf8"), /Theirs.*Mine/s);
+
+    await page.keyboard.type("UC Late()\n");
+    appendFileSync(file, "UC Newer()\n");
+    await page.keyboard.press("Control+s");
+    await page.locator("#conflict").waitFor();
+    assert.doesNotMatch(readFileSync(file, "utf8"), /Late/);
+    await press(page, "#take-theirs");
+    await says(page, "#enabled", "Newer()");
+  }));
+
+test("generating can be cancelled", () =>
+  onModel("lending.contracts", async (page) => {
+    await page.fill("#text", "var n : 0..999999999 UC Up() pre n < 999999999 post n := n + 1 UC Top() pre n = 999999999");
+    await press(page, "#tab-generate");
+    await press(page, "#start");
+    await says(page, "#progress", "states");
+    await press(page, "#cancel");
+    await says(page, "#progress", "Cancelled");
+  }));
+
+test("picking cells makes a case, and a value that looks like markup is text", () =>
+  onModel("markup.pict", async (page) => {
+    await says(page, "#coverage", "0 of 4");
+    for (const cell of [1, 0, 2]) await page.locator(".pick").nth(cell).press("Space");
+    await press(page, "#add-case");
+    await says(page, "#coverage", "1 of 4");
+    await says(page, "#history", "<img src=x onerror=alert(1)>");
+    await press(page, "#tab-generate");
+    await press(page, "#start");
+    await says(page, "#result .requirements", "<img src=x onerror=alert(1)>");
+    assert.equal(await page.locator("img").count(), 0);
+  }));
+
+for (const report of readdirSync(folder).filter((name) => name.endsWith(".html"))) {
+  test(`${report}: filters and links`, async () => {
+    const start = performance.now();
+    await onPage(pathToFileURL(`${folder}/${report}`).href, async (page) => {
+      const shown = () => page.locator(".requirements li:not([hidden])").count();
+      const [all, loaded] = [await shown(), performance.now()];
+      await page.fill("[name=text]", "no such words");
+      assert.equal(await shown(), 0);
+      await page.fill("[name=text]", "");
+      await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+      const times = [loaded - start, (performance.now() - loaded) / 2].map(Math.round);
+      console.log(`${report}: ${all} requirements, loaded in ${times[0]} ms, filtered in ${times[1]} ms`);
+      await shoot(page, report);
+
+      await page.selectOption("[name=verdict]", "covered");
+      await press(page, ".requirements li:not([hidden]) a[href^='#t']");
+      await press(page, ".steps .chosen [data-link]");
+      await says(page, "[name=all]", "of one step");
+      assert.ok((await shown()) > 0 && (await shown()) < all);
+      assert.equal(await page.locator("img").count(), 0);
+      await fitsNarrow(page);
+    });
+  });
+}
