@@ -7,7 +7,6 @@ WALLET_LIMIT = 300
 FREE_POSTAGE = 50
 POSTAGE = 5
 OPEN_ORDERS = 2
-BASKET_LIMIT = 200
 
 
 class Refused(Exception):
@@ -107,7 +106,7 @@ class Shop:
 
     def add(self, number: str, name: str, quantity: int) -> None:
         order, item = self.order(number, "open"), self.listed(name)
-        require(name not in order.lines and quantity <= item.stock and order.goods <= BASKET_LIMIT)
+        require(name not in order.lines and quantity <= item.stock)
         order.lines[name] = quantity
         order.goods += quantity * item.price
         item.stock -= quantity

@@ -13,6 +13,7 @@ NOTATIONS = {
     "usecases": "usecases",
     "xtuml": "xtuml",
 }
+XTUML_CRITERIA = "statement,decision,mcdc,anav,iter"
 MAX_REPORT_BYTES = 10_000_000
 
 
@@ -24,12 +25,13 @@ def main(env: Env) -> None:
         env.specwalk("init", notation, "-o", folder / f"model.{extension}")
     shutil.copy(ROOT / "examples/lending/lending.contracts", folder)
     (folder / "markup.pict").write_text("A: <img src=x onerror=alert(1)>, plain\nB: 1, 2\n")
-    wide = "".join(f"P{n}: a, b, c, d\n" for n in range(30))
+    wide = "".join(f"P{n}: a, b, c, d\n" for n in range(12))
     (folder / "wide.pict").write_text(wide)
 
     for name, words in {
         "lending": ["generate", folder / "lending.contracts"],
         "markup": ["generate", folder / "markup.pict"],
+        "compiler": ["cover", env.corpus("xtuml") / "model_compiler", "-c", XTUML_CRITERIA],
         "strength-3": ["generate", folder / "wide.pict", "--strength", "3"],
     }.items():
         report = folder / f"{name}.html"

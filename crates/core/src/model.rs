@@ -54,6 +54,12 @@ pub trait Model: Send + Sync {
     /// The plain interpreter in the state `given`; with no values, in the initial state.
     fn start(&self, given: &Values, options: &Options) -> Result<Box<dyn Machine + '_>>;
 
+    /// Whether each step stands alone, as a row of a covering array does.
+    fn is_stateless(&self, options: &Options) -> bool {
+        let has_no_state = |machine: Box<dyn Machine + '_>| machine.state().is_empty();
+        self.layout() == Layout::Rows && self.start(&Values::new(), options).is_ok_and(has_no_state)
+    }
+
     /// The criteria to use when the user names none, if the model or the settings choose others
     /// than the notation's defaults.
     fn default_criteria(&self, _options: &Options) -> Option<Vec<&'static str>> {

@@ -97,7 +97,7 @@ struct Chunk {
     /// The state that each successor came from.
     sources: Vec<StateId>,
     hashes: Vec<u64>,
-    /// The successors that were unknown when the wave began, or all if edges are kept.
+    /// The successors that were not seen to be known when the wave began, or all if edges are kept.
     fresh: Vec<u32>,
 }
 
@@ -254,13 +254,13 @@ impl Chunk {
         self.hashes.clear();
         self.hashes.extend(self.successors.states.chunks_exact(words).map(hash));
         self.fresh.clear();
-        let mut states = self.successors.states.chunks_exact(words).zip(0..);
-        for batch in self.hashes.chunks(BATCH) {
-            store.warm(batch);
-            for (&hash, (state, index)) in batch.iter().zip(&mut states) {
-                if all || store.probe(state, hash).is_err() {
-                    self.fresh.push(index);
-                }
+        let batches = self.successors.states.chunks(BATCH * words).zip(self.hashes.chunks(BATCH));
+        for ((states, hashes), first) in batches.zip((0..).step_by(BATCH)) {
+            let known = if all { 0 } else { store.sift(states, hashes) };
+            let mut unknown = !known & u64::MAX >> (BATCH - hashes.len());
+            while unknown != 0 {
+                self.fresh.push(first + unknown.trailing_zeros());
+                unknown &= unknown - 1;
             }
         }
     }

@@ -80,6 +80,22 @@ impl Store {
         std::hint::black_box(hashes.iter().fold(0, |sum, &h| sum ^ self.slots[self.home(h).0]));
     }
 
+    /// Notes which of up to [`BATCH`] states are certainly here. Each of its two passes makes reads
+    /// that do not depend on each other, and has no branch that a cache miss could hold up. A state
+    /// that has been pushed far from its slot is missed, and left to [`insert`](Self::insert).
+    #[inline]
+    pub fn sift(&self, states: &[u64], hashes: &[u64]) -> u64 {
+        let (mut ids, last, newest) = ([0; BATCH], self.slots.len() - 1, self.len() as StateId - 1);
+        for (id, &hash) in ids.iter_mut().zip(hashes) {
+            let (index, tag) = self.home(hash);
+            // An empty slot or another tag gives a number that is no id.
+            let candidate = |offset: usize| (self.slots[(index + offset) & last] ^ tag).wrapping_sub(1);
+            *id = candidate(0).min(candidate(1)).min(candidate(2)).min(newest);
+        }
+        let known = states.chunks_exact(self.words).zip(ids).map(|(state, id)| self.holds(id, state));
+        known.zip(0..).fold(0, |set, (known, bit): (bool, u32)| set | u64::from(known) << bit)
+    }
+
     #[inline]
     fn home(&self, hash: u64) -> (usize, u32) {
         ((hash >> (u64::BITS - self.bits)) as usize, (hash as u32) << self.bits)

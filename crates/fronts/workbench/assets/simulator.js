@@ -71,7 +71,8 @@ export class Simulator {
 
     if (now.pictures !== null) byId("stage").innerHTML = now.pictures;
     [this.drawn, this.pickAction] = [now.drawn, now.pickAction];
-    byId("picking").hidden = !now.pickAction;
+    byId("picking").hidden = !now.coverage;
+    byId("add-case").hidden = !now.pickAction;
     byId("coverage").value = now.coverage ?? "";
     const widths = [...byId("stage").querySelectorAll("svg")].map((svg) => svg.width.baseVal.value);
     byId("stage").classList.toggle("fit", Math.max(...widths) < 1.4 * byId("stage").clientWidth);

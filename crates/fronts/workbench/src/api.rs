@@ -115,13 +115,7 @@ impl Request {
 
     /// With `limited`, work on the model stops after [`PATIENCE`].
     fn load(&self, workbench: &Workbench, limited: bool) -> Result<(Spec, Options)> {
-        /// A larger graph is drawn as a neighbourhood.
-        const MAX_NODES: usize = 60;
-        let mut options = Options {
-            max_nodes: Some(MAX_NODES),
-            monitor: workbench.jobs.start(&self.job),
-            ..Options::default()
-        };
+        let mut options = Options { monitor: workbench.jobs.start(&self.job), ..Options::default() };
         if limited {
             options.monitor = options.monitor.with_time_limit(PATIENCE);
         }

@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use specwalk::report::{self, html, show_values};
 use specwalk::{
-    Call, Command, Layout, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test,
+    Call, Command, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test,
     Values,
 };
 
 use crate::api::{Request, problems};
 use crate::folder::Folder;
 
+/// A larger state graph is drawn as the neighbourhood of the current state.
+const MAX_NODES: usize = 9;
 const MAX_CHOICES: usize = 300;
 const MAX_VALUES: usize = 500;
 const MAX_STORY_LINES: usize = 200;
@@ -42,9 +44,9 @@ impl<'a> Replay<'a> {
     }
 
     /// The history as one test or, where steps are independent rows, a test for each.
-    fn tests(&self, layout: Layout) -> Vec<Test> {
+    fn tests(&self, is_stateless: bool) -> Vec<Test> {
         let history = self.simulation.history();
-        if layout != Layout::Rows {
+        if !is_stateless {
             return vec![history.clone()];
         }
         let allowed = history.steps.iter().filter(|step| step.expect.accepted);
@@ -86,13 +88,14 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         notes.extend(found.notes);
     }
 
-    let tests = replay.tests(layout);
-    let coverage = if layout == Layout::Rows {
+    let is_stateless = spec.model().is_stateless(options);
+    let tests = replay.tests(is_stateless);
+    let coverage = if is_stateless {
         spec.cover(&[], tests.clone(), options)?
     } else {
         Report::default()
     };
-    let mut pictures = spec.model().pictures(&tests, options)?;
+    let mut pictures = spec.model().pictures(&tests, &Options { max_nodes: Some(MAX_NODES), ..options.clone() })?;
     let mut action = None;
     for picture in &mut pictures {
         if let Picture::Matrix(matrix) = picture {
@@ -128,8 +131,7 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         json!({"shown": shown.collect::<Value>(), "count": own.count()})
     });
     let changes = replay.outcomes.iter().map(|outcome| &outcome.values);
-    let is_plotted = layout == Layout::Named
-        || layout == Layout::Calls && history.given.values().any(|v| !v.is_boolean());
+    let is_plotted = html::is_worth_plotting(history);
     let tally = coverage.summary.tally;
     Ok(json!({
         "steps": steps.collect::<Value>(),
@@ -144,7 +146,7 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         "lit": ([last.elements, machine.elements()].concat()),
         "run": ([&history.given].into_iter().chain(changes).filter(|_| is_plotted).collect::<Vec<_>>()),
         "pickAction": action,
-        "coverage": (layout == Layout::Rows).then(|| format!("{} of {} requirements covered", tally.covered, tally.requirements - tally.infeasible)),
+        "coverage": is_stateless.then(|| format!("{} of {} requirements covered", tally.covered, tally.requirements - tally.infeasible)),
     }))
 }
 
@@ -180,7 +182,7 @@ pub(crate) fn keep(
     } else {
         Vec::new()
     };
-    tests.extend(Replay::new(spec, &request.calls, options)?.tests(spec.model().layout()));
+    tests.extend(Replay::new(spec, &request.calls, options)?.tests(spec.model().is_stateless(options)));
     let suite = spec.cover(&[], tests, options)?;
     let text = report::json(&suite, Command::Cover);
     let saved = folder.is_on_disk() && folder.save(&file, &text, &version)?;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use specwalk_core::picture::{Edge, Graph, Node};
 use specwalk_core::{Machine, Result, Test, names};
 
-use crate::contracts::Contracts;
+use crate::contracts::{Binder, Contracts, Domain};
 use crate::run::Run;
 
 /// A graph is drawn whole up to so many states. Layout may then still cut it.
@@ -21,14 +21,20 @@ pub(crate) fn state_graph(model: &Contracts, tests: &[Test], most: Option<usize>
     let mut runs = IndexMap::from([(start.node(), start)]);
     let (mut edges, whole) = spread(model, &mut runs, most.unwrap_or(MAX_WHOLE));
     let mut title = names::count(runs.len(), "state");
+    let is_sampled = |p: &Binder| matches!(p.domain, Domain::Range(low, high) if high - low > 2);
+    if model.use_cases.iter().flat_map(|use_case| &use_case.parameters).any(is_sampled) {
+        title += ", with numbers at their boundaries";
+    }
     if !whole {
         let most = most.unwrap_or(MAX_AROUND).min(MAX_AROUND);
         runs.truncate(1);
         for test in tests {
             let mut run = Run::given(model, &test.given)?;
-            // The end of a lone test is where a simulation stands.
-            let skipped =
-                if tests.len() == 1 { test.steps.len().saturating_sub(most / 2) } else { 0 };
+            // With little room, show where a lone test ends: that is where a simulation stands.
+            let skipped = if tests.len() == 1 && most < MAX_AROUND { test.steps.len().saturating_sub(most / 3) } else { 0 };
+            if skipped > 0 {
+                runs.clear();
+            }
             for (index, step) in test.steps.iter().enumerate() {
                 run.step(&step.call())?;
                 if index >= skipped && runs.len() < most {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use dagre::graph::GraphOptions;
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir, Ranker};
+use indexmap::IndexSet;
 use specwalk_core::picture::Graph;
 
 pub(crate) type Point = (f64, f64);
@@ -38,6 +39,12 @@ pub(crate) fn place(graph: &Graph, nodes: &[Point], labels: &[Point]) -> Placed 
     let ends = graph.edges.iter().enumerate().filter_map(|(index, edge)| {
         Some((index, numbers.get(&*edge.from)?, numbers.get(&*edge.to)?))
     });
+    let order = order_from_start(graph);
+    let is_backward = |index: usize| {
+        let [from, to] = [&graph.edges[index].from, &graph.edges[index].to].map(|id| order.get_index_of(&**id));
+        from.zip(to).is_some_and(|(from, to)| from > to)
+    };
+    let ends = ends.map(|(index, a, b)| if is_backward(index) { (index, b, a) } else { (index, a, b) });
     let ends: Vec<_> = ends.take(MAX_EDGES).collect();
     for &(index, from, to) in &ends {
         let (width, height) = labels[index];
@@ -61,7 +68,11 @@ pub(crate) fn place(graph: &Graph, nodes: &[Point], labels: &[Point]) -> Placed 
     let centres = (0..graph.nodes.len()).map_while(|index| layered.node(&format!("n{index}")));
     let edges = ends.iter().filter_map(|&(index, from, to)| {
         let edge = layered.edge(from, to, Some(&format!("e{index}")))?;
-        Some((index, edge.points.iter().map(|p| (p.x, p.y)).collect(), centre(edge.x, edge.y)))
+        let mut points: Vec<Point> = edge.points.iter().map(|p| (p.x, p.y)).collect();
+        if is_backward(index) {
+            points.reverse();
+        }
+        Some((index, points, centre(edge.x, edge.y)))
     });
     let mut placed = Placed {
         nodes: centres.map(|node| centre(node.x, node.y)).collect(),
@@ -70,6 +81,17 @@ pub(crate) fn place(graph: &Graph, nodes: &[Point], labels: &[Point]) -> Placed 
     };
     placed.fit(nodes, labels);
     placed
+}
+
+/// The nodes, breadth first from the initial ones. Laying edges out in this direction keeps a
+/// state graph compact, where breaking its cycles depth first would string it out.
+fn order_from_start(graph: &Graph) -> IndexSet<&str> {
+    let mut order: IndexSet<&str> = graph.nodes.iter().take(MAX_NODES).filter(|n| n.initial).map(|n| &*n.id).collect();
+    for index in 0..MAX_NODES {
+        let Some(&from) = order.get_index(index) else { break };
+        order.extend(graph.edges.iter().filter(|edge| edge.from == from).map(|edge| &*edge.to));
+    }
+    order
 }
 
 impl Placed {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use specwalk_core::{
-    Call, Choice, Layout, Machine, Model, Options, Result, Severity, Step, Test, Values,
+    Call, Choice, Machine, Model, Options, Result, Severity, Step, Test, Values,
 };
 
 const DEFAULT_LENGTH: usize = 50;
@@ -14,7 +14,7 @@ const MAX_EMPTY_WALKS: usize = 20;
 
 /// Walks with `steps` steps in all. Each ends at `options.max_length`, or where nothing is allowed.
 pub fn walks(model: &dyn Model, steps: usize, options: &Options) -> Result<Vec<Test>> {
-    let usual = if model.layout() == Layout::Rows { 1 } else { DEFAULT_LENGTH };
+    let usual = if model.is_stateless(options) { 1 } else { DEFAULT_LENGTH };
     let longest = options.max_length.unwrap_or(usual);
     let (mut rng, mut seen) = (fastrand::Rng::with_seed(options.seed), HashSet::new());
     let (mut tests, mut left, mut empty) = (Vec::new(), steps, 0);

@@ -42,6 +42,8 @@ pub(super) struct Code {
     pub packing: Packing,
     positions: FxHashMap<Var, usize>,
     ops: Vec<Op>,
+    /// How many operations each takes, at most.
+    weights: Vec<usize>,
     compiled: FxHashMap<Term, OpId>,
     wide: FxHashMap<(Term, bool), Cube>,
 }
@@ -56,6 +58,7 @@ impl Code {
             packing: Packing::new(state.iter().map(|variable| (variable.low, variable.high))),
             positions: inputs.collect(),
             ops: vec![Op::Const(0)],
+            weights: vec![1],
             compiled: FxHashMap::default(),
             wide: FxHashMap::default(),
         }
@@ -130,9 +133,21 @@ impl Code {
             Node::Div(a, b) => Op::Div(op(a), op(b)),
             Node::Rem(a, b) => Op::Rem(op(a), op(b)),
         };
+        let of = |op: OpId| self.weights[op];
+        self.weights.push(match op {
+            Op::Const(_) | Op::Field(_) | Op::Input(_) => 1,
+            Op::Cube(ref cube, _) => self.weight(cube),
+            Op::Sum(_, ref parts) => parts.iter().map(|&(_, a)| of(a)).fold(1, usize::saturating_add),
+            Op::Ite(a, b, c) => of(a).saturating_add(of(b).max(of(c))),
+            Op::Eq(a, b) | Op::Le(a, b) | Op::Mul(a, b) | Op::Div(a, b) | Op::Rem(a, b) => of(a).saturating_add(of(b)),
+        });
         self.ops.push(op);
         self.compiled.insert(term, self.ops.len() - 1);
         self.ops.len() - 1
+    }
+
+    pub fn weight(&self, cube: &Cube) -> usize {
+        cube.rest.iter().map(|&(op, _)| self.weights[op]).fold(1, usize::saturating_add)
     }
 
     #[inline]

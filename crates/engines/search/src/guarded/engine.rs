@@ -155,8 +155,8 @@ impl<'a> Engine<'a> {
         let run = witness.run[..witness.length].to_vec();
         let runs = self.plan(&[], |planner, _| shorten(planner, &[goal], vec![run]));
         self.record(&runs);
-        self.explore();
-        self.scan(&[goal], usize::MAX);
+        let work = if self.explore().is_some() { usize::MAX } else { 50 * GLANCE_WORK };
+        self.scan(&[goal], work);
         let settled = self.witnesses[goal].as_ref().is_some_and(|witness| witness.shortest);
         if !settled && self.space.is_some() && self.program.symmetry.has_twins() {
             let pinned = &self.goals[goal].pinned;

@@ -1,7 +1,7 @@
 //! Why a goal is impossible, in the model's own words.
 
 use specwalk_core::names;
-use specwalk_logic::Term;
+use specwalk_logic::{Answer, Solver, Term};
 
 use super::Engine;
 use super::machine::Values;
@@ -31,17 +31,17 @@ impl Engine<'_> {
         }
         let (listed, several) =
             (names::list(needs.iter().map(|(text, _)| text), "and"), needs.len() > 1);
-        let because = match (self.lemmas(&needs), self.whole_space()) {
-            (Some(lemmas), _) if !lemmas.is_empty() => {
-                format!("but {}", self.program.tell(&lemmas, doer))
-            }
+        let lemmas = self.lemmas(&needs);
+        let told = lemmas.as_ref().and_then(|lemmas| self.program.tell(lemmas, doer));
+        let because = match (told, self.whole_space()) {
+            (Some(told), _) if !told.is_empty() => format!("but {told}"),
             (Some(_), _) if several => "which contradict each other".to_owned(),
             (Some(_), _) => "which no values make true".to_owned(),
             (None, Some(space)) => {
                 let states = names::count(space.len(), "reachable state");
                 format!("but that is so in none of the {states}")
             }
-            (None, None) => "but induction shows that this never comes about".to_owned(),
+            (None, None) => format!("but that is not so at the start and, by induction, no {doer} makes it so"),
         };
         match needs.len() {
             0 => "it would take a value out of its range".to_owned(),
@@ -56,10 +56,10 @@ impl Engine<'_> {
         }
         let need =
             (String::new(), self.goals[goal].ways.first().map_or(Term::FALSE, |w| w.condition));
-        match self.lemmas(&[&need]) {
-            Some(lemmas) if lemmas.is_empty() => "no values make it false".to_owned(),
-            Some(lemmas) => format!("by induction, {}", self.program.tell(&lemmas, doer)),
-            None => "proved by induction".to_owned(),
+        match self.lemmas(&[&need]).and_then(|lemmas| self.program.tell(&lemmas, doer)) {
+            Some(told) if told.is_empty() => "no values make it false".to_owned(),
+            Some(told) => format!("by induction, {told}"),
+            None => format!("it is so at the start, and by induction every {doer} keeps it so"),
         }
     }
 
@@ -70,6 +70,11 @@ impl Engine<'_> {
     fn lemmas(&mut self, needs: &[&Need]) -> Option<Vec<Lemma>> {
         self.start_prover();
         let condition = self.all_of(needs);
+        // A plain contradiction is the best of reasons.
+        let is_small = self.program.terms.cone([condition]).len() <= 100;
+        if is_small && matches!(Solver::new(self.options).solve(&self.program.terms, &[condition]), Answer::Unsat(_)) {
+            return Some(Vec::new());
+        }
         self.prover.as_ref()?.refute(&mut self.program, condition, true)
     }
 

@@ -170,7 +170,11 @@ impl Machine {
     /// About how many conditions [`finish`](Self::finish) tests.
     pub fn tests_for(&self, goal: usize, values: Values) -> usize {
         let most = if values == Values::Every { MAX_TUPLES } else { 200 };
-        self.places[goal].iter().map(|&(command, _)| self.count_tuples(command).min(most)).sum()
+        let tests = self.places[goal].iter().map(|&(command, index)| {
+            let weight = self.code.weight(&self.ways[command][index].1);
+            self.count_tuples(command).min(most).saturating_mul(weight.div_ceil(4))
+        });
+        tests.fold(0, usize::saturating_add)
     }
 
     /// The tuples of inputs to try for a command, whether or not its guard holds for them.

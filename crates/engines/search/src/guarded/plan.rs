@@ -87,7 +87,7 @@ impl Planner<'_> {
         let (mut id, mut best, mut credit) = (0, u32::MAX, 0);
         loop {
             let state = tree.store.state(id);
-            self.spend(machine.places[goal].len() as u64);
+            self.spend(machine.tests_for(goal, Values::Boundaries) as u64 / 8);
             if let Some(last) = machine.finish(state, goal, Values::Boundaries) {
                 return Some(tree.path(id, last));
             }

@@ -1,6 +1,7 @@
 //! Terms and lemmas in the model's own names.
 
 use indexmap::IndexSet;
+use specwalk_core::names;
 use specwalk_logic::{Node, Term};
 
 use super::proof::Lemma;
@@ -9,17 +10,30 @@ use super::{Program, Sort};
 /// How many lemmas, or operands of one term, are spelled out.
 const MAX_LEMMAS: usize = 3;
 const MAX_OPERANDS: usize = 6;
+const MAX_QUOTED: usize = 90;
 
 impl Program {
-    /// `lemmas` as one clause. `doer` is the notation's word for a command, such as `use case`.
-    pub(super) fn tell(&self, lemmas: &[Lemma], doer: &str) -> String {
+    /// `lemmas` as one clause, unless one is too long to be of help. `doer` is the notation's word for a command, such as `use case`.
+    pub(super) fn tell(&self, lemmas: &[Lemma], doer: &str) -> Option<String> {
+        let (mut told, mut kept) = (Vec::new(), Vec::new());
         let lemmas: IndexSet<Lemma> = lemmas.iter().copied().collect();
         let shown = if lemmas.len() > MAX_LEMMAS { 1 } else { MAX_LEMMAS };
-        let told: Vec<String> = lemmas.iter().take(shown).map(|&l| self.lemma(l, doer)).collect();
-        match lemmas.len() - told.len() {
-            0 => told.join(", and "),
-            more => format!("{} (and {more} more such invariants)", told.join(", and ")),
+        for &lemma in lemmas.iter().take(shown) {
+            match lemma {
+                Lemma::Kept(term) => kept.push(self.condition(term, true, false)),
+                _ => told.push(self.lemma(lemma, doer)),
+            }
         }
+        if kept.iter().any(|text| text.len() > MAX_QUOTED) {
+            return None;
+        }
+        let (holds, it) = if kept.len() > 1 { ("hold", "them") } else { ("holds", "it") };
+        let all = names::list(&kept, "and");
+        told.extend(kept.first().map(|_| format!("{all} {holds} at the start and every {doer} keeps {it}")));
+        Some(match lemmas.len().saturating_sub(shown) {
+            0 => told.join(", and "),
+            more => format!("{} (and {} more such invariants)", told.join(", and "), names::thousands(more as u128)),
+        })
     }
 
     fn lemma(&self, lemma: Lemma, doer: &str) -> String {
@@ -50,9 +64,7 @@ impl Program {
             Lemma::Apart((a, false), (b, false)) => {
                 format!("one of `{}` and `{}` always holds", show(a, true), show(b, true))
             }
-            Lemma::Kept(term) => {
-                format!("`{}` holds at the start and every {doer} keeps it", show(term, true))
-            }
+            Lemma::Kept(term) => format!("`{}` always holds", show(term, true)),
         }
     }
 

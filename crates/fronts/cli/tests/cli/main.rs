@@ -1,7 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod commands;
-mod docs;
 mod export;
 #[cfg(unix)]
 mod run;
@@ -70,7 +69,7 @@ impl Folder {
 
     #[track_caller]
     fn json(&self, code: i32, words: &str, more: &[&str]) -> Value {
-        serde_json::from_str(&self.expect(code, &format!("{words} --format json"), more).out).unwrap()
+        serde_json::from_str(&self.expect(code, words, &[more, &["--format", "json"]].concat()).out).unwrap()
     }
 }
 

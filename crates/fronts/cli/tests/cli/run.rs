@@ -69,7 +69,7 @@ fn an_adapter_that_misbehaves_is_an_error_and_is_started_again() {
         (r#"echo "{\"accepted\": 1}"; sleep 300"#, "60", "expected a boolean"),
         (r#"echo "{\"accepted\": true, \"observed\": {\"m\": 1}}"; sleep 300"#, "60", "`m`, which the model does not have"),
     ] {
-        let adapter = format!("sh a.sh '[ -e pid ] || {{ sleep 300 >/dev/null & echo $! > pid; {misdeed}; }}'");
+        let adapter = format!("exec sh a.sh '[ -e pid ] || {{ sleep 300 >/dev/null & echo $! > pid; {misdeed}; }}'");
         let report = folder.json(1, "run m.contracts s.json --timeout", &[timeout, "--adapter", &adapter]);
         let (first, second) = (&report["tests"][0], &report["tests"][1]);
         assert_eq!((&first["result"], &second["result"]), (&"error".into(), &"passed".into()), "{misdeed}");

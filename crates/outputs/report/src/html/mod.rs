@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, context};
-use specwalk_core::{Command, Diagnostic, Picture, Report, Source};
+use specwalk_core::{Command, Diagnostic, Picture, Report, Source, Test};
 
 use crate::view::{criteria_table, findings_line, percent, sign, stats_line};
 use crate::{Colouring, Style, size_line, svg};
@@ -110,6 +110,11 @@ pub fn fragment(view: &View) -> String {
             player => Serde(player),
         },
     )
+}
+
+/// Facts alone read better as a list.
+pub fn is_worth_plotting(test: &Test) -> bool {
+    test.given.values().any(|value| !value.is_boolean())
 }
 
 /// The pictures alone. If `pickable`, a test matrix has a row whose cells can be clicked.

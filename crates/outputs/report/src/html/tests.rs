@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use specwalk_core::{Layout, Requirement, Values, Verdict};
+use specwalk_core::{Requirement, Values, Verdict};
 
 use super::{Budget, View, clip};
 use crate::view::{expectation, show_values};
@@ -58,9 +58,7 @@ pub(super) fn tests<'a>(
             break;
         }
         let changes = || test.steps.iter().map(|step| &step.expect.values);
-        let has_data = changes().flat_map(Values::values).any(|value| !value.is_boolean());
-        let is_plotted = test.steps.len() > 1
-            && (report.layout == Layout::Named || report.layout == Layout::Calls && has_data);
+        let is_plotted = test.steps.len() > 1 && super::is_worth_plotting(test);
         let (mut steps, mut lit) = (Vec::new(), Vec::new());
         for (position, step) in test.steps.iter().enumerate() {
             let call = clip(&report.layout.call(&step.action, &step.inputs), LONGEST);

@@ -183,7 +183,7 @@ export function plot(holder, run, at) {
     return { name, series: run.map((values) => (value = Object.hasOwn(values, name) ? values[name] : value)) };
   });
   const isFlag = (/** @type {{series: unknown[]}} */ lane) => Number(typeof lane.series.at(-1) === "boolean");
-  const shown = lanes.filter((lane) => new Set(lane.series).size > 1);
+  const shown = lanes.filter((lane) => new Set(lane.series).size > 1 && (isFlag(lane) || Object.hasOwn(run[0], lane.name)));
   shown.sort((a, b) => isFlag(a) - isFlag(b)).splice(mostLanes);
   holder.replaceChildren();
   if (shown.length === 0) return;

@@ -16,7 +16,7 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 
 #[test]
 fn the_manual_tells_the_truth() {
-    let root = super::root();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..").canonicalize().unwrap();
     let scratch = tempfile::tempdir().unwrap();
     copy(&root.join("examples"), &scratch.path().join("examples")).unwrap();
     env::set_current_dir(scratch.path()).unwrap();
