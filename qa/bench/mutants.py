@@ -72,7 +72,9 @@ def main(env: Env) -> None:
         folder.mkdir()
         shutil.copy(SHOP / "adapter.py", folder)
         (folder / "shop.py").write_text(source)
-        killed: list[bool] = json.loads(run(sys.executable, "-c", PLAY, long_walk, *suites, cwd=folder))
+        killed: list[bool] = json.loads(
+            run(sys.executable, "-c", PLAY, long_walk, *suites, cwd=folder)
+        )
         # The quick player must agree with `run` itself.
         command = [env.binary, "run", model, suites[0], "--no-shrink", "--fail-fast"]
         command += ["-c", "all-preconditions", "--adapter", f"'{sys.executable}' adapter.py"]

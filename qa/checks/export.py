@@ -14,7 +14,7 @@ JARS = ["junit-jupiter*", "junit-platform*", "opentest4j*", "apiguardian*", "pic
 JARS += ["univocity*", "open-test-reporting*"]
 
 #: Text that would end a string, a comment, a table cell or a line in some target.
-AWKWARD = "\"'''\"\"\" \\ \\u000a */ ??/ | ${x} `x` {{ x }} #{x} \n\r\u2028\u202e\x07 é語 \\"
+AWKWARD = '"\'\'\'""" \\ \\u000a */ ??/ | ${x} `x` {{ x }} #{x} \n\r\u2028\u202e\x07 é語 \\'
 PARSE_GHERKIN = """
 import json, sys
 from gherkin.parser import Parser

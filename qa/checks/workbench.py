@@ -28,10 +28,13 @@ def main(env: Env) -> None:
     wide = "".join(f"P{n}: a, b, c, d\n" for n in range(12))
     (folder / "wide.pict").write_text(wide)
 
+    none = folder / "none.json"
+    none.write_text('{"tests": []}')
+
     for name, words in {
         "lending": ["generate", folder / "lending.contracts"],
         "markup": ["generate", folder / "markup.pict"],
-        "compiler": ["cover", env.corpus("xtuml") / "model_compiler", "-c", XTUML_CRITERIA],
+        "compiler": ["cover", env.corpus("xtuml") / "model_compiler", none, "-c", XTUML_CRITERIA],
         "strength-3": ["generate", folder / "wide.pict", "--strength", "3"],
     }.items():
         report = folder / f"{name}.html"
@@ -39,7 +42,9 @@ def main(env: Env) -> None:
         print(f"{report.name}: {report.stat().st_size / 1e6:.1f} MB")
         assert report.stat().st_size < MAX_REPORT_BYTES
 
-    with subprocess.Popen([env.binary, "serve", folder], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [env.binary, "serve", folder], stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             assert server.stdout
             words = [str(shutil.which("chromium")), server.stdout.readline().strip(), str(folder)]

@@ -177,10 +177,12 @@ for (const report of readdirSync(folder).filter((name) => name.endsWith(".html")
       console.log(`${report}: ${all} requirements, loaded in ${times[0]} ms, filtered in ${times[1]} ms`);
       await shoot(page, report);
 
-      await page.selectOption("[name=verdict]", "covered");
-      await press(page, ".requirements li:not([hidden]) a[href^='#t']");
-      await press(page, ".steps .chosen [data-link]");
-      await says(page, "[name=all]", "of one step");
+      // A report of no tests has only links to the source.
+      const hasTests = (await page.locator("#tests").count()) > 0;
+      await page.selectOption("[name=verdict]", hasTests ? "covered" : "missed");
+      await press(page, `.requirements li:not([hidden]) a[href^='#${hasTests ? "t" : "s"}']`);
+      await press(page, ".chosen [data-link]");
+      await says(page, "[name=all]", hasTests ? "of one step" : "of one line");
       assert.ok((await shown()) > 0 && (await shown()) < all);
       assert.equal(await page.locator("img").count(), 0);
       await fitsNarrow(page);

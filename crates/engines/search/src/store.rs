@@ -89,10 +89,12 @@ impl Store {
         for (id, &hash) in ids.iter_mut().zip(hashes) {
             let (index, tag) = self.home(hash);
             // An empty slot or another tag gives a number that is no id.
-            let candidate = |offset: usize| (self.slots[(index + offset) & last] ^ tag).wrapping_sub(1);
+            let candidate =
+                |offset: usize| (self.slots[(index + offset) & last] ^ tag).wrapping_sub(1);
             *id = candidate(0).min(candidate(1)).min(candidate(2)).min(newest);
         }
-        let known = states.chunks_exact(self.words).zip(ids).map(|(state, id)| self.holds(id, state));
+        let known =
+            states.chunks_exact(self.words).zip(ids).map(|(state, id)| self.holds(id, state));
         known.zip(0..).fold(0, |set, (known, bit): (bool, u32)| set | u64::from(known) << bit)
     }
 

@@ -115,7 +115,8 @@ impl Request {
 
     /// With `limited`, work on the model stops after [`PATIENCE`].
     fn load(&self, workbench: &Workbench, limited: bool) -> Result<(Spec, Options)> {
-        let mut options = Options { monitor: workbench.jobs.start(&self.job), ..Options::default() };
+        let mut options =
+            Options { monitor: workbench.jobs.start(&self.job), ..Options::default() };
         if limited {
             options.monitor = options.monitor.with_time_limit(PATIENCE);
         }

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use specwalk::report::{self, html, show_values};
 use specwalk::{
-    Call, Command, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test,
-    Values,
+    Call, Command, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test, Values,
 };
 
 use crate::api::{Request, problems};
@@ -90,12 +89,11 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
 
     let is_stateless = spec.model().is_stateless(options);
     let tests = replay.tests(is_stateless);
-    let coverage = if is_stateless {
-        spec.cover(&[], tests.clone(), options)?
-    } else {
-        Report::default()
-    };
-    let mut pictures = spec.model().pictures(&tests, &Options { max_nodes: Some(MAX_NODES), ..options.clone() })?;
+    let coverage =
+        if is_stateless { spec.cover(&[], tests.clone(), options)? } else { Report::default() };
+    let mut pictures = spec
+        .model()
+        .pictures(&tests, &Options { max_nodes: Some(MAX_NODES), ..options.clone() })?;
     let mut action = None;
     for picture in &mut pictures {
         if let Picture::Matrix(matrix) = picture {
@@ -182,7 +180,9 @@ pub(crate) fn keep(
     } else {
         Vec::new()
     };
-    tests.extend(Replay::new(spec, &request.calls, options)?.tests(spec.model().is_stateless(options)));
+    tests.extend(
+        Replay::new(spec, &request.calls, options)?.tests(spec.model().is_stateless(options)),
+    );
     let suite = spec.cover(&[], tests, options)?;
     let text = report::json(&suite, Command::Cover);
     let saved = folder.is_on_disk() && folder.save(&file, &text, &version)?;

@@ -31,7 +31,11 @@ pub(crate) fn state_graph(model: &Contracts, tests: &[Test], most: Option<usize>
         for test in tests {
             let mut run = Run::given(model, &test.given)?;
             // With little room, show where a lone test ends: that is where a simulation stands.
-            let skipped = if tests.len() == 1 && most < MAX_AROUND { test.steps.len().saturating_sub(most / 3) } else { 0 };
+            let skipped = if tests.len() == 1 && most < MAX_AROUND {
+                test.steps.len().saturating_sub(most / 3)
+            } else {
+                0
+            };
             if skipped > 0 {
                 runs.clear();
             }

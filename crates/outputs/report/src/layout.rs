@@ -41,10 +41,12 @@ pub(crate) fn place(graph: &Graph, nodes: &[Point], labels: &[Point]) -> Placed 
     });
     let order = order_from_start(graph);
     let is_backward = |index: usize| {
-        let [from, to] = [&graph.edges[index].from, &graph.edges[index].to].map(|id| order.get_index_of(&**id));
+        let [from, to] =
+            [&graph.edges[index].from, &graph.edges[index].to].map(|id| order.get_index_of(&**id));
         from.zip(to).is_some_and(|(from, to)| from > to)
     };
-    let ends = ends.map(|(index, a, b)| if is_backward(index) { (index, b, a) } else { (index, a, b) });
+    let ends =
+        ends.map(|(index, a, b)| if is_backward(index) { (index, b, a) } else { (index, a, b) });
     let ends: Vec<_> = ends.take(MAX_EDGES).collect();
     for &(index, from, to) in &ends {
         let (width, height) = labels[index];
@@ -86,7 +88,8 @@ pub(crate) fn place(graph: &Graph, nodes: &[Point], labels: &[Point]) -> Placed 
 /// The nodes, breadth first from the initial ones. Laying edges out in this direction keeps a
 /// state graph compact, where breaking its cycles depth first would string it out.
 fn order_from_start(graph: &Graph) -> IndexSet<&str> {
-    let mut order: IndexSet<&str> = graph.nodes.iter().take(MAX_NODES).filter(|n| n.initial).map(|n| &*n.id).collect();
+    let mut order: IndexSet<&str> =
+        graph.nodes.iter().take(MAX_NODES).filter(|n| n.initial).map(|n| &*n.id).collect();
     for index in 0..MAX_NODES {
         let Some(&from) = order.get_index(index) else { break };
         order.extend(graph.edges.iter().filter(|edge| edge.from == from).map(|edge| &*edge.to));

@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use specwalk_core::{
-    Call, Choice, Machine, Model, Options, Result, Severity, Step, Test, Values,
-};
+use specwalk_core::{Call, Choice, Machine, Model, Options, Result, Severity, Step, Test, Values};
 
 const DEFAULT_LENGTH: usize = 50;
 /// One step in so many is a forbidden call, where there is one and nothing is new.

@@ -137,9 +137,13 @@ impl Code {
         self.weights.push(match op {
             Op::Const(_) | Op::Field(_) | Op::Input(_) => 1,
             Op::Cube(ref cube, _) => self.weight(cube),
-            Op::Sum(_, ref parts) => parts.iter().map(|&(_, a)| of(a)).fold(1, usize::saturating_add),
+            Op::Sum(_, ref parts) => {
+                parts.iter().map(|&(_, a)| of(a)).fold(1, usize::saturating_add)
+            }
             Op::Ite(a, b, c) => of(a).saturating_add(of(b).max(of(c))),
-            Op::Eq(a, b) | Op::Le(a, b) | Op::Mul(a, b) | Op::Div(a, b) | Op::Rem(a, b) => of(a).saturating_add(of(b)),
+            Op::Eq(a, b) | Op::Le(a, b) | Op::Mul(a, b) | Op::Div(a, b) | Op::Rem(a, b) => {
+                of(a).saturating_add(of(b))
+            }
         });
         self.ops.push(op);
         self.compiled.insert(term, self.ops.len() - 1);

@@ -41,7 +41,9 @@ impl Engine<'_> {
                 let states = names::count(space.len(), "reachable state");
                 format!("but that is so in none of the {states}")
             }
-            (None, None) => format!("but that is not so at the start and, by induction, no {doer} makes it so"),
+            (None, None) => {
+                format!("but that is not so at the start and, by induction, no {doer} makes it so")
+            }
         };
         match needs.len() {
             0 => "it would take a value out of its range".to_owned(),
@@ -72,7 +74,12 @@ impl Engine<'_> {
         let condition = self.all_of(needs);
         // A plain contradiction is the best of reasons.
         let is_small = self.program.terms.cone([condition]).len() <= 100;
-        if is_small && matches!(Solver::new(self.options).solve(&self.program.terms, &[condition]), Answer::Unsat(_)) {
+        if is_small
+            && matches!(
+                Solver::new(self.options).solve(&self.program.terms, &[condition]),
+                Answer::Unsat(_)
+            )
+        {
             return Some(Vec::new());
         }
         self.prover.as_ref()?.refute(&mut self.program, condition, true)

@@ -29,10 +29,16 @@ impl Program {
         }
         let (holds, it) = if kept.len() > 1 { ("hold", "them") } else { ("holds", "it") };
         let all = names::list(&kept, "and");
-        told.extend(kept.first().map(|_| format!("{all} {holds} at the start and every {doer} keeps {it}")));
+        told.extend(
+            kept.first().map(|_| format!("{all} {holds} at the start and every {doer} keeps {it}")),
+        );
         Some(match lemmas.len().saturating_sub(shown) {
             0 => told.join(", and "),
-            more => format!("{} (and {} more such invariants)", told.join(", and "), names::thousands(more as u128)),
+            more => format!(
+                "{} (and {} more such invariants)",
+                told.join(", and "),
+                names::thousands(more as u128)
+            ),
         })
     }
 

@@ -17,12 +17,26 @@ fn every_command_works_on_every_starter() {
         let extended = folder.json(0, &format!("generate {model} --extend suite.json"), &[]);
         assert_eq!(extended["tests"], suite["tests"], "{model}");
         for format in ["text", "markdown", "csv", "html"] {
-            assert!(!folder.expect(0, &format!("cover {model} suite.json -f {format}"), &[]).out.is_empty());
+            assert!(
+                !folder
+                    .expect(0, &format!("cover {model} suite.json -f {format}"), &[])
+                    .out
+                    .is_empty()
+            );
         }
         assert!(folder.expect(0, &format!("graph {model} -f svg"), &[]).out.starts_with("<svg"));
-        assert!(folder.expect(0, &format!("adapter {model} --lang python"), &[]).out.contains("class Adapter"));
+        assert!(
+            folder
+                .expect(0, &format!("adapter {model} --lang python"), &[])
+                .out
+                .contains("class Adapter")
+        );
         folder.expect(0, "export suite.json --to pytest -o tests", &[]);
-        assert_eq!(folder.pipe(&format!("simulate {model}"), &[], "enabled\nstate\n").code, 0, "{model}");
+        assert_eq!(
+            folder.pipe(&format!("simulate {model}"), &[], "enabled\nstate\n").code,
+            0,
+            "{model}"
+        );
     }
 }
 
@@ -34,7 +48,9 @@ fn a_suite_of_format_1_still_opens_whole() {
     let old: Value = serde_json::from_str(&folder.read("old.json")).unwrap();
     let now = folder.json(0, "cover m.contracts old.json --fail-under 100", &[]);
     assert_eq!((&now["tests"], &now["criteria"]), (&old["tests"], &old["criteria"]));
-    assert!(folder.expect(0, "export old.json --to gherkin", &[]).out.contains("# Covers robustness:"));
+    assert!(
+        folder.expect(0, "export old.json --to gherkin", &[]).out.contains("# Covers robustness:")
+    );
 }
 
 #[test]
@@ -65,13 +81,17 @@ fn a_failed_run_costs_no_file() {
     folder.expect(2, "generate cut.contracts -o suite.json", &[]);
     folder.expect(1, "generate clash.contracts -o suite.json", &[]);
     folder.expect(2, "generate m.contracts -o m.contracts", &[]);
-    assert_eq!((folder.read("suite.json").as_str(), folder.read("m.contracts").as_str()), ("precious", LENDING));
+    assert_eq!(
+        (folder.read("suite.json").as_str(), folder.read("m.contracts").as_str()),
+        ("precious", LENDING)
+    );
 }
 
 #[test]
 fn a_closed_pipe_is_no_fault() {
     let folder = Folder::new();
-    let mut child = folder.command("generate m.contracts -c all-edges -f json", &[]).spawn().unwrap();
+    let mut child =
+        folder.command("generate m.contracts -c all-edges -f json", &[]).spawn().unwrap();
     drop(child.stdout.take());
     let done = child.wait_with_output().unwrap();
     assert_eq!((done.status.code(), done.stderr.len()), (Some(0), 0));
@@ -80,7 +100,12 @@ fn a_closed_pipe_is_no_fault() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {
-    assert!(Folder::new().expect(2, "generate m.contracts -o /dev/full", &[]).err.contains("No space left"));
+    assert!(
+        Folder::new()
+            .expect(2, "generate m.contracts -o /dev/full", &[])
+            .err
+            .contains("No space left")
+    );
 }
 
 #[test]
@@ -95,21 +120,36 @@ fn a_file_reads_the_same_however_it_was_saved() {
     }
     folder.write("old.contracts", b"UC Caf\xe9()");
     assert!(folder.expect(2, "check old.contracts", &[]).err.contains("--encoding"));
-    assert!(folder.expect(0, "generate old.contracts --encoding windows-1252", &[]).out.contains("Café"));
+    assert!(
+        folder
+            .expect(0, "generate old.contracts --encoding windows-1252", &[])
+            .out
+            .contains("Café")
+    );
 }
 
 #[test]
 fn a_simulation_can_be_undone_searched_and_saved() {
     let folder = Folder::new();
-    let done = folder.pipe("simulate m.contracts", &[], "Join ada\nScrap(drill)\nundo\npath holds(ada, drill)\nsave s.json\n");
+    let done = folder.pipe(
+        "simulate m.contracts",
+        &[],
+        "Join ada\nScrap(drill)\nundo\npath holds(ada, drill)\nsave s.json\n",
+    );
     assert!(done.out.contains("2. Lend(ada, drill)"), "{}{}", done.out, done.err);
-    assert_eq!(folder.json(0, "cover m.contracts s.json -c all-instances", &[])["summary"]["covered"], 2);
+    assert_eq!(
+        folder.json(0, "cover m.contracts s.json -c all-instances", &[])["summary"]["covered"],
+        2
+    );
 }
 
 #[test]
 fn model_text_stays_text_in_a_page() {
     let folder = Folder::new();
-    folder.write("m.contracts", "# </script><img src=x onerror=alert(1)>\nUC A() @<img/src=x> post p()");
+    folder.write(
+        "m.contracts",
+        "# </script><img src=x onerror=alert(1)>\nUC A() @<img/src=x> post p()",
+    );
     let page = folder.expect(0, "generate m.contracts -f html", &[]).out;
     assert!(page.contains("&lt;img src=x") && !page.contains("<img"));
 }

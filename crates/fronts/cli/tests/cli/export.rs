@@ -10,7 +10,11 @@ fn with_suite() -> Folder {
 fn exporting_again_spares_the_driver() {
     let folder = with_suite();
     folder.expect(0, "export shed.json --to pytest -o tests", &[]);
-    assert!(folder.read("tests/shed_driver.py").contains("def return_action(self, m: str, t: str) -> bool:"));
+    assert!(
+        folder
+            .read("tests/shed_driver.py")
+            .contains("def return_action(self, m: str, t: str) -> bool:")
+    );
     folder.write("tests/shed_driver.py", "mine");
     folder.expect(0, "export shed.json --to pytest -o tests", &[]);
     folder.expect(2, "export shed.json --to pytest -o tests/shed_driver.py", &[]);
@@ -21,7 +25,8 @@ fn exporting_again_spares_the_driver() {
 fn a_printed_template_gives_what_its_target_does() {
     let folder = with_suite();
     for target in specwalk::export::TARGETS.iter().filter(|target| target.template.is_some()) {
-        folder.write("own.j2", folder.expect(0, "export --print-template --to", &[target.name]).out);
+        folder
+            .write("own.j2", folder.expect(0, "export --print-template --to", &[target.name]).out);
         let built_in = folder.expect(0, "export shed.json --to", &[target.name]).out;
         assert_eq!(folder.expect(0, "export shed.json --template own.j2", &[]).out, built_in);
     }
@@ -34,7 +39,8 @@ fn a_scenario_replaces_the_default_call() {
     let tests = folder.expect(0, "export shed.json --to pytest --scenario scenarios", &[]).out;
     assert!(tests.contains("\n    page = driver.log_in(\"ada\")\n    accepted = page.lend(\"drill\")\n    model.accepts(accepted,"));
     assert!(!tests.contains("driver.lend(") && tests.contains("driver.join("));
-    let misspelt = folder.expect(2, "export shed.json --to pytest --scenario Lnd=scenarios/Lend.py", &[]);
+    let misspelt =
+        folder.expect(2, "export shed.json --to pytest --scenario Lnd=scenarios/Lend.py", &[]);
     assert!(misspelt.err.contains("did you mean `Lend`?"));
 }
 
@@ -43,7 +49,9 @@ fn a_fault_in_a_template_has_its_place() {
     let folder = with_suite();
     folder.write("own.j2", "{% for test in tests %}\n{{ test.nmae }}\n{% endfor %}");
     assert!(folder.expect(2, "export shed.json --template own.j2", &[]).err.contains("own.j2:2:"));
-    assert!(folder.expect(2, "export m.contracts --to pytest", &[]).err.contains("specwalk generate"));
+    assert!(
+        folder.expect(2, "export m.contracts --to pytest", &[]).err.contains("specwalk generate")
+    );
 }
 
 #[test]
@@ -51,5 +59,8 @@ fn a_template_for_markup_escapes_by_itself() {
     let folder = Folder::new();
     folder.write("s.json", r#"{"tests": [{"name": "<b>&", "steps": []}]}"#);
     folder.write("own.xml.j2", "<t>{{ tests[0].name }}</t>");
-    assert_eq!(folder.expect(0, "export s.json --template own.xml.j2", &[]).out, "<t>&lt;b&gt;&amp;</t>");
+    assert_eq!(
+        folder.expect(0, "export s.json --template own.xml.j2", &[]).out,
+        "<t>&lt;b&gt;&amp;</t>"
+    );
 }

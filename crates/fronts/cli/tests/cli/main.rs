@@ -55,7 +55,8 @@ impl Folder {
         let mut child = self.command(words, more).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         let done = child.wait_with_output().unwrap();
-        let [out, err] = [done.stdout, done.stderr].map(|b| String::from_utf8_lossy(&b).into_owned());
+        let [out, err] =
+            [done.stdout, done.stderr].map(|b| String::from_utf8_lossy(&b).into_owned());
         Output { code: done.status.code().unwrap(), out, err }
     }
 
@@ -69,7 +70,8 @@ impl Folder {
 
     #[track_caller]
     fn json(&self, code: i32, words: &str, more: &[&str]) -> Value {
-        serde_json::from_str(&self.expect(code, words, &[more, &["--format", "json"]].concat()).out).unwrap()
+        serde_json::from_str(&self.expect(code, words, &[more, &["--format", "json"]].concat()).out)
+            .unwrap()
     }
 }
 

@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use super::*;
 
-const COUNTER: &str = "var n : 0..9 UC Up() pre n < 9 post n := n + 1 UC Down() pre n > 0 post n := n - 1";
+const COUNTER: &str =
+    "var n : 0..9 UC Up() pre n < 9 post n := n + 1 UC Down() pre n > 0 post n := n - 1";
 
 /// A counter in the shell. It runs `$1` before each step, and cannot count beyond `$2`.
 const ADAPTER: &str = r#"
@@ -28,7 +29,8 @@ fn eventually(mut holds: impl FnMut() -> bool) -> bool {
 
 fn has_ended(pid: &str) -> bool {
     eventually(|| {
-        let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+        let state =
+            Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
         state.trim_ascii().first().is_none_or(|&state| state == b'Z')
     })
 }
@@ -36,10 +38,14 @@ fn has_ended(pid: &str) -> bool {
 #[test]
 fn a_failure_is_told_shrunk_and_saved() {
     let folder = counter();
-    assert_eq!(folder.json(0, "run m.contracts --adapter", &["sh a.sh"])["tests"][0]["result"], "passed");
+    assert_eq!(
+        folder.json(0, "run m.contracts --adapter", &["sh a.sh"])["tests"][0]["result"],
+        "passed"
+    );
     let words = "run m.contracts --walk 400 --save-failures r.json --junit j.xml --adapter";
     let told = folder.expect(1, words, &["sh a.sh : 3"]).out;
-    for part in ["n: expected 4, observed 3", "model: m.contracts:1:", "no 4", "shrunk to 4 steps"] {
+    for part in ["n: expected 4, observed 3", "model: m.contracts:1:", "no 4", "shrunk to 4 steps"]
+    {
         assert!(told.contains(part), "{told}");
     }
     assert!(folder.read("j.xml").contains("<failure message=\"the system refused"));
@@ -57,7 +63,10 @@ fn a_step_that_failed_covers_nothing() {
 #[test]
 fn an_adapter_that_misbehaves_is_an_error_and_is_started_again() {
     let folder = counter();
-    folder.write("s.json", r#"{"tests": [{"steps": [{"action": "Up"}]}, {"steps": [{"action": "Up"}]}]}"#);
+    folder.write(
+        "s.json",
+        r#"{"tests": [{"steps": [{"action": "Up"}]}, {"steps": [{"action": "Up"}]}]}"#,
+    );
     for (misdeed, timeout, cause) in [
         ("sleep 300", "2", "timeout"),
         ("yes >&2", "2", "timeout"),
@@ -67,12 +76,23 @@ fn an_adapter_that_misbehaves_is_an_error_and_is_started_again() {
         ("yes {}", "60", "more than one line"),
         ("cat /dev/zero", "60", "over 16 MiB"),
         (r#"echo "{\"accepted\": 1}"; sleep 300"#, "60", "expected a boolean"),
-        (r#"echo "{\"accepted\": true, \"observed\": {\"m\": 1}}"; sleep 300"#, "60", "`m`, which the model does not have"),
+        (
+            r#"echo "{\"accepted\": true, \"observed\": {\"m\": 1}}"; sleep 300"#,
+            "60",
+            "`m`, which the model does not have",
+        ),
     ] {
-        let adapter = format!("exec sh a.sh '[ -e pid ] || {{ sleep 300 >/dev/null & echo $! > pid; {misdeed}; }}'");
-        let report = folder.json(1, "run m.contracts s.json --timeout", &[timeout, "--adapter", &adapter]);
+        let adapter = format!(
+            "exec sh a.sh '[ -e pid ] || {{ sleep 300 >/dev/null & echo $! > pid; {misdeed}; }}'"
+        );
+        let report =
+            folder.json(1, "run m.contracts s.json --timeout", &[timeout, "--adapter", &adapter]);
         let (first, second) = (&report["tests"][0], &report["tests"][1]);
-        assert_eq!((&first["result"], &second["result"]), (&"error".into(), &"passed".into()), "{misdeed}");
+        assert_eq!(
+            (&first["result"], &second["result"]),
+            (&"error".into(), &"passed".into()),
+            "{misdeed}"
+        );
         assert!(first["failure"]["message"].as_str().unwrap().contains(cause), "{first}");
         assert!(has_ended(&folder.read("pid")), "{misdeed}");
         std::fs::remove_file(folder.path("pid")).unwrap();
@@ -83,7 +103,8 @@ fn an_adapter_that_misbehaves_is_an_error_and_is_started_again() {
 fn ctrl_c_ends_the_whole_group() {
     let folder = counter();
     let adapter = "sleep 300 & echo $! > new; mv new pid; wait";
-    let mut child = folder.command("run m.contracts -o out.json --adapter", &[adapter]).spawn().unwrap();
+    let mut child =
+        folder.command("run m.contracts -o out.json --adapter", &[adapter]).spawn().unwrap();
     assert!(eventually(|| folder.path("pid").exists()));
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
@@ -94,10 +115,20 @@ fn ctrl_c_ends_the_whole_group() {
 fn shards_and_filters_pick_tests() {
     let folder = counter();
     let names = |code, options: &str, adapter| -> Vec<String> {
-        let report = folder.json(code, &format!("run m.contracts --walk 70 --max-length 10 {options} --adapter"), &[adapter]);
-        report["tests"].as_array().unwrap().iter().map(|test| test["name"].as_str().unwrap().to_owned()).collect()
+        let report = folder.json(
+            code,
+            &format!("run m.contracts --walk 70 --max-length 10 {options} --adapter"),
+            &[adapter],
+        );
+        report["tests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|test| test["name"].as_str().unwrap().to_owned())
+            .collect()
     };
-    let mut shared: Vec<String> = (1..=3).flat_map(|k| names(0, &format!("--shard {k}/3"), "sh a.sh")).collect();
+    let mut shared: Vec<String> =
+        (1..=3).flat_map(|k| names(0, &format!("--shard {k}/3"), "sh a.sh")).collect();
     shared.sort();
     assert_eq!((shared.len(), &shared), (7, &names(0, "--jobs 3", "sh a.sh")));
     assert_eq!(names(0, "--filter 4", "sh a.sh"), ["walk 4"]);

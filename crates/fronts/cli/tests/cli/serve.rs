@@ -18,14 +18,18 @@ impl Server {
     fn start(folder: &Folder, words: &str) -> Self {
         let (mut child, mut url) = (folder.command(words, &[]).spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut url).unwrap();
-        let (host, token) = url.trim().strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
+        let (host, token) =
+            url.trim().strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
         assert!(host.starts_with("127.0.0.1:") && token.len() == 32);
         Self { host: host.to_owned(), token: token.to_owned(), child }
     }
 
     fn send(&self, start: &str, headers: &str, body: &str) -> (u16, String) {
         let mut stream = TcpStream::connect(&self.host).unwrap();
-        let request = format!("{start} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        let request = format!(
+            "{start} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
         stream.write_all(request.as_bytes()).unwrap();
         let mut response = String::new();
         stream.read_to_string(&mut response).unwrap();
@@ -34,7 +38,8 @@ impl Server {
 
     fn call(&self, name: &str, request: Value) -> (u16, Value) {
         let headers = format!("Host: {}\r\nX-Specwalk-Token: {}", self.host, self.token);
-        let (status, body) = self.send(&format!("POST /api/{name}"), &headers, &request.to_string());
+        let (status, body) =
+            self.send(&format!("POST /api/{name}"), &headers, &request.to_string());
         (status, serde_json::from_str(&body).unwrap_or_default())
     }
 }
@@ -61,7 +66,11 @@ fn a_request_needs_the_token_the_host_and_the_origin() {
         ("GET /assets/x/api.js".to_owned(), own.clone(), 403),
         ("POST /api/models".to_owned(), own.clone(), 403),
         (format!("GET /?token={token}"), format!("Host: example.test:{port}"), 403),
-        (format!("POST /api/models?token={token}"), format!("{own}\r\nOrigin: http://example.test"), 403),
+        (
+            format!("POST /api/models?token={token}"),
+            format!("{own}\r\nOrigin: http://example.test"),
+            403,
+        ),
         (format!("POST /api/models?token={token}"), format!("{own}\r\nOrigin: null"), 403),
     ] {
         assert_eq!(server.send(&start, &headers, "").0, status, "{start}\n{headers}");
@@ -78,16 +87,38 @@ fn nothing_outside_the_folder_is_read_or_written() {
     symlink("..", folder.path("open/up")).unwrap();
     symlink("../planted.json", folder.path("open/own.tests.json")).unwrap();
     let server = Server::start(&folder, "serve open");
-    assert_eq!(server.call("models", json!({})).1["models"], json!([{"path": "own.contracts", "notation": "contracts"}]));
-    for path in ["../m.contracts", "link.contracts", "up/m.contracts", "up/new.contracts", folder.path("m.contracts").to_str().unwrap()] {
+    assert_eq!(
+        server.call("models", json!({})).1["models"],
+        json!([{"path": "own.contracts", "notation": "contracts"}])
+    );
+    for path in [
+        "../m.contracts",
+        "link.contracts",
+        "up/m.contracts",
+        "up/new.contracts",
+        folder.path("m.contracts").to_str().unwrap(),
+    ] {
         for name in ["read", "save", "open", "check", "generate"] {
-            assert_eq!(server.call(name, json!({"model": path, "file": path})).0, 403, "{name} {path}");
+            assert_eq!(
+                server.call(name, json!({"model": path, "file": path})).0,
+                403,
+                "{name} {path}"
+            );
         }
     }
     let version = &server.call("read", json!({"file": "run.sh"})).1["version"];
-    assert_eq!(server.call("save", json!({"model": "own.contracts", "file": "run.sh", "version": version})).1["failed"], true);
+    assert_eq!(
+        server
+            .call("save", json!({"model": "own.contracts", "file": "run.sh", "version": version}))
+            .1["failed"],
+        true
+    );
     assert_eq!(server.call("keep", json!({"model": "own.contracts"})).1["failed"], true);
-    assert!(["planted.json", "new.contracts", "open/run.sh"].iter().all(|name| !folder.path(name).exists()));
+    assert!(
+        ["planted.json", "new.contracts", "open/run.sh"]
+            .iter()
+            .all(|name| !folder.path(name).exists())
+    );
 
     let examples = Server::start(&folder, "serve");
     assert!(examples.call("read", json!({"file": "m.contracts"})).1["text"].is_null());

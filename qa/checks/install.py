@@ -1,0 +1,50 @@
+"""Each way to install gives a binary that does the main job in an empty folder."""
+
+import tarfile
+from pathlib import Path
+
+from qa.harness import ROOT, Env, pip, run
+
+# Unoptimised builds that share the tests' dependencies: what is checked is what gets packed.
+INSTALL = ["cargo", "install", "--debug", "--target-dir", str(ROOT / "target")]
+
+
+def try_out(binary: Path, folder: Path) -> None:
+    folder.mkdir()
+    run(binary, "init", "contracts", cwd=folder)
+    assert "100%" in run(binary, "generate", "model.contracts", cwd=folder)
+    run(binary, "generate", "model.contracts", "-o", "suite.json", cwd=folder)
+    assert "def test_" in run(binary, "export", "suite.json", "--to", "pytest", cwd=folder)
+
+
+def main(env: Env) -> None:
+    git = env.scratch / "git"
+    run(*INSTALL, "--locked", "--root", git, "--git", ROOT.as_uri(), "specwalk-cli")
+    try_out(git / "bin/specwalk", git / "empty")
+
+    crates, packed = env.scratch / "crates", env.scratch / "packed"
+    package = [
+        "cargo",
+        "package",
+        "--workspace",
+        "--no-verify",
+        "--allow-dirty",
+        "--exclude-lockfile",
+    ]
+    run(*package, "--target-dir", packed, cwd=ROOT)
+    for archive in packed.glob("package/*.crate"):
+        with tarfile.open(archive) as files:
+            files.extractall(crates, filter="data")
+    # The unpacked crates stand in for a registry that has them.
+    folders = {folder.name.rsplit("-", 1)[0]: folder for folder in crates.iterdir()}
+    cli = folders.pop("specwalk-cli")
+    (cli / "Cargo.lock").write_bytes((ROOT / "Cargo.lock").read_bytes())
+    patches = [f'--config=patch.crates-io.{name}.path="{path}"' for name, path in folders.items()]
+    run(*INSTALL, "--root", crates, "--path", cli, *patches)
+    try_out(crates / "bin/specwalk", crates / "empty")
+
+    wheels, venv = env.scratch / "wheels", env.scratch / "venv"
+    run(pip("maturin", "maturin") / "maturin", "build", "--release", "--out", wheels, cwd=ROOT)
+    run("python3", "-m", "venv", venv)
+    run(venv / "bin/pip", "install", "--no-index", *wheels.iterdir())
+    try_out(venv / "bin/specwalk", venv / "empty")
