@@ -36,7 +36,7 @@ def kills(suite):
                 state.pop("result", None)
                 state.update(step["expect"]["values"])
                 seen = {k: v for k, v in reply["observed"].items() if k != "result" or k in state}
-                same = all(json.dumps(v) == json.dumps(state.get(k, False)) for k, v in seen.items())
+                same = all(repr(v) == repr(state.get(k, False)) for k, v in seen.items())
                 if reply["accepted"] != step["expect"]["accepted"] or not same:
                     return True
     except Exception:

@@ -35,7 +35,7 @@ def awkward_suite() -> dict[str, object]:
         {"action": name, "inputs": {name: value, "type": 1}, "expect": {"values": {name: value}}}
         for name, value in everything.items()
     ]
-    steps.append({"action": "many", "inputs": everything, "story": [AWKWARD]})  # type: ignore[dict-item]
+    steps.append({"action": "many", "inputs": everything, "story": [AWKWARD]})
     covers = {"id": AWKWARD, "criterion": "c", "text": "t", "verdict": "covered"}
     tests = [{"name": n, "given": everything, "tags": [AWKWARD], "steps": steps} for n in names]
     return {"requirements": [{**covers, "test": "class", "step": 1}], "tests": tests}

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 
-from qa.harness import ROOT, Env, apt, expect, run
+from qa.harness import ROOT, Arg, Env, apt, expect, run
 
 NOTATIONS = {
     "contracts": "contracts",
@@ -31,14 +31,15 @@ def main(env: Env) -> None:
     none = folder / "none.json"
     none.write_text('{"tests": []}')
 
-    for name, words in {
+    reports: dict[str, list[Arg]] = {
         "lending": ["generate", folder / "lending.contracts"],
         "markup": ["generate", folder / "markup.pict"],
         "compiler": ["cover", env.corpus("xtuml") / "model_compiler", none, "-c", XTUML_CRITERIA],
         "strength-3": ["generate", folder / "wide.pict", "--strength", "3"],
-    }.items():
+    }
+    for name, command in reports.items():
         report = folder / f"{name}.html"
-        env.specwalk(*map(str, words), "-o", report)
+        env.specwalk(*command, "-o", report)
         print(f"{report.name}: {report.stat().st_size / 1e6:.1f} MB")
         assert report.stat().st_size < MAX_REPORT_BYTES
 

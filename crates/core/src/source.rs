@@ -16,6 +16,8 @@ struct Text {
     text: String,
     /// Built on first use: most files of a large project are never pointed at.
     line_starts: OnceLock<Vec<usize>>,
+    /// Spares counting characters, which is slow when a program wrote everything on one line.
+    is_ascii: OnceLock<bool>,
 }
 
 impl Source {
@@ -25,7 +27,7 @@ impl Source {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self(Arc::new(Text { name: name.into(), text, line_starts: OnceLock::new() }))
+        Self(Arc::new(Text { name: name.into(), text, line_starts: OnceLock::new(), is_ascii: OnceLock::new() }))
     }
 
     pub fn name(&self) -> &str {
@@ -64,7 +66,9 @@ impl Source {
     fn position(&self, offset: usize) -> (u32, u32) {
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
-        let column = self.text()[starts[line - 1]..offset].chars().count() + 1;
+        let before = &self.text()[starts[line - 1]..offset];
+        let is_ascii = *self.0.is_ascii.get_or_init(|| self.text().is_ascii());
+        let column = 1 + if is_ascii { before.len() } else { before.chars().count() };
         (line as u32, column as u32)
     }
 

@@ -102,7 +102,7 @@ struct Chunk {
 }
 
 /// Wide states stop a search before they fill the memory. A larger budget raises this in step.
-const BYTES_PER_BUDGETED_STATE: usize = 128;
+const BYTES_PER_BUDGETED_STATE: usize = 96;
 /// The same for time, when each state has very many successors.
 const TRANSITIONS_PER_BUDGETED_STATE: u64 = 64;
 const CHUNKS_PER_WAVE: usize = 16;

@@ -66,6 +66,10 @@ impl Store {
         };
         let id = self.len() as StateId;
         self.slots[index] = self.home(hash).1 | (id + 1);
+        if self.states.len() + state.len() > self.states.capacity() {
+            // Doubling would ask for a gigabyte that is never used.
+            self.states.reserve_exact(self.states.len() / 4 + 16 * state.len());
+        }
         self.states.extend_from_slice(state);
         if id as usize >= self.slots.len() / 8 * 5 {
             self.grow();

@@ -7,6 +7,9 @@ use specwalk_logic::decision::Decision;
 use crate::contracts::{Contracts, Expr};
 use crate::interpreter::Scope;
 
+/// Criteria refuse a decision with more, so beyond this its terms need not be told apart.
+pub(crate) const MAX_TERMS: usize = 256;
+
 /// The terms are the distinct predicates, comparisons and quantified formulas.
 pub(crate) struct Decided {
     pub logic: Decision,
@@ -80,7 +83,7 @@ fn decision(expr: &Expr, conditions: &mut Vec<Arc<Expr>>) -> Decision {
             Decision::Or(vec![not(decision(a, conditions)), decision(b, conditions)])
         }
         _ => {
-            let find = |wanted: &Expr| conditions.iter().position(|known| **known == *wanted);
+            let find = |wanted: &Expr| conditions.iter().take(MAX_TERMS).position(|known| **known == *wanted);
             let opposite =
                 || matches!(expr, Expr::Compare(..)).then(|| find(&expr.clone().negated()));
             match (find(expr), opposite().flatten()) {

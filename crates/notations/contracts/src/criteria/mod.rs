@@ -12,6 +12,7 @@ use specwalk_logic::decision::Decision;
 
 use self::branches::{Branch, branches};
 pub(crate) use self::decided::Decided;
+use self::decided::MAX_TERMS;
 pub(crate) use self::demand::{Demand, Need};
 use crate::contracts::{Arithmetic, Comparison, Contracts, Domain, Expr, UseCase, domains};
 use crate::resolve::range_of;
@@ -26,7 +27,6 @@ pub(crate) const VERTICES: &str = "all-vertices";
 pub(crate) const EDGES: &str = "all-edges";
 
 const MAX_WAYS: usize = 4096;
-const MAX_TERMS: usize = 256;
 /// Demands, counted once for each instance that could meet them.
 const MAX_PAIRS: u128 = 2_000_000;
 

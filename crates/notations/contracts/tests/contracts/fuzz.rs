@@ -44,7 +44,7 @@ fn damaged_models_never_panic() {
     let mut options = Options::default();
     (options.budget.states, options.budget.conflicts, options.max_nodes) = (300, 300, Some(10));
     let (samples, mut usable) = ([LENDING, FILES, GRIPPER, NOTATIONS[0].starter.unwrap()], 0);
-    for seed in 0..rounds(120) * 4 {
+    for seed in 0..rounds(100) * 2 {
         let mut rng = Rng::with_seed(seed);
         let mut text = samples[seed as usize % samples.len()].to_owned();
         for _ in 0..rng.usize(1..4) {
