@@ -27,7 +27,12 @@ impl Source {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self(Arc::new(Text { name: name.into(), text, line_starts: OnceLock::new(), is_ascii: OnceLock::new() }))
+        Self(Arc::new(Text {
+            name: name.into(),
+            text,
+            line_starts: OnceLock::new(),
+            is_ascii: OnceLock::new(),
+        }))
     }
 
     pub fn name(&self) -> &str {

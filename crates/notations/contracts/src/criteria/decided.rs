@@ -83,7 +83,9 @@ fn decision(expr: &Expr, conditions: &mut Vec<Arc<Expr>>) -> Decision {
             Decision::Or(vec![not(decision(a, conditions)), decision(b, conditions)])
         }
         _ => {
-            let find = |wanted: &Expr| conditions.iter().take(MAX_TERMS).position(|known| **known == *wanted);
+            let find = |wanted: &Expr| {
+                conditions.iter().take(MAX_TERMS).position(|known| **known == *wanted)
+            };
             let opposite =
                 || matches!(expr, Expr::Compare(..)).then(|| find(&expr.clone().negated()));
             match (find(expr), opposite().flatten()) {
