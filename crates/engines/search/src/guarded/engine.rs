@@ -255,8 +255,11 @@ impl<'a> Engine<'a> {
     pub(super) fn glance(&mut self, goals: &[usize]) {
         /// A condition that reads no more variables than this is cheap enough for the solver.
         const FEW_VARIABLES: usize = 12;
+        /// Looking through so few states for every goal is cheaper than starting the prover.
+        const FEW_STATES: usize = 4096;
         self.probe();
-        self.scan(&self.unsettled(goals), GLANCE_WORK);
+        let is_small = self.whole_space().is_some_and(|space| space.len() <= FEW_STATES);
+        self.scan(&self.unsettled(goals), if is_small { usize::MAX } else { GLANCE_WORK });
         for goal in self.unsettled(goals) {
             self.start_prover();
             let Some(prover) = &self.prover else { continue };
