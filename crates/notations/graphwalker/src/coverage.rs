@@ -127,7 +127,7 @@ impl Coverage<'_> {
                 elements.iter().all(|&element| walk.visit(element).is_ok())
             })
         };
-        let mut round = postman::round(catalogue, &targets, &usable, longest);
+        let mut round = postman::round(catalogue, &targets, &usable, longest, self.options.seed);
         if !(is_tour && is_allowed(&round.walks)) {
             analysis.decide(&targets);
             let (asked, reach) = (targets.len(), |goal| analysis.engine.reach(goal));
@@ -136,7 +136,7 @@ impl Coverage<'_> {
                 graph
                     .edges()
                     .for_each(|edge| usable[edge] &= !matches!(reach(edge), Reach::Impossible));
-                round = postman::round(catalogue, &targets, &usable, longest);
+                round = postman::round(catalogue, &targets, &usable, longest, self.options.seed);
             }
             if !(is_tour && is_allowed(&round.walks)) {
                 let aim = Aim {

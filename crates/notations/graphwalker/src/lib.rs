@@ -23,7 +23,7 @@ use specwalk_core::{Command, Criterion, Format, Notation, Setting};
 
 const START: &str = "start-element";
 const UNBLOCK: &str = "unblock";
-const WALK: &str = "walk";
+const PICK: &str = "pick";
 
 const WALKING: &[Command] = &[Command::Generate, Command::Cover, Command::Path];
 
@@ -61,7 +61,7 @@ pub const NOTATIONS: &[Notation] = &[Notation {
             commands: Command::ALL,
         },
         Setting {
-            name: WALK,
+            name: PICK,
             value: Some("N|all"),
             summary: "Which of several tests GraphWalker's and AltWalker's formats hold",
             commands: WALKING,

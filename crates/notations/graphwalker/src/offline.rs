@@ -48,13 +48,13 @@ pub(crate) fn write(
 /// These formats cannot say where a test ends, so joining two would give a walk that the model forbids.
 fn chosen<'a>(tests: &'a [Test], options: &Options) -> Result<&'a [Test]> {
     let count = names::count(tests.len(), "test");
-    match options.settings.get::<String>(crate::WALK)?.as_deref() {
+    match options.settings.get::<String>(crate::PICK)?.as_deref() {
         None if tests.len() > 1 => Err(Diagnostic::error(
             "option",
             format!("this suite has {count}, and the format holds one walk"),
         )
         .help(
-            "pick one with `--walk 1`, or give `--walk all` if the start element resets the system",
+            "choose one with `--pick 1`, or give `--pick all` if the start element resets the system",
         )
         .into()),
         None | Some("all") => Ok(tests),

@@ -14,6 +14,8 @@ struct Drawn<'a> {
     graph: &'a Graph,
     pairs: bool,
     usable: &'a [bool],
+    /// Orders the ways out of a vertex. With 0 they stay as the file has them.
+    seed: u64,
 }
 
 const NONE: u64 = u64::MAX;
@@ -28,9 +30,11 @@ impl System for Drawn<'_> {
     }
 
     fn successors(&self, state: &[u64], out: &mut Successors) {
-        for next in
-            self.graph.after(element(state[0])).into_iter().filter(|&next| self.usable[next])
-        {
+        let mut ways = self.graph.after(element(state[0]));
+        if self.seed != 0 {
+            fastrand::Rng::with_seed(self.seed.rotate_left(32) ^ state[0]).shuffle(&mut ways);
+        }
+        for next in ways.into_iter().filter(|&next| self.usable[next]) {
             let target = self.graph.elements[next].target;
             let edge = if self.pairs && target.is_some() { next as u64 } else { NONE };
             out.push(next as u32, &[target.unwrap_or(next) as u64, edge]);
@@ -39,8 +43,8 @@ impl System for Drawn<'_> {
 }
 
 /// The states are no more than the elements, so the user's budgets do not apply.
-fn space(graph: &Graph, pairs: bool, usable: &[bool]) -> Space {
-    Search::new(&Drawn { graph, pairs, usable }, &Options::default()).with_edges().run()
+fn space(graph: &Graph, pairs: bool, usable: &[bool], seed: u64) -> Space {
+    Search::new(&Drawn { graph, pairs, usable, seed }, &Options::default()).with_edges().run()
 }
 
 fn arcs(space: &Space) -> impl Iterator<Item = (StateId, Edge)> {
@@ -52,7 +56,7 @@ fn arcs(space: &Space) -> impl Iterator<Item = (StateId, Edge)> {
 pub(crate) fn connected(graph: &Graph) -> Vec<bool> {
     let open: Vec<bool> = (0..graph.elements.len()).map(|element| graph.is_open(element)).collect();
     let mut connected = vec![false; open.len()];
-    for (_, edge) in arcs(&space(graph, false, &open)) {
+    for (_, edge) in arcs(&space(graph, false, &open, 0)) {
         graph.hop(edge.label as usize).for_each(|element| connected[element] = true);
     }
     connected
@@ -73,10 +77,11 @@ pub(crate) fn round(
     targets: &[usize],
     usable: &[bool],
     longest: Option<usize>,
+    seed: u64,
 ) -> Round {
     let graph = catalogue.graph;
     let pairs = targets.iter().any(|&target| catalogue.criterion(target) == PAIRS);
-    let space = space(graph, pairs, usable);
+    let space = space(graph, pairs, usable, seed);
     let met = |from: StateId, edge: Edge| {
         let earlier = element(space.state(from)[1]);
         graph.hop(edge.label as usize).flat_map(move |next| catalogue.met_by(earlier, next))

@@ -24,6 +24,8 @@ type Condition = Result<Term, Opaque>;
 /// The largest integer that may be written.
 pub(super) const LARGEST: i64 = 10_000_000_000_000;
 const MAX_CASES: usize = 4096;
+/// What terms can hold.
+const MAX_MAGNITUDE: i128 = 1 << 100;
 
 pub(super) fn integer(value: &Js) -> Option<i64> {
     let Js::Number(number) = *value else { return None };
@@ -305,7 +307,12 @@ impl<'a> Execution<'a> {
             return self.opaque(&[left, right], "mixes a whole number that varies with another kind of value, or with one over 10^13");
         };
         let (least, most) = terms.bounds(b);
+        let [x, y] = [terms.bounds(a), (least, most)].map(|(low, high)| low.abs().max(high.abs()));
+        let size = if operator == Binary::Mul { x.saturating_mul(y) } else { x + y };
         match operator {
+            _ if size >= MAX_MAGNITUDE => {
+                self.opaque(&[], "multiplies too many numbers that have no bound")
+            }
             Binary::Add => Symbolic::Integer(terms.add(a, b)),
             Binary::Sub => Symbolic::Integer(terms.sub(a, b)),
             Binary::Mul => Symbolic::Integer(terms.mul(a, b)),

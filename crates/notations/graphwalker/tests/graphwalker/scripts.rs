@@ -57,7 +57,10 @@ fn what_is_not_supported_is_refused_by_name() {
 
 #[test]
 fn what_no_guard_reads_may_be_anything() {
-    let model = model("total = 0; log = ''", &[("e a a", "", "total += 0.25; log += total")]);
+    let model = model(
+        "total = 0; log = ''; n = 1",
+        &[("e a a", "", "total += 0.25; log += total; n += n * n * n")],
+    );
     let report = generate(&*model, &["all-edges"]);
     assert_eq!(report.tests[0].steps[1].expect.values["log"], "0.25");
 }

@@ -33,6 +33,16 @@ fn a_tour_without_guards_is_shortest_and_does_not_restart() {
 }
 
 #[test]
+fn another_seed_gives_another_tour_as_short() {
+    let model = model("", &["p a a", "q a a", "r a a", "s a a"].map(|ends| (ends, "", "")));
+    let tour = |seed| {
+        model.generate(&["all-edges"], Vec::new(), &Options { seed, ..Options::default() }).unwrap()
+    };
+    assert_ne!(actions(&tour(0).tests[0]), actions(&tour(1).tests[0]));
+    assert_eq!(tour(1).summary.steps, 9);
+}
+
+#[test]
 fn pairs_that_the_data_forbids_are_infeasible() {
     let edges = [("on a a", "!lit", "lit = true"), ("off a a", "lit", "lit = false")];
     let report = generate(&*model("lit = false", &edges), &["all-edge-pairs"]);
@@ -76,9 +86,9 @@ fn several_walks_are_joined_only_on_request() {
     let lines = |options| {
         written(&*model, "graphwalker", &report, &options).map(|text| text.lines().count())
     };
-    assert!(lines(Options::default()).unwrap_err().to_string().contains("--walk"));
-    assert_eq!([lines(set("walk", "2")).unwrap(), lines(set("walk", "all")).unwrap()], [3, 6]);
-    assert!(lines(set("walk", "3")).is_err());
+    assert!(lines(Options::default()).unwrap_err().to_string().contains("--pick"));
+    assert_eq!([lines(set("pick", "2")).unwrap(), lines(set("pick", "all")).unwrap()], [3, 6]);
+    assert!(lines(set("pick", "3")).is_err());
 }
 
 #[test]
