@@ -27,9 +27,7 @@ def main(env: Env) -> None:
                 finished = [finished[0] + rows, finished[1] + peer.rows]
                 beaten += rows < peer.rows
         print(f"| {' | '.join(cells)} |", flush=True)
-    print(
-        f"\nWhere PICT finishes: {finished[0]} rows to its {finished[1]}, fewer on {beaten}."
-    )
+    print(f"\nWhere PICT finishes: {finished[0]} rows to its {finished[1]}, fewer on {beaten}.")
     for effort, total in totals.items():
         print(f"{effort}: {total} rows, {total / sum(best.values()):.3f} times the best known.")
     print(f"At most {megabytes:.0f} MB.")

@@ -58,7 +58,7 @@ def savings(env: Env, project: Path) -> Iterator[Path]:
     python = pip("workbooks", "xlrd", "openpyxl", "odfpy") / "python"
     run(python, "-c", RESAVE, project / "classification.xls", copy / "saved")
     env.specwalk("generate", project, "-o", copy / "written.xlsx")
-        env.specwalk("generate", copy, "--format=xlsx", "-o", copy / "classification.xls", code=2)
+    env.specwalk("generate", copy, "--format=xlsx", "-o", copy / "classification.xls", code=2)
     yield from (copy / name for name in ["saved.ods", "saved.xlsx", "written.xlsx"])
 
 
