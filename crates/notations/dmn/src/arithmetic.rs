@@ -83,7 +83,8 @@ pub fn parse(text: &str) -> Option<BigDecimal> {
     let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let unsigned = digits.strip_prefix(['-', '+']).unwrap_or(digits);
     let plain = unsigned.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    let small = text.len() <= 1000 && exponent.parse::<i16>().is_ok();
+    // Room for any number in plain digits.
+    let small = text.len() as i64 <= 2 * MAX_EXPONENT && exponent.parse::<i16>().is_ok();
     round((plain && small).then(|| text.parse().ok())??, DIGITS)
 }
 

@@ -73,7 +73,7 @@ fn targets(plan: &mut Plan, kept: &[Run]) -> Vec<Target> {
     for need in 0..plan.needs.len() {
         let goals: Vec<usize> =
             plan.needs[need].goals.iter().copied().filter(|&goal| !met[goal]).collect();
-        if !goals.iter().all(|&goal| matches!(plan.settle(goal), Found::Inputs(_))) {
+        if goals.iter().any(|&goal| matches!(plan.settle(goal), Found::Impossible(_))) {
             continue;
         }
         for mut goal in goals {

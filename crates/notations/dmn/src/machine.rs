@@ -96,7 +96,9 @@ impl Definitions {
         for (index, (decision, own)) in self.decisions.iter().zip(&run.decisions).enumerate() {
             let name = &decision.name;
             outcome.values.insert(name.clone(), own.result(decision));
-            outcome.place = Some(decision.place.clone());
+            if decision.table().is_some() || outcome.place.is_none() {
+                outcome.place = Some(decision.place.clone());
+            }
             if let Some(fault) = &own.fault {
                 outcome.story.push(format!("{name}: fails, as {fault}"));
             } else if let Some(table) = decision.table() {

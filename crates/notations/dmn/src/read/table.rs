@@ -143,6 +143,12 @@ impl<'a, 'x> Reading<'a, 'x> {
                 };
                 scope.infer(name, kind, matches!(shape, Shape::Simple { whole: true, .. }));
             }
+            // An input is whole only if no column says that it has fractions.
+            if let (Some(input), Shape::Simple { whole: false, .. }) =
+                (scope.inputs.get_mut(name), &shape)
+            {
+                input.whole &= input.declared;
+            }
             scope.expect(&syntax, None)
         })?;
         let tested = |cell: Node| !matches!(text::of(cell).trim(), "" | "-");

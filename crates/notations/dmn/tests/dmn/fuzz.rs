@@ -76,15 +76,14 @@ fn mutated_models_and_tests_never_panic() {
     let (shipping, mut read) = (load(SHIPPING), 0);
     for seed in 0..rounds(400) {
         let rng = &mut fastrand::Rng::with_seed(seed);
-        if let Ok(model) = load_with(&mutate([SHIPPING, DISCOUNT][rng.usize(..2)], rng), &options) {
+        let xml = mutate([SHIPPING, DISCOUNT][rng.usize(..2)], rng);
+        if let Ok(model) = load_with(&xml, &options) {
             read += 1;
             model.check(&[], &options).unwrap();
             model.pictures(&[], &options).unwrap();
             let report = model.generate(ALL, Vec::new(), &options).unwrap();
-            assert!(
-                report.diagnostics.iter().all(|own| own.code != "wrong-expectation"),
-                "seed {seed}"
-            );
+            let wrong = report.diagnostics.iter().find(|own| own.code == "wrong-expectation");
+            assert_eq!(wrong.map(ToString::to_string), None, "seed {seed}\n{xml}");
         }
         let reader = Reader::default().with_text("t.xml", mutate(SHIPPING_TESTS, rng));
         if let Ok(tests) = shipping.read_tests(Path::new("t.xml"), &reader) {

@@ -35,6 +35,16 @@ fn camunda_names_inputs_by_column_and_results_by_output_or_id() {
 }
 
 #[test]
+fn an_input_is_whole_only_if_no_column_gives_it_fractions() {
+    let typed = |kind: &str| {
+        table("FIRST", "x => o", &["(1..2) => 1"])
+            .replace("<inputExpression>", &format!("<inputExpression typeRef='{kind}'>"))
+    };
+    let model = load(&model("", &[("A", typed("long")), ("B", typed("double"))]));
+    assert_eq!(path(&*model, "B = 1").name(), "covered");
+}
+
+#[test]
 fn only_camunda_lets_a_column_read_an_undeclared_input_beside_declared_ones() {
     let xml = one("Season: string", "FIRST", "season => o", &["\"fall\" => 1"]);
     assert!(refusal(&xml).contains("did you mean `Season`?"));

@@ -122,6 +122,13 @@ fn an_empty_value_with_no_type_is_null() {
 }
 
 #[test]
+fn a_result_too_large_for_json_is_expected_as_its_digits() {
+    let report = generate(&*load(&model("", &[("D", literal("10 ** 2000"))])), &["rows"]);
+    assert_eq!(report.tests[0].steps[0].expect.values["D"], format!("1{}", "0".repeat(2000)));
+    assert!(report.diagnostics.is_empty());
+}
+
+#[test]
 fn only_collect_may_list_its_hits_in_any_order() {
     let tests = "x,expect D\n1,\"[0.33333333333, 2]\"\n";
     for (policy, findings) in [("COLLECT", 0), ("RULE ORDER", 1)] {
