@@ -11,5 +11,5 @@ mod solver;
 mod term;
 
 pub use relation::{Relation, Side};
-pub use solver::{Answer, Assignment, Objective, Solver};
+pub use solver::{Answer, Assignment, Method, Objective, Solver};
 pub use term::{Node, Term, Terms, Var, Variable};

@@ -256,19 +256,24 @@ impl Terms {
     }
 
     pub fn operands(&self, term: Term) -> Vec<Term> {
+        let mut all = Vec::new();
+        self.each_operand(term, |operand| all.push(operand));
+        all
+    }
+
+    #[inline]
+    pub fn each_operand(&self, term: Term, mut visit: impl FnMut(Term)) {
         match *self.node(term) {
-            Node::Const(_) | Node::Var(_) => Vec::new(),
-            Node::Not(a) => vec![a],
-            Node::And(ref all) | Node::Or(ref all) => all.to_vec(),
-            Node::Ite(a, b, c) => vec![a, b, c],
-            Node::Sum(_, ref parts) => parts.iter().map(|&(_, term)| term).collect(),
+            Node::Const(_) | Node::Var(_) => {}
+            Node::Not(a) => visit(a),
+            Node::And(ref all) | Node::Or(ref all) => all.iter().copied().for_each(visit),
+            Node::Ite(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Node::Sum(_, ref parts) => parts.iter().for_each(|&(_, term)| visit(term)),
             Node::Eq(a, b)
             | Node::Le(a, b)
             | Node::Mul(a, b)
             | Node::Div(a, b)
-            | Node::Rem(a, b) => {
-                vec![a, b]
-            }
+            | Node::Rem(a, b) => [a, b].into_iter().for_each(visit),
         }
     }
 

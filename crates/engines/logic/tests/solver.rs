@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use specwalk_core::Options;
-use specwalk_logic::{Answer, Assignment, Objective, Solver, Term, Terms, Var};
+use specwalk_logic::{Answer, Assignment, Method, Objective, Solver, Term, Terms, Var};
 
 fn number(t: &mut Terms, rng: &mut Rng, depth: u32) -> Term {
     if depth == 0 || rng.u8(..5) == 0 {
@@ -60,7 +60,8 @@ fn truth_table(terms: &Terms) -> Vec<Vec<i128>> {
 #[test]
 fn answers_optima_and_cores_agree_with_brute_force() {
     let (mut solved, mut refuted) = (0, 0);
-    for seed in 0..1000 {
+    let rounds = std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(0, |n| n.parse().unwrap());
+    for seed in 0..1500.max(rounds) {
         let rng = &mut Rng::with_seed(seed);
         let mut terms = Terms::default();
         for span in [if seed % 2 == 0 { 70 } else { 12 }, rng.i64(0..6), rng.i64(1..4)] {
@@ -86,7 +87,8 @@ fn answers_optima_and_cores_agree_with_brute_force() {
                 .min()
         };
 
-        let mut solver = Solver::new(&Options::default());
+        let methods = [Method::Sat, Method::NarrowingOnly, Method::Automatic];
+        let mut solver = Solver::new(&Options::default()).using(methods[seed as usize % 3]);
         solver.assert(conditions[0]);
         for _ in 0..5 {
             let assumed: Vec<Term> =

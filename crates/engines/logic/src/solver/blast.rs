@@ -21,6 +21,8 @@ pub struct Blaster {
     order: Vec<Term>,
     thresholds: FxHashMap<Term, BTreeMap<i128, Lit>>,
     equalities: FxHashMap<(Term, i128), Lit>,
+    /// If there is such a set, a term outside it is taken for a free variable.
+    opened: Option<FxHashSet<Term>>,
 }
 
 impl Blaster {
@@ -31,7 +33,17 @@ impl Blaster {
             order: Vec::new(),
             thresholds: FxHashMap::default(),
             equalities: FxHashMap::default(),
+            opened: None,
         }
+    }
+
+    /// A circuit that allows all that the terms do, and more: it knows only the `opened` ones.
+    pub fn relaxed(monitor: Monitor, opened: FxHashSet<Term>) -> Self {
+        Self { opened: Some(opened), ..Self::new(monitor) }
+    }
+
+    fn is_open(&self, term: Term) -> bool {
+        self.opened.as_ref().is_none_or(|opened| opened.contains(&term))
     }
 
     /// Builds what `roots` need. False if that takes more than `max_gates`.
@@ -44,7 +56,7 @@ impl Blaster {
         let mut pending: Vec<Term> = roots.collect();
         let mut missing = FxHashSet::default();
         while let Some(term) = pending.pop() {
-            if !self.words.contains_key(&term) && missing.insert(term) {
+            if !self.words.contains_key(&term) && missing.insert(term) && self.is_open(term) {
                 pending.extend(terms.operands(term));
             }
         }
@@ -80,8 +92,25 @@ impl Blaster {
         bits.fold(sign, |value, bit| 2 * value + i128::from(bit))
     }
 
+    /// Finds the best solution, or the assumptions that rule one out. `None` if it gave up.
+    pub fn best(
+        &mut self,
+        assumptions: &[Term],
+        objectives: &[Objective],
+        conflicts: u64,
+    ) -> Option<Result<(), Vec<Term>>> {
+        let assumed: Vec<_> = assumptions.iter().map(|&term| self.truth(term)).collect();
+        let wishes: Vec<_> = objectives.iter().flat_map(|&o| self.wishes(o)).collect();
+        let sat = &mut self.circuit.sat;
+        if sat.best(&assumed, &wishes, conflicts)? {
+            return Some(Ok(()));
+        }
+        let blamed = assumptions.iter().zip(assumed).filter(|&(_, lit)| sat.blames(lit));
+        Some(Err(blamed.map(|(&term, _)| term).collect()))
+    }
+
     /// The bits that an objective would like, the weightiest first.
-    pub fn wishes(&self, objective: Objective) -> impl Iterator<Item = Lit> + use<> {
+    fn wishes(&self, objective: Objective) -> impl Iterator<Item = Lit> + use<> {
         let word = &self.words[&objective.term()];
         let top = word.len() - 1;
         let wanted = match objective {
@@ -101,6 +130,7 @@ impl Blaster {
         let word = match *terms.node(term) {
             Node::Const(value) => self.circuit.constant(value),
             Node::Var(_) => self.variable(low, high, size),
+            _ if !self.is_open(term) => self.variable(low, high, size),
             Node::Not(a) => vec![!self.truth(a), no],
             Node::And(ref all) => {
                 let all: Word = all.iter().map(|&a| self.truth(a)).collect();
@@ -161,7 +191,7 @@ impl Blaster {
             return known;
         }
         let lit = match *terms.node(term) {
-            Node::Ite(condition, a, b) if depth > 0 => {
+            Node::Ite(condition, a, b) if depth > 0 && self.is_open(term) => {
                 let [a, b] = [a, b].map(|branch| self.at_most(terms, branch, limit, depth - 1));
                 let condition = self.truth(condition);
                 self.circuit.ite(condition, a, b)
@@ -189,7 +219,7 @@ impl Blaster {
             return known;
         }
         let lit = match *terms.node(term) {
-            Node::Ite(condition, a, b) if depth > 0 => {
+            Node::Ite(condition, a, b) if depth > 0 && self.is_open(term) => {
                 let [a, b] = [a, b].map(|branch| self.equals(terms, branch, value, depth - 1));
                 let condition = self.truth(condition);
                 self.circuit.ite(condition, a, b)

@@ -6,16 +6,22 @@ mod narrow;
 mod sat;
 mod smtlib;
 
-use rustc_hash::FxHashMap;
-use specwalk_core::{Budget, Limit, Options, names};
+use rustc_hash::{FxHashMap, FxHashSet};
+use specwalk_core::{Budget, Limit, Monitor, Options, names};
 
 use self::blast::Blaster;
-use self::narrow::Narrowed;
+use self::narrow::{Narrowed, Narrower};
 use self::smtlib::Script;
 use crate::{Node, Term, Terms, Var};
 
 /// About a gigabyte of clauses.
 const MAX_GATES: usize = 4_000_000;
+/// SAT is as quick as narrowing where no variable has this many values.
+const WIDE_RANGE: u64 = 64;
+/// Narrowing hands a query over after this many conflicts.
+const NARROWING_CONFLICTS: u64 = 300;
+/// How often a relaxed circuit is tried before the whole one.
+const RELAXATIONS: usize = 5;
 
 /// Answers questions about the terms of one [`Terms`], which may grow between calls.
 ///
@@ -39,6 +45,11 @@ const MAX_GATES: usize = 4_000_000;
 /// ```
 pub struct Solver {
     budget: Budget,
+    monitor: Monitor,
+    method: Method,
+    narrower: Narrower,
+    /// How many queries narrowing has settled, less four for each that it gave up on.
+    credit: i64,
     asserted: Vec<Term>,
     /// How many of `asserted` the circuit holds.
     blasted: usize,
@@ -46,6 +57,18 @@ pub struct Solver {
     /// The evaluator's value of each term in the circuit, by the term's number.
     values: Vec<i128>,
     script: Option<Script>,
+}
+
+/// How a solver goes about a query. Every method gives answers that are right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Narrowing first if some variable has a wide range, and otherwise SAT alone.
+    Automatic,
+    /// For many queries that each rest on a small part of the terms.
+    NarrowingFirst,
+    /// For attempts that are not worth building a circuit for.
+    NarrowingOnly,
+    Sat,
 }
 
 #[derive(Clone, Debug)]
@@ -79,12 +102,21 @@ impl Solver {
     pub fn new(options: &Options) -> Self {
         Self {
             budget: options.budget,
+            monitor: options.monitor.clone(),
+            method: Method::Automatic,
+            narrower: Narrower::default(),
+            credit: 16,
             asserted: Vec::new(),
             blasted: 0,
             blaster: Blaster::new(options.monitor.clone()),
             values: Vec::new(),
             script: None,
         }
+    }
+
+    pub fn using(mut self, method: Method) -> Self {
+        self.method = method;
+        self
     }
 
     /// Makes the solver write its work down: see [`smtlib`](Self::smtlib).
@@ -118,9 +150,14 @@ impl Solver {
         assumptions: &[Term],
         objectives: &[Objective],
     ) -> Answer {
-        let answer = match narrow::solve(terms, &self.asserted, assumptions, objectives) {
+        let answer = match self.narrow(terms, assumptions, objectives) {
             Narrowed::Solved(found) => Answer::Sat(found),
-            Narrowed::Empty => Answer::Unsat(assumptions.to_vec()),
+            Narrowed::Empty(core) => Answer::Unsat(
+                assumptions.iter().copied().filter(|term| core.contains(term)).collect(),
+            ),
+            Narrowed::Open if self.method == Method::NarrowingOnly => Answer::Unknown(
+                self.monitor.stopped().unwrap_or_else(|| self.budget.conflicts_limit()),
+            ),
             Narrowed::Open => self.search(terms, assumptions, objectives),
         };
         if let Some(script) = &mut self.script {
@@ -143,7 +180,70 @@ impl Solver {
         core
     }
 
+    fn narrow(
+        &mut self,
+        terms: &Terms,
+        assumptions: &[Term],
+        objectives: &[Objective],
+    ) -> Narrowed {
+        let is_wide = || terms.variables().iter().any(|v| v.high.abs_diff(v.low) >= WIDE_RANGE);
+        let conflicts = match self.method {
+            _ if self.monitor.stopped().is_some() => return Narrowed::Open,
+            Method::NarrowingOnly => self.budget.conflicts,
+            Method::Sat => return Narrowed::Open,
+            _ if self.credit < 0 => return Narrowed::Open,
+            Method::Automatic if !is_wide() => return Narrowed::Open,
+            _ => NARROWING_CONFLICTS.min(self.budget.conflicts / 8),
+        };
+        let constraints = [&self.asserted, assumptions].concat();
+        let mut narrowed = self.narrower.solve(terms, &constraints, objectives, &[], conflicts);
+        if matches!(narrowed, Narrowed::Open) && self.method != Method::NarrowingOnly {
+            narrowed = self.relax(terms, &constraints, objectives, conflicts);
+        }
+        self.credit += if matches!(narrowed, Narrowed::Open) { -4 } else { 1 };
+        narrowed
+    }
+
+    /// Gives SAT just the terms that narrowing got stuck in, and leaves the rest free. No solution
+    /// is better than the best of those, so one that narrowing then completes is the best of all.
+    fn relax(
+        &mut self,
+        terms: &Terms,
+        constraints: &[Term],
+        objectives: &[Objective],
+        conflicts: u64,
+    ) -> Narrowed {
+        let mut opened = FxHashSet::default();
+        for _ in 0..RELAXATIONS {
+            let known = opened.len();
+            opened.extend(self.narrower.visited());
+            if opened.len() == known || 2 * opened.len() > terms.size() {
+                break;
+            }
+            let mut blaster = Blaster::relaxed(self.monitor.clone(), opened.clone());
+            let roots = constraints.iter().copied().chain(objectives.iter().map(|o| o.term()));
+            if !blaster.add(terms, roots, MAX_GATES) {
+                break;
+            }
+            match blaster.best(constraints, objectives, self.budget.conflicts / 8) {
+                Some(Ok(())) => {}
+                Some(Err(core)) => return Narrowed::Empty(core),
+                None => break,
+            }
+            let best: Vec<i128> = objectives.iter().map(|o| blaster.value(o.term())).collect();
+            let completed =
+                self.narrower.solve(terms, constraints, objectives, &best, 4 * conflicts);
+            if matches!(completed, Narrowed::Solved(_)) {
+                return completed;
+            }
+        }
+        Narrowed::Open
+    }
+
     fn search(&mut self, terms: &Terms, assumptions: &[Term], objectives: &[Objective]) -> Answer {
+        if let Some(limit) = self.monitor.stopped() {
+            return Answer::Unknown(limit);
+        }
         let fresh = &self.asserted[self.blasted..];
         let roots = fresh.iter().chain(assumptions).copied();
         if !self.blaster.add(terms, roots.chain(objectives.iter().map(|o| o.term())), MAX_GATES) {
@@ -155,16 +255,13 @@ impl Solver {
         }
         self.blasted = self.asserted.len();
 
-        let assumed: Vec<_> = assumptions.iter().map(|&term| self.blaster.truth(term)).collect();
-        let wishes: Vec<_> = objectives.iter().flat_map(|&o| self.blaster.wishes(o)).collect();
-        let sat = &mut self.blaster.circuit.sat;
-        match sat.best(&assumed, &wishes, self.budget.conflicts) {
-            Some(true) => self.confirm(terms, assumptions),
-            Some(false) => {
-                let blamed = assumptions.iter().zip(assumed).filter(|&(_, lit)| sat.blames(lit));
-                Answer::Unsat(blamed.map(|(&term, _)| term).collect())
+        match self.blaster.best(assumptions, objectives, self.budget.conflicts) {
+            Some(Ok(())) => self.confirm(terms, assumptions),
+            Some(Err(core)) => Answer::Unsat(core),
+            None => {
+                let stopped = self.blaster.circuit.sat.stopped();
+                Answer::Unknown(stopped.unwrap_or_else(|| self.budget.conflicts_limit()))
             }
-            None => Answer::Unknown(sat.stopped().unwrap_or_else(|| self.budget.conflicts_limit())),
         }
     }
 
@@ -190,12 +287,12 @@ impl Solver {
 }
 
 impl Assignment {
-    /// A variable that the solver has not met has its lowest value.
+    /// A variable that the answer does not rest on has its lowest value.
     pub fn value(&self, var: Var) -> i64 {
         self.values[var.0 as usize]
     }
 
-    /// `None` for a variable that the solver has not met, which may have any value.
+    /// `None` for a variable that the answer does not rest on, which may have any value.
     pub fn get(&self, var: Var) -> Option<i64> {
         self.chosen[var.0 as usize].then(|| self.value(var))
     }
