@@ -53,10 +53,13 @@ pub struct Demands {
     pub goals: Vec<Goal>,
     /// Whether some row had more than [`MAX_PATHS`].
     pub thinned: bool,
+    /// Whether each goal for a row makes that row apply.
+    pub fire_rows: bool,
 }
 
 pub fn demands(spec: &Spec, table: &Table, criterion: &str) -> Demands {
-    let mut all = Demands::default();
+    let mut all =
+        Demands { fire_rows: matches!(criterion, "bounds" | "rows"), ..Demands::default() };
     // The second row of a defined condition is the same decision as the first.
     let decisions =
         table.live_rows().take(if table.kind == TableKind::Definition { 1 } else { usize::MAX });

@@ -1,5 +1,7 @@
 //! The requirements of some criteria, each solved, and which steps meet them.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use specwalk_core::{Diagnostic, Limit, Requirement, Severity, Test, Verdict, names};
 
@@ -11,6 +13,8 @@ use crate::pictures;
 use crate::reach::{Prover, Reach, Search, Vector};
 use crate::spec::{Row, Spec};
 
+static ALWAYS: Expr = Expr::TRUE;
+
 pub struct Plan<'a> {
     pub reach: &'a Reach<'a>,
     pub needs: Vec<Need<'a>>,
@@ -19,6 +23,8 @@ pub struct Plan<'a> {
     pub defects: Vec<Diagnostic>,
     pub smtlib: String,
     thinned: bool,
+    /// Runs of targets, each with a guard that all of them imply.
+    groups: Vec<(&'a Expr, Range<usize>)>,
 }
 
 /// A requirement. The ways of its demand are indices of targets.
@@ -70,8 +76,15 @@ impl<'a> Plan<'a> {
             defects.iter_mut().for_each(|defect| defect.severity = Severity::Warning);
         }
         defects.extend(check::initial_values(reach));
-        let mut plan =
-            Self { reach, needs: Vec::new(), targets: Vec::new(), defects, smtlib, thinned: false };
+        let mut plan = Self {
+            reach,
+            needs: Vec::new(),
+            targets: Vec::new(),
+            defects,
+            smtlib,
+            thinned: false,
+            groups: Vec::new(),
+        };
 
         // Each job has its own solver, so that a criterion gives the same vectors in any company.
         let jobs: Vec<(&str, usize)> =
@@ -93,6 +106,14 @@ impl<'a> Plan<'a> {
         for ((criterion, table), (demands, targets, smtlib)) in jobs.into_iter().zip(solved) {
             for mut demand in demands.demands {
                 demand.ways.iter_mut().flatten().for_each(|target| *target += plan.targets.len());
+                let row = demand.row.filter(|_| demands.fire_rows);
+                let guard = row.map_or(&ALWAYS, |row| &spec.tables[table].rows[row].guard);
+                for &target in demand.ways.iter().flatten() {
+                    match plan.groups.last_mut() {
+                        Some((last, range)) if std::ptr::eq(*last, guard) => range.end = target + 1,
+                        _ => plan.groups.push((guard, target..target + 1)),
+                    }
+                }
                 plan.needs.push(Need { criterion, table, demand });
             }
             plan.targets.extend(targets);
@@ -108,8 +129,12 @@ impl<'a> Plan<'a> {
 
     /// Credits a step, which stands at a test and step, with the targets that it is first to meet.
     pub fn observe(&self, met: &mut Met, old: &[i64], new: &[i64], at: (usize, usize)) {
-        for (target, met) in self.targets.iter().zip(&mut met.0).filter(|(_, met)| met.is_none()) {
-            *met = target.is_met(old, new).then_some(at);
+        for (guard, range) in &self.groups {
+            let targets = self.targets[range.clone()].iter().zip(&mut met.0[range.clone()]);
+            let mut open = targets.filter(|(_, met)| met.is_none()).peekable();
+            if open.peek().is_some() && guard.holds(old, new) {
+                open.for_each(|(target, met)| *met = target.is_met(old, new).then_some(at));
+            }
         }
     }
 

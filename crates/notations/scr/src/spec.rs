@@ -195,7 +195,10 @@ impl Spec {
     /// Computes the values of tables in `new`, which holds the new inputs.
     pub fn advance_tables(&self, order: &[usize], old: &[i64], new: &mut [i64]) {
         for table in order.iter().map(|&table| &self.tables[table]) {
-            new[table.variable] = self.result(table, old, new);
+            let same = |&(read, _): &(VarId, Time)| old[read] == new[read];
+            let untouched = !table.has_memory() && table.reads.iter().all(same);
+            new[table.variable] =
+                if untouched { old[table.variable] } else { self.result(table, old, new) };
         }
     }
 

@@ -60,15 +60,22 @@ impl<'a> Explicit<'a> {
         let fan_out = if spec.simultaneous { combinations } else { choices.iter().sum() }.max(1);
         let size = spec.tables.iter().map(Table::size).sum::<usize>() + 4 * spec.variables.len();
         let work = options.budget.states.saturating_mul(WORK_PER_STATE);
-        // Small budgets are taken at their word, however large the tables are.
-        let allowance = (work.max(1 << 26) / fan_out / (size + 40)).min(options.budget.states);
-        // An input that moves a little at a time usually gets everywhere in the end.
-        let roams = |(&input, &own): (&VarId, &usize)| match spec.domain(input).size() {
-            size if size <= 1 << 20 && own > 2 => size as usize,
-            _ => own.max(1),
+        // Each limit on an input is evaluated twice for each bit of the input's range.
+        let limits = spec.inputs.iter().zip(&machine.limits);
+        let halving = |(&input, limits): (&VarId, &Vec<usize>)| {
+            let parts: usize =
+                limits.iter().map(|&i| spec.assumptions[i].condition.parts().count()).sum();
+            16 * parts * spec.domain(input).size().ilog2() as usize
         };
-        let expected =
-            spec.inputs.iter().zip(&choices).map(roams).fold(1usize, usize::saturating_mul);
+        let cost = fan_out * (size + 40) + limits.clone().map(halving).sum::<usize>();
+        // Small budgets are taken at their word, however large the tables are.
+        let allowance = (work.max(1 << 26) / cost).min(options.budget.states);
+        // An input that moves a little at a time usually gets everywhere in the end.
+        let roams = |((&input, limits), &own): ((&VarId, &Vec<usize>), &usize)| {
+            let gradual = limits.iter().any(|&index| spec.assumptions[index].two_state);
+            if gradual { spec.domain(input).size().min(1 << 40) as usize } else { own.max(1) }
+        };
+        let expected = limits.zip(&choices).map(roams).fold(1usize, usize::saturating_mul);
         let with_memory =
             if machine.stored.len() > spec.inputs.len() && expected > 1000 { 3 } else { 1 };
         if expected.saturating_mul(with_memory) > allowance {

@@ -18,7 +18,7 @@ mod run;
 mod steer;
 
 use specwalk_core::{Budget, Limit, Options};
-use specwalk_logic::Solver;
+use specwalk_logic::{Method, Solver};
 
 use self::diagram::Diagram;
 pub use self::explicit::Explicit;
@@ -134,7 +134,12 @@ impl<'a> Reach<'a> {
     fn solver_with(&self, parts: u64) -> Solver {
         let budget =
             Budget { conflicts: self.options.budget.conflicts / parts, ..self.options.budget };
-        let solver = Solver::new(&Options { budget, ..self.options.clone() });
+        let method = if parts == 1 || self.is_small() {
+            Method::NarrowingFirst
+        } else {
+            Method::NarrowingOnly
+        };
+        let solver = Solver::new(&Options { budget, ..self.options.clone() }).using(method);
         if self.recording { solver.recording() } else { solver }
     }
 

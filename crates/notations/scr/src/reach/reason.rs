@@ -71,7 +71,8 @@ impl Prover<'_> {
         let mut beneath = own;
         let mut opened = false;
         for _ in 0..MAX_LEVELS {
-            let Some((deeper, _)) = self.open(&beneath).and_then(|all| self.clash(&all, &context))
+            let Some((deeper, _)) =
+                self.open(&beneath, goal.two_state).and_then(|all| self.clash(&all, &context))
             else {
                 break;
             };
@@ -136,7 +137,7 @@ impl Prover<'_> {
     }
 
     /// The constraints with each plainly defined truth value replaced by its definition.
-    fn open(&mut self, all: &[Constraint]) -> Option<Vec<Constraint>> {
+    fn open(&mut self, all: &[Constraint], two_state: bool) -> Option<Vec<Constraint>> {
         let spec = self.slice.spec;
         let (mut opened, mut any) = (Vec::new(), false);
         for constraint in all {
@@ -160,7 +161,7 @@ impl Prover<'_> {
                 words: format!(
                     "{}{}",
                     self.quote(&part, false),
-                    if frame == 0 { " before" } else { "" }
+                    if two_state && frame == 1 { " afterwards" } else { "" }
                 ),
                 origin: Some((part, frame)),
             }));

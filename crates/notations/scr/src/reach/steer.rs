@@ -1,22 +1,24 @@
 //! Reaching a goal from a known run: the solver names input values that would do with that run's
 //! history, and the interpreter moves the inputs there, in the hope that the history survives.
 
-use specwalk_logic::{Answer, Objective, Term};
+use specwalk_logic::{Answer, Objective, Relation, Term};
 
 use super::explore::explore;
 use super::prover::{Prover, Step};
 use super::{Run, ramp};
-use crate::expr::VarId;
+use crate::expr::{Expr, VarId};
 use crate::goal::Goal;
 use crate::slice::Move;
 
-const MAX_QUERIES: usize = 60;
+const MAX_QUERIES: usize = 100;
+const MAX_DETOURS: usize = 6;
 const MAX_DRIVES: usize = 8;
 
 impl Prover<'_> {
     pub(super) fn steer(&mut self, goal: &Goal) -> Option<Step> {
         let found = self.steer_from_pool(goal);
-        if found.is_some() || std::mem::replace(&mut self.explored, true) {
+        if found.is_some() || !self.reach.is_small() || std::mem::replace(&mut self.explored, true)
+        {
             return found;
         }
         let walk =
@@ -29,44 +31,69 @@ impl Prover<'_> {
     }
 
     fn steer_from_pool(&mut self, goal: &Goal) -> Option<Step> {
+        // The start, and then the latest first.
+        let candidates = (1..self.pool.len()).chain([0]).collect();
+        self.steer_from(candidates, goal, MAX_DETOURS, &mut self.reach.effort(MAX_QUERIES))
+    }
+
+    /// Tries runs of the pool, the last candidate first. Where the history of each is in the way,
+    /// it makes a detour to change that, and `detours` says how deeply those may nest.
+    fn steer_from(
+        &mut self,
+        mut candidates: Vec<usize>,
+        goal: &Goal,
+        detours: usize,
+        queries: &mut usize,
+    ) -> Option<Step> {
         let slice = self.slice;
         let query = [self.context(), goal.lower(&mut self.unrolling, 1)].concat();
-        // The start, and then the latest first.
-        let mut candidates: Vec<usize> = (1..self.pool.len()).chain([0]).collect();
         let mut rng = fastrand::Rng::with_seed(self.reach.options.seed);
-        let mut drives = 0;
-        for _ in 0..self.reach.effort(MAX_QUERIES) {
-            let from = self.pool[candidates.pop()?].clone();
-            let history: Vec<(VarId, Term)> = slice
-                .memory
-                .iter()
-                .map(|&v| (v, self.unrolling.fixed(v, 0, from.state[v])))
-                .collect();
+        let mut drives = self.reach.effort(MAX_DRIVES);
+        let mut left: Vec<(VarId, i64)> = Vec::new();
+        while drives > 0 {
+            *queries = queries.checked_sub(1)?;
+            let index = candidates.pop()?;
+            let from = self.pool[index].clone();
+            let history: Vec<Term> =
+                slice.memory.iter().map(|&v| self.unrolling.fixed(v, 0, from.state[v])).collect();
             let stay =
                 |&v: &VarId| Objective::Prefer(self.unrolling.variable(v, 0), from.state[v].into());
-            let stays: Vec<Objective> = slice.inputs.iter().map(stay).collect();
-            let assumed: Vec<Term> =
-                query.iter().copied().chain(history.iter().map(|pair| pair.1)).collect();
-            let solution = match self.solver.optimize(&self.unrolling.terms, &assumed, &stays) {
+            // The first try leaves it to chance, which is much cheaper in a large model.
+            let careful = self.reach.is_small() || drives < self.reach.effort(MAX_DRIVES);
+            let stays: Vec<Objective> = slice.inputs.iter().filter(|_| careful).map(stay).collect();
+            let solution = match self.solver.optimize(
+                &self.unrolling.terms,
+                &[&query[..], &history].concat(),
+                &stays,
+            ) {
                 Answer::Sat(solution) => solution,
                 Answer::Unknown(_) => return None,
                 Answer::Unsat(core) => {
-                    let blamed: Vec<VarId> = history
-                        .iter()
-                        .filter(|pair| core.contains(&pair.1))
-                        .map(|pair| pair.0)
-                        .collect();
+                    let blamed =
+                        slice.memory.iter().zip(&history).filter(|(_, term)| core.contains(term));
+                    let blamed: Vec<VarId> = blamed.map(|(&variable, _)| variable).collect();
                     candidates.retain(|&other| {
                         blamed.iter().any(|&v| self.pool[other].state[v] != from.state[v])
                     });
+                    if candidates.is_empty() && detours > 0 {
+                        left.extend(
+                            blamed.iter().map(|&variable| (variable, from.state[variable])),
+                        );
+                        let away = self.steer_from(
+                            vec![index],
+                            &leaving(&blamed, &left),
+                            detours - 1,
+                            queries,
+                        )?;
+                        candidates.push(self.pool.len());
+                        self.pool.push(away.run.then(vec![away.last], away.new));
+                    }
                     continue;
                 }
             };
             let wanted = self.unrolling.first_state(&solution, &from.state);
             let mut changes = slice.difference(&from.state, &wanted);
-            if drives > 0 {
-                rng.shuffle(&mut changes);
-            }
+            rng.shuffle(&mut changes);
             let (run, arrived) = self.drive(&from, changes);
             if let Some(step) = self.take(run.clone(), self.unrolling.chosen(&solution, 1), goal) {
                 self.pool.push(run);
@@ -77,10 +104,7 @@ impl Prover<'_> {
                 candidates.push(self.pool.len());
                 self.pool.push(run);
             }
-            drives += 1;
-            if drives >= self.reach.effort(MAX_DRIVES) {
-                break;
-            }
+            drives -= 1;
         }
         None
     }
@@ -111,4 +135,13 @@ impl Prover<'_> {
         }
         (from.then(moves, state), changes.is_empty())
     }
+}
+
+/// A step that takes one of `variables` to a value that it has not `left` already.
+fn leaving(variables: &[VarId], left: &[(VarId, i64)]) -> Goal {
+    let moves_on = |&variable: &VarId| {
+        let tried = left.iter().filter(|tried| tried.0 == variable);
+        Expr::and(tried.map(|&(_, value)| Expr::bound(variable, Relation::Unequal, value)))
+    };
+    Goal::of(&Expr::or(variables.iter().map(moves_on)), true)
 }

@@ -94,7 +94,12 @@ impl Checker {
             name,
             modes: Vec::new(),
             is_default: cells[0] == "otherwise",
-            divides_by_zero: divides_by_zero(&guard, &value),
+            // The second row evaluates nothing that the first has not.
+            divides_by_zero: if cells[0] == "otherwise" {
+                Expr::FALSE
+            } else {
+                divides_by_zero(&guard, &value)
+            },
             guard,
             value,
             tags: definition.tags.clone(),

@@ -1,0 +1,137 @@
+//! `check` and `path`.
+
+use specwalk_core::{Options, Report, Severity, Source, Status, Verdict};
+
+use crate::{KILN, REGULATOR, check, load, options, show};
+
+const VALVE: &str = "255 - ((Max_Temp - Temp) * 255 / (Max_Temp - Low))";
+
+/// Each finding, with the length of its run.
+fn findings(report: &Report) -> Vec<String> {
+    let found = report.diagnostics.iter().filter(|found| found.code != "unused");
+    found
+        .map(|d| {
+            format!(
+                "{}: {} ({})",
+                d.severity,
+                d.message,
+                d.witness.as_ref().map_or(0, |w| w.steps.len())
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn the_starter_and_the_examples_are_clean() {
+    for text in [specwalk_scr::NOTATIONS[0].starter.unwrap(), REGULATOR, KILN] {
+        assert_eq!(findings(&check(text, &[])), [""; 0]);
+    }
+}
+
+#[test]
+fn a_range_error_between_the_corners_is_found() {
+    let spike = REGULATOR.replace(VALVE, "256 - abs(Temp - 233)");
+    assert_eq!(findings(&check(&spike, &[])), ["error: `Valve` is 256, out of range 0..255 (1)"]);
+}
+
+#[test]
+fn a_defect_in_unreachable_states_shows_only_from_any_state() {
+    let report = load(REGULATOR).check(&[], &options(&["any-state"])).unwrap();
+    assert_eq!(report.diagnostics.iter().map(|d| &d.code).collect::<Vec<_>>(), ["out-of-range"]);
+    // It is ruled out too where the states are too many to visit.
+    let wide = REGULATOR.replace("-100..Max_Temp", "-2000000000..Max_Temp");
+    let report = check(&wide, &[]);
+    assert!(report.diagnostics.is_empty() && !report.stats.contains_key("states"));
+}
+
+#[test]
+fn a_divisor_that_its_guard_protects_is_no_defect() {
+    let text = |guard| format!("monitored x : -5..5 = 1\nterm y = {guard} and 10 / x > 2");
+    assert_eq!(findings(&check(&text("x != 0"), &[])), [""; 0]);
+    assert_eq!(
+        findings(&check(&text("x >= 0"), &[])),
+        ["error: row `y = true` meets a division by zero (1)"]
+    );
+}
+
+#[test]
+fn a_dead_row_names_what_clashes() {
+    let text = "monitored a, b : int = 0\nmonitored p, q : bool = false\nmode M : {A, B, C, D} = A
+        term Less = a < b and p\nterm More = q and a > b
+        transitions M\n| from | event | to |
+        | A | @T(p) and @T(q) | B |\n| A | @C(p) when Less and More and a > 7 | C |";
+    assert_eq!(
+        findings(&check(text, &[])),
+        [
+            "error: row `M: A -> B` can never fire: `not p`, `p'`, `not q` and `q'` cannot hold together, as exactly one input changes in a step (0)",
+            "error: row `M: A -> C` can never fire: `Less` and `More` cannot hold together; by the definitions, that needs `a < b` and `a > b` (0)",
+            "error: mode `B` of `M` is unreachable: no row that leads to it can fire (0)",
+            "error: mode `C` of `M` is unreachable: no row that leads to it can fire (0)",
+            "error: mode `D` of `M` is unreachable: no chain of rows leads to it from the initial mode (0)",
+        ]
+    );
+}
+
+#[test]
+fn circles_and_bad_initial_values_are_findings() {
+    let cases = [
+        (
+            "monitored x : bool = true\nterm a = b and x\nterm b = not a",
+            "`a` is defined by itself: a -> b -> a",
+        ),
+        (&REGULATOR.replace("= 20", "= 400"), "`Temp` starts at 400, outside -100..300"),
+        (
+            &REGULATOR.replace("255 = 0", "255 = 7"),
+            "`Valve` starts at 7, but its table gives 0 there",
+        ),
+        (&REGULATOR.replace("} = LOW", "}"), "`Sensor` has no initial value"),
+        (
+            &format!("{REGULATOR}assume Temp > 50"),
+            "the initial values break the assumption `Temp > 50`",
+        ),
+    ];
+    for (text, message) in cases {
+        assert_eq!(findings(&check(text, &[])), [format!("error: {message} (0)")]);
+    }
+}
+
+const COUNTER: &str =
+    "monitored Tick : bool = false\nmonitored Load : int = 0\nterm Count : int = 0
+    events Count\n| event | value |\n| @T(Tick) when Load > 1000000 | min(Count + 1, LIMIT) |";
+
+#[test]
+fn invariants_are_settled_where_states_are_too_many_to_visit() {
+    let report = check(
+        &COUNTER.replace("LIMIT", "4"),
+        &["Count <= 4", "Count >= 0", "Count < 3", "Count' >= Count"],
+    );
+    assert_eq!(findings(&report), ["error: the invariant `Count < 3` fails (6)"]);
+    assert!(report.diagnostics[0].help.is_none(), "the run is proved shortest");
+}
+
+#[test]
+fn what_is_neither_shown_nor_ruled_out_says_so() {
+    let mut options = Options::default();
+    options.budget.conflicts = 20_000;
+    let invariant = [Source::new("i", "Count < 1000000")];
+    let report = load(&COUNTER.replace("LIMIT", "2000000")).check(&invariant, &options).unwrap();
+    assert_eq!(
+        report.diagnostics.iter().map(|d| d.severity).collect::<Vec<_>>(),
+        [Severity::Undecided]
+    );
+    assert_eq!(report.status(), Status::Undecided);
+}
+
+#[test]
+fn paths_ramp_through_wide_ranges() {
+    let text = REGULATOR.replace("-100..Max_Temp", "-2000000000..Max_Temp")
+        + "assume abs(Temp' - Temp) <= 2";
+    let path = |goal| load(&text).path(&Source::new("g", goal), None, &Options::default()).unwrap();
+    let steps = path("Valve = 255").tests.remove(0).steps;
+    assert_eq!((steps.len(), show(&steps[139].inputs)), (140, "Temp = 300".to_owned()));
+    let reason = "no run reaches a step with `Sensor = LOW` and `Temp = 150`".to_owned();
+    assert_eq!(
+        path("Sensor = LOW and Temp = 150").requirements[0].verdict,
+        Verdict::Infeasible { reason }
+    );
+}

@@ -1,0 +1,138 @@
+//! `generate` and `cover`.
+
+use specwalk_core::{Options, Reader, Report, Result, Status, Test};
+
+use crate::{REGULATOR, generate, load, options, show};
+
+/// The old and new temperature of each vector whose name starts so.
+fn temperatures(report: &Report, name: &str) -> Vec<String> {
+    let named = report.tests.iter().filter(|test| test.name.starts_with(name));
+    named.map(|test| format!("{}/{}", test.given["Temp"], test.steps[0].inputs["Temp"])).collect()
+}
+
+fn read(csv: &str) -> Result<Vec<Test>> {
+    load(REGULATOR).read_tests("t.csv".as_ref(), &Reader::default().with_text("t.csv", csv))
+}
+
+fn cover(csv: &str, settings: &[&str]) -> Result<Report> {
+    load(REGULATOR).cover(&["rows"], read(csv)?, &options(settings))
+}
+
+#[test]
+fn bounds_are_those_of_the_paper() {
+    for settings in [&[][..], &["any-state"]] {
+        let report = generate(REGULATOR, "bounds", settings);
+        assert_eq!(temperatures(&report, "Sensor: LOW -> READY"), ["-100/120", "119/179"]);
+        assert_eq!((report.summary.tally.covered, report.status()), (16, Status::Fine));
+        let first = &report.tests[0];
+        assert_eq!(show(&first.steps[0].expect.values), "Sensor = READY, Valve = 0");
+        assert_eq!(
+            (first.tags.concat(), first.data["row"].as_u64()),
+            ("REQ-1".to_owned(), Some(1))
+        );
+    }
+}
+
+#[test]
+fn vectors_start_in_reachable_states_however_wide_the_range() {
+    let wide = REGULATOR.replace("-100..Max_Temp", "-4000000000..Max_Temp");
+    let name = "Sensor: LOW, READY -> HIGH [Sensor = READY]";
+    assert_eq!(temperatures(&generate(&wide, "bounds", &[]), name), ["120/180", "179/300"]);
+    assert_eq!(
+        temperatures(&generate(&wide, "bounds", &["any-state"]), name),
+        ["-4000000000/180", "179/300"]
+    );
+}
+
+#[test]
+fn an_extreme_that_no_run_was_found_to_is_marked() {
+    let slow = REGULATOR.replace("-100..Max_Temp", "-4000000000..Max_Temp")
+        + "assume abs(Temp' - Temp) <= 10";
+    let mut options = Options::default();
+    options.budget.conflicts = 40_000;
+    let report = load(&slow).generate(&["bounds"], Vec::new(), &options).unwrap();
+    let marked =
+        report.requirements.iter().filter(|r| r.text.ends_with("(as far as runs were found)"));
+    assert_eq!(
+        marked.map(|r| &r.id).collect::<Vec<_>>(),
+        ["bounds:Valve = 0 in LOW, READY [Sensor = LOW], low"]
+    );
+}
+
+#[test]
+fn boundaries_of_decimals_are_one_resolution_apart() {
+    let report =
+        generate("monitored v : 0..5 step 0.25 = 0\nterm High = 2 * v > 2.9", "boundaries", &[]);
+    assert_eq!(
+        report.tests.iter().map(|test| show(&test.steps[0].inputs)).collect::<Vec<_>>(),
+        ["v = 1.5", "v = 1.25"]
+    );
+}
+
+#[test]
+fn mcdc_finds_the_condition_that_decides_nothing() {
+    let report =
+        generate("monitored a, b : 0..9 = 0\nterm t = a > 5 and (a > 2 or b = 1)", "mcdc", &[]);
+    let verdicts: Vec<_> =
+        report.requirements.iter().map(|r| (r.text.as_str(), r.verdict.name())).collect();
+    assert_eq!(
+        verdicts,
+        [("t [a > 5]", "covered"), ("t [a > 2]", "infeasible"), ("t [b = 1]", "infeasible")]
+    );
+}
+
+#[test]
+fn sequences_are_few_and_keep_to_a_length() {
+    let model = load(REGULATOR);
+    let mut options = options(&["sequences"]);
+    let report = model.generate(&["bounds"], Vec::new(), &options).unwrap();
+    assert_eq!((report.tests.len(), report.summary.tally.covered), (1, 16));
+    options.max_length = Some(5);
+    let report = model.generate(&["bounds"], Vec::new(), &options).unwrap();
+    assert!(
+        report.summary.tally.covered == 16 && report.tests.iter().all(|test| test.steps.len() <= 5)
+    );
+}
+
+#[test]
+fn no_test_expects_a_value_that_comes_of_a_defect() {
+    let report = generate(&REGULATOR.replace("| 255 - ", "| 999 - "), "rows", &[]);
+    assert_eq!(report.status(), Status::Finding);
+    let hot = report
+        .tests
+        .iter()
+        .map(|test| &test.steps[0].expect.values)
+        .filter(|values| values["Sensor"] == "HIGH");
+    assert_eq!(hot.map(show).collect::<Vec<_>>(), ["Sensor = HIGH"; 2]);
+}
+
+#[test]
+fn a_trace_covers_rows_until_it_disagrees() {
+    let trace = "time;temp;Sensor\n0;20;LOW\n1;150;ready\n2;150;READY\n3;200;HIGH\n";
+    let report = cover(trace, &["traceability"]).unwrap();
+    assert_eq!((report.summary.tally.covered, report.summary.tally.missed), (4, 4));
+    assert_eq!(report.tables[0].rows[0].cells[2..], ["REQ-1", "1", "t"]);
+    let wrong = cover(&trace.replace("200;HIGH", "200;READY"), &[]).unwrap();
+    assert_eq!((wrong.summary.tally.covered, wrong.status()), (2, Status::Finding));
+    assert_eq!(wrong.diagnostics[0].place.as_ref().unwrap().line, 5);
+    let errors = ["Temp,Valv\n1,0", "Temp\n301", "given Temp,given Valve,Temp\n0,9,1"];
+    assert_eq!(
+        errors.map(|csv| cover(csv, &[]).unwrap_err().0[0].code.clone()),
+        ["unknown-name", "value", "given"]
+    );
+}
+
+#[test]
+fn a_vector_from_an_unreachable_state_counts_only_from_any_state() {
+    let vector = "_Sensor,_Temp,Temp\nREADY,0,200\n";
+    assert_eq!(cover(vector, &[]).unwrap().summary.tally.covered, 0);
+    assert_eq!(cover(vector, &["any-state"]).unwrap().summary.tally.covered, 2);
+}
+
+#[test]
+fn extending_keeps_tests_and_adds_only_what_they_miss() {
+    let own = read("given Temp,Temp\n-100,120\n119,178\n").unwrap();
+    let report = load(REGULATOR).generate(&["bounds"], own, &Options::default()).unwrap();
+    assert_eq!(temperatures(&report, "t:"), ["-100/120", "119/178"]);
+    assert_eq!(temperatures(&report, "Sensor: LOW -> READY"), ["119/179"]);
+}
