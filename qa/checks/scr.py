@@ -155,7 +155,7 @@ static const char *const names[] = {"LOW", "READY", "HIGH"};
 static void driver_reset(const struct values *given) {
     for (sensor = LOW; strcmp(names[sensor], given->sensor); sensor++) {}
 }
-static bool driver_step(const struct values *old, struct values *now) {
+static bool driver_step_action(const struct values *old, struct values *now) {
     long long temp = now->temp;
     (void)old;
     if (sensor == LOW && temp >= 180) sensor = HIGH;
@@ -173,11 +173,13 @@ static bool driver_step(const struct values *old, struct values *now) {
 def exported_c(env: Env) -> None:
     apt("gcc")
     model, suite = ROOT / "examples/regulator.scr", env.scratch / "regulator.json"
+    # The last two stand for the model's `<`, whose off point is what `boundaries` adds.
     thresholds = [match.start() for match in re.finditer(">=", REGULATOR_C)]
-    for options in [[], ["--sequences"]]:
+    both = ["--criterion", "bounds,boundaries"]
+    for options, count in [([], 3), (both, 5), ([*both, "--sequences"], 5)]:
         env.specwalk("generate", model, *options, "-o", suite)
         env.specwalk("export", suite, "--to", "c", "-o", env.scratch / "tests.c")
-        mutants = [REGULATOR_C[: at + 1] + REGULATOR_C[at + 2 :] for at in thresholds]
+        mutants = [REGULATOR_C[: at + 1] + REGULATOR_C[at + 2 :] for at in thresholds[:count]]
         for driver in [REGULATOR_C, *mutants]:
             write(env, driver, "regulator_driver.h")
             run("gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "tests.c", cwd=env.scratch)

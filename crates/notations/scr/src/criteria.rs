@@ -144,7 +144,22 @@ impl Demands {
         }
     }
 
+    /// Code usually tests a threshold anew in each mode, so each mode of a row gets its own.
     fn boundaries(&mut self, spec: &Spec, table: &Table, index: usize) {
+        let (row, two_state) = (&table.rows[index], table.has_memory());
+        let time = if two_state { Time::Old } else { Time::New };
+        let is =
+            |class| row.modes.iter().map(move |&mode| spec.equals(class, time, mode, two_state));
+        let modes: Vec<Expr> = table.mode_class.into_iter().flat_map(is).collect();
+        // A row with `@T(Inmode)` can fire from outside its modes.
+        if modes.len() > 1 && row.guard.conjuncts().contains(&Expr::or(modes.clone())) {
+            modes.iter().for_each(|mode| self.boundaries_in(spec, table, index, Some(mode)));
+        } else {
+            self.boundaries_in(spec, table, index, None);
+        }
+    }
+
+    fn boundaries_in(&mut self, spec: &Spec, table: &Table, index: usize, mode: Option<&Expr>) {
         let (row, two_state) = (&table.rows[index], table.has_memory());
         let guard = Arc::new(Guard::of(&row.guard));
         let own = guard
@@ -165,7 +180,8 @@ impl Demands {
                     two_state,
                     ..Goal::default()
                 };
-                goal.parts.push(comparison.with(side.relation));
+                goal.parts
+                    .extend(mode.cloned().into_iter().chain([comparison.with(side.relation)]));
                 match number {
                     Some(condition) => {
                         let (guard, outcomes) = (guard.clone(), vec![true, false]);
@@ -181,11 +197,9 @@ impl Demands {
                     _ if side.inside => "on",
                     _ => "off",
                 };
-                let text = format!(
-                    "{} [{}], {place}",
-                    subject(spec, table, row),
-                    spec.show(&condition, two_state)
-                );
+                let shown = mode.into_iter().chain([&condition]).map(|e| spec.show(e, two_state));
+                let shown = shown.collect::<Vec<_>>().join(", ");
+                let text = format!("{} [{shown}], {place}", subject(spec, table, row));
                 self.add(text, Some(index), vec![vec![goal]]);
             }
         }

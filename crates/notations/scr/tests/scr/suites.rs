@@ -136,3 +136,13 @@ fn extending_keeps_tests_and_adds_only_what_they_miss() {
     assert_eq!(temperatures(&report, "t:"), ["-100/120", "119/178"]);
     assert_eq!(temperatures(&report, "Sensor: LOW -> READY"), ["119/179"]);
 }
+
+#[test]
+fn each_mode_of_a_row_gets_its_own_boundaries() {
+    let report = generate(REGULATOR, "boundaries", &[]);
+    for mode in ["READY", "HIGH"] {
+        let stays =
+            |test: &Test| test.given["Sensor"] == mode && test.steps[0].inputs["Temp"] == 120;
+        assert!(report.tests.iter().any(stays), "{mode}");
+    }
+}
