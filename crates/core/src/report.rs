@@ -29,6 +29,10 @@ pub struct Report {
     pub tables: Vec<Table>,
     pub requirements: Vec<Requirement>,
     pub tests: Vec<Test>,
+    /// Fields of the user's own in a suite file, such as a comment. They are written back as read.
+    #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
+    pub extra: Values,
     #[serde(skip)]
     pub layout: Layout,
 }
@@ -46,6 +50,7 @@ impl Default for Report {
             tables: Vec::new(),
             requirements: Vec::new(),
             tests: Vec::new(),
+            extra: Values::new(),
             layout: Layout::default(),
         }
     }

@@ -32,6 +32,10 @@ pub struct Test {
     /// The shortest steps found that still fail, from the same `given`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shrunk: Option<Vec<Step>>,
+    /// Fields of the user's own in a suite file, such as a comment. They are written back as read.
+    #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
+    pub extra: Values,
     /// Where a test that was read from a file stands.
     #[serde(skip)]
     pub place: Option<Box<Place>>,
@@ -48,6 +52,10 @@ pub struct Step {
     /// What happens in this step, in the model's words, a line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub story: Vec<String>,
+    /// Fields of the user's own in a suite file, such as a comment. They are written back as read.
+    #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
+    pub extra: Option<Box<Values>>,
     /// Where a step that was read from a file stands.
     #[serde(skip)]
     pub place: Option<Box<Place>>,
@@ -87,6 +95,12 @@ impl Test {
         Self { name: name.into(), given, steps, ..Self::default() }
     }
 
+    /// Whether it seems to leave its start and its values to the model, as a hand-written test may.
+    pub fn is_sketch(&self) -> bool {
+        self.given.is_empty()
+            && self.steps.iter().any(|s| s.expect.accepted && s.expect.values.is_empty())
+    }
+
     pub fn without_result(self) -> Self {
         Self { result: None, failure: None, shrunk: None, ..self }
     }
@@ -121,7 +135,7 @@ impl Step {
             inputs: call.inputs,
             expect: Expect { accepted: outcome.accepted, values: outcome.values.clone() },
             story: outcome.story.clone(),
-            place: None,
+            ..Self::default()
         }
     }
 

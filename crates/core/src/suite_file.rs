@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_ignored::Path;
 use serde_json::value::RawValue;
 
-use crate::{Diagnostic, Error, Place, Report, Result, Source, name_tests, names};
+use crate::{Diagnostic, Error, Place, Report, Result, Source, Value, name_tests, names};
 
 /// The version of the JSON document.
 pub const FORMAT: u32 = 1;
@@ -41,14 +41,21 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
         return Err(Diagnostic::error("suite", message).at(whole()).into());
     };
 
-    let mut misspelt = None;
+    let (mut misspelt, mut unknown) = (None, Vec::new());
     let mut json = serde_json::Deserializer::from_str(source.text());
     let mut report: Report = serde_ignored::deserialize(&mut json, |path| {
         misspelt = misspelt.take().or_else(|| misspelling(source, &path));
+        if let Path::Map { parent, key } = path {
+            unknown.push((parent.to_string(), key));
+        }
     })
     .map_err(invalid)?;
     if let Some(diagnostic) = misspelt {
         return Err(diagnostic.into());
+    }
+
+    if !unknown.is_empty() {
+        keep_unknown(&mut report, &serde_json::from_str(source.text()).map_err(invalid)?, unknown);
     }
 
     // Counting columns along one minified line, for every step, would take quadratic time.
@@ -66,6 +73,23 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
     }
     name_tests(&mut report.tests);
     Ok(report)
+}
+
+/// Takes each unknown field's parent, such as `tests.0`, and its name.
+fn keep_unknown(report: &mut Report, json: &Value, unknown: Vec<(String, String)>) {
+    for (parent, key) in unknown {
+        let numbers: Vec<usize> = parent.split('.').filter_map(|part| part.parse().ok()).collect();
+        let (extra, object) = match (&parent.split('.').collect::<Vec<_>>()[..], &numbers[..]) {
+            (["", ""], _) => (&mut report.extra, json),
+            (["tests", _], &[test]) => (&mut report.tests[test].extra, &json["tests"][test]),
+            (["tests", _, "steps", _], &[test, step]) => {
+                let extra = report.tests[test].steps[step].extra.get_or_insert_default();
+                (&mut **extra, &json["tests"][test]["steps"][step])
+            }
+            _ => continue,
+        };
+        extra.insert(key.clone(), object[&key].clone());
+    }
 }
 
 /// Other fields are passed over, but a misspelt `expect` would silently drop a check.
@@ -114,6 +138,15 @@ mod tests {
         assert_eq!(report.tests[0].name, "test 1");
         assert!(report.tests[0].steps[0].expect.accepted);
         assert_eq!(report.tests[0].place_of(0).unwrap().to_string(), "s.json:2:2");
+    }
+
+    #[test]
+    fn the_users_own_fields_are_written_back() {
+        let text =
+            r#"{"by": "me", "tests": [{"why": [1], "steps": [{"action": "A", "note": "x"}]}]}"#;
+        let json = serde_json::to_value(parse(text).unwrap()).unwrap();
+        assert_eq!((&json["by"], &json["tests"][0]["why"][0]), (&"me".into(), &1.into()));
+        assert_eq!(json["tests"][0]["steps"][0]["note"], "x");
     }
 
     #[test]

@@ -1,24 +1,44 @@
 //! XML for every reader that needs it.
 
 use encoding_rs::Encoding;
+use quick_xml::events::Event;
 pub use roxmltree::{Document, Node};
 
-use crate::{Diagnostic, MAX_NESTING, Place, Result, Source};
+use crate::{Diagnostic, MAX_NESTING, Place, Result, Source, names};
+
+const MAX_ELEMENTS: usize = 1_000_000;
 
 /// Parses a document. A DTD is refused, which rules out entity expansion, and so is nesting past
 /// [`MAX_NESTING`], so that callers may recurse.
 pub fn parse(source: &Source) -> Result<Document<'_>> {
-    let document = Document::parse(source.text()).map_err(|error| malformed(source, &error))?;
-    let mut depths = Vec::new();
-    for node in document.descendants() {
-        let depth = node.parent().map_or(0, |parent| depths[parent.id().get_usize()] + 1);
-        if depth > MAX_NESTING {
-            let message = format!("elements are nested more than {MAX_NESTING} deep");
-            return Err(Diagnostic::error("limit", message).at(place(source, node)).into());
+    check_size(source)?;
+    Ok(Document::parse(source.text()).map_err(|error| malformed(source, &error))?)
+}
+
+/// Building the tree recurses, and takes far more memory than the text, so this streams through
+/// it first. Malformed XML is left for the tree's parser to describe.
+fn check_size(source: &Source) -> Result<()> {
+    let (mut reader, mut depth) = (quick_xml::Reader::from_str(source.text()), 0usize);
+    reader.config_mut().check_end_names = false;
+    let mut elements = 0;
+    loop {
+        let start = reader.buffer_position() as usize;
+        match reader.read_event() {
+            Ok(Event::Start(_)) => (depth, elements) = (depth + 1, elements + 1),
+            Ok(Event::Empty(_) | Event::Comment(_) | Event::PI(_)) => elements += 1,
+            Ok(Event::End(_)) => depth = depth.saturating_sub(1),
+            Ok(Event::Eof) | Err(_) => return Ok(()),
+            Ok(_) => {}
         }
-        depths.push(depth);
+        let message = match () {
+            _ if depth > MAX_NESTING => format!("elements are nested more than {MAX_NESTING} deep"),
+            _ if elements > MAX_ELEMENTS => {
+                format!("a file may have {}", names::count(MAX_ELEMENTS, "element"))
+            }
+            _ => continue,
+        };
+        return Err(Diagnostic::error("limit", message).at(source.place(start..start + 1)).into());
     }
-    Ok(document)
 }
 
 /// The place of a node's first line.

@@ -28,7 +28,11 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             let to = Destination::new(&spec, Command::Generate, output, &paths, verbose)?;
             let keep =
                 if extend.is_empty() { Vec::new() } else { spec.read_tests(&extend, &options)? };
-            to.write(&spec.extend(&criteria.names(), keep, &options)?, &options)
+            let report = spec.extend(&criteria.names(), keep, &options)?;
+            to.write(
+                &extend.iter().take(1).fold(report, |new, old| spec.replacing(old, new)),
+                &options,
+            )
         }
         Job::Cover { paths, criteria, fail_under, output, input } => {
             let (spec, options, suites) = open_with_suites(&paths, &input, settings)?;

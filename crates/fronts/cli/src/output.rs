@@ -36,6 +36,19 @@ impl<'a> Destination<'a> {
             protect(file, inputs.iter().chain(&binary).map(PathBuf::as_path).chain(sources))?;
         }
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
+        let is_model = |file: &&Path| {
+            file.is_file() && specwalk::notations().any(|n| n.has_extension_of(file))
+        };
+        if let Some(file) = file.as_deref().filter(|_| suggested.is_none()).filter(is_model) {
+            return Err(Error::new(
+                "option",
+                format!("`{}` is a model, and is not overwritten", file.display()),
+            ));
+        }
+        let is_unknown = file.as_deref().and_then(Path::extension).is_some_and(|own| own != "gv");
+        if command == Command::Graph && is_unknown && format.as_deref().or(suggested).is_none() {
+            return Err(Error::new("option", "a picture is written as `.dot` or `.svg`"));
+        }
         let name = format.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
         Ok(Self { spec, command, format: spec.format(name, command)?, file, verbose })
     }

@@ -68,6 +68,16 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
     const INTERRUPTED_CODE: i32 = 130;
     let (spec, mut options, suites) = open_with_suites(&args.paths, &args.input, settings)?;
     options.max_length = args.max_length.map(usize::from);
+    let files: Vec<_> =
+        [&args.output.output, &args.junit, &args.save_failures].into_iter().flatten().collect();
+    if let Some((_, twice)) =
+        files.iter().enumerate().find(|(index, file)| files[..*index].contains(file))
+    {
+        return Err(Error::new(
+            "option",
+            format!("`{}` is named for two outputs", twice.display()),
+        ));
+    }
     let to = Destination::new(&spec, Command::Run, args.output, &args.paths, verbose)?;
     args.junit
         .iter()
@@ -109,7 +119,7 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
     if let Some((file, old)) =
         args.save_failures.zip(saved).filter(|_| report.tests.iter().any(|t| t.shrunk.is_some()))
     {
-        let suite = spec.regressions(&report, old, &options)?;
+        let suite = spec.replacing(&file, spec.regressions(&report, old, &options)?);
         write_atomically(&file, report::json(&suite, Command::Cover).as_bytes())?;
         output::say(&format!(
             "{} now has {}\n",

@@ -70,9 +70,9 @@ impl Spec {
                 None => report.notes.push(left + ", because of `--fail-fast`"),
             }
         }
-        let blind =
-            "the adapter observed nothing, so only whether each call was accepted has been checked";
-        report.notes.extend(runs.blind.then(|| blind.to_owned()));
+        report.notes.extend(runs.notice.map(str::to_owned));
+        let empty = "this shard has no tests; `--max-length` splits a generated suite into more";
+        report.notes.extend((planned == 0).then(|| empty.to_owned()));
         report.set_tests(runs.tests);
         (report.summary.results, report.summary.lower_bound) = (Some(results), None);
         Ok(report)

@@ -96,7 +96,7 @@ impl Spec {
         self.extend(criteria, Vec::new(), options)
     }
 
-    /// Keeps `tests`, and adds what they miss.
+    /// Keeps `tests`, with what they expect filled in, and adds what they miss.
     pub fn extend(
         &self,
         criteria: &[&str],
@@ -104,6 +104,10 @@ impl Spec {
         options: &Options,
     ) -> Result<Report> {
         name_tests(&mut tests);
+        tests
+            .iter_mut()
+            .filter(|test| test.is_sketch())
+            .for_each(|test| _ = self.complete(test, options));
         let criteria = self.criteria(criteria, options)?;
         self.model.generate(&criteria, tests, options).map(|report| self.finish(report))
     }
@@ -140,6 +144,27 @@ impl Spec {
         }
         name_tests(&mut tests);
         Ok(tests.into_iter().map(Test::without_result).collect())
+    }
+
+    /// For a report that is about to replace the suite at `path`: keeps that file's own fields.
+    pub fn replacing(&self, path: &Path, report: Report) -> Report {
+        let old = self.reader.text(path).and_then(|source| parse_suite(&source));
+        Report { extra: old.map(|old| old.extra).unwrap_or_default(), ..report }
+    }
+
+    /// Adds the state and the values that a hand-written test leaves out, as far as it agrees with
+    /// the model. What is wrong with the rest is found when it is measured.
+    fn complete(&self, test: &mut Test, options: &Options) -> Option<()> {
+        let mut machine = self.model.start(&test.given, options).ok()?;
+        let given = machine.state();
+        for index in 0..test.steps.len() {
+            let (outcome, None) = test.replay_step(index, &mut *machine).ok()? else { return None };
+            for (name, value) in outcome.values {
+                test.steps[index].expect.values.entry(name).or_insert(value);
+            }
+        }
+        // Not every state can be given back as a start.
+        self.model.start(&given, options).ok().map(|_| test.given = given)
     }
 
     fn criteria(&self, wanted: &[&str], options: &Options) -> Result<Vec<&'static str>> {

@@ -9,9 +9,11 @@ use specwalk::{Monitor, Options, Report, Spec};
 /// Each page names its jobs, and starting one stops the last that had the name.
 #[derive(Default)]
 pub(crate) struct Jobs {
-    running: Mutex<HashMap<String, (Monitor, Arc<Mutex<Value>>)>>,
+    running: Mutex<HashMap<String, (Monitor, Progress)>>,
     suites: Mutex<Vec<(String, Arc<Suite>)>>,
 }
+
+type Progress = Arc<Mutex<Value>>;
 
 pub(crate) struct Suite {
     pub spec: Spec,

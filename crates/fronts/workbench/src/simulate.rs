@@ -183,7 +183,7 @@ pub(crate) fn keep(
     tests.extend(
         Replay::new(spec, &request.calls, options)?.tests(spec.model().is_stateless(options)),
     );
-    let suite = spec.cover(&[], tests, options)?;
+    let suite = spec.replacing(&file, spec.cover(&[], tests, options)?);
     let text = report::json(&suite, Command::Cover);
     let saved = folder.is_on_disk() && folder.save(&file, &text, &version)?;
     Ok(

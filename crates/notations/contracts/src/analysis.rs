@@ -189,7 +189,7 @@ impl Analysis<'_> {
                 found.push(
                     Diagnostic::undecided("fault", message)
                         .at(use_case.post_place.clone())
-                        .help(limit.to_string()),
+                        .help(format!("{limit}, or state an `invariant` that rules it out")),
                 );
             }
             let Some(moves) = self.shortest(goal) else { continue };

@@ -47,6 +47,8 @@ pub(crate) struct Table {
     pub arity: usize,
     /// A predicate is not declared, and takes members of any type.
     pub parameters: Option<Vec<usize>>,
+    /// The types that a predicate is set with.
+    pub signatures: Vec<Vec<usize>>,
     pub place: Place,
 }
 

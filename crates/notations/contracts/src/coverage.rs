@@ -85,7 +85,7 @@ pub(crate) fn coverage(
     let longest = options.max_length.unwrap_or(usize::MAX);
     let too_long = tests[kept..].iter().filter(|test| test.steps.len() > longest).count();
     let mut report = Report::new(criteria, tests);
-    report.summary.lower_bound = lower_bound;
+    report.summary.lower_bound = lower_bound.filter(|&bound| bound <= report.summary.steps);
     report.notes.extend((too_long > 0).then(|| {
         let (tests, steps) = (names::count(too_long, "test"), names::count(longest, "step"));
         format!(
@@ -280,7 +280,7 @@ impl<'a> Coverage<'a> {
             || {
                 let reasons: Vec<String> =
                     impossible.into_iter().map(|goal| self.analysis.reason(goal)).collect();
-                Verdict::Infeasible { reason: reasons.join("; or else it ") }
+                Verdict::Infeasible { reason: reasons.join("; the other way round: ") }
             },
             Verdict::Undecided,
         )

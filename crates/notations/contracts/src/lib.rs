@@ -50,7 +50,7 @@ pub const NOTATIONS: &[Notation] = &[Notation {
         },
         Criterion {
             name: criteria::BOUNDARIES,
-            summary: "both sides of each comparison of numbers (default if there is one)",
+            summary: "both sides of each comparison of numbers, and the ends of each range (default if any)",
             default: false,
         },
         Criterion {

@@ -44,7 +44,7 @@ impl Contracts {
             Expr::Read(table, arguments) => (9, self.applied(*table, &joined(arguments, ", ", 0))),
             Expr::Or(all) => (1, joined(all, " or ", 2)),
             Expr::And(all) => (2, joined(all, " and ", 3)),
-            Expr::Not(inner) => (3, format!("not {}", of(inner, 3))),
+            Expr::Not(inner) => (3, format!("not {}", of(inner, 5))),
             Expr::Implies(a, b) => (3, format!("{{ {} }} implies {{ {} }}", of(a, 0), of(b, 0))),
             Expr::Compare(comparison, a, b) => {
                 (4, format!("{} {} {}", of(a, 5), comparison.sign(), of(b, 5)))

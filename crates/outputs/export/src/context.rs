@@ -131,7 +131,9 @@ impl<'a> Context<'a> {
             .collect();
         let inputs: IndexSet<&str> =
             steps().flat_map(|step| step.inputs.keys()).map(String::as_str).collect();
-        state.retain(|name| *name != RESULT && !inputs.contains(name));
+        // A sketch does not list all that changes, so nothing can be taken to stay the same.
+        let is_whole = !report.tests.iter().any(specwalk_core::Test::is_sketch);
+        state.retain(|name| is_whole && *name != RESULT && !inputs.contains(name));
         Self {
             notation: &report.notation,
             summary: report.summary,

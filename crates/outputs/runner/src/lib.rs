@@ -33,8 +33,8 @@ pub struct Runner {
 pub struct Runs {
     /// The tests that ran, in their order, each with its result.
     pub tests: Vec<Test>,
-    /// Whether any step was accepted and none observed a value.
-    pub blind: bool,
+    /// What the adapter left unchecked, if that is a lot.
+    pub notice: Option<&'static str>,
 }
 
 /// Failures after so many mostly repeat the first ones, so they are only cut at the failing step.
@@ -52,6 +52,7 @@ impl Runner {
     pub fn run(&self, model: &dyn Model, tests: Vec<Test>, options: &Options) -> Result<Runs> {
         let (next, failures, observed) =
             (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
+        let results_seen = [false; 2].map(AtomicBool::new);
         let work = |job| -> Result<Vec<_>> {
             let (mut session, mut results) = (Session::new(self, job, model, options), Vec::new());
             while !(self.fail_fast && failures.load(Relaxed) > 0) {
@@ -76,6 +77,10 @@ impl Runner {
                 results.push((index, result, failure, shrunk));
             }
             observed.fetch_or(session.has_observed, Relaxed);
+            results_seen
+                .iter()
+                .zip(session.results)
+                .for_each(|(all, own)| _ = all.fetch_or(own, Relaxed));
             Ok(results)
         };
         let done: Vec<_> = std::thread::scope(|scope| {
@@ -105,6 +110,18 @@ impl Runner {
         let replied = tests
             .iter()
             .any(|test| test.result != Some(TestResult::Error) && !test.steps.is_empty());
-        Ok(Runs { blind: replied && !observed.into_inner(), tests })
+        let notice = match (
+            replied && !observed.into_inner(),
+            results_seen.map(AtomicBool::into_inner),
+        ) {
+            (true, _) => Some(
+                "the adapter observed nothing, so only whether each call was accepted has been checked",
+            ),
+            (_, [true, false]) => Some(
+                "the adapter never observed `result`, so what calls return has not been checked",
+            ),
+            _ => None,
+        };
+        Ok(Runs { tests, notice })
     }
 }

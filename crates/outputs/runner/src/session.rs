@@ -13,6 +13,8 @@ pub(crate) struct Session<'a> {
     pub options: &'a Options,
     adapter: Adapter<'a>,
     pub has_observed: bool,
+    /// Whether a step has had a result in the model, and whether the adapter has told one.
+    pub results: [bool; 2],
 }
 
 type Fault = (TestResult, Failure);
@@ -24,6 +26,7 @@ impl<'a> Session<'a> {
             options,
             adapter: Adapter::new(runner, job, &options.monitor),
             has_observed: false,
+            results: [false; 2],
         }
     }
 
@@ -63,6 +66,8 @@ impl<'a> Session<'a> {
                 (_, Err(cause)) => Some(error(index + 1, cause)),
                 (_, Ok((accepted, observed))) => {
                     self.has_observed |= !observed.is_empty();
+                    self.results[0] |= outcome.values.contains_key(specwalk_core::RESULT);
+                    self.results[1] |= observed.contains_key(specwalk_core::RESULT);
                     compare(index + 1, &outcome, &*machine, accepted, observed)
                 }
             };

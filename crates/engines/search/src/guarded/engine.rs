@@ -111,7 +111,14 @@ impl<'a> Engine<'a> {
             None if self.impossible[goal] => Reach::Impossible,
             None => {
                 let stopped = self.options.monitor.stopped();
-                Reach::Undecided(stopped.unwrap_or_else(|| self.options.budget.states_limit()))
+                let is_full = self
+                    .space
+                    .as_ref()
+                    .is_some_and(|space| space.len() >= self.options.budget.states);
+                Reach::Undecided(stopped.unwrap_or_else(|| match is_full {
+                    true => self.options.budget.states_limit(),
+                    false => Limit::new("planning and induction", "--max-states"),
+                }))
             }
         }
     }
@@ -239,8 +246,13 @@ impl<'a> Engine<'a> {
         goals.iter().copied().filter(|&goal| !self.impossible[goal]).collect()
     }
 
+    /// None once the time is up, which ends all further work.
     pub(super) fn unsettled(&self, goals: &[usize]) -> Vec<usize> {
-        self.possible(goals).into_iter().filter(|&goal| self.witnesses[goal].is_none()).collect()
+        let in_time = self.options.monitor.stopped().is_none();
+        self.possible(goals)
+            .into_iter()
+            .filter(|&goal| in_time && self.witnesses[goal].is_none())
+            .collect()
     }
 
     fn probe(&mut self) {
@@ -280,7 +292,7 @@ impl<'a> Engine<'a> {
         /// How many goals, and how many ways of each, are handed to the solver to unroll.
         const UNROLLED: (usize, usize) = (100, 3);
         let goals = self.unsettled(goals);
-        for &goal in &goals {
+        for &goal in goals.iter().take_while(|_| self.options.monitor.stopped().is_none()) {
             self.start_prover();
             let Some(prover) = &mut self.prover else { continue };
             let mut ways = self.goals[goal].ways.iter();
@@ -291,7 +303,8 @@ impl<'a> Engine<'a> {
         self.persevere(&goals, 5);
         for goal in self.unsettled(&goals).into_iter().take(UNROLLED.0) {
             let ways = self.goals[goal].ways.iter().take(UNROLLED.1);
-            let mut ways = ways.filter(|_| self.machine.has_inputs());
+            let mut ways = ways
+                .filter(|_| self.machine.has_inputs() && self.options.monitor.stopped().is_none());
             let run = ways.find_map(|&way| unroll(&self.program, &self.machine, way, self.options));
             self.record(run.as_slice());
         }
@@ -360,7 +373,7 @@ impl<'a> Engine<'a> {
     fn scan(&mut self, goals: &[usize], work: usize) {
         let Some(space) = self.space.take() else { return };
         let (values, exact) = (self.walker().1, self.machine.is_enumerable());
-        for &goal in goals {
+        for &goal in goals.iter().take_while(|_| self.options.monitor.stopped().is_none()) {
             let meets = |state: &[u64]| self.machine.finish(state, goal, values).is_some();
             let states = work / goals.len() / self.machine.tests_for(goal, values).max(1);
             let found = match states >= space.len() {

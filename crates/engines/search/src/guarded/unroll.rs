@@ -8,7 +8,7 @@ use specwalk_logic::{Answer, Solver, Term, Terms, Var};
 use super::machine::Machine;
 use super::{Move, Program, Way};
 
-const MAX_COMMANDS: usize = 40;
+const MAX_COMMANDS: usize = 64;
 const MAX_DEPTH: usize = 8;
 
 /// The variables of one step: which command, and its inputs.

@@ -207,7 +207,7 @@ impl Simulator<'_> {
     fn save(&self, file: &str) -> Result<()> {
         let path = PathBuf::from(file.trim_matches('"'));
         let existing = output::suite_to_extend(self.spec, &path, self.options)?;
-        let report = self.simulation.saved("simulation", existing)?;
+        let report = self.spec.replacing(&path, self.simulation.saved("simulation", existing)?);
         write_atomically(&path, report::json(&report, Command::Cover).as_bytes())?;
         print(&format!("{} now has {}\n", path.display(), names::count(report.tests.len(), "test")))
     }

@@ -88,6 +88,22 @@ fn a_failed_run_costs_no_file() {
 }
 
 #[test]
+fn extending_completes_a_hand_written_suite_and_loses_nothing() {
+    let folder = Folder::new();
+    folder.write("s.json", r#"{"by": "me", "tests": [{"why": "x", "steps": [{"action": "Join", "inputs": {"m": "bo"}}]}]}"#);
+    folder.expect(0, "generate m.contracts --extend s.json -o s.json", &[]);
+    let suite: Value = serde_json::from_str(&folder.read("s.json")).unwrap();
+    let test = &suite["tests"][0];
+    assert_eq!((&suite["by"], &test["why"]), (&"me".into(), &"x".into()));
+    assert!(
+        test["given"]["owned(drill)"] == true
+            && test["steps"][0]["expect"]["values"]["joined(bo)"] == true
+    );
+    folder.write("other.contracts", "UC A()");
+    folder.expect(2, "generate m.contracts -o other.contracts", &[]);
+}
+
+#[test]
 fn a_closed_pipe_is_no_fault() {
     let folder = Folder::new();
     let mut child =

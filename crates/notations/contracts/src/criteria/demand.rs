@@ -75,9 +75,9 @@ impl Need {
             }
             Self::Extreme { slot, by } => {
                 format!(
-                    "the {} {}",
-                    if *by < 0 { "lowest" } else { "highest" },
-                    use_case.parameters[*slot].name
+                    "{} {} 1 not allowed",
+                    use_case.parameters[*slot].name,
+                    if *by < 0 { '-' } else { '+' }
                 )
             }
         }

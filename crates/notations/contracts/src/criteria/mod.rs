@@ -209,6 +209,24 @@ impl Subject<'_> {
     }
 
     fn boundaries(&mut self, pre: &Arc<Decided>, branches: &[Branch]) {
+        for (slot, parameter) in self.use_case.parameters.iter().enumerate() {
+            let Domain::Range(low, high) = parameter.domain else { continue };
+            for end in [low, high].into_iter().filter(|_| low < high) {
+                let at = Expr::Compare(
+                    Comparison::Equal,
+                    Expr::Slot(slot).into(),
+                    Expr::Number(end).into(),
+                );
+                let at = Need::Holds(at.into(), true);
+                let options = [true, false]
+                    .map(|accepted| vec![self.demand(accepted, vec![at.clone()], None)]);
+                self.want(
+                    format!(" at {}, an end of its range", self.text(&at)),
+                    options.into(),
+                    false,
+                );
+            }
+        }
         self.edges_of(pre, None);
         for branch in branches.iter().filter(|branch| branch.is_unbound()) {
             self.edges_of(&Arc::new(Decided::new(&branch.expr)), Some(&branch.with(Vec::new())));

@@ -115,6 +115,7 @@ impl Resolver<'_> {
             domain,
             arity: kinds.len(),
             parameters: Some(kinds),
+            signatures: Vec::new(),
             place: self.place(&name.span),
         };
         let model = self.model.to_mut();
@@ -199,6 +200,8 @@ impl Resolver<'_> {
     }
 
     pub(super) fn initial_state(&mut self, items: &[syntax::Expr]) {
+        // A `forall` gives defaults, which other lines may override.
+        let mut stated = HashMap::new();
         for item in items {
             let Some(effects) = self.effects(&as_assignments(item.clone()), true) else { continue };
             if !self.within_size(
@@ -209,8 +212,21 @@ impl Resolver<'_> {
             }
             match Scope::new(&self.model, &self.model.initial, &[]).writes(&effects) {
                 Ok(writes) => {
-                    let model = self.model.to_mut();
                     for (cell, (value, _)) in writes {
+                        let is_default = matches!(item.kind, Kind::Quantified(..));
+                        if is_default && stated.contains_key(&cell) {
+                            continue;
+                        }
+                        if !is_default
+                            && stated.insert(cell.clone(), value).is_some_and(|old| old != value)
+                        {
+                            let message = format!(
+                                "`{}` has another value earlier",
+                                self.model.cell_name(&cell)
+                            );
+                            self.report::<()>(self.error("conflict", message, &item.span));
+                        }
+                        let model = self.model.to_mut();
                         let is_false =
                             value == 0 && model.tables[cell[0] as usize].domain == Domain::Truth;
                         _ = if is_false {

@@ -46,6 +46,10 @@ impl Resolver<'_> {
                 let value = self.typed(value, self.model.tables[table].domain)?;
                 return Some(vec![Effect::Write { table, arguments, value, place }]);
             }
+            (Kind::Implies(a, b), true) if is_bare_and(a, expr) || is_bare_and(b, expr) => (
+                "with `and` beside `implies`, it is not clear which effects are conditional",
+                "write `{ condition } implies { effect }`",
+            ),
             (Kind::Implies(condition, inner), true) => {
                 let (condition, inner) = (self.condition(condition), self.effects(inner, true));
                 return Some(vec![Effect::When(condition?, inner?)]);
@@ -86,4 +90,11 @@ impl Resolver<'_> {
         };
         self.report(self.error("effect", what, &expr.span).help(help))
     }
+}
+
+/// Whether one side of `whole` is a conjunction with no brackets around it.
+fn is_bare_and(side: &syntax::Expr, whole: &syntax::Expr) -> bool {
+    let Kind::And(all) = &side.kind else { return false };
+    let touches = side.span.start == whole.span.start || side.span.end == whole.span.end;
+    touches && all[0].span.start == side.span.start
 }

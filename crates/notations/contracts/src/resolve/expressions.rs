@@ -243,6 +243,7 @@ impl Resolver<'_> {
                 domain: Domain::Truth,
                 arity: arguments.len(),
                 parameters: None,
+                signatures: Vec::new(),
                 place: self.place(span),
             };
             self.model.to_mut().tables.insert(name.text.clone(), table);
@@ -270,7 +271,16 @@ impl Resolver<'_> {
                 self.report(self.error("type", message, &argument.span))
             }
         }));
-        let (arguments, kinds) = resolved?.into_iter().unzip();
+        let (arguments, kinds): (_, Vec<usize>) = resolved?.into_iter().unzip();
+        let known = &self.model.tables[index].signatures;
+        if let Some(other) = known.first().filter(|_| !known.contains(&kinds)) {
+            let [own, other] = [&kinds, other].map(|kinds| self.signature(index, kinds));
+            return self.report(self.error(
+                "type",
+                format!("`{own}` is never set: in the model it is `{other}`"),
+                span,
+            ));
+        }
         self.usages.entry((index, kinds)).or_default().note(sets, span);
         Some((index, arguments))
     }

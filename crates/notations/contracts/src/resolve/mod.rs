@@ -147,6 +147,12 @@ impl<'a> Resolver<'a> {
             if let Some(first) = seen.insert(&name.text, name) {
                 self.duplicate("parameter", name, Some(first));
             }
+            let is_variable =
+                self.model.tables.get(&name.text).is_some_and(|t| t.parameters == Some(vec![]));
+            if is_variable || self.model.constants.contains_key(&name.text) {
+                let message = format!("this would hide the variable or constant `{}`", name.text);
+                self.report::<()>(self.error("duplicate", message, &name.span));
+            }
             Some(Binder { name: name.text.clone(), domain: self.domain(domain, None)? })
         });
         every(resolved)

@@ -28,11 +28,7 @@ impl Resolver<'_> {
         let name = |table| self.model.tables.get_index(table).map_or("", |(name, _)| name);
         let mut found = Vec::new();
         for (table, usages) in by_table.iter().enumerate() {
-            let signature = |kinds: &[usize]| {
-                let kinds: Vec<&str> =
-                    kinds.iter().map(|&kind| self.model.types[kind].name.as_str()).collect();
-                format!("{}({})", name(table), kinds.join(", "))
-            };
+            let signature = |kinds: &[usize]| self.signature(table, kinds);
             for &(kinds, usage) in usages {
                 let sorted = |kinds: &[usize]| {
                     kinds.iter().copied().collect::<std::collections::BTreeSet<_>>()
@@ -69,5 +65,15 @@ impl Resolver<'_> {
             }
         }
         self.diagnostics.extend(found);
+        for ((table, kinds), _) in self.usages.iter().filter(|(_, usage)| usage.set.is_some()) {
+            self.model.to_mut().tables[*table].signatures.push(kinds.clone());
+        }
+    }
+
+    pub(super) fn signature(&self, table: usize, kinds: &[usize]) -> String {
+        let name = self.model.tables.get_index(table).map_or("", |(name, _)| name);
+        let kinds: Vec<&str> =
+            kinds.iter().map(|&kind| self.model.types[kind].name.as_str()).collect();
+        format!("{name}({})", kinds.join(", "))
     }
 }

@@ -324,6 +324,10 @@ impl<'a> Parser<'a> {
             "&" | "∧" => error.help("write `and`"),
             "|" | "∨" => error.help("write `or`"),
             "!" | "¬" => error.help("write `not`"),
+            "<" | "<=" | ">" | ">=" => {
+                error.help("comparisons do not chain: write `a < b and b < c`")
+            }
+            "=" => error.help("to assign, write `x := x + 1`"),
             "/" => error.help("a comment starts with `#`"),
             "." => error.help("numbers are whole: count in the smallest unit, such as cents"),
             "\0" => error.help("if the file is in UTF-16, give `--encoding utf-16le`"),

@@ -75,6 +75,9 @@ fn bad_models_are_refused_with_the_cause() {
     for (text, cause) in [
         ("UC A() post p() or q()", "`or` cannot be an effect"),
         ("{ a : T } UC A() post exists(x : T) { p(x) }", "`exists` cannot be an effect"),
+        ("UC A() post p() and q() implies r()", "not clear which effects are conditional"),
+        ("var n : 0..3 { n = 1 n = 2 } UC A()", "`n` has another value earlier"),
+        ("var n : 0..3 UC A(n : 0..1)", "would hide"),
         ("var n : 0..3 UC A() post n = 1", "write `:=`"),
         ("var n : 0..3 UC A() pre 6 / n > 1", "divisor's range holds 0"),
         ("var n : 0..3 = 4 UC A()", "4 is outside `0..3`"),
@@ -127,6 +130,13 @@ fn a_failed_invariant_has_a_shortest_run() {
     let report =
         check(&format!("{LENDING} invariant forall(m : MEMBER) {{ not holds(m, ladder) }}"));
     assert_eq!(report.diagnostics[0].message, "the invariant fails after 3 steps, for `m = ada`");
+}
+
+#[test]
+fn a_goal_is_type_checked_as_the_model_is() {
+    let swapped =
+        load(LENDING).check(&[Source::new("i", "not holds(drill, ada)")], &Options::default());
+    assert!(swapped.unwrap_err().to_string().contains("`holds(TOOL, MEMBER)` is never set"));
 }
 
 #[test]

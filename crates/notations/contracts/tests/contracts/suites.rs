@@ -85,12 +85,17 @@ fn a_spent_budget_is_no_proof() {
 fn numbers_are_tried_at_their_boundaries() {
     let text = "var balance : 0..1000000 = 700 UC Take(n : 1..1000000) pre n <= balance post balance := balance - n";
     let report = generate(text, &["boundaries"]);
-    let amounts: Vec<_> = report.tests[0]
-        .steps
-        .iter()
-        .map(|s| (s.inputs["n"].as_i64().unwrap(), s.expect.accepted))
-        .collect();
-    assert_eq!(amounts, [(701, false), (700, true)]);
+    let (mut balance, mut tried) = (700, Vec::new());
+    for step in &report.tests[0].steps {
+        let amount = step.inputs["n"].as_i64().unwrap();
+        tried.push((amount, amount - balance));
+        balance -= if step.expect.accepted { amount } else { 0 };
+    }
+    assert!(
+        [1, 1_000_000].iter().all(|end| tried.iter().any(|(amount, _)| amount == end)),
+        "{tried:?}"
+    );
+    assert!([0, 1].iter().all(|over| tried.iter().any(|(_, own)| own == over)), "{tried:?}");
     let hidden =
         "var n : 0..99999 UC Set(k : 0..99999) post n := k * 37 mod 1009 UC Hit() pre n = 500";
     assert_eq!(tally(&generate(hidden, &["all-preconditions"])), [2, 0, 0, 0]);
@@ -103,6 +108,16 @@ fn induction_proves_what_pairs_cannot() {
         UC Both() pre a = 0 and b = 0";
     let report = generate(text, &["all-preconditions"]);
     assert_eq!((tally(&report), report.status()), ([1, 0, 1, 0], Status::Fine));
+}
+
+#[test]
+fn a_counter_is_tied_to_what_it_counts() {
+    let model = load(
+        "{ u1..u12 : U } var n : 0..12
+        UC In(u : U) pre not in(u) post in(u) and n := n + 1
+        UC Out(u : U) pre in(u) post not in(u) and n := n - 1",
+    );
+    assert_eq!(model.check(&[], &with("no-state-graph")).unwrap().status(), Status::Fine);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Guessing invariants from sample runs. Induction decides which of the guesses are true.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Term, Var};
@@ -52,6 +54,9 @@ pub(super) fn invariants(
             }
         }
     }
+    if reach > 0 {
+        whole.extend(tallies(program, machine, condition));
+    }
     let tables = truth_tables(program, machine, samples, &whole);
     let mut guesses: IndexSet<Term> = whole
         .into_iter()
@@ -91,6 +96,35 @@ fn neighbours(program: &Program, machine: &Machine, condition: Term, reach: usiz
     near.sort_unstable_by_key(|var| (std::cmp::Reverse(times[var]), *var));
     near.truncate(reach);
     [own, near].concat()
+}
+
+/// That a number in `condition` keeps in step with the sum of a predicate's cells that change with it.
+fn tallies(program: &mut Program, machine: &Machine, condition: Term) -> Vec<Term> {
+    let mut guesses = Vec::new();
+    let numbers = program.reads([condition]).into_iter().filter(|&var| program.is_number(var));
+    for number in numbers.take(MAX_NUMBERS).collect::<Vec<_>>() {
+        let mut groups = BTreeMap::<u32, BTreeSet<Var>>::new();
+        let writers = machine.writers[number.0 as usize].iter();
+        for &(var, _) in writers.flat_map(|&writer| &program.commands[writer].assignments) {
+            if let Some(atom) =
+                program.symmetry.variables.get(var.0 as usize).filter(|_| var != number)
+            {
+                groups.entry(atom.predicate).or_default().insert(var);
+            }
+        }
+        for (group, sign) in groups.values().flat_map(|group| [(group, 1), (group, -1)]) {
+            let parts: Vec<_> = group.iter().map(|&var| (sign, program.terms.var(var))).collect();
+            let (first, x) = (
+                |var: &Var| i128::from(program.initial[var.0 as usize]),
+                program.terms.var(number),
+            );
+            let sum = program
+                .terms
+                .sum(first(&number) - sign * group.iter().map(first).sum::<i128>(), parts);
+            guesses.push(program.terms.eq(x, sum));
+        }
+    }
+    guesses
 }
 
 fn bounds_and_orders(
