@@ -41,7 +41,7 @@ enum Standing {
 
 const NEAR_WORK: u64 = 100_000;
 /// How many states a search for one goal may rate: from the start, and from anywhere else.
-const PATIENCE: [u64; 2] = [4000, 300];
+const PATIENCE: [u64; 2] = [400, 150];
 
 impl<'a> Chain<'a> {
     /// With no `rng`, commands are tried in the program's order.
@@ -218,9 +218,9 @@ impl<'a> Chain<'a> {
         self.live[list].iter().find_map(|&command| {
             let ways = &machine.ways[command];
             planner.spend(1);
-            ways.iter().find(|(goal, cube)| counts(*goal) && cube.fits(state))?;
+            ways.iter().find(|(goal, cube)| counts(*goal) && machine.code.may_hold(cube, state))?;
             let tuples = machine.tuples(command, state, Values::Boundaries);
-            planner.spend(4 * (tuples.len() * ways.len()) as u64);
+            planner.spend((tuples.len() * (16 + 4 * ways.len())) as u64);
             let rated = tuples.into_iter().filter_map(|inputs| {
                 let step = Move { command, inputs };
                 let met: Vec<usize> = machine.met(state, &step).filter(|&g| counts(g)).collect();

@@ -44,6 +44,7 @@ pub(super) struct Code {
     ops: Vec<Op>,
     /// How many operations each takes, at most.
     weights: Vec<usize>,
+    reads_inputs: Vec<bool>,
     compiled: FxHashMap<Term, OpId>,
     wide: FxHashMap<(Term, bool), Cube>,
 }
@@ -59,6 +60,7 @@ impl Code {
             positions: inputs.collect(),
             ops: vec![Op::Const(0)],
             weights: vec![1],
+            reads_inputs: vec![false],
             compiled: FxHashMap::default(),
             wide: FxHashMap::default(),
         }
@@ -145,6 +147,15 @@ impl Code {
                 of(a).saturating_add(of(b))
             }
         });
+        let reads = |op: OpId| self.reads_inputs[op];
+        self.reads_inputs.push(match op {
+            Op::Const(_) | Op::Field(_) => false,
+            Op::Input(_) => true,
+            Op::Cube(ref cube, _) => cube.rest.iter().any(|&(a, _)| reads(a)),
+            Op::Sum(_, ref parts) => parts.iter().any(|&(_, a)| reads(a)),
+            Op::Ite(a, b, c) => reads(a) || reads(b) || reads(c),
+            Op::Eq(a, b) | Op::Le(a, b) | Op::Mul(a, b) | Op::Div(a, b) | Op::Rem(a, b) => reads(a) || reads(b),
+        });
         self.ops.push(op);
         self.compiled.insert(term, self.ops.len() - 1);
         self.ops.len() - 1
@@ -157,6 +168,12 @@ impl Code {
     #[inline]
     pub fn holds(&self, cube: &Cube, state: &[u64], inputs: &[i64]) -> bool {
         cube.fits(state) && self.rest_holds(cube, state, inputs)
+    }
+
+    /// Whether the parts that read no input hold, so that inputs are worth trying.
+    pub fn may_hold(&self, cube: &Cube, state: &[u64]) -> bool {
+        let passes = |&(op, sign): &(OpId, bool)| self.reads_inputs[op] || (self.value(op, state, &[]) != 0) == sign;
+        cube.fits(state) && cube.rest.iter().all(passes)
     }
 
     #[inline]

@@ -202,11 +202,22 @@ impl Machine {
     fn boundaries(&self, input: &Input, at: usize, state: &[u64], tuple: &mut [i64]) -> Vec<i64> {
         let mut values = vec![input.low, input.high];
         for &difference in &input.differences {
-            let mut sign = |value| {
+            let mut of = |value| {
                 tuple[at] = value;
-                self.code.value(difference, state, tuple).signum()
+                self.code.value(difference, state, tuple)
             };
-            let (mut from, last) = (input.low, sign(input.high));
+            let (first, last) = (of(input.low), of(input.high));
+            if first.signum() == last.signum() {
+                continue;
+            }
+            let (slope, width) = (of(input.low + 1) - first, i128::from(input.high.abs_diff(input.low)));
+            if slope.checked_mul(width) == Some(last - first) {
+                let root = i128::from(input.low) - first / slope;
+                let near = root - i128::from(first % slope == 0)..=root + 1;
+                values.extend(near.map(|value| value.clamp(input.low.into(), input.high.into()) as i64));
+                continue;
+            }
+            let (mut sign, mut from, last) = (|value| of(value).signum(), input.low, last.signum());
             // A monotonic difference changes sign twice at most: onto zero, and off it.
             for _ in 0..2 {
                 let (first, mut to) = (sign(from), input.high);
@@ -240,6 +251,9 @@ impl Machine {
                 if self.code.rest_holds(guard, state, &[]) {
                     found(index, 0, &[]);
                 }
+                return;
+            }
+            if !self.code.may_hold(guard, state) {
                 return;
             }
             for (number, tuple) in self.tuples(index, state, values).iter().enumerate() {
@@ -313,6 +327,7 @@ impl Machine {
             let holds = |tuple: &Vec<i64>| self.code.rest_holds(cube, state, tuple);
             let inputs = match self.commands[command].inputs.is_empty() {
                 true => Some(Vec::new()).filter(holds),
+                false if !self.code.may_hold(cube, state) => None,
                 false => self.tuples(command, state, values).into_iter().find(holds),
             };
             Some(Move { command, inputs: inputs? })
