@@ -33,6 +33,7 @@ SUITES = {
 
 def oversized(start: str, piece: str) -> Iterator[tuple[str, str]]:
     yield "100 MB", start + piece * (100 * MEGABYTE // len(piece))
+    yield "just under 8 MB", start + piece * ((8 * MEGABYTE - 100) // len(piece))
     yield "nested", start + ("<a>" if start.startswith(XML) else "([{") * 300_000
 
 
@@ -47,8 +48,10 @@ def main(env: Env) -> None:
             file.write_text(text)
             result = measure(*CAPPED, env.binary, *words, file, timeout=PATIENCE)
             row.append(f"exit {result.code}, {result.seconds:.1f} s")
-            failures += [f"{name}, {kind}"] * (result.code != 2)
+            # The smaller ones may be valid, where brackets are just part of a name.
+            allowed = [2] if kind == "100 MB" else [0, 1, 2]
+            failures += [f"{name}, {kind}"] * (result.code not in allowed)
         file.unlink()
         rows.append(row)
-    table(["file", "100 MB", "nested 300,000 deep"], rows)
+    table(["file", "100 MB", "just under 8 MB", "nested 300,000 deep"], rows)
     assert not failures, failures

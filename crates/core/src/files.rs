@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::{Diagnostic, Error, Result, Source};
+use crate::{Diagnostic, Error, Report, Result, Source, parse_suite};
 
-const MAX_FILE_BYTES: u64 = 128 << 20;
+/// In MiB. Parsed text takes up to a hundred times its size, so most of it gets a lower limit.
+const MAX_FILE: u64 = 128;
+const MAX_TEXT: u64 = 8;
 
 /// Reads files for the notations, which never touch the file system themselves: the workbench
 /// relies on that to confine them to a folder and to show them unsaved text.
@@ -50,6 +52,11 @@ impl Reader {
     }
 
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        self.bytes_up_to(path, MAX_FILE)
+    }
+
+    fn bytes_up_to(&self, path: &Path, mebibytes: u64) -> Result<Vec<u8>> {
+        let most = mebibytes << 20;
         if let Some(text) = self.overlaid(path) {
             return Ok(text.as_bytes().to_vec());
         }
@@ -57,13 +64,12 @@ impl Reader {
             let file = fs::File::open(self.resolve(path)?)?;
             let size = file.metadata()?.len();
             let mut bytes = Vec::new();
-            if size <= MAX_FILE_BYTES {
+            if size <= most {
                 bytes.reserve(size as usize + 1);
-                file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+                file.take(most + 1).read_to_end(&mut bytes)?;
             }
-            if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
-                let limit = MAX_FILE_BYTES >> 20;
-                return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
+            if size.max(bytes.len() as u64) > most {
+                return Err(io::Error::other(format!("it is over the limit of {mebibytes} MiB")));
             }
             Ok(bytes)
         };
@@ -71,12 +77,22 @@ impl Reader {
     }
 
     pub fn text(&self, path: &Path) -> Result<Source> {
-        self.decode(path, |_| None)
+        self.text_up_to(path, MAX_TEXT)
+    }
+
+    /// For a format that needs another limit than the usual one.
+    pub fn text_up_to(&self, path: &Path, mebibytes: u64) -> Result<Source> {
+        self.decode(path, mebibytes, |_| None)
+    }
+
+    /// Reads a JSON suite.
+    pub fn suite(&self, path: &Path) -> Result<Report> {
+        parse_suite(&self.text_up_to(path, MAX_FILE)?)
     }
 
     /// Reads an XML file in the encoding that it declares.
     pub fn xml(&self, path: &Path) -> Result<Source> {
-        self.decode(path, crate::xml::declared_encoding)
+        self.decode(path, MAX_FILE, crate::xml::declared_encoding)
     }
 
     /// `text` as bytes in the encoding and line ends of the file at `path`, so that saving it
@@ -160,13 +176,14 @@ impl Reader {
     fn decode(
         &self,
         path: &Path,
+        mebibytes: u64,
         declared: fn(&[u8]) -> Option<&'static Encoding>,
     ) -> Result<Source> {
         let name = path.display().to_string();
         if let Some(text) = self.overlaid(path) {
             return Ok(Source::new(name, text));
         }
-        let bytes = self.bytes(path)?;
+        let bytes = self.bytes_up_to(path, mebibytes)?;
         let (text, encoding, malformed) =
             self.encoding.or_else(|| declared(&bytes)).unwrap_or(UTF_8).decode(&bytes);
         let source = Source::new(name, text);

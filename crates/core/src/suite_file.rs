@@ -8,6 +8,7 @@ use crate::{Diagnostic, Error, Place, Report, Result, Source, Value, name_tests,
 
 /// The version of the JSON document.
 pub const FORMAT: u32 = 1;
+pub(crate) const MAX_STEPS: usize = 500_000;
 
 /// The same document, seen only for where its tests and steps stand.
 #[derive(Deserialize)]
@@ -18,7 +19,7 @@ struct Outline<'a> {
     tests: Option<Vec<&'a RawValue>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct TestOutline<'a> {
     #[serde(borrow)]
     steps: Vec<&'a RawValue>,
@@ -40,6 +41,16 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
         let message = "this is not a suite: it has no `tests`";
         return Err(Diagnostic::error("suite", message).at(whole()).into());
     };
+
+    let outlines = tests
+        .iter()
+        .take(MAX_STEPS + 1)
+        .map(|raw| serde_json::from_str(raw.get()).unwrap_or_default());
+    let outlines: Vec<TestOutline> = outlines.collect();
+    if outlines.iter().map(|test| test.steps.len().max(1)).sum::<usize>() > MAX_STEPS {
+        let message = format!("a suite may have {}", names::count(MAX_STEPS, "step"));
+        return Err(Diagnostic::error("limit", message).at(whole()).into());
+    }
 
     let (mut misspelt, mut unknown) = (None, Vec::new());
     let mut json = serde_json::Deserializer::from_str(source.text());
@@ -64,9 +75,8 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
         let start = raw.get().as_ptr().addr() - source.text().as_ptr().addr();
         Box::new(if minified { whole() } else { source.place(start..start + raw.get().len()) })
     };
-    for (test, raw) in report.tests.iter_mut().zip(tests) {
+    for ((test, raw), outline) in report.tests.iter_mut().zip(tests).zip(outlines) {
         test.place = Some(place(raw));
-        let outline: TestOutline = serde_json::from_str(raw.get()).map_err(invalid)?;
         for (step, raw) in test.steps.iter_mut().zip(outline.steps) {
             step.place = Some(place(raw));
         }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::{HEADER_SEARCH, Line, Origin, Sheet};
-use crate::{Diagnostic, Result, Source};
+use crate::suite_file::MAX_STEPS;
+use crate::{Diagnostic, Result, Source, names};
 
 pub(super) fn parse(source: &Source, is_column: &dyn Fn(&str) -> bool) -> Result<Sheet> {
     let text = source.text();
@@ -22,7 +23,11 @@ pub(super) fn parse(source: &Source, is_column: &dyn Fn(&str) -> bool) -> Result
             (0, [b'\t', b';', b','].into_iter().min_by_key(known).unwrap_or(b','))
         }
     };
-    let sheet = split(source, start, delimiter, usize::MAX);
+    let sheet = split(source, start, delimiter, MAX_STEPS + 1);
+    if let Some(line) = sheet.lines.get(MAX_STEPS) {
+        let message = format!("a table may have {}", names::count(MAX_STEPS, "row"));
+        return Err(Diagnostic::error("limit", message).at(source.place(line.at..line.at)).into());
+    }
 
     // An open quote takes in the rest of the file, so it can only be in the last cell.
     if let Some(last) = sheet.lines.last() {

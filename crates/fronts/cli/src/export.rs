@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use specwalk::export::{Export, TARGETS, target_named};
-use specwalk::{Diagnostic, Error, Reader, Result, Source, Status, parse_suite, write_atomically};
+use specwalk::{Diagnostic, Error, Reader, Result, Source, Status, write_atomically};
 
 use crate::output;
 
@@ -55,8 +55,7 @@ pub fn run(job: Job) -> Result<Status> {
         return Ok(Status::Fine);
     };
     let reader = crate::commands::reader(job.encoding.as_deref())?;
-    let report = parse_suite(&reader.text(&suite)?)
-        .map_err(|error| explain_model(&suite, &reader, error))?;
+    let report = reader.suite(&suite).map_err(|error| explain_model(&suite, &reader, error))?;
     let stem = suite.file_name().unwrap_or_default().to_string_lossy();
     let name = job.name.as_deref().or(stem.split('.').next()).unwrap_or_default();
     let scenarios = scenarios(&job.scenario, &reader)?;

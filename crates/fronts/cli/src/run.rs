@@ -26,7 +26,7 @@ pub struct Run {
     #[command(flatten)]
     criteria: Criteria,
     /// Take N steps of random walks, beside any suite or criterion that is given
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=500_000))]
     walk: Option<u32>,
     /// The most steps in a generated test or a walk [default for walks: 50]
     #[arg(long, value_name = "N")]

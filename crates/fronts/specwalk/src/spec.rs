@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use specwalk_core::{
     Diagnostic, Error, Model, Notation, Options, Reader, Report, Result, Source, Test, Value,
-    name_tests, names, parse_suite,
+    name_tests, names,
 };
 
 use crate::{notation_for, notation_named, notations};
@@ -62,7 +62,7 @@ impl Spec {
         let is_suite = |path: &Path| {
             let json = |source: Source| serde_json::from_str::<Value>(source.text()).ok();
             is_json(path)
-                && reader.text(path).ok().and_then(json).is_some_and(|v| v["tests"].is_array())
+                && reader.text(path).ok().and_then(json).is_none_or(|v| v["tests"].is_array())
         };
         let belongs = |path: &&PathBuf| {
             let alike = notation.has_extension_of(path) || path.extension() == first.extension();
@@ -138,7 +138,7 @@ impl Spec {
         let mut tests = Vec::new();
         for path in suites {
             tests.extend(match is_json(path) {
-                true => parse_suite(&self.reader.text(path)?)?.tests,
+                true => self.reader.suite(path)?.tests,
                 false => self.model.read_tests(path, &self.reader)?,
             });
         }
@@ -148,7 +148,7 @@ impl Spec {
 
     /// For a report that is about to replace the suite at `path`: keeps that file's own fields.
     pub fn replacing(&self, path: &Path, report: Report) -> Report {
-        let old = self.reader.text(path).and_then(|source| parse_suite(&source));
+        let old = self.reader.suite(path);
         Report { extra: old.map(|old| old.extra).unwrap_or_default(), ..report }
     }
 

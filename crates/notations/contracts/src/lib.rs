@@ -86,5 +86,5 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     ],
     formats: &[],
     starter: Some(include_str!("starter.contracts")),
-    load: |paths, reader, _| Ok(Box::new(resolve::resolve(&reader.text(&paths[0])?)?)),
+    load: |paths, reader, _| Ok(Box::new(resolve::resolve(&reader.text_up_to(&paths[0], 4)?)?)),
 }];

@@ -19,7 +19,7 @@ pub(crate) struct Structure {
 
 /// A suite for more would take gigabytes, and nobody could run it.
 const MAX_STATES: usize = 100_000;
-const MAX_EDGES: u64 = 300_000;
+const MAX_EDGES: u64 = 100_000;
 
 impl Structure {
     /// `None` if no criterion is about the graph.

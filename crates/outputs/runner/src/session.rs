@@ -94,7 +94,8 @@ fn compare(
     for (name, observed) in observed {
         match machine.value(&name) {
             // The model gives this step no such result, so the adapter may still show an old one.
-            Some(Value::Null) if name == specwalk_core::RESULT && !outcome.values.contains_key(&name) => {}
+            Some(Value::Null)
+                if name == specwalk_core::RESULT && !outcome.values.contains_key(&name) => {}
             Some(expected) if same_value(&expected, &observed) => {}
             Some(expected) => differences.push(Difference { name, expected, observed }),
             None => {

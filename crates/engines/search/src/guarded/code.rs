@@ -154,7 +154,9 @@ impl Code {
             Op::Cube(ref cube, _) => cube.rest.iter().any(|&(a, _)| reads(a)),
             Op::Sum(_, ref parts) => parts.iter().any(|&(_, a)| reads(a)),
             Op::Ite(a, b, c) => reads(a) || reads(b) || reads(c),
-            Op::Eq(a, b) | Op::Le(a, b) | Op::Mul(a, b) | Op::Div(a, b) | Op::Rem(a, b) => reads(a) || reads(b),
+            Op::Eq(a, b) | Op::Le(a, b) | Op::Mul(a, b) | Op::Div(a, b) | Op::Rem(a, b) => {
+                reads(a) || reads(b)
+            }
         });
         self.ops.push(op);
         self.compiled.insert(term, self.ops.len() - 1);
@@ -172,7 +174,9 @@ impl Code {
 
     /// Whether the parts that read no input hold, so that inputs are worth trying.
     pub fn may_hold(&self, cube: &Cube, state: &[u64]) -> bool {
-        let passes = |&(op, sign): &(OpId, bool)| self.reads_inputs[op] || (self.value(op, state, &[]) != 0) == sign;
+        let passes = |&(op, sign): &(OpId, bool)| {
+            self.reads_inputs[op] || (self.value(op, state, &[]) != 0) == sign
+        };
         cube.fits(state) && cube.rest.iter().all(passes)
     }
 

@@ -210,11 +210,14 @@ impl Machine {
             if first.signum() == last.signum() {
                 continue;
             }
-            let (slope, width) = (of(input.low + 1) - first, i128::from(input.high.abs_diff(input.low)));
+            let (slope, width) =
+                (of(input.low + 1) - first, i128::from(input.high.abs_diff(input.low)));
             if slope.checked_mul(width) == Some(last - first) {
                 let root = i128::from(input.low) - first / slope;
                 let near = root - i128::from(first % slope == 0)..=root + 1;
-                values.extend(near.map(|value| value.clamp(input.low.into(), input.high.into()) as i64));
+                values.extend(
+                    near.map(|value| value.clamp(input.low.into(), input.high.into()) as i64),
+                );
                 continue;
             }
             let (mut sign, mut from, last) = (|value| of(value).signum(), input.low, last.signum());

@@ -30,13 +30,8 @@ struct Resolver<'a> {
 
 /// Later errors mostly repeat the first ones, and each costs a search for a similar name.
 const MAX_ERRORS: usize = 100;
-const MAX_BYTES: usize = 4 << 20;
 
 pub(crate) fn resolve(source: &Source) -> Result<Contracts> {
-    if source.text().len() > MAX_BYTES {
-        let message = format!("a contracts file may have {} MiB", MAX_BYTES >> 20);
-        return Err(Diagnostic::error("limit", message).at(Place::file(source.name())).into());
-    }
     let (file, diagnostics) = syntax::parse_file(source);
     let model = Contracts {
         source: source.clone(),

@@ -15,14 +15,9 @@ use crate::expr::Time;
 use crate::spec::{Claim, Role, Spec};
 use crate::syntax::{self, File, parse_expression, parse_file};
 
-const MAX_BYTES: usize = 16 << 20;
-
 /// Reads a specification, and reports all of its syntax errors or else all name and type errors.
 pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
     let whole = || specwalk_core::Place::file(source.name());
-    if source.text().len() > MAX_BYTES {
-        return Err(Diagnostic::error("limit", "the model is over 16 MB").at(whole()).into());
-    }
     let (file, errors) = parse_file(source);
     Error::on_errors(errors)?;
     let mut checker = Checker {

@@ -10,6 +10,9 @@ use specwalk_core::{Diagnostic, Error, Place, Reader, Result, names};
 
 use crate::schema::{AttributeKind, ClassId, MAX_CLASSES, Schema, Scope, Type};
 
+/// One export can hold a whole project.
+const MAX_MEBIBYTES: u64 = 32;
+
 /// The declarations in `paths`, and the warnings about them.
 pub fn read(paths: &[PathBuf], reader: &Reader) -> Result<(Schema, Vec<Diagnostic>)> {
     let mut schema = Schema::default();
@@ -18,7 +21,7 @@ pub fn read(paths: &[PathBuf], reader: &Reader) -> Result<(Schema, Vec<Diagnosti
     for path in paths {
         for file in model_files(path, reader, &mut diagnostics)? {
             if seen.insert(file.clone()) {
-                schema.sources.push(reader.text(&file)?);
+                schema.sources.push(reader.text_up_to(&file, MAX_MEBIBYTES)?);
             }
         }
     }
