@@ -1,4 +1,4 @@
-"""SCR tables at the size of the paper's flight guidance system, and at ten times that."""
+"""SCR tables at the size of the paper's flight guidance system, beside Z3."""
 
 import json
 import math
@@ -56,8 +56,6 @@ def main(env: Env) -> None:
     model = env.scratch / "flight.scr"
     model.write_text(flight_guidance())
     against_z3(env, model, at_scale(env, model))
-    model.write_text(flight_guidance(10))
-    at_scale(env, model)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ enum Standing {
 
 const NEAR_WORK: u64 = 100_000;
 /// How many states a search for one goal may rate: from the start, and from anywhere else.
-const PATIENCE: [u64; 2] = [400, 150];
+const PATIENCE: [u64; 2] = [2000, 200];
 
 impl<'a> Chain<'a> {
     /// With no `rng`, commands are tried in the program's order.

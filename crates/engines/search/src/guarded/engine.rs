@@ -308,6 +308,10 @@ impl<'a> Engine<'a> {
             let run = ways.find_map(|&way| unroll(&self.program, &self.machine, way, self.options));
             self.record(run.as_slice());
         }
+        // With amounts as inputs, the states can seldom all be visited.
+        if self.machine.has_inputs() {
+            self.persevere(&goals, 50);
+        }
         if !self.unsettled(&goals).is_empty() {
             let work = if self.explore().is_some() { usize::MAX } else { 50 * GLANCE_WORK };
             self.scan(&self.unsettled(&goals), work);

@@ -12,6 +12,8 @@ use crate::{Field, Successors, System};
 pub(super) struct Machine {
     pub code: Code,
     pub initial: Vec<u64>,
+    /// The bits of the variables that are not amounts.
+    small: Vec<u64>,
     commands: Vec<Compiled>,
     /// The tuples of inputs of the command that has the most.
     most_tuples: usize,
@@ -51,6 +53,7 @@ pub(super) enum Values {
 /// The machine as a [`System`]. A label is a command and the number of its tuple of inputs.
 pub(super) struct Walker<'a>(pub &'a Machine, pub Values);
 
+const SMALL_BITS: u32 = 3;
 const MAX_TUPLES: usize = 4096;
 const MAX_TABLE_WORDS: usize = 1 << 18;
 
@@ -90,9 +93,16 @@ impl Machine {
             }
         }
         let initial = code.packing.pack(&program.initial);
+        let mut small = vec![0; initial.len()];
+        for index in 0..program.initial.len() {
+            let field = code.packing.field(index);
+            if !program.is_number(Var(index as u32)) || field.mask.count_ones() <= SMALL_BITS {
+                small[field.word] |= field.mask;
+            }
+        }
         let allowed = allowed_table(&commands, initial.len());
         let mut machine =
-            Self { code, initial, commands, most_tuples: 1, allowed, writers, ways, places };
+            Self { code, initial, small, commands, most_tuples: 1, allowed, writers, ways, places };
         if program.commands.iter().any(|command| !command.inputs.is_empty()) {
             machine.find_boundaries(program, &conditions);
         }
@@ -137,6 +147,13 @@ impl Machine {
             }
             self.most_tuples = self.most_tuples.max(self.count_tuples(index));
         }
+    }
+
+    /// A digest of a state's facts, statuses and small counters, without its amounts.
+    pub fn outline(&self, state: &[u64]) -> u64 {
+        let words: Vec<u64> =
+            state.iter().zip(&self.small).map(|(word, small)| word & small).collect();
+        crate::store::hash(&words)
     }
 
     pub fn commands(&self) -> usize {

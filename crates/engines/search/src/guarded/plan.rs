@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
 use specwalk_core::Options;
 
 use super::machine::{Machine, Values};
@@ -85,6 +86,7 @@ impl Planner<'_> {
         let (mut tree, mut offers) = (Tree::new(start), Vec::new());
         let mut queues = [BinaryHeap::new(), BinaryHeap::new()];
         let (mut id, mut best, mut credit) = (0, u32::MAX, 0);
+        let mut alike = FxHashMap::<(u64, u32), u32>::default();
         loop {
             let state = tree.store.state(id);
             self.spend(machine.tests_for(goal, Values::Boundaries) as u64 / 8);
@@ -97,11 +99,16 @@ impl Planner<'_> {
                 best = best.min(length);
                 let twins =
                     self.symmetry.twins(&machine.code.packing, state, &self.goals[goal].pinned);
+                // Amounts make endless plateaus, so states that differ only in them wait their turn.
+                let seen = alike.entry((machine.outline(state), length)).or_default();
+                let earlier = std::mem::replace(seen, *seen + 1);
                 for step in self.moves(state) {
-                    let entry = Reverse((length, offers.len()));
-                    if helpful.contains(&step.command) {
+                    let is_helpful = helpful.contains(&step.command);
+                    let delay = earlier + 2 * u32::from(!is_helpful && !step.inputs.is_empty());
+                    let entry = Reverse((length.saturating_add(delay), offers.len()));
+                    if is_helpful && earlier == 0 {
                         queues[1].push(entry);
-                    } else if !self.symmetry.is_first_image(&twins, step.command) {
+                    } else if !is_helpful && !self.symmetry.is_first_image(&twins, step.command) {
                         continue;
                     }
                     queues[0].push(entry);
