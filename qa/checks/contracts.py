@@ -46,7 +46,7 @@ def main(env: Env) -> None:
 
     model, goal = contracts.blocks(ROOT / "examples/blocks.contracts", 15, seed=0)
     (env.scratch / "blocks.contracts").write_text(model)
-    found = env.report("path", env.scratch / "blocks.contracts", goal, "--max-states", 1_000_000)
+    found = env.report("path", env.scratch / "blocks.contracts", goal)
     expect("15 blocks", (found["summary"]["covered"], found["stats"]["shortest"]), (1, False))
 
     suite, bad = env.scratch / "suite.json", env.scratch / "bad.contracts"

@@ -78,8 +78,7 @@ pub(crate) fn coverage(
             .skip(kept)
             .try_for_each(|(index, test)| coverage.measure(index, test))?;
     } else {
-        let unmet = coverage.uncovered().flat_map(|wanted| wanted.options.concat());
-        coverage.analysis.engine.decide(&unmet.collect::<Vec<_>>());
+        coverage.settle(coverage.uncovered().collect());
     }
 
     let longest = options.max_length.unwrap_or(usize::MAX);
@@ -179,14 +178,24 @@ impl<'a> Coverage<'a> {
         wanted.options.iter().filter_map(last).min()
     }
 
+    /// Finds for each requirement an option that can be had. Only if none is easy are all pursued.
+    fn settle(&mut self, mut wanted: Vec<&Wanted>) {
+        let engine = &mut self.analysis.engine;
+        let goals = |wanted: &[&Wanted]| {
+            wanted.iter().flat_map(|own| own.options.concat()).collect::<Vec<_>>()
+        };
+        engine.try_for(&goals(&wanted));
+        let is_reached = |&goal: &usize| matches!(engine.reach(goal), Reach::Reached { .. });
+        wanted.retain(|own| !own.options.iter().any(|option| option.iter().all(is_reached)));
+        engine.decide(&goals(&wanted));
+    }
+
     /// Tests for what is not yet covered, and a lower bound on their steps.
     fn generate(&mut self) -> (Vec<Test>, usize) {
         let wanted: Vec<&Wanted> = self.uncovered().collect();
         // Half of a pair is worth steps only if the other half can be had too.
-        let compound =
-            wanted.iter().map(|wanted| wanted.options.concat()).filter(|all| all.len() > 1);
-        let engine = &mut self.analysis.engine;
-        engine.decide(&compound.flatten().collect::<Vec<_>>());
+        self.settle(wanted.iter().copied().filter(|own| own.options.concat().len() > 1).collect());
+        let engine = &self.analysis.engine;
         let goals = wanted.iter().filter_map(|wanted| {
             let is_simple = wanted.options.concat().len() == 1;
             let can_be_had =

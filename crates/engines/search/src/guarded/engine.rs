@@ -134,9 +134,14 @@ impl<'a> Engine<'a> {
 
     /// Settles as many of `goals` as the budgets allow.
     pub fn decide(&mut self, goals: &[usize]) {
+        self.try_for(goals);
+        self.insist(goals);
+    }
+
+    /// Settles those of `goals` that are easy, for when any one of several will do.
+    pub fn try_for(&mut self, goals: &[usize]) {
         self.glance(goals);
         self.attempt(&self.unsettled(goals));
-        self.insist(goals);
     }
 
     /// Visits every reachable state, unless they are too many.
