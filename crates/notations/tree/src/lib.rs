@@ -126,6 +126,8 @@ pub static NOTATIONS: &[Notation] = &[
         settings: &[STRENGTH, EFFORT],
         formats: &[AS_WORKBOOK],
         starter: None,
-        load: |paths, reader, _| Ok(Box::new(acts::parse(&reader.text(&paths[0])?)?)),
+        load: |paths, reader, _| {
+            Ok(Box::new(acts::parse(&reader.text_up_to(&paths[0], MAX_MEBIBYTES)?)?))
+        },
     },
 ];

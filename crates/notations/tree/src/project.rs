@@ -71,7 +71,7 @@ fn read(path: &Path, reader: &Reader) -> Result<Tree> {
     if sheet::is_workbook(path) {
         workbook::parse(path, reader)
     } else {
-        text::parse(&reader.text(path)?)
+        text::parse(&reader.text_up_to(path, crate::MAX_MEBIBYTES)?)
     }
 }
 

@@ -82,7 +82,8 @@ fn load(paths: &[PathBuf], reader: &Reader, _options: &Options) -> Result<Box<dy
     let (mut sources, mut errors) = (Vec::new(), Vec::new());
     for file in &files {
         // Only a file that starts with an XML declaration is read in another way than text.
-        let source = reader.xml(file)?;
+        let is_flows = matches!(format_of(file), Some(Format::Flows));
+        let source = if is_flows { reader.text(file)? } else { reader.xml(file)? };
         sources.push(source.clone());
         let read = match format_of(file).unwrap_or_else(|| format_by_content(&source)) {
             Format::Flows => {

@@ -78,7 +78,8 @@ pub(crate) fn all(paths: &[PathBuf], reader: &Reader) -> Result<(Vec<Source>, Ve
         let files = if in_folder { reader.files_below(path)? } else { vec![path.clone()] };
         for file in files.iter().filter(|file| !in_folder || is_model(file)) {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let source = reader.xml(file)?;
+            let is_json = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("json"));
+            let source = if is_json { reader.text(file)? } else { reader.xml(file)? };
             let is_graphml = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("graphml"));
             if is_graphml || source.text().trim_start().starts_with('<') {
                 drawings.push(graphml::read(&source, &stem)?);
