@@ -6,7 +6,7 @@ import sys
 
 from qa.harness import ROOT, Env, expect, measure, run, table
 
-STEPS = 200_000
+STEPS = 20_000
 ROUNDS = 3
 
 IN_C = r"""

@@ -80,6 +80,9 @@ const CASE_SENSITIVE: Setting = Setting {
 const AS_WORKBOOK: Format =
     Format { name: WORKBOOK, summary: "a classification workbook", commands: WRITING };
 
+/// For `.tree` and ACTS files, whose values all become nodes before they are counted.
+const MAX_MEBIBYTES: u64 = 2;
+
 /// The notations that this crate reads.
 pub static NOTATIONS: &[Notation] = &[
     Notation {
