@@ -40,11 +40,20 @@ def main(env: Env) -> None:
     cli = folders.pop("specwalk-cli")
     (cli / "Cargo.lock").write_bytes((ROOT / "Cargo.lock").read_bytes())
     patches = [f'--config=patch.crates-io.{name}.path="{path}"' for name, path in folders.items()]
-    run(*INSTALL, "--root", crates, "--path", cli, *patches)
+    # A packed crate has lost the workspace's profile, without which nothing would be shared.
+    run(*INSTALL, "--root", crates, "--path", cli, "--config=profile.dev.debug=false", *patches)
     try_out(crates / "bin/specwalk", crates / "empty")
 
     wheels, venv = env.scratch / "wheels", env.scratch / "venv"
-    run(pip("maturin", "maturin") / "maturin", "build", "--release", "--out", wheels, cwd=ROOT)
+    run(
+        pip("maturin", "maturin") / "maturin",
+        "build",
+        "--profile",
+        "dev",
+        "--out",
+        wheels,
+        cwd=ROOT,
+    )
     run("python3", "-m", "venv", venv)
     run(venv / "bin/pip", "install", "--no-index", *wheels.iterdir())
     try_out(venv / "bin/specwalk", venv / "empty")

@@ -6,7 +6,8 @@ from qa.harness import ROOT, Env, measure, table
 
 MEGABYTE = 1 << 20
 CAPPED = ["sh", "-c", f'ulimit -v {2 * MEGABYTE} && exec "$@"', "sh"]
-PATIENCE = 20
+#: Only ends a run that hangs. The times are printed, not judged.
+PATIENCE = 300
 
 XML = '<?xml version="1.0"?>\n'
 #: What each kind of file starts with, and then what it repeats.
