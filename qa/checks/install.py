@@ -1,5 +1,6 @@
 """Each way to install gives a binary that does the main job in an empty folder."""
 
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -18,8 +19,14 @@ def try_out(binary: Path, folder: Path) -> None:
 
 
 def main(env: Env) -> None:
-    git = env.scratch / "git"
-    run(*INSTALL, "--locked", "--root", git, "--git", ROOT.as_uri(), "specwalk-cli")
+    # A repository of its own, since the checkout may be shallow or have changes.
+    git, copy = env.scratch / "git", env.scratch / "repository"
+    built = shutil.ignore_patterns(".git", "target", "node_modules", "__pycache__", ".*_cache")
+    shutil.copytree(ROOT, copy, ignore=built)
+    author = ["-c", "user.name=specwalk", "-c", "user.email=specwalk@example.invalid"]
+    for words in [["init"], ["add", "."], [*author, "commit", "-m", "Everything"]]:
+        run("git", *words, cwd=copy)
+    run(*INSTALL, "--locked", "--root", git, "--git", copy.as_uri(), "specwalk-cli")
     try_out(git / "bin/specwalk", git / "empty")
 
     crates, packed = env.scratch / "crates", env.scratch / "packed"
