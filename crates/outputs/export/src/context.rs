@@ -81,12 +81,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn of_suite(report: &'a Report, name: &str) -> Self {
-        let mut covers = HashMap::<_, Vec<&str>>::new();
-        for requirement in &report.requirements {
-            if let Verdict::Covered { test, step } = &requirement.verdict {
-                covers.entry((test.as_str(), *step.max(&1))).or_default().push(&requirement.id);
-            }
-        }
+        let mut covers = covered_by_step(report);
         let mut scope = Scope::new();
         let tests = report.tests.iter().map(|test| {
             let steps = test.steps.iter().zip(1..).map(|(step, number)| Step {
@@ -169,6 +164,17 @@ impl<'a> Context<'a> {
         });
         Self { actions: actions.collect(), ..Self::named(name) }
     }
+}
+
+/// The ids of the requirements that each step covers, by the test's name and the step's number.
+pub(crate) fn covered_by_step(report: &Report) -> HashMap<(&str, usize), Vec<&str>> {
+    let mut covers = HashMap::<_, Vec<&str>>::new();
+    for requirement in &report.requirements {
+        if let Verdict::Covered { test, step } = &requirement.verdict {
+            covers.entry((test.as_str(), *step.max(&1))).or_default().push(&requirement.id);
+        }
+    }
+    covers
 }
 
 /// Each name, with the narrowest kind that all its values have.

@@ -1,9 +1,9 @@
 //! A suite as a table, for people who run tests by hand or keep them in a spreadsheet.
 
-use std::collections::HashMap;
-
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
-use specwalk_core::{Error, Report, Result, Table, Verdict};
+use specwalk_core::{Error, Report, Result, Table};
+
+use crate::context::covered_by_step;
 
 /// A step that covers more, as a row of a covering array does, lists the first few.
 const MAX_LISTED: usize = 20;
@@ -11,16 +11,13 @@ const MAX_LISTED: usize = 20;
 /// A row for each step, with what it covers if the suite says.
 pub(crate) fn tests_table(report: &Report) -> Table {
     let mut table = specwalk_report::suite_table(report);
-    let mut covers = HashMap::<_, Vec<&str>>::new();
-    for requirement in &report.requirements {
-        if let Verdict::Covered { test, step } = &requirement.verdict {
-            covers.entry((test, *step.max(&1))).or_default().push(&requirement.id);
-        }
-    }
+    let mut covers = covered_by_step(report);
     if !covers.is_empty() {
         table.columns.push("covers".to_owned());
-        let steps =
-            report.tests.iter().flat_map(|test| (1..=test.steps.len()).map(|n| (&test.name, n)));
+        let steps = report
+            .tests
+            .iter()
+            .flat_map(|test| (1..=test.steps.len()).map(|n| (test.name.as_str(), n)));
         for (row, step) in table.rows.iter_mut().zip(steps) {
             let all = covers.remove(&step).unwrap_or_default();
             let more =
