@@ -1,7 +1,6 @@
 //! Expressions, values and calls in the model's own words, and back.
 
 use specwalk_core::{Call, Diagnostic, Error, Result, Value, Values, names, show_value};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::contracts::{Arithmetic, Cell, Contracts, Domain, Expr, State, UseCase};
 
@@ -154,7 +153,7 @@ impl Contracts {
 
     /// The cell that a name such as `has(peter,emma)` stands for.
     pub fn parse_cell(&self, name: &str) -> Option<Cell> {
-        let name: String = name.nfc().collect();
+        let name = names::compose(name);
         let (head, arguments) = match name.trim().strip_suffix(')') {
             Some(rest) => rest.split_once('(')?,
             None => (name.as_str(), ""),
@@ -184,10 +183,8 @@ impl Contracts {
         let parsed = match (domain, value) {
             (Domain::Truth, Value::Bool(value)) => Some(i64::from(*value)),
             (Domain::Members(_), Value::String(name)) => {
-                let members = self
-                    .named
-                    .get(name)
-                    .or_else(|| self.named.get(&name.nfc().collect::<String>()));
+                let members =
+                    self.named.get(name).or_else(|| self.named.get(&names::compose(name)));
                 members.and_then(|all| all.iter().copied().find(|member| values.contains(member)))
             }
             (Domain::Range(..), Value::Number(number)) => number
@@ -211,7 +208,7 @@ impl Contracts {
 
     /// The use case that a call names, and its arguments.
     pub fn parse_call(&self, call: &Call) -> Result<(usize, Vec<i64>)> {
-        let same = |a: &str, b: &str| a == b || !b.is_ascii() && a.chars().eq(b.nfc());
+        let same = |a: &str, b: &str| a == b || !b.is_ascii() && a == names::compose(b);
         let Some(index) =
             self.use_cases.iter().position(|use_case| same(&use_case.name, &call.action))
         else {

@@ -1,7 +1,6 @@
 //! Declarations and use cases. After an error, reading goes on at the next clause.
 
 use specwalk_core::{Diagnostic, Source, names};
-use unicode_normalization::UnicodeNormalization;
 
 use super::lexer::{Lexeme, Token, lex};
 use super::{Declaration, Domain, Expr, File, Kind, Name, Span, UseCase};
@@ -173,7 +172,7 @@ impl<'a> Parser<'a> {
         let mut seen = [false; 3];
         loop {
             if self.peek(0).token == Token::Tag {
-                use_case.tags.push(self.advance().text[1..].nfc().collect());
+                use_case.tags.push(names::compose(&self.advance().text[1..]));
                 self.eat(",");
                 continue;
             }
@@ -254,7 +253,7 @@ impl<'a> Parser<'a> {
             return self.expected(what);
         }
         let lexeme = self.advance();
-        Ok(Name { text: lexeme.text.nfc().collect(), span: lexeme.span })
+        Ok(Name { text: names::compose(lexeme.text), span: lexeme.span })
     }
 
     /// Whether the next word starts a clause or a use case, and so ends whatever was being read.
