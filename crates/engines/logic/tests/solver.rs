@@ -60,8 +60,7 @@ fn truth_table(terms: &Terms) -> Vec<Vec<i128>> {
 #[test]
 fn answers_optima_and_cores_agree_with_brute_force() {
     let (mut solved, mut refuted) = (0, 0);
-    let rounds = std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(0, |n| n.parse().unwrap());
-    for seed in 0..1500.max(rounds) {
+    for seed in 0..specwalk_fuzz::rounds(1500) {
         let rng = &mut Rng::with_seed(seed);
         let mut terms = Terms::default();
         for span in [if seed % 2 == 0 { 70 } else { 12 }, rng.i64(0..6), rng.i64(1..4)] {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod export;
+mod fuzz;
 #[cfg(unix)]
 mod run;
 mod serve;

@@ -8,6 +8,7 @@ mod suites;
 
 use specwalk_contracts::NOTATIONS;
 use specwalk_core::{Model, Options, Reader, Report, Result, Source, Test, Verdict};
+use specwalk_fuzz::rounds;
 
 const LENDING: &str = include_str!("../../../../../examples/lending/lending.contracts");
 const FILES: &str = include_str!("../../../../../examples/files/files.contracts");
@@ -45,8 +46,4 @@ fn path(model: &dyn Model, goal: &str, options: &Options) -> Report {
 fn tally(report: &Report) -> [usize; 4] {
     let tally = report.summary.tally;
     [tally.covered, tally.missed, tally.infeasible, tally.undecided]
-}
-
-fn rounds(default: u64) -> u64 {
-    std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(default, |rounds| rounds.parse().unwrap())
 }

@@ -132,10 +132,14 @@ fn compare(seed: u64, computed: bool) -> usize {
 
 #[test]
 fn plain_tables_are_decided_exactly() {
-    assert!((0..fuzz::rounds(400) / 20).map(|seed| compare(seed, false)).sum::<usize>() > 0);
+    assert!(
+        (0..specwalk_fuzz::rounds(400) / 20).map(|seed| compare(seed, false)).sum::<usize>() > 0
+    );
 }
 
 #[test]
 fn proofs_about_arithmetic_hold_of_every_sample() {
-    assert!((0..fuzz::rounds(400) / 100).map(|seed| compare(seed, true)).sum::<usize>() > 0);
+    assert!(
+        (0..specwalk_fuzz::rounds(400) / 100).map(|seed| compare(seed, true)).sum::<usize>() > 0
+    );
 }

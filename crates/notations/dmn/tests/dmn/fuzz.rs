@@ -2,72 +2,12 @@
 
 use std::path::Path;
 
+use specwalk_fuzz::{Rng, damage, rounds};
+
 use crate::*;
 
-const PIECES: &[&str] = &[
-    "-",
-    "(",
-    ")",
-    "[",
-    "]",
-    "..",
-    ",",
-    "\"",
-    "\\",
-    "not(",
-    "null",
-    " and ",
-    " in ",
-    "if ",
-    "**",
-    "/",
-    "*",
-    "+",
-    ".",
-    "é",
-    "0",
-    "1e999",
-    "1e-999",
-    "99999999999999999999",
-    "0.0000000001",
-    "Weight",
-    "Postage",
-    "Zone",
-    "&lt;",
-    "&gt;=",
-    "<![CDATA[<]]>",
-    "max(",
-    "date(\"2025-01-01\")",
-    "@\"P1D\"",
-    "`",
-    "/*",
-    "<rule/>",
-    "<output/>",
-];
-
-pub fn rounds(default: u64) -> u64 {
-    std::env::var("SPECWALK_FUZZ_ROUNDS")
-        .map_or(default, |rounds| rounds.parse().expect("a number"))
-}
-
-fn mutate(good: &str, rng: &mut fastrand::Rng) -> String {
-    let mut text = good.to_owned();
-    for _ in 0..rng.usize(1..4) {
-        // Most changes go where they leave the XML well formed.
-        let marks = ["</text>", "<text>", "</value>", "=\""];
-        let spots = text.match_indices(marks[rng.usize(..marks.len())]);
-        let spots: Vec<usize> = spots
-            .map(|(at, mark)| if mark.starts_with("</") { at } else { at + mark.len() })
-            .collect();
-        let at =
-            rng.choice(spots).unwrap_or_else(|| text.floor_char_boundary(rng.usize(..text.len())));
-        let end = text.ceil_char_boundary(at + if rng.u8(..5) == 0 { rng.usize(..4) } else { 0 });
-        let pieces: String =
-            (0..rng.usize(..3)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect();
-        text.replace_range(at..end, &pieces);
-    }
-    text
-}
+const PIECES: &str = "not(¦ in ¦**¦1e-999¦0.0000000001¦Weight¦Postage¦Zone¦&lt;¦&gt;=¦<![CDATA[<]]>¦\
+    max(¦date(\"2025-01-01\")¦@\"P1D\"¦<rule/>¦<output/>";
 
 #[test]
 fn mutated_models_and_tests_never_panic() {
@@ -75,8 +15,8 @@ fn mutated_models_and_tests_never_panic() {
     options.budget.conflicts = 500;
     let (shipping, mut read) = (load(SHIPPING), 0);
     for seed in 0..rounds(400) {
-        let rng = &mut fastrand::Rng::with_seed(seed);
-        let xml = mutate([SHIPPING, DISCOUNT][rng.usize(..2)], rng);
+        let rng = &mut Rng::with_seed(seed);
+        let xml = damage([SHIPPING, DISCOUNT][rng.usize(..2)], PIECES, rng);
         if let Ok(model) = load_with(&xml, &options) {
             read += 1;
             model.check(&[], &options).unwrap();
@@ -85,10 +25,33 @@ fn mutated_models_and_tests_never_panic() {
             let wrong = report.diagnostics.iter().find(|own| own.code == "wrong-expectation");
             assert_eq!(wrong.map(ToString::to_string), None, "seed {seed}\n{xml}");
         }
-        let reader = Reader::default().with_text("t.xml", mutate(SHIPPING_TESTS, rng));
+        let reader = Reader::default().with_text("t.xml", damage(SHIPPING_TESTS, PIECES, rng));
         if let Ok(tests) = shipping.read_tests(Path::new("t.xml"), &reader) {
             drop(shipping.cover(&["rows"], tests, &options));
         }
     }
     assert!(read > 10);
+}
+
+#[test]
+fn damaged_feel_never_panics() {
+    let formula = "if x between 1 and 2e1 or x in ([1..3), > 7) then -abs(x) ** 2 / 3 /* c */ else \
+        if date(\"2025-01-01\") + @\"P1D\" < d and s != \"\\u00e9\" then max(x, .5) else null";
+    let (inputs, mut read) = ("x: number, s: string, d: date", [0, 0]);
+    for seed in 0..rounds(400) {
+        let rng = &mut Rng::with_seed(seed);
+        let rule =
+            damage("not(< -1, ]2..x + 1], 7)", PIECES, rng).replace(['|', '='], "") + " => 1";
+        let models = [
+            model(inputs, &[("D", literal(&damage(formula, PIECES, rng)))]),
+            one(inputs, "FIRST", "x => y", &[&rule]),
+        ];
+        for (xml, read) in models.iter().zip(&mut read) {
+            if let Ok(model) = load_with(xml, &Options::default()) {
+                decide(&*model, serde_json::json!({"x": seed % 30, "s": "é"}));
+                *read += 1;
+            }
+        }
+    }
+    assert!(read.iter().all(|&read| read > 10), "{read:?}");
 }

@@ -5,8 +5,9 @@ use std::collections::{HashSet, VecDeque};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use specwalk_core::{Budget, Call, Model, Options, Values, Verdict};
+use specwalk_fuzz::rounds;
 
-use crate::{load_with, rounds};
+use crate::load_with;
 
 const GUARDS: &[&str] = &[
     "",

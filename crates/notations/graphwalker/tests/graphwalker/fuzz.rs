@@ -1,76 +1,17 @@
 //! Damaged files give a message or a report, and never a panic.
 
-use fastrand::Rng;
 use specwalk_core::{Budget, Options, Reader, Source};
+use specwalk_fuzz::{Rng, rounds};
 
-use crate::{COURIER, KIOSK, load_with, locker, rounds, sketch};
+use crate::{COURIER, KIOSK, load_with, locker, sketch};
 
-const PIECES: &[&str] = &[
-    "\"",
-    "'",
-    "\\",
-    "{",
-    "}",
-    "[",
-    "]",
-    "(",
-    ")",
-    ";",
-    ",",
-    "/",
-    "/*",
-    "*/",
-    "//",
-    "\n",
-    "é",
-    "\u{301}",
-    "😀",
-    "&amp;",
-    "<",
-    "++",
-    "--",
-    "=",
-    "==",
-    "&&",
-    "||",
-    "?",
-    ":",
-    ".",
-    "0",
-    "1e308",
-    "0.5",
-    "-",
-    "*",
-    "%",
-    "null",
-    "var ",
-    "if (x) ",
-    "global.",
-    "Math.max(",
-    "x",
-    "INIT:",
-    "REQTAG=",
-    "SHARED:",
-    "BLOCKED",
-    "Start",
-    "weight=",
-    "v0",
-    "e1",
-];
+const PIECES: &str = "*/¦&amp;¦++¦--¦==¦&&¦||¦?¦1e308¦var ¦if (x) ¦global.¦Math.max(¦x¦INIT:¦REQTAG=¦\
+    SHARED:¦BLOCKED¦Start¦weight=¦v0¦e1";
 const SCRIPT: &str =
     "var y = x++ % 3, s = 'a\\n'; if (x > 2 && !y) { x = Math.min(x, 4) } else y -= f ? 1 : 2";
 
 fn damage(text: &str, rng: &mut Rng) -> String {
-    let mut text = text.to_owned();
-    for _ in 0..rng.usize(1..=3) {
-        let start = text.floor_char_boundary(rng.usize(..=text.len()));
-        let end = text.floor_char_boundary(start + rng.choice([0, 0, 1, 3, 12]).unwrap());
-        text.replace_range(
-            start..end,
-            if rng.u8(..4) == 0 { "" } else { PIECES[rng.usize(..PIECES.len())] },
-        );
-    }
-    text
+    specwalk_fuzz::damage(text, PIECES, rng)
 }
 
 #[test]

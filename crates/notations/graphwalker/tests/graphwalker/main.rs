@@ -69,7 +69,3 @@ fn verdict<'a>(report: &'a Report, start: &str) -> &'a Verdict {
 fn actions(test: &Test) -> String {
     test.steps.iter().map(|step| step.action.as_str()).collect::<Vec<_>>().join(" ")
 }
-
-fn rounds(usual: u64) -> u64 {
-    std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
-}

@@ -1,73 +1,15 @@
-//! Damaged inputs get an answer or an error, never a panic. `SPECWALK_FUZZ_ROUNDS` runs more.
+//! Damaged inputs get an answer or an error, never a panic.
 
-use fastrand::Rng;
 use specwalk_core::{Reader, Severity};
+use specwalk_fuzz::{Rng, rounds};
+use specwalk_tree::pict::Request;
 
 use super::*;
 
-const PIECES: &[&str] = &[
-    "\n",
-    "\n  ",
-    " ",
-    "\t",
-    ":",
-    ": ",
-    ",",
-    ";",
-    "|",
-    "~",
-    "\"",
-    "“",
-    "(",
-    ")",
-    "{",
-    "}",
-    "[",
-    "]",
-    "<",
-    ">",
-    "=",
-    "#",
-    "@ 1",
-    "$",
-    "\\",
-    "-",
-    ".",
-    "0",
-    "1.5",
-    "99999999999999999999",
-    " / ",
-    " % ",
-    " not ",
-    " and ",
-    " if ",
-    "é",
-    "İ",
-    "(fault)",
-    " is ",
-    "NOT ",
-    "<Paper>",
-    "X",
-    "Applies under:",
-    "case ",
-    "expect ",
-    "^",
-];
+const PIECES: &str = ": ¦~¦@ 1¦ / ¦ % ¦(fault)¦ is ¦NOT ¦<Paper>¦X¦Applies under:¦case ¦expect ¦^";
 
 fn damage(text: &str, rng: &mut Rng) -> String {
-    let mut text = text.to_owned();
-    for _ in 0..rng.u8(1..4) {
-        let [start, other] = [(); 2].map(|()| text.floor_char_boundary(rng.usize(..=text.len())));
-        let end = text.floor_char_boundary(start + rng.usize(..8));
-        let copy = text[other..text.floor_char_boundary(other + rng.usize(..40))].to_owned();
-        match rng.u8(..4) {
-            0 => text.replace_range(start..end, ""),
-            1 => text.insert_str(start, &copy),
-            2 => text.replace_range(start..end, PIECES[rng.usize(..PIECES.len())]),
-            _ => text.insert_str(start, PIECES[rng.usize(..PIECES.len())]),
-        }
-    }
-    text
+    specwalk_fuzz::damage(text, PIECES, rng)
 }
 
 /// Whatever is read must give a suite that its own replay finds complete and right.
@@ -87,8 +29,6 @@ fn exercise(model: Result<Box<dyn Model>>, text: &str) {
 
 #[test]
 fn damaged_inputs_never_panic() {
-    let rounds =
-        std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
     let pict = include_str!("../../../../../examples/printer.pict")
         .replace("\nIF", "$R: a, b\n{ Paper, Sides } @ 2\nIF [Copies] IN {1} OR IsNegative() THEN [$R] LIKE \"a*\";\nIF");
     let samples = [
@@ -98,7 +38,7 @@ fn damaged_inputs_never_panic() {
         ("acts", include_str!("../../../../../examples/router.acts")),
     ];
     let checkout = load("tree", CHECKOUT).unwrap();
-    for seed in 0..rounds {
+    for seed in 0..rounds(300) {
         let rng = &mut Rng::with_seed(seed);
         for (extension, sample) in samples {
             let text = damage(sample, rng);
@@ -121,4 +61,23 @@ fn damaged_inputs_never_panic() {
             checkout.cover(&["each-value"], tests, &settings(&[])).unwrap();
         }
     }
+}
+
+#[test]
+fn the_pict_command_survives_damaged_models_and_seed_rows() {
+    let model = "A: 1, 2 | two (3), ~3\nB: x, y, z\nC: <B>\nIF [A] = 1 THEN [B] <> [C];";
+    let seeds = "B\tC\tA\ny\t\ttwo\nx\tx\t1\nx\t\t~3\n";
+    let request = Request {
+        model: "m".into(),
+        seeds: Some("s".into()),
+        effort: Some("0.01".into()),
+        ..Request::default()
+    };
+    let usable = (0..rounds(300)).filter(|&seed| {
+        let (rng, mut texts) = (&mut Rng::with_seed(seed), [model, seeds].map(String::from));
+        texts[seed as usize % 2] = damage(&texts[seed as usize % 2], rng);
+        let reader = Reader::default().with_text("m", &texts[0]).with_text("s", &texts[1]);
+        specwalk_tree::pict::run(&request, true, &reader, &Options::default()).is_ok()
+    });
+    assert!(usable.count() as u64 > rounds(300) / 3);
 }

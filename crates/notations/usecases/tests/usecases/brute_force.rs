@@ -261,7 +261,7 @@ fn verdicts_agree_with_brute_force() {
     let covered = |verdict: &Verdict| matches!(verdict, Verdict::Covered { .. });
     let possible = |verdict: &Verdict| !matches!(verdict, Verdict::Infeasible { .. });
     let mut infeasible = 0;
-    for seed in 0..fuzz::rounds(300) {
+    for seed in 0..specwalk_fuzz::rounds(300) {
         let cases = random_cases(&mut Rng::with_seed(seed));
         let text = text(&cases);
         let (model, truth) = (open("m.usecases", &text), Met::by_any_test(&cases));
@@ -287,7 +287,7 @@ fn verdicts_agree_with_brute_force() {
 #[test]
 fn no_walk_through_specializations_meets_what_is_called_infeasible() {
     let (criteria, options) = ([C1, C2, "all-scenarios"], Options::default());
-    for seed in 0..fuzz::rounds(60) {
+    for seed in 0..specwalk_fuzz::rounds(60) {
         let mut rng = Rng::with_seed(seed);
         let cases = random_cases(&mut rng);
         let mut text = text(&cases);

@@ -1,6 +1,6 @@
 //! Damaged input may be refused, but must neither panic nor hang.
 
-use fastrand::Rng;
+use specwalk_fuzz::{Rng, rounds};
 
 use crate::{BOOKSTORE, LAMP, load_files, options, zoo};
 
@@ -14,57 +14,15 @@ const OAL: &str = "create object instance k of Keeper; create object instance a 
     Keeper::swap(a: i, b: s.hours); LOG::LogInfo(message: a.noise() + STRING::itoa(i: Scale::weigh())); ::admit();
     unrelate k from p across R3 using s; delete object instance s; delete object instance k; return;";
 
+const STUB: &str = "Scale::weigh=1";
+
 fn mutate(rng: &mut Rng, text: &str) -> String {
-    const ODD: &[&str] = &[
-        "'",
-        "\"",
-        "(",
-        ")",
-        ";",
-        "::",
-        "0",
-        "-1",
-        "9223372036854775807",
-        "é",
-        "\n",
-        "end",
-        "self",
-        "*",
-        "[",
-        "@noparse",
-    ];
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let characters: Vec<char> = text.chars().collect();
-    let mut tokens: Vec<String> =
-        characters.chunk_by(|a, b| is_word(*a) && is_word(*b)).map(String::from_iter).collect();
-    let words: Vec<usize> =
-        (0..tokens.len()).filter(|&index| tokens[index].starts_with(is_word)).collect();
-    for _ in 0..rng.usize(1..4) {
-        let (at, word) = (rng.usize(..tokens.len()), words[rng.usize(..words.len())]);
-        match rng.u8(..12) {
-            0 => tokens[at..].fill(String::new()),
-            1 => tokens[at].clear(),
-            2 | 3 => tokens[at] = ODD[rng.usize(..ODD.len())].to_owned(),
-            // Another word of the same shape is likely to get past the parser.
-            _ => {
-                let shape = |own: &str| {
-                    own.chars().next().map(|c| (c.is_numeric(), c.is_uppercase(), own.len() < 3))
-                };
-                let alike: Vec<&usize> = words
-                    .iter()
-                    .filter(|&&own| shape(&tokens[own]) == shape(&tokens[word]))
-                    .collect();
-                tokens[word] = tokens[*alike[rng.usize(..alike.len())]].clone();
-            }
-        }
-    }
-    tokens.concat()
+    specwalk_fuzz::damage(text, "::¦end¦self¦@noparse", rng)
 }
 
 #[test]
 fn damaged_models_options_and_exclusions_never_panic() {
-    let rounds =
-        std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(1_500, |rounds| rounds.parse().unwrap());
+    let rounds = rounds(1_500);
     let criteria: Vec<&str> =
         specwalk_xtuml::NOTATIONS[0].criteria.iter().map(|own| own.name).collect();
     let mut ran = 0;
@@ -84,10 +42,11 @@ fn damaged_models_options_and_exclusions_never_panic() {
         let Ok(model) = load_files(&[("m/model.xtuml", &text), ("skip.txt", &exclusions)]) else {
             continue;
         };
+        let stub = if seed % 10 == 2 { mutate(&mut rng, STUB) } else { STUB.to_owned() };
         let mut settings =
             vec![(entry.0, entry.1.as_str()), ("max-steps", "3000"), ("max-depth", "50")];
         settings.extend((seed % 5 == 4).then_some(("exclude", "skip.txt")));
-        settings.extend(matches!(seed % 5, 2 | 3).then_some(("stub", "Scale::weigh=1")));
+        settings.extend(matches!(seed % 5, 2 | 3).then_some(("stub", stub.as_str())));
         let options = options(&settings);
         model.check(&[], &options).unwrap();
         model.pictures(&[], &options).unwrap();
