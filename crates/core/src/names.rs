@@ -5,7 +5,12 @@ use unicode_normalization::UnicodeNormalization;
 /// The form in which two names compare equal if they differ only in letter case, spacing or the
 /// way that their accents are composed.
 pub fn fold(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
+    tidy(name).to_lowercase().nfc().collect()
+}
+
+/// `text` on one line, with single spaces.
+pub fn tidy(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// One spelling for an accented letter, which some systems save as a letter and a mark.

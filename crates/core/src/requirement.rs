@@ -1,5 +1,7 @@
 //! What a criterion asks of a suite, and how each demand ended.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +48,12 @@ impl Verdict {
         Self::Covered { test: test.to_owned(), step: index + 1 }
     }
 
+    /// The test and the step to show it at. What a test's start covers goes with its first step.
+    pub fn step(&self) -> Option<(&str, usize)> {
+        let Self::Covered { test, step } = self else { return None };
+        Some((test, *step.max(&1)))
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Covered { .. } => "covered",
@@ -90,4 +98,17 @@ impl Requirement {
         self.elements.push(element.into());
         self
     }
+}
+
+/// The ids of the requirements that each step covers, by the test's name and the step's number.
+pub fn covered_by_step<'a>(
+    requirements: impl IntoIterator<Item = &'a Requirement>,
+) -> HashMap<(&'a str, usize), Vec<&'a str>> {
+    let mut covers = HashMap::<_, Vec<&str>>::new();
+    for requirement in requirements {
+        if let Some(step) = requirement.verdict.step() {
+            covers.entry(step).or_default().push(&requirement.id);
+        }
+    }
+    covers
 }

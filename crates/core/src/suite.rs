@@ -18,6 +18,11 @@ pub struct Test {
     #[serde(default)]
     pub given: Values,
     pub steps: Vec<Step>,
+    /// Whether its steps may change values that they do not list, as in a hand-written test. So it
+    /// is for any test that leaves out `given`, or a step's `accepted` or `values`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub sketch: bool,
     /// The requirement tags of the model's parts that the test is for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
@@ -93,12 +98,6 @@ impl Call {
 impl Test {
     pub fn new(name: impl Into<String>, given: Values, steps: Vec<Step>) -> Self {
         Self { name: name.into(), given, steps, ..Self::default() }
-    }
-
-    /// Whether it seems to leave its start and its values to the model, as a hand-written test may.
-    pub fn is_sketch(&self) -> bool {
-        self.given.is_empty()
-            && self.steps.iter().any(|s| s.expect.accepted && s.expect.values.is_empty())
     }
 
     pub fn without_result(self) -> Self {
@@ -193,6 +192,21 @@ pub fn name_tests(tests: &mut [Test]) {
         }
         test.name = format!("{base} #{repeat}");
     }
+}
+
+/// Drops, from first to last, each test whose goals the remaining ones all meet. Goals are numbers
+/// below `goals`.
+pub fn drop_needless<T, G>(tests: &mut Vec<T>, goals: usize, meets: impl Fn(&T) -> &G)
+where
+    for<'g> &'g G: IntoIterator<Item = &'g usize>,
+{
+    let mut times = vec![0usize; goals];
+    tests.iter().flat_map(&meets).for_each(|&goal| times[goal] += 1);
+    tests.retain(|test| {
+        let needless = meets(test).into_iter().all(|&goal| times[goal] > 1);
+        meets(test).into_iter().for_each(|&goal| times[goal] -= usize::from(needless));
+        !needless
+    });
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Reading a saved report, or a hand-written suite, from JSON.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_ignored::Path;
 use serde_json::value::RawValue;
 
@@ -23,6 +24,22 @@ struct Outline<'a> {
 struct TestOutline<'a> {
     #[serde(borrow)]
     steps: Vec<&'a RawValue>,
+    given: Option<IgnoredAny>,
+}
+
+/// A step that says all that it expects, as those that specwalk writes do.
+#[derive(Deserialize)]
+struct WholeStep {
+    #[serde(rename = "expect")]
+    _expect: WholeExpect,
+}
+
+#[derive(Deserialize)]
+struct WholeExpect {
+    #[serde(rename = "accepted")]
+    _accepted: IgnoredAny,
+    #[serde(rename = "values")]
+    _values: IgnoredAny,
 }
 
 /// Reads a suite file. Its tests get distinct names, and know their places.
@@ -77,6 +94,8 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
     };
     for ((test, raw), outline) in report.tests.iter_mut().zip(tests).zip(outlines) {
         test.place = Some(place(raw));
+        let is_whole = |raw: &&RawValue| serde_json::from_str::<WholeStep>(raw.get()).is_ok();
+        test.sketch |= outline.given.is_none() || !outline.steps.iter().all(is_whole);
         for (step, raw) in test.steps.iter_mut().zip(outline.steps) {
             step.place = Some(place(raw));
         }
@@ -157,6 +176,21 @@ mod tests {
         let json = serde_json::to_value(parse(text).unwrap()).unwrap();
         assert_eq!((&json["by"], &json["tests"][0]["why"][0]), (&"me".into(), &1.into()));
         assert_eq!(json["tests"][0]["steps"][0]["note"], "x");
+    }
+
+    #[test]
+    fn a_test_that_leaves_something_out_stays_a_sketch_when_saved() {
+        for (given, expect, sketch) in [
+            (r#""given": {},"#, r#"{"accepted": true, "values": {}}"#, false),
+            ("", r#"{"accepted": true, "values": {"n": 1}}"#, true),
+            (r#""given": {"n": 0},"#, r#"{"values": {"result": 1}}"#, true),
+            (r#""given": {"n": 0},"#, r#"{"accepted": true}"#, true),
+        ] {
+            let steps = format!(r#""steps": [{{"action": "A", "expect": {expect}}}]"#);
+            let read = parse(&format!(r#"{{"tests": [{{{given} {steps}}}]}}"#)).unwrap();
+            let saved = parse(&serde_json::to_string(&read).unwrap()).unwrap();
+            assert_eq!([read.tests[0].sketch, saved.tests[0].sketch], [sketch; 2], "{steps}");
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use specwalk::export::{Export, TARGETS, target_named};
-use specwalk::{Diagnostic, Error, Reader, Result, Source, Status, write_atomically};
+use specwalk::{Diagnostic, Error, Reader, Result, Source, Spec, Status, write_atomically};
 
 use crate::output;
 
@@ -75,6 +75,10 @@ pub fn run(job: Job) -> Result<Status> {
             file,
             [&suite].into_iter().chain(&job.template).map(PathBuf::as_path).chain(fragments),
         )?;
+        // A suite does not name its model, and an earlier export may have a model's extension.
+        if file.is_file() && Spec::open(file).is_ok() {
+            return Err(output::is_a_model(file));
+        }
         export = export.written_to(file);
     }
     let (bytes, driver) = match (target, &job.template) {

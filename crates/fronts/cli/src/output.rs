@@ -29,21 +29,13 @@ impl<'a> Destination<'a> {
         inputs: &[PathBuf],
         verbose: bool,
     ) -> Result<Self> {
-        if let Some(file) = &file {
-            let sources = spec.model().sources();
-            let sources = sources.iter().map(|source| Path::new(source.name()));
-            let binary = spec.model().binary_files();
-            protect(file, inputs.iter().chain(&binary).map(PathBuf::as_path).chain(sources))?;
-        }
+        file.iter().try_for_each(|file| protect_model(file, spec, inputs))?;
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
         let is_model = |file: &&Path| {
             file.is_file() && specwalk::notations().any(|n| n.has_extension_of(file))
         };
         if let Some(file) = file.as_deref().filter(|_| suggested.is_none()).filter(is_model) {
-            return Err(Error::new(
-                "option",
-                format!("`{}` is a model, and is not overwritten", file.display()),
-            ));
+            return Err(is_a_model(file));
         }
         let is_unknown = file.as_deref().and_then(Path::extension).is_some_and(|own| own != "gv");
         if command == Command::Graph && is_unknown && format.as_deref().or(suggested).is_none() {
@@ -76,6 +68,17 @@ impl<'a> Destination<'a> {
         }
         Ok(report.status())
     }
+}
+
+pub fn is_a_model(file: &Path) -> Error {
+    Error::new("option", format!("`{}` is a model, and is not overwritten", file.display()))
+}
+
+/// Refuses to write over `inputs`, or any file that the model was read from.
+pub fn protect_model(file: &Path, spec: &Spec, inputs: &[PathBuf]) -> Result<()> {
+    let (sources, binary) = (spec.model().sources(), spec.model().binary_files());
+    let sources = sources.iter().map(|source| Path::new(source.name()));
+    protect(file, inputs.iter().chain(&binary).map(PathBuf::as_path).chain(sources))
 }
 
 /// Refuses to write over a file that the command reads.

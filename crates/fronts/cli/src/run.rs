@@ -79,9 +79,7 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
         ));
     }
     let to = Destination::new(&spec, Command::Run, args.output, &args.paths, verbose)?;
-    args.junit
-        .iter()
-        .try_for_each(|file| output::protect(file, args.paths.iter().map(PathBuf::as_path)))?;
+    args.junit.iter().try_for_each(|file| output::protect_model(file, &spec, &args.paths))?;
     let saved = args
         .save_failures
         .as_deref()

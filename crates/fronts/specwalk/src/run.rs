@@ -38,7 +38,8 @@ impl Spec {
         name_tests(&mut tests);
         let tests = shard(filter(tests, &selection.filters)?, selection.shard);
 
-        // Measuring first also refuses a suite that is not this model's, before the system sees it.
+        // Measuring first refuses a wrong suite or option before the system sees anything. Unless a
+        // test fails, it is also the only measurement.
         let planned = tests.len();
         let mut report =
             match generated.filter(|all| all.tests.len() == planned && selection.walk == 0) {
@@ -96,7 +97,8 @@ impl Spec {
                 old.given == test.given && old.steps.iter().map(crate::Step::call).eq(calls())
             }) {
                 let name = format!("regression at {}", run.layout.call(&last.action, &last.inputs));
-                tests.push(Test::new(name, test.given.clone(), steps.clone()));
+                let regression = Test::new(name, test.given.clone(), steps.clone());
+                tests.push(Test { sketch: test.sketch, ..regression });
             }
         }
         self.cover(&[], tests, options)

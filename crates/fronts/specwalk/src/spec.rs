@@ -104,10 +104,7 @@ impl Spec {
         options: &Options,
     ) -> Result<Report> {
         name_tests(&mut tests);
-        tests
-            .iter_mut()
-            .filter(|test| test.is_sketch())
-            .for_each(|test| _ = self.complete(test, options));
+        tests.iter_mut().for_each(|test| _ = self.complete(test, options));
         let criteria = self.criteria(criteria, options)?;
         self.model.generate(&criteria, tests, options).map(|report| self.finish(report))
     }
@@ -132,14 +129,18 @@ impl Spec {
 
     /// The tests of all `suites`, or the model's own if there are none.
     pub fn read_tests(&self, suites: &[PathBuf], options: &Options) -> Result<Vec<Test>> {
+        // Only JSON can say that a test lists all that its steps change.
+        let sketches = |tests: Vec<Test>| -> Vec<Test> {
+            tests.into_iter().map(|test| Test { sketch: true, ..test }).collect()
+        };
         if suites.is_empty() {
-            return self.model.own_tests(options);
+            return self.model.own_tests(options).map(sketches);
         }
         let mut tests = Vec::new();
         for path in suites {
             tests.extend(match is_json(path) {
                 true => self.reader.suite(path)?.tests,
-                false => self.model.read_tests(path, &self.reader)?,
+                false => sketches(self.model.read_tests(path, &self.reader)?),
             });
         }
         name_tests(&mut tests);
@@ -163,8 +164,12 @@ impl Spec {
                 test.steps[index].expect.values.entry(name).or_insert(value);
             }
         }
+        test.sketch = false;
         // Not every state can be given back as a start.
-        self.model.start(&given, options).ok().map(|_| test.given = given)
+        if test.given.is_empty() && self.model.start(&given, options).is_ok() {
+            test.given = given;
+        }
+        Some(())
     }
 
     fn criteria(&self, wanted: &[&str], options: &Options) -> Result<Vec<&'static str>> {

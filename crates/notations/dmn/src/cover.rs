@@ -1,11 +1,11 @@
 //! Measuring tests by replaying them. Generated suites earn their verdicts here too.
 
 use bigdecimal::BigDecimal;
+use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, Report, Requirement, Result, Step, Test, Value, Verdict};
 
 use crate::arithmetic::unit;
 use crate::definitions::{Decision, Definitions, Policy};
-use crate::feel::tidy;
 use crate::interpreter::{Evaluation, Run};
 use crate::machine::no_state;
 use crate::plan::{Need, Plan};

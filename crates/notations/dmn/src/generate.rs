@@ -1,7 +1,7 @@
 //! Builds a suite: each test starts from one goal, and takes on the others that fit.
 
 use bigdecimal::BigDecimal;
-use specwalk_core::{Options, Report, Result, Test, name_tests};
+use specwalk_core::{Options, Report, Result, Test, drop_needless, name_tests};
 
 use crate::cover;
 use crate::criteria::{self, Aim, Goal};
@@ -51,7 +51,8 @@ pub fn generate(
             made.push((definitions.test(&target.name, &run), met));
         }
     }
-    tests.extend(prune(made, plan.goals.len()));
+    drop_needless(&mut made, plan.goals.len(), |(_, met)| met);
+    tests.extend(made.into_iter().map(|(test, _)| test));
     if tests.is_empty() {
         tests.push(
             definitions.test("plain inputs", &Run::new(definitions, plan.search.baseline.clone())),
@@ -185,16 +186,4 @@ fn entangled(taken: &[&Target]) -> Vec<Part> {
         next += 1;
     }
     found.iter().flat_map(|target| target.parts.clone()).collect()
-}
-
-/// Drops each test whose goals the remaining ones all meet.
-fn prune(mut made: Vec<(Test, Vec<usize>)>, goals: usize) -> impl Iterator<Item = Test> {
-    let mut counts = vec![0usize; goals];
-    made.iter().flat_map(|(_, met)| met).for_each(|&goal| counts[goal] += 1);
-    made.retain(|(_, met)| {
-        let needed = met.iter().any(|&goal| counts[goal] == 1);
-        met.iter().filter(|_| !needed).for_each(|&goal| counts[goal] -= 1);
-        needed
-    });
-    made.into_iter().map(|(test, _)| test)
 }

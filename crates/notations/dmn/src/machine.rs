@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use serde_json::{Map, json};
+use specwalk_core::names::tidy;
 use specwalk_core::{
     Call, Choice, Diagnostic, Error, Machine, Options, Outcome, Result, Step, Test, Value, Values,
     names,
 };
 
 use crate::definitions::{Definitions, Input};
-use crate::feel::tidy;
 use crate::interpreter::{Run, allows, rules_text};
 use crate::value::{Kind, Scalar};
 use crate::{generate, pictures};

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use specwalk_core::names::tidy;
 use specwalk_core::{
     Action, Input, Layout, Machine, Model, Options, Picture, Reader, Report, Requirement, Result,
     Source, Test, Values, Verdict,
 };
 
 use crate::definitions::Definitions;
-use crate::feel::tidy;
 use crate::interpreter::Run;
 use crate::machine::{ACTION, Decider};
 use crate::plan::Plan;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use specwalk_core::tokens::mismatch;
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Result, Source};
 
 use crate::outline::is_wordy;
@@ -120,10 +121,10 @@ impl<'a> Span<'a> {
         let text = self.text();
         let word = text.find(|c| !is_wordy(c)).unwrap_or(text.len());
         let found = self.part(0..text.ceil_char_boundary(word.max(1)));
-        match found.text() {
-            "" => found.error("syntax", format!("expected {what}, but the text ends")),
-            other => found.error("syntax", format!("expected {what}, but found `{other}`")),
-        }
+        found.error(
+            "syntax",
+            mismatch(what, Some(found.text()).filter(|own| !own.is_empty()), "text"),
+        )
     }
 
     /// Refuses brackets that are nested too deeply to recurse into.

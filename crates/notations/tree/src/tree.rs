@@ -57,7 +57,7 @@ pub struct Rule {
 
 impl Rule {
     pub fn new(holds: Term, text: &str, place: Place) -> Self {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = specwalk_core::names::tidy(text);
         Self { holds, text, place, structural: false }
     }
 

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
-use specwalk_core::{Call, Result};
+use specwalk_core::{Call, Result, drop_needless};
 use specwalk_logic::Term;
 
 use crate::criteria::{Goal, Target};
@@ -63,24 +63,14 @@ pub fn scenarios<'g>(reach: &mut Reach, goals: &[&'g Goal]) -> Result<Vec<(&'g G
             found.push(generator.scenario(id, home)?);
         }
     }
-    Ok(needed(found, goals.len()).into_iter().map(|s| (goals[s.aim], s.call)).collect())
+    drop_needless(&mut found, goals.len(), |scenario| &scenario.meets);
+    Ok(found.into_iter().map(|s| (goals[s.aim], s.call)).collect())
 }
 
 struct Scenario {
     aim: GoalId,
     call: Call,
     meets: IndexSet<GoalId>,
-}
-
-fn needed(mut scenarios: Vec<Scenario>, goals: usize) -> Vec<Scenario> {
-    let mut times = vec![0u32; goals];
-    scenarios.iter().flat_map(|scenario| &scenario.meets).for_each(|&goal| times[goal] += 1);
-    scenarios.retain(|scenario| {
-        let needless = scenario.meets.iter().all(|&goal| times[goal] > 1);
-        scenario.meets.iter().for_each(|&goal| times[goal] -= u32::from(needless));
-        !needless
-    });
-    scenarios
 }
 
 struct Generator<'a, 'r> {

@@ -25,11 +25,6 @@ pub fn key(name: &str) -> String {
     names::fold(name).chars().filter(|&c| c != ' ').map(straighten).collect()
 }
 
-/// `text` on one line, with single spaces.
-pub fn tidy(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// The text inside the double quotes that `text` starts with, and what follows them.
 pub fn quoted(text: &str) -> Option<(&str, &str)> {
     text.strip_prefix(is_quote)?.split_once(is_quote)

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
+use specwalk_core::names::tidy;
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Place, Result, Source};
 
 use crate::diagram::{Diagram, End, Kind};
-use crate::name::tidy;
 
 pub fn read(source: &Source) -> Result<Diagram> {
     let document = xml::parse(source)?;

@@ -16,6 +16,7 @@ mod run;
 mod schema;
 mod session;
 mod settings;
+mod token;
 mod value;
 
 use specwalk_core::{Command, Format, Notation};

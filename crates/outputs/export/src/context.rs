@@ -1,11 +1,11 @@
 //! What a template sees. `docs/export.md` describes it to users, so it only ever grows.
 
-use std::collections::HashMap;
-
 use heck::ToUpperCamelCase;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
-use specwalk_core::{Expect, Layout, RESULT, Report, Requirement, Summary, Value, Values, Verdict};
+use specwalk_core::{
+    Expect, Layout, RESULT, Report, Requirement, Summary, Value, Values, covered_by_step,
+};
 
 use crate::identifier::{Identifier, Scope};
 
@@ -81,7 +81,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn of_suite(report: &'a Report, name: &str) -> Self {
-        let mut covers = covered_by_step(report);
+        let mut covers = covered_by_step(&report.requirements);
         let mut scope = Scope::new();
         let tests = report.tests.iter().map(|test| {
             let steps = test.steps.iter().zip(1..).map(|(step, number)| Step {
@@ -127,7 +127,7 @@ impl<'a> Context<'a> {
         let inputs: IndexSet<&str> =
             steps().flat_map(|step| step.inputs.keys()).map(String::as_str).collect();
         // A sketch does not list all that changes, so nothing can be taken to stay the same.
-        let is_whole = !report.tests.iter().any(specwalk_core::Test::is_sketch);
+        let is_whole = !report.tests.iter().any(|test| test.sketch);
         state.retain(|name| is_whole && *name != RESULT && !inputs.contains(name));
         Self {
             notation: &report.notation,
@@ -164,17 +164,6 @@ impl<'a> Context<'a> {
         });
         Self { actions: actions.collect(), ..Self::named(name) }
     }
-}
-
-/// The ids of the requirements that each step covers, by the test's name and the step's number.
-pub(crate) fn covered_by_step(report: &Report) -> HashMap<(&str, usize), Vec<&str>> {
-    let mut covers = HashMap::<_, Vec<&str>>::new();
-    for requirement in &report.requirements {
-        if let Verdict::Covered { test, step } = &requirement.verdict {
-            covers.entry((test.as_str(), *step.max(&1))).or_default().push(&requirement.id);
-        }
-    }
-    covers
 }
 
 /// Each name, with the narrowest kind that all its values have.

@@ -1,9 +1,7 @@
 //! A suite as a table, for people who run tests by hand or keep them in a spreadsheet.
 
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
-use specwalk_core::{Error, Report, Result, Table};
-
-use crate::context::covered_by_step;
+use specwalk_core::{Error, Report, Result, Table, covered_by_step};
 
 /// A step that covers more, as a row of a covering array does, lists the first few.
 const MAX_LISTED: usize = 20;
@@ -11,7 +9,7 @@ const MAX_LISTED: usize = 20;
 /// A row for each step, with what it covers if the suite says.
 pub(crate) fn tests_table(report: &Report) -> Table {
     let mut table = specwalk_report::suite_table(report);
-    let mut covers = covered_by_step(report);
+    let mut covers = covered_by_step(&report.requirements);
     if !covers.is_empty() {
         table.columns.push("covers".to_owned());
         let steps = report

@@ -64,3 +64,38 @@ fn a_template_for_markup_escapes_by_itself() {
         "<t>&lt;b&gt;&amp;</t>"
     );
 }
+
+#[test]
+fn exporting_replaces_an_export_but_no_model() {
+    let folder = with_suite();
+    folder.write("m.tree", include_str!("../../../../../examples/checkout.tree"));
+    folder.expect(0, "generate m.tree --effort first -o book.xlsx", &[]);
+    for (code, file) in [(2, "book.xlsx"), (2, "m.contracts"), (0, "out.xlsx"), (0, "out.xlsx")] {
+        folder.expect(code, "export shed.json --to xlsx -o", &[file]);
+    }
+    folder.expect(0, "check book.xlsx", &[]);
+}
+
+#[test]
+fn only_a_whole_suite_asserts_that_the_rest_stays_the_same() {
+    let folder = Folder::new();
+    let asserts_rest =
+        |file| folder.expect(0, "export --to pytest", &[file]).out.contains(r#"STATE = ["on()"]"#);
+    // It starts with no facts, and `Look` changes none.
+    folder.write(
+        "m.contracts",
+        "UC Look() UC Start() pre not on() post on() UC Stop() pre on() post not on()",
+    );
+    folder.expect(0, "generate m.contracts -o made.json", &[]);
+    folder.write("m.contracts", "{ on() } UC Stop() pre on() post not on()");
+    folder.write(
+        "hand.json",
+        r#"{"tests": [{"given": {"on()": true}, "steps": [{"action": "Stop"}]}]}"#,
+    );
+    folder.expect(0, "cover m.contracts hand.json -o measured.json", &[]);
+    folder.expect(0, "generate m.contracts --extend hand.json -o filled.json", &[]);
+    let files = ["made.json", "hand.json", "measured.json", "filled.json"];
+    assert_eq!(files.map(asserts_rest), [true, false, false, true]);
+    let filled: Value = serde_json::from_str(&folder.read("filled.json")).unwrap();
+    assert_eq!(filled["tests"][0]["steps"][0]["expect"]["values"]["on()"], false);
+}

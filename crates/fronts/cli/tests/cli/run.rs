@@ -135,3 +135,14 @@ fn shards_and_filters_pick_tests() {
     assert_eq!(names(1, "--fail-fast", "sh a.sh : 0"), ["walk 1"]);
     folder.expect(2, "run m.contracts --filter nothing --adapter", &["sh a.sh"]);
 }
+
+#[test]
+fn junit_is_not_written_over_a_file_of_the_model() {
+    let folder = Folder::new();
+    for file in ["kiosk.json", "courier.graphml"] {
+        let text = std::fs::read(root().join("examples/locker").join(file)).unwrap();
+        folder.write(&format!("locker/{file}"), text);
+    }
+    let output = folder.expect(2, "run locker --junit locker/kiosk.json --adapter true", &[]);
+    assert!(output.err.contains("is an input"), "{}", output.err);
+}

@@ -1,7 +1,7 @@
 //! Expressions. From loose to tight: `implies`, `or`, `and`, `not`, comparisons, `+`, `*`.
 //! The paper's `{ a } implies { b }` brings its own brackets, and so binds tightest.
 
-use specwalk_core::MAX_NESTING;
+use specwalk_core::tokens::Cursor;
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
@@ -67,7 +67,7 @@ impl Parser<'_> {
         operators: &[Arithmetic],
         operand: fn(&mut Self) -> Parsed<Expr>,
     ) -> Parsed<Expr> {
-        let (start, depth) = (self.peek(0).span.start, self.depth);
+        let (start, depth) = (self.peek(0).span.start, self.tokens.depth);
         let mut left = operand(self)?;
         // Facts of the initial state stand side by side, and one might be called `mod`.
         while !(self.is("mod")
@@ -76,10 +76,10 @@ impl Parser<'_> {
             && let Some(&operator) = operators.iter().find(|o| self.eat(o.sign()))
         {
             let right = self.nested(operand)?;
-            self.depth += 1;
+            self.tokens.depth += 1;
             left = self.node(start, Kind::Arithmetic(operator, left.into(), right.into()));
         }
-        self.depth = depth;
+        self.tokens.depth = depth;
         Ok(left)
     }
 
@@ -105,18 +105,11 @@ impl Parser<'_> {
                     inner.into(),
                 ),
             }
-        } else if self.peek(0).token == Token::Number {
-            let lexeme = self.advance();
-            match lexeme.text.parse() {
-                Ok(value) => Kind::Number(value),
-                Err(_) => {
-                    return self.fail(self.error(
-                        "limit",
-                        "this number does not fit in 64 bits",
-                        lexeme.span,
-                    ));
-                }
-            }
+        } else if self.peek(0).kind == Token::Number {
+            let too_large = |_| self.error("limit", "this number does not fit in 64 bits".into());
+            let value = self.peek(0).text.parse().map_err(too_large)?;
+            self.skip(1);
+            Kind::Number(value)
         } else if let Some(quantifier) = self.quantifier() {
             self.expect("(")?;
             let binders = self.nested(Self::parameters)?;
@@ -126,7 +119,7 @@ impl Parser<'_> {
             let (condition, then) = (self.closed_by("then")?, self.closed_by("else")?);
             Kind::If([condition, then, self.nested(Self::sum)?].into())
         } else if self.is_any(&["and", "or", "not"]) {
-            return self.expected("a condition or a value");
+            return Err(self.expected("a condition or a value"));
         } else {
             let name = self.name("a condition or a value")?;
             if is_call {
@@ -150,17 +143,6 @@ impl Parser<'_> {
     fn closed_by(&mut self, close: &str) -> Parsed<Expr> {
         let inner = self.expression()?;
         self.expect(close).map(|()| inner)
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth >= MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} deep");
-            return self.fail(self.error("limit", message, self.peek(0).span.clone()));
-        }
-        self.depth += 1;
-        let parsed = parse(self);
-        self.depth -= 1;
-        parsed
     }
 
     fn node(&self, start: usize, kind: Kind) -> Expr {

@@ -1,8 +1,7 @@
 //! Tokens. Keywords are words like any other, so that a model may have a `Post` or a `type`.
 
 use logos::Logos;
-
-use super::Span;
+use specwalk_core::tokens::Tokens;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{feff}\u{200b}]+")]
@@ -20,21 +19,13 @@ pub(super) enum Token {
     End,
 }
 
-#[derive(Clone)]
-pub(super) struct Lexeme<'a> {
-    pub token: Token,
-    /// A sign has its usual spelling here, whichever was typed.
-    pub text: &'a str,
-    pub span: Span,
-    pub starts_line: bool,
-}
-
-/// Ends with [`Token::End`], placed right after the last other token.
-pub(super) fn lex(text: &str) -> Vec<Lexeme<'_>> {
-    let (mut lexemes, mut end) = (Vec::new(), 0);
-    for (token, span) in Token::lexer(text).spanned() {
-        let starts_line = end == 0 || text[end..span.start].contains('\n');
-        let spelled = match &text[span.clone()] {
+/// A sign gets its usual spelling, whichever was typed.
+pub(super) fn lex(text: &str) -> Tokens<'_, Token> {
+    let found = Token::lexer(text).spanned();
+    let found = found.map(|(token, span)| (token.unwrap_or(Token::Unknown), span));
+    let mut tokens = Tokens::new(text, found, Token::End);
+    for token in &mut tokens.all {
+        token.text = match token.text {
             "==" => "=",
             "!=" | "<>" | "≠" => "/=",
             "≤" => "<=",
@@ -43,14 +34,6 @@ pub(super) fn lex(text: &str) -> Vec<Lexeme<'_>> {
             "%" => "mod",
             other => other,
         };
-        end = span.end;
-        lexemes.push(Lexeme {
-            token: token.unwrap_or(Token::Unknown),
-            text: spelled,
-            span,
-            starts_line,
-        });
     }
-    lexemes.push(Lexeme { token: Token::End, text: "", span: end..end, starts_line: true });
-    lexemes
+    tokens
 }

@@ -1,21 +1,18 @@
 //! Declarations and use cases. After an error, reading goes on at the next clause.
 
+use specwalk_core::tokens::{self, Cursor, Tokens};
 use specwalk_core::{Diagnostic, Source, names};
 
-use super::lexer::{Lexeme, Token, lex};
+use super::lexer::{Token, lex};
 use super::{Declaration, Domain, Expr, File, Kind, Name, Span, UseCase};
 
 pub(super) struct Parser<'a> {
-    pub source: &'a Source,
-    lexemes: Vec<Lexeme<'a>>,
-    position: usize,
-    pub depth: usize,
+    source: &'a Source,
+    pub tokens: Tokens<'a, Token>,
     errors: Vec<Diagnostic>,
 }
 
-/// The error has been recorded.
-pub(super) struct Failed;
-pub(super) type Parsed<T> = Result<T, Failed>;
+pub(super) type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 const CLAUSES: [&str; 3] = ["pre", "post", "returns"];
 const ITEMS: [&str; 5] = ["UC", "invariant", "type", "var", "const"];
@@ -25,10 +22,11 @@ const MAX_ENTITIES: usize = 100_000;
 /// What could be read, and the errors in the rest.
 pub(crate) fn parse_file(source: &Source) -> (File, Vec<Diagnostic>) {
     let (mut parser, mut file) = (Parser::new(source), File::default());
-    while parser.peek(0).token != Token::End && parser.errors.len() < MAX_ERRORS {
-        let start = parser.position;
-        if parser.item(&mut file).is_err() {
-            parser.position = parser.position.max(start + 1).min(parser.lexemes.len() - 1);
+    while !parser.at_end() && parser.errors.len() < MAX_ERRORS {
+        let start = parser.tokens.at;
+        if let Err(error) = parser.item(&mut file) {
+            parser.errors.push(*error);
+            parser.skip(usize::from(parser.tokens.at == start));
             parser.skip_to(&ITEMS);
         }
     }
@@ -37,20 +35,18 @@ pub(crate) fn parse_file(source: &Source) -> (File, Vec<Diagnostic>) {
 
 pub(crate) fn parse_expression(source: &Source) -> Result<Expr, Vec<Diagnostic>> {
     let mut parser = Parser::new(source);
-    let whole = parser.expression().and_then(|expr| match parser.peek(0).token {
-        Token::End => Ok(expr),
-        _ => parser.expected("`and`, `or` or the end"),
-    });
-    whole.map_err(|Failed| parser.errors)
+    let whole = parser.expression();
+    let whole = whole.and_then(|expr| parser.expect_end("`and`, `or` or the end").map(|()| expr));
+    whole.map_err(|error| vec![*error])
 }
 
 impl<'a> Parser<'a> {
     fn new(source: &'a Source) -> Self {
-        Self { source, lexemes: lex(source.text()), position: 0, depth: 0, errors: Vec::new() }
+        Self { source, tokens: lex(source.text()), errors: Vec::new() }
     }
 
     fn item(&mut self, file: &mut File) -> Parsed<()> {
-        self.depth = 0;
+        self.tokens.depth = 0;
         if self.eat("{") {
             return self.block(file);
         } else if self.eat("UC") {
@@ -75,44 +71,44 @@ impl<'a> Parser<'a> {
             file.declarations.push(Declaration::Variable { name, parameters, domain, initial });
         } else {
             let word = self.peek(0).text;
-            let error = self.unexpected("`UC`, `invariant`, a declaration or a `{` block");
+            let error = self.expected("`UC`, `invariant`, a declaration or a `{` block");
             let error = match self.is_any(&CLAUSES) {
                 true => error.help("a use case has one of each clause; join conditions with `and`"),
                 false if self.peek(1).text == "(" => error.help("is an `and` missing before it?"),
                 false => error.suggest(word, ITEMS.iter().chain(&CLAUSES).chain(&["and", "or"])),
             };
-            return self.fail(error);
+            return Err(error.into());
         }
         Ok(())
     }
 
     /// Entities or the initial state: the first line tells which.
     fn block(&mut self, file: &mut File) -> Parsed<()> {
-        let open = self.lexemes[self.position - 1].span.clone();
+        let open = self.previous().span.clone();
         let entities = [",", ":", ".."].contains(&self.peek(1).text)
-            || self.peek(1).token == Token::Word && file.entities.is_empty();
+            || self.peek(1).kind == Token::Word && file.entities.is_empty();
         while !self.eat("}") {
             let next_block = entities && self.is("{");
-            if self.peek(0).token == Token::End || self.at_keyword(&ITEMS[..2]) || next_block {
-                let error =
-                    self.unexpected("`}`").related(self.source.place(open), "to close this");
+            if self.at_end() || self.at_keyword(&ITEMS[..2]) || next_block {
+                let error = self.expected("`}`").related(self.source.place(open), "to close this");
                 self.errors.push(error);
                 return Ok(());
             }
-            let start = self.position;
+            let start = self.tokens.at;
             let line = match entities {
                 true => self.entities(&mut file.entities),
                 false => self.expression().map(|expr| file.initial.push(expr)),
             };
-            if line.is_err() {
-                if self.peek(0).token == Token::End || self.errors.len() >= MAX_ERRORS {
-                    return line;
+            if let Err(error) = line {
+                if self.at_end() || self.errors.len() + 1 >= MAX_ERRORS {
+                    return Err(error);
                 }
-                self.position = self.position.max(start + 1);
+                self.errors.push(*error);
+                self.skip(usize::from(self.tokens.at == start));
                 while !self.peek(0).starts_line && !self.is("}") {
                     self.advance();
                 }
-                self.depth = 0;
+                self.tokens.depth = 0;
             }
             while self.eat(",") || self.eat(";") {}
         }
@@ -150,7 +146,7 @@ impl<'a> Parser<'a> {
             (Ok(from), Ok(to)) if stem == other && from <= to => {
                 if to - from >= MAX_ENTITIES.saturating_sub(before) {
                     let most = names::thousands(MAX_ENTITIES as u128);
-                    return self.fail(self.error(
+                    return Err(self.error_at(
                         "limit",
                         format!("a model may have {most} entities"),
                         span,
@@ -160,7 +156,7 @@ impl<'a> Parser<'a> {
                 let name = |n| Name { text: format!("{stem}{n:0width$}"), span: span.clone() };
                 Ok((from..=to).map(name).collect())
             }
-            _ => self.fail(self.error("syntax", "a series counts up, as in `c1..c20`", span)),
+            _ => Err(self.error_at("syntax", "a series counts up, as in `c1..c20`", span)),
         }
     }
 
@@ -171,7 +167,7 @@ impl<'a> Parser<'a> {
             UseCase { name, parameters, tags: vec![], pre: None, post: None, returns: None };
         let mut seen = [false; 3];
         loop {
-            if self.peek(0).token == Token::Tag {
+            if self.peek(0).kind == Token::Tag {
                 use_case.tags.push(names::compose(&self.advance().text[1..]));
                 self.eat(",");
                 continue;
@@ -180,9 +176,9 @@ impl<'a> Parser<'a> {
             else {
                 return Ok(use_case);
             };
-            (seen[clause], self.depth) = (true, 0);
+            (seen[clause], self.tokens.depth) = (true, 0);
             self.eat(":");
-            let expr = self.expression().ok();
+            let expr = self.expression().map_err(|error| self.errors.push(*error)).ok();
             if expr.is_none() {
                 self.skip_to(&[&ITEMS[..], &CLAUSES].concat());
             }
@@ -193,10 +189,7 @@ impl<'a> Parser<'a> {
     /// `a, b : T; c : U)`, after the opening bracket.
     pub fn parameters(&mut self) -> Parsed<Vec<(Name, Domain)>> {
         let groups = self.list(")", |this| {
-            let mut all = vec![this.name("a parameter's name")?];
-            while this.eat(",") {
-                all.push(this.name("a parameter's name")?);
-            }
+            let all = this.separated(",", |this| this.name("a parameter's name"))?;
             this.expect(":")?;
             let domain = this.domain()?;
             Ok(all.into_iter().map(move |name| (name, domain.clone())))
@@ -213,22 +206,22 @@ impl<'a> Parser<'a> {
     fn domain(&mut self) -> Parsed<Domain> {
         if self.eat("{") {
             if self.is("}") {
-                return self.expected("a value's name");
+                return Err(self.expected("a value's name"));
             }
             return Ok(Domain::Enumeration(self.list("}", |this| this.name("a value's name"))?));
         }
-        if !matches!(self.peek(0).token, Token::Word | Token::Number)
+        if !matches!(self.peek(0).kind, Token::Word | Token::Number)
             && !self.is("-")
             && !self.is("(")
         {
-            return self.expected("a type");
+            return Err(self.expected("a type"));
         }
         match (self.sum()?, self.eat("..")) {
             (low, true) => Ok(Domain::Range(low.into(), self.sum()?.into())),
             (Expr { kind: Kind::Name(text), span }, false) => {
                 Ok(Domain::Named(Name { text, span }))
             }
-            _ => self.expected("`..`"),
+            _ => Err(self.expected("`..`")),
         }
     }
 
@@ -242,15 +235,15 @@ impl<'a> Parser<'a> {
         while !self.eat(close) {
             items.push(item(self)?);
             if !self.eat(",") && !self.eat(";") && !self.is(close) {
-                return self.expected(&format!("`,` or `{close}`"));
+                return Err(self.expected(&format!("`,` or `{close}`")));
             }
         }
         Ok(items)
     }
 
     pub fn name(&mut self, what: &str) -> Parsed<Name> {
-        if self.peek(0).token != Token::Word || self.at_clause() {
-            return self.expected(what);
+        if self.peek(0).kind != Token::Word || self.at_clause() {
+            return Err(self.expected(what));
         }
         let lexeme = self.advance();
         Ok(Name { text: names::compose(lexeme.text), span: lexeme.span })
@@ -270,56 +263,39 @@ impl<'a> Parser<'a> {
     }
 
     fn skip_to(&mut self, words: &[&str]) {
-        while self.peek(0).token != Token::End && !self.at_keyword(words) {
+        while !self.at_end() && !self.at_keyword(words) {
             self.advance();
         }
     }
 
-    pub fn peek(&self, ahead: usize) -> &Lexeme<'a> {
-        &self.lexemes[(self.position + ahead).min(self.lexemes.len() - 1)]
+    pub fn error_at(&self, code: &str, message: impl Into<String>, span: Span) -> Box<Diagnostic> {
+        Box::new(Diagnostic::error(code, message).at(self.source.place(span)))
+    }
+}
+
+impl<'a> Cursor<'a> for Parser<'a> {
+    type Kind = Token;
+    type Error = Box<Diagnostic>;
+
+    fn tokens(&self) -> &Tokens<'a, Token> {
+        &self.tokens
     }
 
-    pub fn advance(&mut self) -> Lexeme<'a> {
-        let lexeme = self.peek(0).clone();
-        self.position = (self.position + 1).min(self.lexemes.len() - 1);
-        lexeme
+    fn tokens_mut(&mut self) -> &mut Tokens<'a, Token> {
+        &mut self.tokens
     }
 
-    /// From `start` to the end of the last token that was read.
-    pub fn since(&self, start: usize) -> Span {
-        start..self.lexemes[self.position.saturating_sub(1)].span.end.max(start)
+    fn error(&self, code: &str, message: String) -> Self::Error {
+        self.error_at(code, message, self.peek(0).span.clone())
     }
 
-    pub fn is(&self, text: &str) -> bool {
-        self.peek(0).text.eq_ignore_ascii_case(text)
+    fn spells(token: &tokens::Token<Token>, text: &str) -> bool {
+        token.text.eq_ignore_ascii_case(text)
     }
 
-    pub fn is_any(&self, texts: &[&str]) -> bool {
-        texts.iter().any(|text| self.is(text))
-    }
-
-    pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.is(text);
-        self.position += usize::from(found);
-        found
-    }
-
-    pub fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.eat(text) { Ok(()) } else { self.expected(&format!("`{text}`")) }
-    }
-
-    pub fn expected<T>(&mut self, what: &str) -> Parsed<T> {
-        self.fail(self.unexpected(what))
-    }
-
-    fn unexpected(&self, what: &str) -> Diagnostic {
-        let Lexeme { token, text, span, .. } = self.peek(0);
-        let found = match token {
-            Token::End => "the text ends here".to_owned(),
-            _ => format!("found `{}`", text.chars().take(40).collect::<String>().escape_debug()),
-        };
-        let error = self.error("syntax", format!("expected {what}, but {found}"), span.clone());
-        match *text {
+    fn expected(&self, what: &str) -> Self::Error {
+        let error = *self.mismatch(what);
+        Box::new(match self.peek(0).text {
             "&" | "∧" => error.help("write `and`"),
             "|" | "∨" => error.help("write `or`"),
             "!" | "¬" => error.help("write `not`"),
@@ -331,15 +307,6 @@ impl<'a> Parser<'a> {
             "." => error.help("numbers are whole: count in the smallest unit, such as cents"),
             "\0" => error.help("if the file is in UTF-16, give `--encoding utf-16le`"),
             _ => error,
-        }
-    }
-
-    pub fn error(&self, code: &str, message: impl Into<String>, span: Span) -> Diagnostic {
-        Diagnostic::error(code, message).at(self.source.place(span))
-    }
-
-    pub fn fail<T>(&mut self, error: Diagnostic) -> Parsed<T> {
-        self.errors.push(error);
-        Err(Failed)
+        })
     }
 }

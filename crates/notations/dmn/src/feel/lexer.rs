@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use specwalk_core::names::tidy;
+use specwalk_core::tokens::{Tokens, after_comments};
 
-use super::{Fault, Parsed, tidy};
+use super::{Fault, Parsed};
 use crate::arithmetic;
 use crate::value::Scalar;
 
@@ -55,27 +57,16 @@ impl Vocabulary {
     }
 }
 
-pub fn tokens(text: &str, vocabulary: &Vocabulary) -> Parsed<Vec<(Token, Range<usize>)>> {
-    let mut tokens = Vec::new();
-    let mut rest = text.trim_start();
+pub fn tokens<'a>(text: &'a str, vocabulary: &Vocabulary) -> Parsed<Tokens<'a, Token>> {
+    let (mut found, mut rest) = (Vec::new(), after_comments(text));
     while !rest.is_empty() {
         let start = text.len() - rest.len();
-        let length = if rest.starts_with("//") {
-            rest.find('\n').unwrap_or(rest.len())
-        } else if let Some(end) = rest.strip_prefix("/*").and_then(|inner| inner.find("*/")) {
-            end + 4
-        } else {
-            let (token, length) = token(rest, vocabulary).map_err(|(message, length)| {
-                Fault::new("syntax", message, &(start..start + length))
-            })?;
-            tokens.push((token, start..start + length));
-            length
-        };
-        rest = rest[length..].trim_start();
+        let (token, length) = token(rest, vocabulary)
+            .map_err(|(message, length)| Fault::new("syntax", message, &(start..start + length)))?;
+        found.push((token, start..start + length));
+        rest = after_comments(&rest[length..]);
     }
-    let end = text.trim_end().len();
-    tokens.push((Token::End, end..end));
-    Ok(tokens)
+    Ok(Tokens::new(text, found, Token::End))
 }
 
 /// A token or a message, with its length.
@@ -85,6 +76,7 @@ fn token(text: &str, vocabulary: &Vocabulary) -> Lexed {
     let first = text.chars().next().unwrap_or_default();
     match first {
         '"' => string(text),
+        '/' if text.starts_with("/*") => Err(("this comment is not closed".to_owned(), 2)),
         '`' => match text[1..].split_once('`') {
             Some((name, _)) => Ok((Token::Name(tidy(name)), name.len() + 2)),
             None => Err(("this name has no closing backtick".to_owned(), 1)),

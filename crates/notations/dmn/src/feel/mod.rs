@@ -55,8 +55,3 @@ impl Fault {
         Self(Box::new(self.0.help(help)), self.1)
     }
 }
-
-/// A name or a cell on one line, with single spaces.
-pub fn tidy(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use specwalk_core::MAX_NESTING;
+use specwalk_core::names::tidy;
+use specwalk_core::tokens::{self, Cursor, Tokens};
 use specwalk_logic::Relation;
 
-use super::lexer::{Token, tokens};
-use super::{Fault, Form, Parsed, Syntax, Vocabulary, tidy};
+use super::lexer::{self, Token};
+use super::{Fault, Form, Parsed, Syntax, Vocabulary};
 use crate::arithmetic::Operator;
 use crate::expr::{Condition, Tests};
 use crate::value::Scalar;
@@ -19,22 +20,22 @@ const NEGATION: u8 = 7;
 /// An empty text is null.
 pub fn expression(text: &str, vocabulary: &Vocabulary) -> Parsed<Syntax> {
     let mut parser = Parser::new(text, vocabulary)?;
-    if parser.peek() == &Token::End {
+    if parser.at_end() {
         return Ok(Syntax { form: Form::Literal(Scalar::Null), span: 0..0 });
     }
     let syntax = parser.expression(ANYTHING)?;
-    parser.end(syntax)
+    parser.expect_end("the end").map(|()| syntax)
 }
 
 /// An empty text is `-`.
 pub fn unary_tests(text: &str, vocabulary: &Vocabulary) -> Parsed<Tests<Syntax>> {
     let mut parser = Parser::new(text, vocabulary)?;
-    let negated = match &parser.tokens[..] {
-        [_] | [(Token::Mark("-"), _), _] => return Ok(Tests::any()),
-        [(Token::Name(name), _), (Token::Mark("("), _), ..] => name == "not",
-        _ => false,
-    };
-    parser.next += if negated { 2 } else { 0 };
+    if parser.at_end() || parser.is("-") && parser.peek(1).kind == Token::End {
+        return Ok(Tests::any());
+    }
+    let is_not = matches!(&parser.peek(0).kind, Token::Name(name) if name == "not");
+    let negated = is_not && parser.is_at(1, "(");
+    parser.skip(if negated { 2 } else { 0 });
     let mut tests = Tests { text: tidy(text), negated, ..Tests::any() };
     parser.alternatives(&mut tests)?;
     if negated {
@@ -44,7 +45,7 @@ pub fn unary_tests(text: &str, vocabulary: &Vocabulary) -> Parsed<Tests<Syntax>>
         return Err(Fault::unsupported("a Boolean expression as a unary test", &parser.span())
             .help("write tests such as `< 10`, `[1..5]` or `not(\"a\")`, with commas between"));
     }
-    parser.end(tests)
+    parser.expect_end("the end").map(|()| tests)
 }
 
 enum Binary {
@@ -57,29 +58,22 @@ enum Binary {
 
 struct Parser<'a> {
     text: &'a str,
-    tokens: Vec<(Token, Range<usize>)>,
-    next: usize,
-    depth: usize,
+    tokens: Tokens<'a, Token>,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, vocabulary: &Vocabulary) -> Parsed<Self> {
-        Ok(Self { text, tokens: tokens(text, vocabulary)?, next: 0, depth: 0 })
+        Ok(Self { text, tokens: lexer::tokens(text, vocabulary)? })
     }
 
     fn alternatives(&mut self, tests: &mut Tests<Syntax>) -> Parsed<()> {
-        self.alternative(tests)?;
-        while self.eat(",") {
-            self.alternative(tests)?;
-        }
-        Ok(())
+        self.separated(",", |this| this.alternative(tests)).map(drop)
     }
 
     fn alternative(&mut self, tests: &mut Tests<Syntax>) -> Parsed<()> {
         let first = tests.conditions.len();
         if self.at_interval() {
-            let closed = self.peek() == &Token::Mark("[");
-            self.next += 1;
+            let closed = self.advance().text == "[";
             let low = self.condition(if closed { Relation::AtLeast } else { Relation::Greater })?;
             self.expect("..")?;
             let mut high = self.condition(Relation::Less)?;
@@ -90,7 +84,7 @@ impl<'a> Parser<'a> {
             }
             tests.conditions.extend([low, high]);
         } else {
-            let relation = self.relation().inspect(|_| self.next += 1);
+            let relation = self.relation().inspect(|_| self.skip(1));
             tests.conditions.push(self.condition(relation.unwrap_or(Relation::Equal))?);
         }
         tests.alternatives.push(first..tests.conditions.len());
@@ -100,15 +94,14 @@ impl<'a> Parser<'a> {
     /// Whether a bracket here opens an interval: `..` comes before it closes.
     fn at_interval(&self) -> bool {
         let mut depth = 0;
-        matches!(self.peek(), Token::Mark("(" | "[" | "]"))
-            && self.tokens[self.next + 1..].iter().find_map(|(token, _)| match token {
-                Token::Mark(".." | ")" | "[" | "]" | ",") if depth == 0 => Some(token),
-                _ => {
-                    depth += i32::from(token == &Token::Mark("("));
-                    depth -= i32::from(token == &Token::Mark(")"));
-                    None
-                }
-            }) == Some(&Token::Mark(".."))
+        let mut later = self.tokens.all[self.tokens.at + 1..].iter().map(|token| &token.kind);
+        let settles = |token: &&Token| {
+            let is_outermost = depth == 0;
+            depth +=
+                i32::from(**token == Token::Mark("(")) - i32::from(**token == Token::Mark(")"));
+            is_outermost && matches!(token, Token::Mark(".." | ")" | "[" | "]" | ","))
+        };
+        self.is_any(&["(", "[", "]"]) && later.find(settles) == Some(&Token::Mark(".."))
     }
 
     fn condition(&mut self, relation: Relation) -> Parsed<Condition<Syntax>> {
@@ -118,12 +111,12 @@ impl<'a> Parser<'a> {
 
     /// An expression whose operators bind at least as tightly as `least`.
     fn expression(&mut self, least: u8) -> Parsed<Syntax> {
-        let (start, depth) = (self.span().start, self.depth);
-        self.descend()?;
+        let (start, depth) = (self.span().start, self.tokens.depth);
+        self.deepen()?;
         let mut left = Syntax { form: self.operand()?, span: self.since(start) };
         while let Some((binary, power)) = self.binary().filter(|(_, power)| *power >= least) {
-            self.descend()?;
-            self.next += 1;
+            self.deepen()?;
+            self.skip(1);
             let form = match binary {
                 Binary::In => Form::In(Box::new(left), self.members()?),
                 Binary::Between => Form::In(Box::new(left), self.between()?),
@@ -133,7 +126,7 @@ impl<'a> Parser<'a> {
             };
             left = Syntax { form, span: self.since(start) };
         }
-        self.depth = depth;
+        self.tokens.depth = depth;
         Ok(left)
     }
 
@@ -163,15 +156,13 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self) -> Parsed<Form> {
-        let token = self.peek().clone();
         if !matches!(
-            token,
+            self.peek(0).kind,
             Token::Literal(_) | Token::Name(_) | Token::Mark("-" | "(" | "if" | "@")
         ) {
-            return Err(self.unexpected("a value"));
+            return Err(self.expected("a value"));
         }
-        self.next += 1;
-        match token {
+        match self.advance().kind {
             Token::Literal(value) => Ok(Form::Literal(value)),
             Token::Name(name) => self.name_or_call(name),
             Token::Mark("-") => Ok(Form::Negate(Box::new(self.expression(NEGATION)?))),
@@ -191,11 +182,11 @@ impl<'a> Parser<'a> {
     }
 
     fn name_or_call(&mut self, mut name: String) -> Parsed<Form> {
-        let start = self.tokens[self.next - 1].1.start;
+        let start = self.previous().span.start;
         while self.eat(".") {
-            let Token::Name(part) = self.peek() else { return Err(self.unexpected("a name")) };
+            let Token::Name(part) = &self.peek(0).kind else { return Err(self.expected("a name")) };
             name = format!("{name}.{part}");
-            self.next += 1;
+            self.skip(1);
         }
         let span = self.since(start);
         if !self.eat("(") {
@@ -206,15 +197,12 @@ impl<'a> Parser<'a> {
             let help = format!("the functions are {}", specwalk_core::names::list(known, "and"));
             return Err(Fault::unsupported(&format!("the function `{name}`"), &span).help(help));
         }
-        let mut arguments = vec![self.expression(ANYTHING)?];
-        while self.eat(",") {
-            arguments.push(self.expression(ANYTHING)?);
-        }
+        let arguments = self.separated(",", |this| this.expression(ANYTHING))?;
         self.expect(")").map(|()| Form::Call(name, arguments))
     }
 
     fn binary(&self) -> Option<(Binary, u8)> {
-        let Token::Mark(mark) = self.peek() else { return None };
+        let Token::Mark(mark) = &self.peek(0).kind else { return None };
         Some(match *mark {
             "or" => (Binary::Junction(true), 1),
             "and" => (Binary::Junction(false), 2),
@@ -232,26 +220,37 @@ impl<'a> Parser<'a> {
     fn relation(&self) -> Option<Relation> {
         use Relation::{AtLeast, AtMost, Equal, Greater, Less, Unequal};
         let all = [Less, AtMost, Equal, Unequal, AtLeast, Greater];
-        all.into_iter().find(|relation| self.peek() == &Token::Mark(relation.symbol()))
+        all.into_iter().find(|relation| self.is(relation.symbol()))
     }
 
-    fn descend(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > MAX_NESTING {
-            let message = format!("this expression is nested more than {MAX_NESTING} deep");
-            return Err(Fault::new("limit", message, &self.span()));
-        }
-        Ok(())
+    fn span(&self) -> Range<usize> {
+        self.peek(0).span.clone()
+    }
+}
+
+impl<'a> Cursor<'a> for Parser<'a> {
+    type Kind = Token;
+    type Error = Fault;
+
+    fn tokens(&self) -> &Tokens<'a, Token> {
+        &self.tokens
     }
 
-    fn end<T>(&self, result: T) -> Parsed<T> {
-        if self.peek() == &Token::End { Ok(result) } else { Err(self.unexpected("the end")) }
+    fn tokens_mut(&mut self) -> &mut Tokens<'a, Token> {
+        &mut self.tokens
+    }
+
+    fn error(&self, code: &str, message: String) -> Fault {
+        Fault::new(code, message, &self.span())
+    }
+
+    fn spells(token: &tokens::Token<Token>, text: &str) -> bool {
+        matches!(token.kind, Token::Mark(mark) if mark == text)
     }
 
     /// Names the FEEL feature that starts here, if one does.
-    fn unexpected(&self, wanted: &str) -> Fault {
-        let span = self.span();
-        let feature = match self.peek() {
+    fn expected(&self, wanted: &str) -> Fault {
+        let feature = match &self.peek(0).kind {
             Token::Mark("[") if wanted == "a value" => "a list or a range as a value".to_owned(),
             Token::Mark("[") => "a filter".to_owned(),
             Token::Mark("{") => "a context".to_owned(),
@@ -260,40 +259,8 @@ impl<'a> Parser<'a> {
             Token::Mark(".") => "a property of a computed value".to_owned(),
             Token::Mark("instance") => "`instance of`".to_owned(),
             Token::Mark(word @ ("for" | "some" | "every" | "function")) => format!("`{word}`"),
-            Token::End => {
-                return Fault::new(
-                    "syntax",
-                    format!("expected {wanted}, but the text ends"),
-                    &span,
-                );
-            }
-            _ => {
-                let found = &self.text[span.clone()];
-                return Fault::new("syntax", format!("expected {wanted}, found `{found}`"), &span);
-            }
+            _ => return self.mismatch(wanted),
         };
-        Fault::unsupported(&feature, &span)
-    }
-
-    fn expect(&mut self, mark: &'static str) -> Parsed<()> {
-        if self.eat(mark) { Ok(()) } else { Err(self.unexpected(&format!("`{mark}`"))) }
-    }
-
-    fn eat(&mut self, mark: &'static str) -> bool {
-        let found = self.peek() == &Token::Mark(mark);
-        self.next += usize::from(found);
-        found
-    }
-
-    fn peek(&self) -> &Token {
-        &self.tokens[self.next].0
-    }
-
-    fn span(&self) -> Range<usize> {
-        self.tokens[self.next].1.clone()
-    }
-
-    fn since(&self, start: usize) -> Range<usize> {
-        start..self.tokens[self.next - 1].1.end
+        Fault::unsupported(&feature, &self.span())
     }
 }

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use scope::Scope;
+use specwalk_core::names::tidy;
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Error, Options, Result, Source, names};
 
@@ -17,7 +18,6 @@ use self::scope::Meaning;
 use self::types::{Shape, Types};
 use crate::definitions::{Decision, Definitions, Input, Logic};
 use crate::expr::Expr;
-use crate::feel::tidy;
 use crate::{EMPTY_COLLECT, PLACES};
 
 const MAX_DECISIONS: usize = 2_000;

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
+use specwalk_core::names::tidy;
 use specwalk_core::{Result, Source, names};
 
 use super::typing::Typed;
 use crate::definitions::{Decision, Input};
 use crate::expr::Expr;
-use crate::feel::{self, Fault, Parsed, Vocabulary, tidy};
+use crate::feel::{self, Fault, Parsed, Vocabulary};
 use crate::value::Kind;
 
 #[derive(Clone)]

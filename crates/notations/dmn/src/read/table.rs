@@ -1,6 +1,7 @@
 //! Decision tables.
 
 use specwalk_core::names::count;
+use specwalk_core::names::tidy;
 use specwalk_core::xml::Node;
 use specwalk_logic::Relation;
 
@@ -8,7 +9,7 @@ use super::types::Shape;
 use super::{Reading, child, children, name, text};
 use crate::definitions::{Column, Output, Policy, Rule, Table};
 use crate::expr::{Expr, Tests};
-use crate::feel::{self, Form, tidy};
+use crate::feel::{self, Form};
 use crate::value::{Kind, Scalar};
 
 const MAX_RULES: usize = 10_000;

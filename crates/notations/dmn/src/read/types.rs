@@ -1,11 +1,11 @@
 //! Item definitions and built-in types.
 
 use rustc_hash::FxHashMap;
+use specwalk_core::names::tidy;
 use specwalk_core::xml::Node;
 use specwalk_core::{Diagnostic, names};
 
 use super::{child, children, content, name};
-use crate::feel::tidy;
 use crate::value::Kind;
 
 /// Types that hold each other twice over would otherwise double at each level.

@@ -1,8 +1,7 @@
 //! JavaScript's tokens.
 
-use std::ops::Range;
-
 use logos::Logos;
+use specwalk_core::tokens::{self, Tokens};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{feff}]+")]
@@ -22,26 +21,12 @@ pub(super) enum Token {
     End,
 }
 
-#[derive(Clone)]
-pub(super) struct Lexeme<'a> {
-    pub token: Token,
-    pub text: &'a str,
-    pub span: Range<usize>,
-    pub starts_line: bool,
-}
+pub(super) type Lexeme<'a> = tokens::Token<'a, Token>;
 
-/// Ends with [`Token::End`].
-pub(super) fn lex(text: &str) -> Vec<Lexeme<'_>> {
-    let (mut lexemes, mut end) = (Vec::new(), 0);
-    for (token, span) in Token::lexer(text).spanned() {
-        let span = span.start..text.ceil_char_boundary(span.end);
-        let starts_line = text[end..span.start].contains('\n');
-        end = span.end;
-        let token = token.unwrap_or(Token::Unknown);
-        lexemes.push(Lexeme { token, text: &text[span.clone()], span, starts_line });
-    }
-    lexemes.push(Lexeme { token: Token::End, text: "", span: end..end, starts_line: true });
-    lexemes
+pub(super) fn lex(text: &str) -> Tokens<'_, Token> {
+    let found = Token::lexer(text).spanned();
+    let found = found.map(|(token, span)| (token.unwrap_or(Token::Unknown), span));
+    Tokens::new(text, found, Token::End)
 }
 
 /// The value of a [`Token::Text`]. `None` if it has an escape that is not read.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use specwalk_core::{Diagnostic, Error, MAX_NESTING, Result, names};
+use specwalk_core::tokens::{Cursor, Tokens};
+use specwalk_core::{Diagnostic, Error, Result, names};
 
 use super::lexer::{Lexeme, Token, lex, unquote};
 use super::value::read_number;
@@ -27,9 +28,7 @@ struct Parser<'a> {
     text: &'a Text,
     role: Role,
     names: &'a mut dyn Names,
-    lexemes: Vec<Lexeme<'a>>,
-    at: usize,
-    depth: usize,
+    tokens: Tokens<'a, Token>,
     /// The operands of the last chain of `&&` that was read.
     conjuncts: Vec<(Range<usize>, Expr)>,
 }
@@ -80,17 +79,19 @@ const SUPPORTED: &str = "scripts may have numbers, booleans, text, variables, ar
     comparisons, assignments, `if`, and `Math.min`, `max`, `abs`, `floor` and `ceil`";
 
 pub(crate) fn parse(text: &Text, role: Role, names: &mut dyn Names) -> Result<Script> {
-    let lexemes = lex(&text.value);
-    let mut parser = Parser { text, role, names, lexemes, at: 0, depth: 0, conjuncts: Vec::new() };
+    let mut parser = Parser { text, role, names, tokens: lex(&text.value), conjuncts: Vec::new() };
+    if parser.tokens.all.len() > MAX_TOKENS + 1 {
+        parser.skip(MAX_TOKENS);
+        let most = names::count(MAX_TOKENS, "token");
+        return Err(parser.error("limit", format!("this script is too large: the limit is {most}")));
+    }
     let expr = match role {
         Role::Action => parser.statements()?,
-        Role::Condition if parser.peek().token == Token::End => Expr::Literal(Js::Bool(true)),
+        Role::Condition if parser.at_end() => Expr::Literal(Js::Bool(true)),
         Role::Condition => parser.expression()?,
     };
     while parser.eat(";") {}
-    if parser.peek().token != Token::End {
-        return Err(parser.unexpected("the end"));
-    }
+    parser.expect_end("the end")?;
     let mut parts = parser.conjuncts;
     if !matches!(expr, Expr::Shortcut(false, _)) || parts.is_empty() {
         parts = vec![(0..text.value.len(), expr.clone())];
@@ -126,7 +127,7 @@ fn binary(sign: &str, left: Expr, right: Expr) -> Expr {
 impl<'a> Parser<'a> {
     fn statements(&mut self) -> Result<Expr> {
         let mut all = Vec::new();
-        while self.peek().token != Token::End && self.peek().text != "}" {
+        while !self.at_end() && !self.is("}") {
             all.push(self.nested(Self::statement)?);
         }
         Ok(Expr::Sequence(all))
@@ -150,7 +151,8 @@ impl<'a> Parser<'a> {
             return Ok(Expr::If(Box::new([condition, then, otherwise])));
         }
         // In a block, `let` and `const` would make a variable of their own.
-        let declares = self.eat("var") || self.depth == 1 && (self.eat("let") || self.eat("const"));
+        let declares =
+            self.eat("var") || self.tokens.depth == 1 && (self.eat("let") || self.eat("const"));
         let mut all = Vec::new();
         while all.is_empty() || self.eat(",") {
             all.push(match self.expression()? {
@@ -161,15 +163,15 @@ impl<'a> Parser<'a> {
                 other => other,
             });
         }
-        if !(self.eat(";") || self.peek().starts_line || self.peek().text == "}") {
-            return Err(self.unexpected("`;`"));
+        if !(self.eat(";") || self.peek(0).starts_line || self.is("}")) {
+            return Err(self.expected("`;`"));
         }
         Ok(Expr::Sequence(all))
     }
 
     fn expression(&mut self) -> Result<Expr> {
         let left = self.level(0)?;
-        let sign = self.peek().clone();
+        let sign = self.peek(0).clone();
         if self.eat("?") {
             let then = self.nested(Self::expression)?;
             self.expect(":")?;
@@ -186,25 +188,25 @@ impl<'a> Parser<'a> {
 
     /// Reads the operators of `LEVELS[level..]`.
     fn level(&mut self, level: usize) -> Result<Expr> {
-        let (start, depth) = (self.peek().span.start, self.depth);
+        let (start, depth) = (self.peek(0).span.start, self.tokens.depth);
         let mut left = self.unary()?;
         let mut conjuncts = Vec::new();
         loop {
-            let sign = self.peek().text;
+            let sign = self.peek(0).text;
             let Some(own) = (level..LEVELS.len()).find(|&own| LEVELS[own].contains(&sign)) else {
                 break;
             };
             if sign == "&&" && conjuncts.is_empty() {
                 conjuncts.push((self.since(start), left.clone()));
             }
-            self.at += 1;
+            self.skip(1);
             self.deepen()?;
-            let from = self.peek().span.start;
+            let from = self.peek(0).span.start;
             let right = self.level(own + 1)?;
             conjuncts.extend((sign == "&&").then(|| (self.since(from), right.clone())));
             left = binary(sign, left, right);
         }
-        self.depth = depth;
+        self.tokens.depth = depth;
         if !conjuncts.is_empty() {
             self.conjuncts = conjuncts;
         }
@@ -212,7 +214,7 @@ impl<'a> Parser<'a> {
     }
 
     fn unary(&mut self) -> Result<Expr> {
-        let sign = self.peek().clone();
+        let sign = self.peek(0).clone();
         for (text, operator) in [("!", Unary::Not), ("+", Unary::Plus), ("-", Unary::Minus)] {
             if self.eat(text) {
                 return Ok(Expr::Unary(operator, self.nested(Self::unary)?.into()));
@@ -223,7 +225,7 @@ impl<'a> Parser<'a> {
             return self.count(operand, &sign).map(|[_, counted]| counted);
         }
         let operand = self.primary()?;
-        let sign = self.peek().clone();
+        let sign = self.peek(0).clone();
         if !sign.starts_line && (self.eat("++") || self.eat("--")) {
             return Ok(Expr::Sequence(self.count(operand, &sign)?.into()));
         }
@@ -239,7 +241,7 @@ impl<'a> Parser<'a> {
     }
 
     fn assigned(&mut self, target: &Expr, sign: &Lexeme) -> Result<usize> {
-        let fail = |message| self.error("syntax", message, sign.span.clone());
+        let fail = |message| self.error_at("syntax", message, sign.span.clone());
         match *target {
             _ if self.role == Role::Condition => {
                 let error = fail(format!("a condition cannot change a value with `{}`", sign.text));
@@ -254,12 +256,12 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Result<Expr> {
-        let Lexeme { token, text, span, .. } = self.peek().clone();
+        let Lexeme { kind, text, span, .. } = self.peek(0).clone();
         if self.eat("(") {
             let inner = self.nested(Self::expression)?;
             return self.expect(")").map(|()| inner);
         }
-        let value = match (token, text) {
+        let value = match (kind, text) {
             (Token::Number, _) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) => None,
             (Token::Number, _) => Some(Js::Number(read_number(text))),
             (Token::Text, _) => unquote(text).map(|text| Js::Text(text.into())),
@@ -268,18 +270,18 @@ impl<'a> Parser<'a> {
             (Token::Word, "undefined") => Some(Js::Undefined),
             (Token::Word, _) if !RESERVED.contains(&text) => return self.name(),
             (_, "{") => None,
-            _ => return Err(self.unexpected("a value")),
+            _ => return Err(self.expected("a value")),
         };
-        self.at += 1;
+        self.skip(1);
         value.map(Expr::Literal).ok_or_else(|| self.unsupported(&format!("`{text}`"), span))
     }
 
     fn name(&mut self) -> Result<Expr> {
-        let (start, mut name) = (self.peek().span.start, self.peek().text.to_owned());
-        self.at += 1;
-        while self.peek().text == "." && self.lexemes[self.at + 1].token == Token::Word {
-            name.extend([".", self.lexemes[self.at + 1].text]);
-            self.at += 2;
+        let (start, mut name) = (self.peek(0).span.start, self.peek(0).text.to_owned());
+        self.skip(1);
+        while self.is(".") && self.peek(1).kind == Token::Word {
+            name.extend([".", self.peek(1).text]);
+            self.skip(2);
         }
         let span = self.since(start);
         if !self.eat("(") {
@@ -293,75 +295,55 @@ impl<'a> Parser<'a> {
             "Math.min" | "Math.max" => None,
             _ => return Err(self.unsupported(&format!("the call of `{name}`"), span)),
         };
-        let (first, depth) = (self.nested(Self::expression)?, self.depth);
+        let (first, depth) = (self.nested(Self::expression)?, self.tokens.depth);
         let mut value = Expr::Unary(operator.unwrap_or(Unary::Plus), first.into());
         while operator.is_none() && self.eat(",") {
             self.deepen()?;
             value = binary(&name, value, self.expression()?);
         }
-        self.depth = depth;
+        self.tokens.depth = depth;
         self.expect(")").map(|()| value)
     }
 
-    fn nested(&mut self, read: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
-        self.deepen()?;
-        let expr = read(self);
-        self.depth -= 1;
-        expr
-    }
-
-    fn deepen(&mut self) -> Result<()> {
-        self.depth += 1;
-        if self.depth > MAX_NESTING || self.at > MAX_TOKENS {
-            let message = format!(
-                "this script is too large: the limits are {MAX_NESTING} levels and {} tokens",
-                names::thousands(MAX_TOKENS as u128)
-            );
-            return Err(self.error("limit", message, self.peek().span.clone()).into());
-        }
-        Ok(())
-    }
-
-    fn peek(&self) -> &Lexeme<'a> {
-        &self.lexemes[self.at]
-    }
-
-    fn since(&self, start: usize) -> Range<usize> {
-        start..self.lexemes[self.at - 1].span.end
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        let found = self.peek().text == text;
-        self.at += usize::from(found);
-        found
-    }
-
-    fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
-    }
-
-    fn unexpected(&self, expected: &str) -> Error {
-        let Lexeme { token, text, span, .. } = self.peek().clone();
-        let message = match token {
-            Token::End => format!("expected {expected}, but the script ends"),
-            _ if text == "[" => return self.unsupported("an array", span),
-            _ if token == Token::Unknown && text.starts_with(['"', '\'']) => {
-                "this text has no closing quote".to_owned()
-            }
-            _ if token == Token::Unknown || RESERVED.contains(&text) => {
-                return self.unsupported(&format!("`{text}`"), span);
-            }
-            _ => format!("expected {expected}, but found `{text}`"),
-        };
-        self.error("syntax", message, span).into()
-    }
-
     fn unsupported(&self, what: &str, span: Range<usize>) -> Error {
-        self.error("unsupported", format!("{what} is not supported"), span).help(SUPPORTED).into()
+        self.error_at("unsupported", format!("{what} is not supported"), span)
+            .help(SUPPORTED)
+            .into()
     }
 
-    fn error(&self, code: &str, message: String, span: Range<usize>) -> Diagnostic {
+    fn error_at(&self, code: &str, message: String, span: Range<usize>) -> Diagnostic {
         let whole = if span.is_empty() { 0..self.text.value.len() } else { span };
         Diagnostic::error(code, message).at(self.text.part(whole).place())
+    }
+}
+
+impl<'a> Cursor<'a> for Parser<'a> {
+    type Kind = Token;
+    type Error = Error;
+    const WHOLE: &'static str = "script";
+
+    fn tokens(&self) -> &Tokens<'a, Token> {
+        &self.tokens
+    }
+
+    fn tokens_mut(&mut self) -> &mut Tokens<'a, Token> {
+        &mut self.tokens
+    }
+
+    fn error(&self, code: &str, message: String) -> Error {
+        self.error_at(code, message, self.peek(0).span.clone()).into()
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let Lexeme { kind, text, span, .. } = self.peek(0).clone();
+        if text == "[" {
+            self.unsupported("an array", span)
+        } else if kind == Token::Unknown && text.starts_with(['"', '\'']) {
+            self.error("syntax", "this text has no closing quote".to_owned())
+        } else if kind == Token::Unknown || RESERVED.contains(&text) {
+            self.unsupported(&format!("`{text}`"), span)
+        } else {
+            self.mismatch(what)
+        }
     }
 }

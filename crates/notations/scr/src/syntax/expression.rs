@@ -1,8 +1,9 @@
 //! Expressions, by precedence climbing.
 
+use specwalk_core::tokens::Cursor;
 use specwalk_core::{MAX_NESTING, Source};
 
-use super::lexer::{Cursor, Parsed, Token};
+use super::lexer::{Parsed, Parser, Token};
 use super::{Ast, Node, Operator, Span};
 
 /// How tightly an operator binds, loosest first.
@@ -20,26 +21,23 @@ pub enum Level {
 
 /// Reads all of `span` as one expression.
 pub fn parse_expression(source: &Source, span: Span) -> Parsed<Ast> {
-    let mut cursor = Cursor::new(source, span)?;
-    let ast = cursor.expression(Level::Implies)?;
-    cursor.finish("an operator")?;
+    let mut parser = Parser::new(source, span)?;
+    let ast = parser.expression(Level::Implies)?;
+    parser.expect_end("an operator")?;
     Ok(ast)
 }
 
-impl Cursor<'_> {
+impl Parser<'_> {
     /// An expression whose operators bind at least as tightly as `level`.
     pub fn expression(&mut self, level: Level) -> Parsed<Ast> {
-        self.depth += 1;
-        if self.depth > MAX_NESTING {
-            return Err(self.too_deep(self.span()));
-        }
+        self.deepen().map_err(|_| self.too_deep(self.span()))?;
         let mut left = self.operand()?;
         while let Some(next) = self.level().filter(|&next| next >= level) {
             let start = left.span.start;
             let node = self.operation(next, left)?;
             left = self.build(node, start)?;
         }
-        self.depth -= 1;
+        self.tokens.depth -= 1;
         Ok(left)
     }
 
@@ -52,14 +50,14 @@ impl Cursor<'_> {
             ("in", Level::Compare),
             ("mod", Level::Product),
         ];
-        Some(match self.peek()? {
+        Some(match self.peek(0).kind {
             Token::Implies => Level::Implies,
             Token::Or => Level::Or,
             Token::And => Level::And,
             Token::Relation(_) => Level::Compare,
             Token::Plus | Token::Minus => Level::Sum,
             Token::Times | Token::Slash | Token::Mod => Level::Product,
-            _ => words.into_iter().find(|(word, _)| self.at_word(word))?.1,
+            _ => words.into_iter().find(|(word, _)| self.is(word))?.1,
         })
     }
 
@@ -70,11 +68,11 @@ impl Cursor<'_> {
             Level::Compare => return self.comparison(left),
             _ => {}
         }
-        let operator = match self.peek() {
-            Some(Token::Plus) => Operator::Add,
-            Some(Token::Minus) => Operator::Subtract,
-            Some(Token::Times) => Operator::Multiply,
-            Some(Token::Slash) => Operator::Divide,
+        let operator = match self.peek(0).kind {
+            Token::Plus => Operator::Add,
+            Token::Minus => Operator::Subtract,
+            Token::Times => Operator::Multiply,
+            Token::Slash => Operator::Divide,
             _ => Operator::Remainder,
         };
         self.advance();
@@ -123,12 +121,12 @@ impl Cursor<'_> {
 
     fn comparison(&mut self, first: Ast) -> Parsed<Node> {
         let (mut all, mut relations) = (vec![first], Vec::new());
-        if self.eat_word("in") {
-            self.expect(Token::OpenSet, "`{`")?;
-            all.extend(self.list(Token::CloseSet, "`,` or `}`")?);
+        if self.eat("in") {
+            self.expect("{")?;
+            all.extend(self.list("}")?);
             return Ok(Node::In(all));
         }
-        while let Some(Token::Relation(relation)) = self.peek() {
+        while let Token::Relation(relation) = self.peek(0).kind {
             self.advance();
             relations.push(relation);
             all.push(self.expression(Level::Sum)?);
@@ -138,17 +136,17 @@ impl Cursor<'_> {
 
     fn operand(&mut self) -> Parsed<Ast> {
         let start = self.span().start;
-        let node = if self.eat(Token::Open) {
+        let node = if self.eat("(") {
             let inner = self.expression(Level::Implies)?;
-            self.expect(Token::Close, "`)`")?;
+            self.expect(")")?;
             return Ok(Ast { span: self.since(start), ..inner });
-        } else if self.eat(Token::Not) || self.eat_word("not") {
+        } else if self.eat_kind(Token::Not) || self.eat("not") {
             Node::Not(Box::new(self.expression(Level::Compare)?))
-        } else if self.eat(Token::Minus) {
+        } else if self.eat_kind(Token::Minus) {
             Node::Negate(Box::new(self.expression(Level::Operand)?))
-        } else if self.eat(Token::Plus) {
+        } else if self.eat_kind(Token::Plus) {
             return self.expression(Level::Operand);
-        } else if self.eat_word("if") {
+        } else if self.eat("if") {
             self.choice()?
         } else {
             self.simple()?
@@ -157,48 +155,37 @@ impl Cursor<'_> {
     }
 
     fn choice(&mut self) -> Parsed<Node> {
-        let mut part = |after: Option<&str>| {
-            let part = self.expression(Level::Implies)?;
-            match after {
-                Some(word) if !self.eat_word(word) => Err(self.expected(&format!("`{word}`"))),
-                _ => Ok(part),
-            }
-        };
-        Ok(Node::If(Box::new([part(Some("then"))?, part(Some("else"))?, part(None)?])))
+        let (condition, ()) = (self.expression(Level::Implies)?, self.expect("then")?);
+        let (then, ()) = (self.expression(Level::Implies)?, self.expect("else")?);
+        Ok(Node::If(Box::new([condition, then, self.expression(Level::Implies)?])))
     }
 
     fn simple(&mut self) -> Parsed<Node> {
-        if let Some(Token::Event(edge)) = self.peek() {
+        if let Token::Event(edge) = self.peek(0).kind {
             self.advance();
-            self.expect(Token::Open, "`(`")?;
+            self.expect("(")?;
             let inner = self.expression(Level::Implies)?;
-            self.expect(Token::Close, "`)`")?;
+            self.expect(")")?;
             return Ok(Node::Event(edge, Box::new(inner)));
         }
         Ok(match () {
-            _ if self.peek() == Some(Token::Number) => {
-                Node::Number(self.advance().replace('_', ""))
+            _ if self.peek(0).kind == Token::Number => {
+                Node::Number(self.advance().text.replace('_', ""))
             }
-            _ if self.eat_word("true") => Node::Truth(true),
-            _ if self.eat_word("false") => Node::Truth(false),
-            _ if self.eat_word("inmode") => Node::Inmode,
+            _ if self.eat("true") => Node::Truth(true),
+            _ if self.eat("false") => Node::Truth(false),
+            _ if self.eat("inmode") => Node::Inmode,
             _ => match self.name("a value")? {
-                name if self.eat(Token::Prime) => Node::Primed(name.text),
-                name if self.eat(Token::Open) => {
-                    Node::Call(name, self.list(Token::Close, "`,` or `)`")?)
-                }
+                name if self.eat_kind(Token::Prime) => Node::Primed(name.text),
+                name if self.eat("(") => Node::Call(name, self.list(")")?),
                 name => Node::Name(name.text),
             },
         })
     }
 
-    fn list(&mut self, end: Token, what: &str) -> Parsed<Vec<Ast>> {
-        let mut all = vec![self.expression(Level::Implies)?];
-        while self.eat(Token::Comma) {
-            all.push(self.expression(Level::Implies)?);
-        }
-        self.expect(end, what)?;
-        Ok(all)
+    fn list(&mut self, close: &str) -> Parsed<Vec<Ast>> {
+        let all = self.separated(",", |this| this.expression(Level::Implies))?;
+        if self.eat(close) { Ok(all) } else { Err(self.expected(&format!("`,` or `{close}`"))) }
     }
 
     fn build(&self, node: Node, start: usize) -> Parsed<Ast> {
@@ -211,7 +198,7 @@ impl Cursor<'_> {
     }
 
     fn too_deep(&self, span: Span) -> Box<specwalk_core::Diagnostic> {
-        let error = self.error(span, format!("this is more than {MAX_NESTING} operations deep"));
+        let error = self.error_at(span, format!("this is more than {MAX_NESTING} operations deep"));
         Box::new(error.help("name a part of it as a `term`"))
     }
 }

@@ -1,6 +1,7 @@
 //! Tokens, and a cursor over those of one statement or cell.
 
 use logos::Logos;
+use specwalk_core::tokens::{self, Cursor, Tokens};
 use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
 
@@ -46,24 +47,13 @@ pub enum Token {
     Slash,
     #[token("%")]
     Mod,
-    #[token("(")]
-    Open,
-    #[token(")")]
-    Close,
-    #[token("{")]
-    OpenSet,
-    #[token("}")]
-    CloseSet,
-    #[token(",")]
-    Comma,
-    #[token(":")]
-    Colon,
+    #[regex(r"[(){},:]|\.\.")]
+    Sign,
     #[token(":=")]
     Define,
-    #[token("..")]
-    To,
     #[regex(r"\[[^\]\n]*\]")]
     Tags,
+    End,
 }
 
 /// Words that no variable or value may be called, in any letter case.
@@ -73,99 +63,76 @@ const RESERVED: &[&str] = &[
 
 pub type Parsed<T> = Result<T, Box<Diagnostic>>;
 
-pub struct Cursor<'a> {
-    pub source: &'a Source,
-    tokens: Vec<(Token, Span)>,
-    next: usize,
+pub struct Parser<'a> {
+    source: &'a Source,
+    pub tokens: Tokens<'a, Token>,
     whole: Span,
-    pub depth: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> Parser<'a> {
     pub fn new(source: &'a Source, whole: Span) -> Parsed<Self> {
-        let mut cursor =
-            Self { source, tokens: Vec::new(), next: 0, whole: whole.clone(), depth: 0 };
+        let mut found = Vec::new();
         for (token, span) in Token::lexer(&source.text()[whole.clone()]).spanned() {
             let span = whole.start + span.start..whole.start + span.end;
             let Ok(token) = token else {
                 let rest = source.text().get(span.start..).unwrap_or("");
                 let sign = rest.chars().next().unwrap_or(' ').escape_debug();
-                return Err(cursor.error(span, format!("`{sign}` has no meaning here")));
+                let error = Diagnostic::error("syntax", format!("`{sign}` has no meaning here"));
+                return Err(Box::new(error.at(source.place(span))));
             };
-            cursor.tokens.push((token, span));
+            found.push((token, span));
         }
-        Ok(cursor)
-    }
-
-    pub fn peek(&self) -> Option<Token> {
-        self.peek_at(0)
-    }
-
-    pub fn peek_at(&self, ahead: usize) -> Option<Token> {
-        self.tokens.get(self.next + ahead).map(|&(token, _)| token)
+        Ok(Self { source, tokens: Tokens::new(source.text(), found, Token::End), whole })
     }
 
     /// The next token's span, or else the last one's.
     pub fn span(&self) -> Span {
-        let token = self.tokens.get(self.next).or(self.tokens.last());
-        token.map_or(self.whole.clone(), |(_, span)| span.clone())
-    }
-
-    pub fn text(&self) -> &'a str {
-        if self.peek().is_some() { &self.source.text()[self.span()] } else { "" }
-    }
-
-    /// From `start` to the end of the last token taken.
-    pub fn since(&self, start: usize) -> Span {
-        start..self.tokens[..self.next].last().map_or(start, |(_, span)| span.end)
-    }
-
-    pub fn advance(&mut self) -> &'a str {
-        let text = self.text();
-        self.next = (self.next + 1).min(self.tokens.len());
-        text
-    }
-
-    pub fn eat(&mut self, token: Token) -> bool {
-        self.peek() == Some(token) && !self.advance().is_empty()
-    }
-
-    pub fn at_word(&self, word: &str) -> bool {
-        self.text().eq_ignore_ascii_case(word)
-    }
-
-    pub fn eat_word(&mut self, word: &str) -> bool {
-        self.at_word(word) && !self.advance().is_empty()
-    }
-
-    pub fn expect(&mut self, token: Token, what: &str) -> Parsed<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(what)) }
+        match self.at_end() {
+            true if self.tokens.at == 0 => self.whole.clone(),
+            true => self.previous().span.clone(),
+            false => self.peek(0).span.clone(),
+        }
     }
 
     pub fn name(&mut self, what: &str) -> Parsed<Name> {
-        if self.peek() != Some(Token::Word) || RESERVED.iter().any(|word| self.at_word(word)) {
+        if self.peek(0).kind != Token::Word || self.is_any(RESERVED) {
             return Err(self.expected(what));
         }
-        let span = self.span();
-        Ok(Name { text: names::compose(self.advance()), span })
+        let word = self.advance();
+        Ok(Name { text: names::compose(word.text), span: word.span })
     }
 
-    pub fn finish(&self, what: &str) -> Parsed<()> {
-        if self.peek().is_none() { Ok(()) } else { Err(self.expected(what)) }
-    }
-
-    pub fn expected(&self, what: &str) -> Box<Diagnostic> {
-        let message = match self.tokens.last() {
-            None => format!("expected {what}, but there is nothing"),
-            Some(_) if self.peek().is_some() => format!("expected {what}, found `{}`", self.text()),
-            Some((_, last)) => {
-                format!("expected {what} after `{}`", &self.source.text()[last.clone()])
-            }
-        };
-        self.error(self.span(), message)
-    }
-
-    pub fn error(&self, span: Span, message: String) -> Box<Diagnostic> {
+    pub fn error_at(&self, span: Span, message: String) -> Box<Diagnostic> {
         Box::new(Diagnostic::error("syntax", message).at(self.source.place(span)))
+    }
+}
+
+impl<'a> Cursor<'a> for Parser<'a> {
+    type Kind = Token;
+    type Error = Box<Diagnostic>;
+
+    fn tokens(&self) -> &Tokens<'a, Token> {
+        &self.tokens
+    }
+
+    fn tokens_mut(&mut self) -> &mut Tokens<'a, Token> {
+        &mut self.tokens
+    }
+
+    fn error(&self, _: &str, message: String) -> Self::Error {
+        self.error_at(self.span(), message)
+    }
+
+    fn spells(token: &tokens::Token<Token>, text: &str) -> bool {
+        token.text.eq_ignore_ascii_case(text)
+    }
+
+    fn expected(&self, what: &str) -> Self::Error {
+        let message = match self.previous().text {
+            _ if !self.at_end() => return self.mismatch(what),
+            "" => format!("expected {what}, but there is nothing"),
+            last => format!("expected {what} after `{last}`"),
+        };
+        self.error("syntax", message)
     }
 }

@@ -187,5 +187,5 @@ pub fn tags(text: &str) -> Vec<String> {
 
 /// Text on one line, with single spaces and no Markdown code marks.
 pub fn plain(text: &str) -> String {
-    text.replace('`', "").split_whitespace().collect::<Vec<_>>().join(" ")
+    specwalk_core::names::tidy(&text.replace('`', ""))
 }

@@ -1,10 +1,11 @@
 //! Lines: declarations, claims and pipe tables.
 
+use specwalk_core::tokens::Cursor;
 use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
 
 use super::expression::Level;
-use super::lexer::{Cursor, Parsed, Token};
+use super::lexer::{Parsed, Parser, Token};
 use super::{
     Ast, Claim, Declaration, Definition, File, Grid, Line, Role, Span, TableKind, TypeSyntax, tags,
 };
@@ -41,7 +42,7 @@ pub fn parse_file(source: &Source) -> (File, Vec<Diagnostic>) {
             line.end = next.end;
         }
         reader.open = None;
-        if let Err(error) = Cursor::new(source, line).and_then(|cursor| reader.statement(cursor)) {
+        if let Err(error) = Parser::new(source, line).and_then(|parser| reader.statement(parser)) {
             reader.errors.push(*error);
             reader.open = Some(false);
         }
@@ -99,61 +100,58 @@ struct FileReader<'a> {
 }
 
 impl FileReader<'_> {
-    fn statement(&mut self, mut cursor: Cursor) -> Parsed<()> {
-        let keyword = cursor.text().to_lowercase();
+    fn statement(&mut self, mut parser: Parser) -> Parsed<()> {
+        let keyword = parser.peek(0).text.to_lowercase();
         if !KEYWORDS.contains(&keyword.as_str()) {
-            let error = cursor.expected("a declaration or a table");
+            let error = parser.expected("a declaration or a table");
             let help = format!("start the line with {}", names::list(KEYWORDS, "or"));
             return Err(Box::new(error.help(help).suggest(&keyword, KEYWORDS)));
         }
-        cursor.advance();
+        parser.advance();
         match keyword.as_str() {
-            "monitored" => self.declaration(&mut cursor, Role::Monitored)?,
-            "controlled" => self.declaration(&mut cursor, Role::Controlled)?,
-            "term" => self.declaration(&mut cursor, Role::Term)?,
-            "mode" => self.declaration(&mut cursor, Role::Mode)?,
-            "transitions" => self.table(&mut cursor, TableKind::Transitions)?,
-            "events" => self.table(&mut cursor, TableKind::Events)?,
-            "conditions" => self.table(&mut cursor, TableKind::Conditions)?,
-            "assume" => self.file.assumptions.push(cursor.claim()?),
-            "invariant" => self.file.invariants.push(cursor.claim()?),
+            "monitored" => self.declaration(&mut parser, Role::Monitored)?,
+            "controlled" => self.declaration(&mut parser, Role::Controlled)?,
+            "term" => self.declaration(&mut parser, Role::Term)?,
+            "mode" => self.declaration(&mut parser, Role::Mode)?,
+            "transitions" => self.table(&mut parser, TableKind::Transitions)?,
+            "events" => self.table(&mut parser, TableKind::Events)?,
+            "conditions" => self.table(&mut parser, TableKind::Conditions)?,
+            "assume" => self.file.assumptions.push(parser.claim()?),
+            "invariant" => self.file.invariants.push(parser.claim()?),
             "constant" => {
-                let name = cursor.name("a name")?;
-                let ty = cursor.eat(Token::Colon).then(|| cursor.type_syntax()).transpose()?;
-                self.file.constants.push((name, ty, cursor.value()?));
+                let name = parser.name("a name")?;
+                let ty = parser.eat(":").then(|| parser.type_syntax()).transpose()?;
+                self.file.constants.push((name, ty, parser.value()?));
             }
             "type" => {
-                let name = cursor.name("a name")?;
-                if !cursor.eat_equals() && !cursor.eat(Token::Colon) {
-                    return Err(cursor.expected("`=`"));
+                let name = parser.name("a name")?;
+                if !parser.eat_equals() && !parser.eat(":") {
+                    return Err(parser.expected("`=`"));
                 }
-                self.file.types.push((name, cursor.type_syntax()?));
+                self.file.types.push((name, parser.type_syntax()?));
             }
             "define" => {
-                let (name, value) = (cursor.name("a name")?, cursor.value()?);
-                self.file.definitions.push(Definition { name, value, tags: cursor.tags() });
+                let (name, value) = (parser.name("a name")?, parser.value()?);
+                self.file.definitions.push(Definition { name, value, tags: parser.tags() });
             }
-            _ if cursor.eat_word("simultaneous") => self.file.simultaneous = true,
-            _ => return Err(cursor.expected("`simultaneous`")),
+            _ if parser.eat("simultaneous") => self.file.simultaneous = true,
+            _ => return Err(parser.expected("`simultaneous`")),
         }
-        cursor.finish("the end of the line")
+        parser.expect_end("the end of the line")
     }
 
-    fn declaration(&mut self, cursor: &mut Cursor, role: Role) -> Parsed<()> {
-        let mut declared = vec![cursor.name("a name")?];
-        while cursor.eat(Token::Comma) {
-            declared.push(cursor.name("a name")?);
-        }
-        let ty = cursor.eat(Token::Colon).then(|| cursor.type_syntax()).transpose()?;
-        let value = cursor.eat_equals().then(|| cursor.expression(Level::Implies)).transpose()?;
+    fn declaration(&mut self, parser: &mut Parser, role: Role) -> Parsed<()> {
+        let declared = parser.separated(",", |parser| parser.name("a name"))?;
+        let ty = parser.eat(":").then(|| parser.type_syntax()).transpose()?;
+        let value = parser.eat_equals().then(|| parser.expression(Level::Implies)).transpose()?;
         if ty.is_none() && (value.is_none() || role == Role::Monitored) {
             let message = format!("`{}` needs a type", declared[0].text);
-            let error = cursor.error(declared[0].span.clone(), message);
+            let error = parser.error_at(declared[0].span.clone(), message);
             return Err(Box::new(
                 error.help("add one such as `: bool`, `: 0..9` or `: {On, Off}`"),
             ));
         }
-        let tags = cursor.tags();
+        let tags = parser.tags();
         self.file.variables.extend(declared.into_iter().map(|name| Declaration {
             role,
             name,
@@ -164,8 +162,8 @@ impl FileReader<'_> {
         Ok(())
     }
 
-    fn table(&mut self, cursor: &mut Cursor, kind: TableKind) -> Parsed<()> {
-        let name = cursor.name("the name of the variable that the table defines")?;
+    fn table(&mut self, parser: &mut Parser, kind: TableKind) -> Parsed<()> {
+        let name = parser.name("the name of the variable that the table defines")?;
         self.file.tables.push(Grid { kind, name, lines: Vec::new() });
         self.open = Some(true);
         Ok(())
@@ -237,9 +235,9 @@ fn split_row(text: &str, span: Span) -> Line {
     Line { span, cells, tags: found }
 }
 
-impl Cursor<'_> {
+impl Parser<'_> {
     fn eat_equals(&mut self) -> bool {
-        self.eat(Token::Relation(Relation::Equal)) || self.eat(Token::Define)
+        self.eat_kind(Token::Relation(Relation::Equal)) || self.eat_kind(Token::Define)
     }
 
     fn value(&mut self) -> Parsed<Ast> {
@@ -247,39 +245,39 @@ impl Cursor<'_> {
     }
 
     fn tags(&mut self) -> Vec<String> {
-        if self.peek() == Some(Token::Tags) { tags(self.advance()) } else { Vec::new() }
+        if self.peek(0).kind == Token::Tags { tags(self.advance().text) } else { Vec::new() }
     }
 
     fn claim(&mut self) -> Parsed<Claim> {
-        let named = self.peek_at(1) == Some(Token::Colon);
+        let named = self.is_at(1, ":");
         let name = named.then(|| self.name("a name")).transpose()?;
-        self.eat(Token::Colon);
+        self.eat(":");
         Ok(Claim { name, condition: self.expression(Level::Implies)? })
     }
 
     fn type_syntax(&mut self) -> Parsed<TypeSyntax> {
         let start = self.span().start;
-        if self.eat(Token::OpenSet) {
+        if self.eat("{") {
             let mut values = Vec::new();
-            while !self.eat(Token::CloseSet) {
+            while !self.eat("}") {
                 values.push(self.name("the name of a value")?);
-                if self.peek() != Some(Token::CloseSet) {
-                    self.expect(Token::Comma, "`,` or `}`")?;
+                if !self.is("}") && !self.eat(",") {
+                    return Err(self.expected("`,` or `}`"));
                 }
             }
             return Ok(TypeSyntax::Values(values, self.since(start)));
         }
         let ends = matches!(
-            self.peek_at(1),
-            None | Some(Token::Relation(_) | Token::Define | Token::Tags)
+            self.peek(1).kind,
+            Token::End | Token::Relation(_) | Token::Define | Token::Tags
         );
-        if self.peek() == Some(Token::Word) && ends {
+        if self.peek(0).kind == Token::Word && ends {
             return Ok(TypeSyntax::Named(self.name("a type")?));
         }
         let low = self.expression(Level::Sum)?;
-        self.expect(Token::To, "`..`")?;
+        self.expect("..")?;
         let high = self.expression(Level::Sum)?;
-        let stepped = self.eat_word("step") || self.eat_word("resolution") || self.eat_word("by");
+        let stepped = self.eat("step") || self.eat("resolution") || self.eat("by");
         let step = stepped.then(|| self.expression(Level::Sum)).transpose()?;
         Ok(TypeSyntax::Range { low, high, step: step.map(Box::new) })
     }

@@ -1,12 +1,13 @@
 //! Written steps to statements, and a made-up flow for a use case that has none.
 
+use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, Place, names};
 
 use super::extension::Extenders;
 use super::{Builder, MAX_ERRORS};
 use crate::diagram::LinkKind;
 use crate::flows::{Step, condition};
-use crate::name::{Name, key, tidy};
+use crate::name::{Name, key};
 use crate::system::*;
 
 /// The solver's work on one use case grows with the square of this.

@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, MAX_NESTING, Place, Result};
 
-use crate::name::{Name, key, quoted, tidy};
+use crate::name::{Name, key, quoted};
 use crate::system::{Condition, UseCase};
 
 const AND: &[&str] = &["and", "&&", "&"];

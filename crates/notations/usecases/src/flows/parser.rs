@@ -1,10 +1,11 @@
 //! Text to clauses and steps.
 
+use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, MAX_NESTING, Result, Source};
 
 use super::scanner::Scanner;
 use super::{Alternatives, Description, Document, Extends, List, Step};
-use crate::name::{Name, after_word, is_quote, quoted, tidy};
+use crate::name::{Name, after_word, is_quote, quoted};
 
 const CLAUSES: &[&str] = &[
     "use_case_identifier",

@@ -1,8 +1,10 @@
 //! Words, punctuation and free text. There are no tokens, since a name may hold almost anything.
 
+use specwalk_core::names::tidy;
+use specwalk_core::tokens::mismatch;
 use specwalk_core::{Diagnostic, Place, Result, Source};
 
-use crate::name::{Name, after_word, is_quote, quoted, tidy};
+use crate::name::{Name, after_word, is_quote, quoted};
 
 const MAX_NAME_BYTES: usize = 1_000;
 
@@ -58,12 +60,11 @@ impl<'a> Scanner<'a> {
         let (found, range) = match self.peek() {
             "" => {
                 let end = self.source.text().trim_end().len();
-                ("the file ends".to_owned(), end..end)
+                (None, end..end)
             }
-            word => (format!("found `{}`", word.escape_debug()), self.at..self.at + word.len()),
+            word => (Some(word), self.at..self.at + word.len()),
         };
-        Diagnostic::error("syntax", format!("expected {what}, but {found}"))
-            .at(self.source.place(range))
+        Diagnostic::error("syntax", mismatch(what, found, "file")).at(self.source.place(range))
     }
 
     /// Goes on to the next line that starts with `word`.

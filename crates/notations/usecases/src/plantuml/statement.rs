@@ -1,6 +1,8 @@
 //! The two PlantUML statements that make a diagram: declarations and links.
 
-use crate::name::{after_word, is_quote, quoted, tidy};
+use specwalk_core::names::tidy;
+
+use crate::name::{after_word, is_quote, quoted};
 
 /// How a name is written, which can tell what it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

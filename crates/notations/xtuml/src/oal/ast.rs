@@ -1,11 +1,18 @@
 //! A body as it was written.
 
 use crate::schema::Span;
+use crate::token::Token;
 
 #[derive(Clone, Copy)]
 pub struct Name<'a> {
     pub text: &'a str,
     pub span: Span,
+}
+
+impl<'a> From<Token<'a>> for Name<'a> {
+    fn from(Token { text, span, .. }: Token<'a>) -> Self {
+        Self { text, span }
+    }
 }
 
 pub type Block<'a> = Vec<Statement<'a>>;

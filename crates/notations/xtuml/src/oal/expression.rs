@@ -1,8 +1,10 @@
 //! Parses expressions.
 
+use specwalk_core::tokens::Cursor;
+
+use super::Parser;
 use super::ast::{Arguments, Call, Expr, ExprKind, Name, Operator, Receiver, Unary};
-use super::lexer::Kind;
-use super::{Parsed, Parser};
+use crate::token::{Kind, Parsed};
 
 const UNARY: [(&str, Unary); 6] = [
     ("not", Unary::Not),
@@ -26,22 +28,22 @@ impl<'a> Parser<'a> {
         operand: impl Fn(&mut Self) -> Parsed<Expr<'a>>,
     ) -> Parsed<Expr<'a>> {
         let (start, first) = (self.peek(0).span, operand(self)?);
-        if !self.is(0, word) {
+        if !self.is(word) {
             return Ok(first);
         }
         let mut operands = vec![first];
         while self.eat(word) {
             operands.push(operand(self)?);
         }
-        Ok(Expr { span: self.since(start), kind: join(operands) })
+        Ok(Expr { span: self.span_from(start), kind: join(operands) })
     }
 
     fn chain(&mut self, level: usize) -> Parsed<Expr<'a>> {
         let Some(operators) = Operator::LEVELS.get(level) else { return self.unary() };
         let (start, first) = (self.peek(0).span, self.chain(level + 1)?);
         let mut rest = Vec::new();
-        while let Some(&operator) = operators.iter().find(|own| self.is(0, own.symbol())) {
-            let symbol = self.next();
+        while let Some(&operator) = operators.iter().find(|own| self.is(own.symbol())) {
+            let symbol = self.advance();
             if level == 0 && !rest.is_empty() {
                 return Err((symbol.span, "comparisons cannot be chained; add brackets".into()));
             }
@@ -50,26 +52,26 @@ impl<'a> Parser<'a> {
         if rest.is_empty() {
             return Ok(first);
         }
-        Ok(Expr { span: self.since(start), kind: ExprKind::Chain(Box::new(first), rest) })
+        Ok(Expr { span: self.span_from(start), kind: ExprKind::Chain(Box::new(first), rest) })
     }
 
     fn unary(&mut self) -> Parsed<Expr<'a>> {
-        let Some(&(_, operator)) = UNARY.iter().find(|(word, _)| self.is(0, word)) else {
+        let Some(&(_, operator)) = UNARY.iter().find(|(word, _)| self.is(word)) else {
             return self.postfix();
         };
-        let start = self.next().span;
+        let start = self.advance().span;
         let operand = Box::new(self.nested(Self::unary)?);
-        Ok(Expr { span: self.since(start), kind: ExprKind::Unary(operator, operand) })
+        Ok(Expr { span: self.span_from(start), kind: ExprKind::Unary(operator, operand) })
     }
 
     /// A primary with its members, elements and operations.
     pub(super) fn postfix(&mut self) -> Parsed<Expr<'a>> {
-        let (start, depth) = (self.peek(0).span, self.depth);
+        let (start, depth) = (self.peek(0).span, self.tokens.depth);
         let mut expr = self.primary()?;
         loop {
             let kind = if self.eat(".") {
                 let name = self.name("an attribute or operation")?;
-                if self.is(0, "(") {
+                if self.is("(") {
                     self.call(Receiver::Instance(expr), name)?
                 } else {
                     ExprKind::Member(Box::new(expr), name)
@@ -79,11 +81,11 @@ impl<'a> Parser<'a> {
                 self.expect("]")?;
                 ExprKind::Index(Box::new(expr), Box::new(index))
             } else {
-                self.depth = depth;
+                self.tokens.depth = depth;
                 return Ok(expr);
             };
             self.deepen()?;
-            expr = Expr { span: self.since(start), kind };
+            expr = Expr { span: self.span_from(start), kind };
         }
     }
 
@@ -92,14 +94,13 @@ impl<'a> Parser<'a> {
             let inner = self.expression()?;
             return self.expect(")").map(|()| inner);
         }
-        if !self.is(0, "::") && matches!(self.peek(0).kind, Kind::Symbol | Kind::Phrase | Kind::End)
-        {
+        if !self.is("::") && matches!(self.peek(0).kind, Kind::Symbol | Kind::Quoted | Kind::End) {
             return Err(self.expected("a value"));
         }
-        let token = self.next();
+        let token = self.advance();
         let too_large = || (token.span, format!("`{}` is too large", token.text));
         let kind = match token.kind {
-            Kind::Integer => ExprKind::Integer(token.text.parse().map_err(|_| too_large())?),
+            Kind::Number => ExprKind::Integer(token.text.parse().map_err(|_| too_large())?),
             Kind::Real => {
                 let real = token.text.trim_end_matches(['f', 'F', 'l', 'L']).parse::<f64>();
                 ExprKind::Real(real.ok().filter(|real| real.is_finite()).ok_or_else(too_large)?)
@@ -114,21 +115,21 @@ impl<'a> Parser<'a> {
             // A `::` that starts a line begins a call in the block after `if name`.
             _ if !self.peek(0).starts_line && self.eat("::") => {
                 let name = self.name("a name")?;
-                if self.is(0, "(") {
-                    self.call(Receiver::Named(token.name()), name)?
+                if self.is("(") {
+                    self.call(Receiver::Named(token.into()), name)?
                 } else {
-                    ExprKind::Scoped(token.name(), name)
+                    ExprKind::Scoped(token.into(), name)
                 }
             }
             _ => ExprKind::Name(token.text),
         };
-        Ok(Expr { span: self.since(token.span), kind })
+        Ok(Expr { span: self.span_from(token.span), kind })
     }
 
     fn call(&mut self, receiver: Receiver<'a>, name: Name<'a>) -> Parsed<ExprKind<'a>> {
         let arguments = self.arguments()?;
         let addressed =
-            matches!(receiver, Receiver::Named(_)) && self.is(0, "to") && !self.at_variable();
+            matches!(receiver, Receiver::Named(_)) && self.is("to") && !self.at_variable();
         let to = if addressed && self.eat("to") { Some(self.nested(Self::postfix)?) } else { None };
         Ok(ExprKind::Call(Box::new(Call { receiver, name, arguments, to })))
     }
@@ -140,10 +141,10 @@ impl<'a> Parser<'a> {
             if !arguments.is_empty() && !self.eat(",") {
                 return Err(self.expected("`,` or `)`"));
             }
-            if !self.is(1, ":") {
+            if !self.is_at(1, ":") {
                 return Err(self.expected("a named argument, like `name: value`"));
             }
-            let (name, _) = (self.name("an argument's name")?, self.next());
+            let (name, _) = (self.name("an argument's name")?, self.advance());
             arguments.push((name, self.expression()?));
         }
         Ok(arguments)

@@ -1,42 +1,44 @@
 //! Parses statements.
 
+use specwalk_core::tokens::Cursor;
+
+use super::Parser;
 use super::ast::{
     Across, Block, EventSpec, ExprKind, Selection, Statement, StatementKind as Is, Target,
 };
-use super::lexer::Kind;
-use super::{Parsed, Parser};
+use crate::token::{Kind, Parsed};
 
 impl<'a> Parser<'a> {
     pub(super) fn block(&mut self) -> Parsed<Block<'a>> {
         let mut block = Vec::new();
         loop {
-            let closes = ["end", "elif", "else"].iter().any(|word| self.is(0, word));
-            if self.peek(0).kind == Kind::End || closes && !self.at_variable() {
+            let closes = self.is_any(&["end", "elif", "else"]);
+            if self.at_end() || closes && !self.at_variable() {
                 return Ok(block);
             }
             if self.eat("_debug") {
-                while !self.is(0, ";") && self.next().kind != Kind::End {}
-            } else if !self.is(0, ";") {
+                while !self.is(";") && self.advance().kind != Kind::End {}
+            } else if !self.is(";") {
                 block.push(self.statement()?);
             }
             if !self.eat(";") {
                 let (_, message) = self.expected("`;`");
-                return Err((self.tokens[self.at.saturating_sub(1)].span, message));
+                return Err((self.previous().span, message));
             }
         }
     }
 
     fn statement(&mut self) -> Parsed<Statement<'a>> {
-        let first = self.peek(0);
+        let first = *self.peek(0);
         let is_keyword = first.kind == Kind::Word && !self.at_variable();
         let keyword = if is_keyword { first.text.to_ascii_lowercase() } else { String::new() };
-        let start = self.at;
-        self.next();
+        let start = self.tokens.at;
+        self.advance();
         let kind = match keyword.as_str() {
             "if" | "while" | "for" => return self.compound(&keyword, start),
             "break" => Is::Break,
             "continue" => Is::Continue,
-            "return" if self.is(0, ";") => Is::Return(None),
+            "return" if self.is(";") => Is::Return(None),
             "return" => Is::Return(Some(self.expression()?)),
             "control" => self.expect("stop").map(|()| Is::Stop)?,
             "create" => self.create()?,
@@ -45,17 +47,17 @@ impl<'a> Parser<'a> {
             }
             "relate" | "unrelate" => self.relate(keyword == "unrelate")?,
             "select" => self.select()?,
-            "generate" if [";", ".", "["].iter().any(|next| self.is(1, next)) => {
+            "generate" if [";", ".", "["].iter().any(|next| self.is_at(1, next)) => {
                 Is::Generate(self.postfix()?)
             }
             "generate" => Is::Event(None, self.event()?),
             "assign" | "bridge" | "transform" | "send" => self.simple()?,
             _ => {
-                self.at = start;
+                self.tokens.at = start;
                 self.simple()?
             }
         };
-        Ok(Statement { span: self.since(first.span), kind })
+        Ok(Statement { span: self.span_from(first.span), kind })
     }
 
     /// An assignment or a call.
@@ -66,7 +68,7 @@ impl<'a> Parser<'a> {
         }
         match first.kind {
             ExprKind::Call(_) => Ok(Is::Call(first)),
-            ExprKind::Name(name) if self.is(0, "(") => {
+            ExprKind::Name(name) if self.is("(") => {
                 Err((first.span, format!("a function is called as `::{name}(...)`")))
             }
             _ => Err(self.expected("`=`")),
@@ -81,7 +83,7 @@ impl<'a> Parser<'a> {
             self.expect("in")?;
         }
         let head = self.expression()?;
-        let span = self.since(self.tokens[start].span);
+        let span = self.span_from(self.tokens.all[start].span);
         let block = self.block_after(if keyword == "if" { "then" } else { "loop" })?;
         let kind = match variable {
             Some(variable) => Is::ForEach(variable, head, block),
@@ -94,10 +96,10 @@ impl<'a> Parser<'a> {
                 Is::If(arms, if self.eat("else") { self.nested(Self::block)? } else { Vec::new() })
             }
         };
-        if !(self.is(0, "end") && self.is(1, keyword)) {
+        if !(self.is("end") && self.is_at(1, keyword)) {
             return Err((span, format!("this `{keyword}` has no `end {keyword}`")));
         }
-        self.at += 2;
+        self.skip(2);
         Ok(Statement { span, kind })
     }
 
@@ -116,7 +118,7 @@ impl<'a> Parser<'a> {
         }
         self.words("object instance")?;
         let variable =
-            if self.is(0, "of") && !self.is(1, "of") { None } else { Some(self.postfix()?) };
+            if self.is("of") && !self.is_at(1, "of") { None } else { Some(self.postfix()?) };
         self.expect("of")?;
         Ok(Is::Create(variable, self.name("a class's key letters")?))
     }
@@ -139,18 +141,18 @@ impl<'a> Parser<'a> {
         }
         let target = self.postfix()?;
         let from = if self.eat("from") {
-            if self.is(0, "instances") && self.is(1, "of") {
-                self.at += 2;
+            if self.is("instances") && self.is_at(1, "of") {
+                self.skip(2);
             }
             Selection::Instances(self.name("a class's key letters")?)
         } else {
             self.words("related by")?;
             let (start, mut steps) = (self.postfix()?, Vec::new());
-            while steps.is_empty() || self.is(0, "->") {
+            while steps.is_empty() || self.is("->") {
                 self.expect("->")?;
                 let (class, ()) = (self.name("a class's key letters")?, self.expect("[")?);
                 let (across, ()) = (self.across()?, self.expect("]")?);
-                steps.push((class, Across { span: self.since(across.span), ..across }));
+                steps.push((class, Across { span: self.span_from(across.span), ..across }));
             }
             Selection::Related(start, steps)
         };
@@ -160,17 +162,17 @@ impl<'a> Parser<'a> {
 
     fn across(&mut self) -> Parsed<Across<'a>> {
         let (association, phrase) = (self.name("an association, like `R1`")?, self.phrase(".")?);
-        Ok(Across { span: self.since(association.span), association, phrase })
+        Ok(Across { span: self.span_from(association.span), association, phrase })
     }
 
     fn event(&mut self) -> Parsed<Box<EventSpec<'a>>> {
         let label = self.name("an event's label")?;
         self.eat("*");
         self.phrase(":")?;
-        let arguments = if self.is(0, "(") { self.arguments()? } else { Vec::new() };
+        let arguments = if self.is("(") { self.arguments()? } else { Vec::new() };
         self.expect("to")?;
-        let target = if ["class", "assigner", "creator"].iter().any(|word| self.is(1, word)) {
-            let (class, _) = (self.name("a class's key letters")?, self.next());
+        let target = if ["class", "assigner", "creator"].iter().any(|word| self.is_at(1, word)) {
+            let (class, _) = (self.name("a class's key letters")?, self.advance());
             Target::Class(class)
         } else {
             Target::Instance(self.postfix()?)

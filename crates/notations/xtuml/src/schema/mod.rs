@@ -336,7 +336,7 @@ impl Schema {
     pub fn excerpt(&self, body: BodyId, span: Span) -> String {
         const LONGEST: usize = 160;
         let text = unquote(self.text(span), self[body].quoted);
-        let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut text = specwalk_core::names::tidy(&text);
         if let Some((end, _)) = text.char_indices().nth(LONGEST) {
             text.replace_range(end.., "...");
         }

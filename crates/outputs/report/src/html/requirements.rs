@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use specwalk_core::{Report, Requirement, Verdict};
+use specwalk_core::{Report, Requirement};
 
 use super::sources::Anchors;
 use super::tests::Test;
@@ -68,15 +68,10 @@ pub(super) fn rows<'a>(
         text: clip(&r.text, LONGEST),
         detail: clip(&r.verdict.detail(), LONGEST),
         tags: &r.tags,
-        step: match &r.verdict {
-            Verdict::Covered { test, step } => {
-                shown.get(test.as_str()).map(|&(index, steps)| match (1..=steps).contains(step) {
-                    true => format!("t{index}-{step}"),
-                    false => format!("t{index}"),
-                })
-            }
-            _ => None,
-        },
+        step: r.verdict.step().and_then(|(test, step)| {
+            let &(index, steps) = shown.get(test)?;
+            Some(if step <= steps { format!("t{index}-{step}") } else { format!("t{index}") })
+        }),
         place: place(r),
         line: r
             .place

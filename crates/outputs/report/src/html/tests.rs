@@ -1,9 +1,9 @@
 //! The tests, and what a page needs to step through one on the picture.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde::Serialize;
-use specwalk_core::{Requirement, Values, Verdict};
+use specwalk_core::{Requirement, Values, covered_by_step};
 
 use super::{Budget, View, clip};
 use crate::view::{expectation, show_values};
@@ -44,12 +44,7 @@ pub(super) fn tests<'a>(
     listed: &[&Requirement],
     drawn: &HashSet<&str>,
 ) -> (Vec<Test<'a>>, Vec<Playable<'a>>) {
-    let (report, mut covers) = (view.report, HashMap::<_, usize>::new());
-    for requirement in listed {
-        if let Verdict::Covered { test, step } = &requirement.verdict {
-            *covers.entry((test.as_str(), *step)).or_default() += 1;
-        }
-    }
+    let (report, covers) = (view.report, covered_by_step(listed.iter().copied()));
     let (mut budget, mut tests, mut player) = (Budget(BYTES), Vec::new(), Vec::new());
     for (index, test) in report.tests.iter().enumerate() {
         let given = clip(&show_values(&test.given), LONGEST);
@@ -84,7 +79,7 @@ pub(super) fn tests<'a>(
                 call,
                 expect,
                 story,
-                covers: covers.remove(&(test.name.as_str(), position + 1)).unwrap_or(0),
+                covers: covers.get(&(test.name.as_str(), position + 1)).map_or(0, Vec::len),
             });
             lit.push(elements);
         }

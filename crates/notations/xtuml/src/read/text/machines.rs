@@ -3,11 +3,11 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::Linker;
-use super::lexer::Kind;
 use super::syntax::{Declaration, Item, Name, Path};
 use crate::schema::{
     Cell, Event, EventId, Home, MachineId, Routine, RoutineKind, State, StateId, Transition,
 };
+use crate::token::Kind;
 
 /// The row of a table that holds its creation transitions.
 const CREATION: &str = "non_existent";

@@ -2,15 +2,15 @@
 //! several, and any definition inside its package, so that a small model fits in one file.
 
 use specwalk_core::MAX_NESTING;
+use specwalk_core::tokens::{self, Cursor};
 
-use super::Scopes;
-use super::lexer::{Kind, Token, tokens};
 use super::syntax::{
     AttributeForm, Declaration, Half, Item, Name, Parameter, Path, Signature, TypeForm, TypeName,
 };
+use super::{Scopes, lexer};
 use crate::schema::{MAX_ELEMENTS, Schema, ScopeId, Span};
+use crate::token::{Kind, Parsed, Token, Tokens, scan};
 
-type Parsed<T> = Result<T, (Span, String)>;
 type Marks<'a> = Vec<(&'a str, Option<Name<'a>>)>;
 
 pub fn parse<'a>(
@@ -18,18 +18,16 @@ pub fn parse<'a>(
     schema: &mut Schema,
     scopes: &mut Scopes,
 ) -> Parsed<Vec<Declaration<'a>>> {
-    let tokens = tokens(file, source)?;
-    let mut parser =
-        Parser { tokens, at: 0, open: Vec::new(), schema, scopes, declarations: Vec::new() };
-    while parser.peek(0).kind != Kind::End {
+    let tokens = scan(source, Span::new(file, 0..source.len()), lexer::token)?;
+    let mut parser = Parser { tokens, open: Vec::new(), schema, scopes, declarations: Vec::new() };
+    while !parser.at_end() {
         parser.declaration(ScopeId::ROOT)?;
     }
     Ok(parser.declarations)
 }
 
 struct Parser<'a, 's> {
-    tokens: Vec<Token<'a>>,
-    at: usize,
+    tokens: Tokens<'a>,
     /// The names of the definitions that have not ended yet.
     open: Vec<&'a str>,
     schema: &'s mut Schema,
@@ -43,14 +41,15 @@ impl<'a> Parser<'a, '_> {
         let mut declare = |parser: &mut Self, name, item| {
             parser.declarations.push(Declaration { owner, name, marks: marks.clone(), item });
         };
-        if self.is(1, ":") || self.is(0, "unique") {
+        if self.is_at(1, ":") || self.is("unique") {
             let (name, item) = self.attribute()?;
             declare(self, name, item);
             return self.expect(";");
         }
-        let is_member = ["state", "event", "operation", "transition"].iter().any(|w| self.is(1, w));
+        let is_member =
+            ["state", "event", "operation", "transition"].iter().any(|w| self.is_at(1, w));
         let class_based = is_member && self.eat("class");
-        let keyword = self.next();
+        let keyword = self.advance();
         let word = if keyword.kind == Kind::Word { keyword.text } else { "" };
         let (name, item) = match word {
             "within" => {
@@ -70,14 +69,14 @@ impl<'a> Parser<'a, '_> {
             }
             "preferred" | "identifier" | "exception" => {
                 while !self.eat(";") {
-                    if self.next().kind == Kind::End {
+                    if self.advance().kind == Kind::End {
                         return Err(self.expected("`;`"));
                     }
                 }
                 return Ok(());
             }
-            "type" if self.is(1, ";") => {
-                self.at += 2;
+            "type" if self.is_at(1, ";") => {
+                self.skip(2);
                 return Ok(());
             }
             "type" => (self.name()?, self.data_type()?),
@@ -108,7 +107,7 @@ impl<'a> Parser<'a, '_> {
                 let (first, _, second) = (self.path()?, self.either("-(o-", "-o)-")?, self.path()?);
                 (keyword, Item::Satisfaction([first, second]))
             }
-            "state" if self.is(0, "model") || self.is(0, "machine") => {
+            "state" if self.is("model") || self.is("machine") => {
                 (keyword, self.matrix(class_based)?)
             }
             "state" => {
@@ -123,7 +122,7 @@ impl<'a> Parser<'a, '_> {
                 (from, Item::Transition { class_based, event, to, body })
             }
             _ => {
-                self.at -= usize::from(keyword.kind != Kind::End);
+                self.tokens.at -= usize::from(keyword.kind != Kind::End);
                 return Err(
                     self.expected("a declaration, such as `package`, `class` or `function`")
                 );
@@ -146,13 +145,13 @@ impl<'a> Parser<'a, '_> {
         }
         let name = self.name()?;
         let interface = if self.eat("implements") { Some(self.path()?) } else { None };
-        let is_reference = self.is(0, "is")
+        let is_reference = self.is("is")
             && self.peek(1).kind != Kind::Mark
-            && (self.is(2, "::") || self.is(2, ";"));
+            && (self.is_at(2, "::") || self.is_at(2, ";"));
         let item = match keyword.text {
             _ if is_port => Item::Port { provided: keyword.text == "provided", interface },
-            word if self.is(0, ";") => Item::Announced(word),
-            word if is_reference => match (self.next(), word, self.path()?) {
+            word if self.is(";") => Item::Announced(word),
+            word if is_reference => match (self.advance(), word, self.path()?) {
                 (_, "class", path) => Item::ImportedClass(path),
                 (_, "component", path) => Item::ComponentReference(path),
                 (_, _, path) => Item::PackageReference(path),
@@ -176,10 +175,10 @@ impl<'a> Parser<'a, '_> {
             return Err((name.span, format!("definitions nest more than {MAX_NESTING} deep")));
         }
         self.open.push(name.text);
-        while !self.is(0, "end") || self.is(1, ":") {
+        while !self.is("end") || self.is_at(1, ":") {
             self.declaration(scope)?;
         }
-        self.next();
+        self.advance();
         self.expect_all(closing)?;
         self.open.pop();
         Ok(())
@@ -192,8 +191,8 @@ impl<'a> Parser<'a, '_> {
                 let value = parser.literal()?;
                 if parser.eat("=") { parser.literal() } else { Ok(value) }
             };
-            let name = self.next().text;
-            let arguments = if self.is(0, "(") { self.list(argument)? } else { Vec::new() };
+            let name = self.advance().text;
+            let arguments = if self.is("(") { self.list(argument)? } else { Vec::new() };
             marks.push((name, arguments.first().copied()));
             self.expect(";")?;
         }
@@ -201,7 +200,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn attribute(&mut self) -> Parsed<(Name<'a>, Item<'a>)> {
-        let unique = !self.is(1, ":") && self.eat("unique");
+        let unique = !self.is_at(1, ":") && self.eat("unique");
         let name = self.name()?;
         self.expect(":")?;
         let reference = |parser: &mut Self| parser.separated(".", Self::name);
@@ -209,7 +208,7 @@ impl<'a> Parser<'a, '_> {
         let ty = self.type_name()?;
         let kind = match references {
             Some(references) => AttributeForm::Referential(references),
-            None if self.is(0, "is") => AttributeForm::Derived(self.body(&[])?),
+            None if self.is("is") => AttributeForm::Derived(self.body(&[])?),
             None if self.eat("=") => AttributeForm::Stored(self.literal()?.text),
             None if unique => AttributeForm::Unique,
             None => AttributeForm::Stored(""),
@@ -239,7 +238,7 @@ impl<'a> Parser<'a, '_> {
         }
         if self.eat("structure") {
             let mut members = Vec::new();
-            while !self.is(0, "end") || self.is(1, ":") {
+            while !self.is("end") || self.is_at(1, ":") {
                 members.push(self.parameter()?);
                 self.expect(";")?;
             }
@@ -257,8 +256,8 @@ impl<'a> Parser<'a, '_> {
 
     fn relationship(&mut self) -> Parsed<Item<'a>> {
         self.expect("is")?;
-        if self.is(1, "is_a") {
-            let (supertype, _) = (self.name()?, self.next());
+        if self.is_at(1, "is_a") {
+            let (supertype, _) = (self.name()?, self.advance());
             return Ok(Item::Subtypes { supertype, subtypes: self.list(Self::name)? });
         }
         let (first, (), second) = (self.half()?, self.expect(",")?, self.half()?);
@@ -278,7 +277,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn matrix(&mut self, class_based: bool) -> Parsed<Item<'a>> {
-        let word = self.next().text;
+        let word = self.advance().text;
         self.expect("is")?;
         let (mut events, mut rows) = (Vec::new(), Vec::new());
         if self.eat("|") {
@@ -286,7 +285,7 @@ impl<'a> Parser<'a, '_> {
             events = self.cells(Self::path)?;
             self.expect("|")?;
             self.cells(|parser| match parser.peek(0).kind {
-                Kind::Divider => Ok(parser.next()),
+                Kind::Divider => Ok(parser.advance()),
                 _ => Err(parser.expected("`---`")),
             })?;
         }
@@ -307,7 +306,7 @@ impl<'a> Parser<'a, '_> {
     /// The rest of a table's row: at least one cell, each followed by a bar.
     fn cells<T>(&mut self, cell: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut cells = Vec::new();
-        while cells.is_empty() || !(self.is(0, "|") || self.is(0, "end") && self.is(1, "state")) {
+        while cells.is_empty() || !(self.is("|") || self.is("end") && self.is_at(1, "state")) {
             cells.push(cell(self)?);
             self.expect("|")?;
         }
@@ -329,7 +328,7 @@ impl<'a> Parser<'a, '_> {
         if !self.eat("is") {
             return Ok(None);
         }
-        let body = (self.peek(0).kind == Kind::Body).then(|| self.next().span);
+        let body = (self.peek(0).kind == Kind::Body).then(|| self.advance().span);
         if !self.eat("end") {
             return Err(self.expected(if body.is_none() {
                 "`@noparse` before the OAL"
@@ -341,7 +340,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn parameters(&mut self) -> Parsed<Vec<Parameter<'a>>> {
-        if self.is(0, "(") { self.list(Self::parameter) } else { Ok(Vec::new()) }
+        if self.is("(") { self.list(Self::parameter) } else { Ok(Vec::new()) }
     }
 
     fn parameter(&mut self) -> Parsed<Parameter<'a>> {
@@ -353,16 +352,16 @@ impl<'a> Parser<'a, '_> {
     fn type_name(&mut self) -> Parsed<TypeName<'a>> {
         let mut lengths = Vec::new();
         while lengths.len() < MAX_NESTING && self.eat("sequence") {
-            let bound = if self.is(0, "(") { self.list(Self::literal)?.pop() } else { None };
+            let bound = if self.is("(") { self.list(Self::literal)?.pop() } else { None };
             lengths.push(bound.and_then(|n| n.text.parse().ok()).unwrap_or(0).min(MAX_ELEMENTS));
             self.expect("of")?;
         }
         let mut form = TypeForm::Named;
-        if self.is(0, "set") && self.is(1, "of") {
+        if self.is("set") && self.is_at(1, "of") {
             self.expect_all(&["set", "of", "instance", "of"])?;
             form = TypeForm::Set;
-        } else if self.is(0, "instance") && self.is(1, "of") {
-            self.at += 2;
+        } else if self.is("instance") && self.is_at(1, "of") {
+            self.skip(2);
             form = TypeForm::Instance;
         }
         Ok(TypeName { lengths, form, path: self.path()? })
@@ -370,7 +369,7 @@ impl<'a> Parser<'a, '_> {
 
     fn literal(&mut self) -> Parsed<Token<'a>> {
         match self.peek(0).kind {
-            Kind::String | Kind::Number => Ok(self.next()),
+            Kind::String | Kind::Number => Ok(self.advance()),
             _ => Ok(self.path()?.name),
         }
     }
@@ -386,7 +385,7 @@ impl<'a> Parser<'a, '_> {
 
     fn name(&mut self) -> Parsed<Name<'a>> {
         match self.peek(0).kind {
-            Kind::Word | Kind::Quoted => Ok(self.next()),
+            Kind::Word | Kind::Quoted => Ok(self.advance()),
             _ => Err(self.expected("a name")),
         }
     }
@@ -394,16 +393,8 @@ impl<'a> Parser<'a, '_> {
     /// `(a, b)` or `()`.
     fn list<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         self.expect("(")?;
-        let items = if self.is(0, ")") { Vec::new() } else { self.separated(",", item)? };
+        let items = if self.is(")") { Vec::new() } else { self.separated(",", item)? };
         self.expect(")").map(|()| items)
-    }
-
-    fn separated<T>(&mut self, by: &str, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.eat(by) {
-            items.push(item(self)?);
-        }
-        Ok(items)
     }
 
     /// Whether the first of two keywords is next.
@@ -421,40 +412,35 @@ impl<'a> Parser<'a, '_> {
     fn expect_all(&mut self, texts: &[&str]) -> Parsed<()> {
         texts.iter().try_for_each(|text| self.expect(text))
     }
+}
 
-    fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+impl<'a> Cursor<'a, Span> for Parser<'a, '_> {
+    type Kind = Kind;
+    type Error = (Span, String);
+    const WHOLE: &'static str = "file";
+
+    fn tokens(&self) -> &Tokens<'a> {
+        &self.tokens
     }
 
-    fn expected(&self, wanted: &str) -> (Span, String) {
-        let found = self.peek(0);
-        let message = match (found.kind, self.open.last()) {
-            (Kind::End, Some(open)) => format!("the file is cut off: it ends inside `{open}`"),
-            (Kind::End, None) => format!("expected {wanted}, but the file ends"),
-            (Kind::Body, _) => format!("expected {wanted}, found `@noparse`"),
-            _ => format!("expected {wanted}, found `{}`", found.text),
-        };
-        (found.span, message)
+    fn tokens_mut(&mut self) -> &mut Tokens<'a> {
+        &mut self.tokens
     }
 
-    fn eat(&mut self, text: &str) -> bool {
-        let found = self.is(0, text);
-        self.at += usize::from(found);
-        found
+    fn error(&self, _: &str, message: String) -> Self::Error {
+        (self.peek(0).span, message)
     }
 
-    fn is(&self, ahead: usize, text: &str) -> bool {
-        let token = self.peek(ahead);
+    fn spells(token: &Token, text: &str) -> bool {
         matches!(token.kind, Kind::Word | Kind::Symbol) && token.text == text
     }
 
-    fn next(&mut self) -> Token<'a> {
-        let token = self.peek(0);
-        self.at += usize::from(token.kind != Kind::End);
-        token
-    }
-
-    fn peek(&self, ahead: usize) -> Token<'a> {
-        self.tokens[(self.at + ahead).min(self.tokens.len() - 1)]
+    fn expected(&self, what: &str) -> Self::Error {
+        let message = match (self.peek(0).kind, self.open.last()) {
+            (Kind::End, Some(open)) => format!("the file is cut off: it ends inside `{open}`"),
+            (Kind::Body, _) => tokens::mismatch(what, Some("@noparse"), Self::WHOLE),
+            _ => return self.mismatch(what),
+        };
+        self.error("syntax", message)
     }
 }

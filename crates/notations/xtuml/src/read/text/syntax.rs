@@ -1,8 +1,8 @@
 //! Declarations in the textual syntax, as written. They form one flat list, since a definition may
 //! stand in another file than what contains it.
 
-pub use super::lexer::Token as Name;
 use crate::schema::{ScopeId, Span};
+pub use crate::token::Token as Name;
 
 pub struct Declaration<'a> {
     /// The package, component, class, port, interface or entity that it stands in.
