@@ -1,5 +1,7 @@
 //! Comparing and wording the names that people type.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 /// The form in which two names compare equal if they differ only in letter case, spacing or the
@@ -16,6 +18,33 @@ pub fn tidy(text: &str) -> String {
 /// One spelling for an accented letter, which some systems save as a letter and a mark.
 pub fn compose(name: &str) -> String {
     name.nfc().collect()
+}
+
+/// Whether a character takes no room on a screen. Joiners shape scripts and emoji, so they do.
+pub fn is_invisible(c: char) -> bool {
+    c.is_control() && !c.is_whitespace()
+        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A text as it looks: composed, with plain spaces, and without invisible characters or a
+/// terminal's colour codes.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic()) {
+        return text.into();
+    }
+    let mut pieces = text.split("\u{1b}[");
+    let first = pieces.next();
+    let uncoloured = pieces.map(|piece| {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        rest.strip_prefix('m').unwrap_or(piece)
+    });
+    let shown = first.into_iter().chain(uncoloured).flat_map(str::chars);
+    shown
+        .filter(|&c| !is_invisible(c))
+        .map(|c| if c.is_whitespace() { ' ' } else { c })
+        .nfc()
+        .collect()
 }
 
 /// The known name that `name` most likely misspells, if any is close.
@@ -68,6 +97,12 @@ mod tests {
     #[test]
     fn folding_ignores_case_spacing_and_composition() {
         assert_eq!(fold(" Cafe\u{301}  Noir"), fold("café noir"));
+    }
+
+    #[test]
+    fn what_cannot_be_seen_is_left_out() {
+        assert_eq!(visible("\u{1b}[1;32mCafe\u{301}\u{a0}No\u{200b}ir\u{1b}[0m\0"), "Café Noir");
+        assert_eq!(visible("👩\u{200d}🔬  [0m"), "👩\u{200d}🔬  [0m");
     }
 
     #[test]

@@ -6,6 +6,7 @@ use specwalk_covering::FREE;
 
 use crate::expression::{self, Dialect, decimal};
 use crate::formula::Formulas;
+use crate::hidden;
 use crate::outline::{self, Kind, Node, Outline};
 use crate::plan;
 use crate::scan::{Span, noting};
@@ -14,11 +15,19 @@ use crate::tree::{Case, Parts, Rule, Tree, title};
 const SECTIONS: [&str; 5] = ["System", "Parameter", "Relation", "Constraint", "Test Set"];
 
 pub fn parse(source: &Source) -> Result<Tree> {
+    let mut warnings = hidden::characters(Span::of(source));
+    let mut tree = read(source, &mut warnings).map_err(|error| hidden::before(&warnings, error))?;
+    tree.parts.warnings = warnings;
+    Ok(tree)
+}
+
+fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Tree> {
     let [system, parameters, relations, constraints, tests] = sections(source)?;
     let (mut nodes, mut errors) = (Vec::new(), Vec::new());
     for line in parameters {
         noting(parameter(line, &mut nodes), &mut errors);
     }
+    warnings.extend(hidden::spaces(&nodes));
     errors.extend(outline::repeats(&nodes));
     Error::on_errors(errors)?;
 

@@ -9,6 +9,7 @@ mod combinations;
 mod expression;
 mod formula;
 mod generate;
+mod hidden;
 mod interpreter;
 mod measure;
 mod model;

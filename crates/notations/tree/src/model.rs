@@ -47,6 +47,7 @@ impl Model for Tree {
     fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
         let mut report =
             measure::report(self, &Plan::new(self, criteria, options)?, tests, false, options)?;
+        report.diagnostics.splice(0..0, self.parts.warnings.iter().cloned());
         report.diagnostics.extend(check::contradiction(self, options));
         Ok(report)
     }

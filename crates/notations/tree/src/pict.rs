@@ -4,6 +4,10 @@ mod command;
 mod constraints;
 mod model;
 
+use std::collections::HashMap;
+
+use specwalk_core::names::visible;
+
 use crate::outline::only;
 
 pub use command::{Failure, Output, Request, Strength, run};
@@ -34,6 +38,20 @@ impl Syntax {
     fn key(self, name: &str) -> String {
         let capital = |c: char| only(c.to_uppercase()).unwrap_or(c);
         if self.case_sensitive { name.to_owned() } else { name.chars().map(capital).collect() }
+    }
+
+    /// The key of a name as it looks.
+    fn look(self, name: &str) -> String {
+        self.key(&visible(name))
+    }
+
+    /// The parameter with this name, or else the one whose name looks the same.
+    fn find(self, names: &HashMap<String, usize>, name: &str) -> Option<usize> {
+        let alike = || {
+            let look = self.look(name);
+            only(names.iter().filter(|(key, _)| visible(key) == look)).map(|(_, at)| at)
+        };
+        names.get(&self.key(name)).or_else(alike).copied()
     }
 }
 

@@ -6,6 +6,7 @@ mod statements;
 use specwalk_core::{Diagnostic, Error, Result, Source, Value, Values};
 
 use crate::formula::Formulas;
+use crate::hidden;
 use crate::outline::{self, Kind, Node, Outline, typed};
 use crate::scan::{Span, noting};
 use crate::tree::{Parts, Tree, title};
@@ -14,8 +15,16 @@ use lines::{Line, items, unquoted};
 
 pub fn parse(source: &Source) -> Result<Tree> {
     let text = lines::without_comments(source.text());
-    let mut errors = Vec::new();
-    let lines = lines::logical(Span::new(source, &text));
+    let whole = Span::new(source, &text);
+    let mut warnings = hidden::characters(whole);
+    let mut tree = read(whole, &mut warnings).map_err(|error| hidden::before(&warnings, error))?;
+    tree.parts.warnings.splice(0..0, warnings);
+    Ok(tree)
+}
+
+fn read(whole: Span, warnings: &mut Vec<Diagnostic>) -> Result<Tree> {
+    let (source, mut errors) = (whole.source, Vec::new());
+    let lines = lines::logical(whole);
     let (mut nodes, mut statements) = (Vec::new(), Vec::new());
     let mut rest = &lines[..];
     while let Some(first) = rest.first() {
@@ -30,6 +39,7 @@ pub fn parse(source: &Source) -> Result<Tree> {
             noting(branch(block, None, true, 0, &mut nodes, &mut errors), &mut errors);
         }
     }
+    warnings.extend(hidden::spaces(&nodes));
     errors.extend(outline::repeats(&nodes));
     Error::on_errors(errors)?;
 

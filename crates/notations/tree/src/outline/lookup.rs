@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use specwalk_core::names::{self, fold};
+use specwalk_core::names::{self, fold, visible};
 use specwalk_core::{Diagnostic, Result};
 
 use super::{Class, Kind, Node, Outline, is_wordy, only, typed};
@@ -176,12 +176,22 @@ fn index(names: Vec<Vec<String>>) -> HashMap<String, u16> {
     let every = || numbered().flat_map(|(n, own)| own.iter().map(move |name| (name.clone(), n)));
     let first = numbered().map(|(n, own)| (own[0].clone(), n));
     let mut index = HashMap::new();
-    for (name, n) in first.chain(every()).chain(every().map(|(name, n)| (fold(&name), n))) {
+    let folded = every().map(|(name, n)| (fold(&name), n));
+    let shown = every().filter(|(name, _)| visible(name) != **name);
+    let shown = shown.map(|(name, n)| (fold(&visible(&name)), n));
+    // An empty cell means no value, even where some value shows nothing.
+    for (name, n) in
+        first.chain(every()).chain(folded).chain(shown.filter(|(name, _)| !name.is_empty()))
+    {
         index.entry(name).or_insert(n);
     }
     index
 }
 
 fn look_up(index: &HashMap<String, u16>, name: &str) -> Option<u16> {
-    index.get(name).or_else(|| index.get(&fold(name))).copied()
+    index
+        .get(name)
+        .or_else(|| index.get(&fold(name)))
+        .or_else(|| index.get(&fold(&visible(name))))
+        .copied()
 }

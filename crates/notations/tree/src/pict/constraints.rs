@@ -1,12 +1,14 @@
 //! PICT's constraint language.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use specwalk_core::{Diagnostic, Error, Result};
+use specwalk_core::names::visible;
+use specwalk_core::{Diagnostic, Error, Result, Severity};
 use specwalk_logic::Term;
 
 use super::{Syntax, number};
 use crate::formula::{Formulas, Relation, ranks};
+use crate::outline::Parameter;
 use crate::scan::{Span, noting};
 use crate::tree::{Parts, Rule};
 
@@ -36,6 +38,8 @@ struct Parser<'p, 'a, 's> {
     rest: Span<'s>,
     syntax: Syntax,
     names: &'p HashMap<String, usize>,
+    /// The form in which texts are compared.
+    key: fn(Syntax, &str) -> String,
     keys: Vec<Vec<Key>>,
     formulas: &'p mut Formulas<'a>,
     warnings: &'p mut Vec<Diagnostic>,
@@ -49,13 +53,24 @@ pub fn read(
     parts: &mut Parts,
 ) -> Result<()> {
     let outline = formulas.outline;
+    // Values count as they look, unless the model has some that only look alike.
+    let has_twins = |parameter: &Parameter| {
+        let names = || parameter.values.iter().map(|class| &outline.nodes[class.node].name);
+        let distinct = |key: fn(Syntax, &str) -> String| {
+            names().map(|name| key(syntax, name)).collect::<HashSet<_>>().len()
+        };
+        names().any(|name| visible(name) != **name)
+            && distinct(Syntax::look) < distinct(Syntax::key)
+    };
+    let key = if outline.parameters.iter().any(has_twins) { Syntax::key } else { Syntax::look };
     let keys = outline.parameters.iter().map(|parameter| {
         let names = || parameter.values.iter().map(|class| outline.nodes[class.node].name.as_str());
         let numbers: Option<_> = names().map(|name| number(name).map(Key::Number)).collect();
-        numbers.unwrap_or_else(|| names().map(|name| Key::Text(syntax.key(name))).collect())
+        numbers.unwrap_or_else(|| names().map(|name| Key::Text(key(syntax, name))).collect())
     });
     let warnings = &mut parts.warnings;
-    let mut parser = Parser { rest: text, syntax, names, keys: keys.collect(), formulas, warnings };
+    let mut parser =
+        Parser { rest: text, syntax, names, key, keys: keys.collect(), formulas, warnings };
     let mut errors = Vec::new();
     while !parser.rest.is_empty() {
         let start = parser.rest;
@@ -133,14 +148,18 @@ impl<'s> Parser<'_, '_, 's> {
             return self.between(start, parameter, relation);
         }
         let negated = relation.is_none() && self.rest.eat("NOT");
+        let mut unknown = Vec::new();
         let holds: Box<dyn Fn(&Key) -> bool> = if let Some(relation) = relation {
-            let value = self.value(parameter)?;
+            let value = match relation {
+                Relation::Equal | Relation::Unequal => self.member(parameter, &mut unknown)?,
+                _ => self.value(parameter)?,
+            };
             Box::new(move |key| key.partial_cmp(&value).is_some_and(|order| relation.holds(order)))
         } else if self.rest.eat("IN") {
             self.rest.expect("{")?;
             let mut members = Vec::new();
             while members.is_empty() || self.rest.eat(",") {
-                members.push(self.value(parameter)?);
+                members.push(self.member(parameter, &mut unknown)?);
             }
             self.rest.expect("}")?;
             Box::new(move |key| members.contains(key))
@@ -165,9 +184,35 @@ impl<'s> Parser<'_, '_, 's> {
             let (span, which) =
                 (start.up_to(self.rest), if term == Term::TRUE { "every" } else { "no" });
             let message = format!("{which} value satisfies `{}`", span.text());
-            self.warnings.push(Diagnostic::warning("constant-condition", message).at(span.place()));
+            let warning = Diagnostic::warning("constant-condition", message).at(span.place());
+            let help = unknown.into_iter().find_map(|warning| warning.help);
+            self.warnings.push(Diagnostic { help, ..warning });
+        } else {
+            self.warnings.extend(unknown);
         }
         Ok(term)
+    }
+
+    /// A value that should be one of the parameter's own. PICT lets any other pass.
+    fn member(&mut self, parameter: u16, unknown: &mut Vec<Diagnostic>) -> Result<Key> {
+        /// Each suggestion takes a pass over the values.
+        const MAX_TOLD: usize = 100;
+        let (start, key) = (self.rest, self.value(parameter)?);
+        if self.warnings.len() + unknown.len() < MAX_TOLD
+            && !self.keys[parameter as usize].contains(&key)
+        {
+            let (outline, span) = (self.formulas.outline, start.up_to(self.rest));
+            let name = span.text().trim_matches('"');
+            let mut found = outline.unknown_value(parameter, name).at(span.place());
+            if let Some(class) =
+                outline.value_named(parameter, name).and_then(|v| outline.class((parameter, v)))
+            {
+                let first = &outline.nodes[class.node].name;
+                found = found.help(format!("constraints know it as `{first}`"));
+            }
+            unknown.push(Diagnostic { severity: Severity::Warning, ..found });
+        }
+        Ok(key)
     }
 
     fn between(&mut self, start: Span, a: u16, relation: Relation) -> Result<Term> {
@@ -215,9 +260,8 @@ impl<'s> Parser<'_, '_, 's> {
     /// PICT drops a constraint that has an unknown name, and then prints the rows that it forbids.
     fn parameter(&mut self, close: char) -> Result<u16> {
         let (name, span) = self.text(close)?;
-        let found =
-            [&name, name.trim()].iter().find_map(|name| self.names.get(&self.syntax.key(name)));
-        found.map(|&parameter| parameter as u16).ok_or_else(|| {
+        let found = [&name, name.trim()].iter().find_map(|name| self.syntax.find(self.names, name));
+        found.map(|parameter| parameter as u16).ok_or_else(|| {
             let known = self.formulas.outline.parameters.iter().map(|parameter| &parameter.name);
             let error = span.error("unknown-name", format!("the model has no parameter `{name}`"));
             error.suggest(&name, known).into()
@@ -230,7 +274,7 @@ impl<'s> Parser<'_, '_, 's> {
         let key = if self.rest.sees("\"") {
             self.rest.start += 1;
             let (text, _) = self.text('"')?;
-            Key::Text(self.syntax.key(&text))
+            Key::Text((self.key)(self.syntax, &text))
         } else {
             let text = self.rest.text();
             let most = text.find(|c: char| !c.is_ascii_hexdigit() && !"+-.xX".contains(c));

@@ -7,6 +7,7 @@ use specwalk_covering::MAX_VALUES;
 
 use super::{Failure, Syntax, constraints, number};
 use crate::formula::Formulas;
+use crate::hidden;
 use crate::outline::{Kind, Node, Outline, is_wordy};
 use crate::scan::{Span, noting};
 use crate::tree::{Parts, Tree, title};
@@ -34,6 +35,8 @@ pub fn parse(source: &Source, syntax: Syntax) -> Result<Tree, Failure> {
     let sources = vec![source.clone()];
     let mut parts =
         Parts { title: title(source.name()), sources, combine_faults: true, ..Parts::default() };
+    let strays = hidden::characters(whole);
+    let explained = |error| hidden::before(&strays, error);
     let (mut declared, mut names, mut errors) = (Vec::new(), HashMap::new(), Vec::new());
     for &line in lines {
         let found = parameter(line, syntax, &declared, &names);
@@ -50,18 +53,20 @@ pub fn parse(source: &Source, syntax: Syntax) -> Result<Tree, Failure> {
         let found = submodel(line, syntax, &declared, &names, &mut parts.warnings);
         parts.submodels.extend(noting(found, &mut errors));
     }
-    Error::on_errors(errors).map_err(Failure::Model)?;
+    Error::on_errors(errors).map_err(explained).map_err(Failure::Model)?;
     let mut nodes = Vec::new();
     for Declared { node, values, .. } in declared {
         let (parent, result) = (Some(nodes.len()), node.result);
         nodes.push(node);
         nodes.extend(values.into_iter().map(|v| Node { parent, fault: v.fault && !result, ..v }));
     }
-    let outline = Outline::new(nodes, source.name()).map_err(Failure::Model)?;
+    parts.warnings.splice(0..0, [strays.clone(), hidden::spaces(&nodes)].concat());
+    let outline = Outline::new(nodes, source.name()).map_err(explained).map_err(Failure::Model)?;
 
     let mut formulas = Formulas::new(&outline);
     if let Some(first) = rest.first() {
         constraints::read(whole.after(first.start), syntax, &names, &mut formulas, &mut parts)
+            .map_err(explained)
             .map_err(Failure::Constraints)?;
     }
     let terms = formulas.terms;
@@ -111,9 +116,9 @@ fn parameter<'a>(
     for item in list.split(syntax.value_separator) {
         let inner = item.text().strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
         let own = [value(item, syntax)];
-        let more = inner.and_then(|name| names.get(&syntax.key(name)));
+        let more = inner.and_then(|name| syntax.find(names, name));
         // A value that is listed twice is one value, with the weight of both.
-        for value in more.map_or(&own[..], |&other| &declared[other].values) {
+        for value in more.map_or(&own[..], |other| &declared[other].values) {
             let place = *places.entry((value.name.clone(), value.fault)).or_insert(values.len());
             let Some(first) = values.get_mut(place) else {
                 values.push(value.clone());
@@ -171,7 +176,7 @@ fn submodel(
         }
     };
     let resolve = |separator| -> Result<Vec<u16>, Span> {
-        let find = |name| names.get(&syntax.key(Span::text(name))).map(|&at| at as u16).ok_or(name);
+        let find = |name| syntax.find(names, Span::text(name)).map(|at| at as u16).ok_or(name);
         list.split(separator).into_iter().map(find).collect()
     };
     let mut members =

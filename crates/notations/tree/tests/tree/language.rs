@@ -292,3 +292,18 @@ fn acts_models_have_relations_invalid_values_and_given_tests() {
         "15:19: error: `Band` has no value `hihg`",
     );
 }
+
+#[test]
+fn hidden_characters_are_shown_where_they_stand() {
+    let coloured =
+        refusal("acts", "[Parameter]\n\u{1b}[32mA (enum) : a, b\n[Constraint]\nA = \"a\"");
+    assert!(coloured.starts_with("m.acts:2:1: warning: a terminal's escape code"), "{coloured}");
+    let spaced = load("acts", "[Parameter]\nA (enum) : a\u{a0}b, c").unwrap();
+    assert_has(&findings(&*spaced), "2:12: warning: `a\u{a0}b` holds a no-break space");
+    let model = load("tree", "A: a\u{200b}, \"b\u{a0}c\"").unwrap();
+    let report =
+        model.cover(&["each-value"], read_csv(&*model, "A\na\nb c").unwrap(), &settings(&[]));
+    let report = report.unwrap();
+    assert_eq!((report.summary.tally.covered, report.diagnostics.len()), (2, 1));
+    assert_has(&messages(&report), "1:5: warning: an invisible character (U+200B)");
+}

@@ -137,3 +137,40 @@ fn weights_favour_a_value_where_coverage_does_not_care() {
     let usual = output.rows.iter().filter(|row| row[2] == "usual").count();
     assert!(output.rows.len() == 144 && usual > 100, "{usual}");
 }
+
+fn warnings(model: &str) -> String {
+    let output = run(model, "", &request(Strength::Usual)).unwrap();
+    output.model_warnings.iter().map(|warning| format!("{warning}\n")).collect()
+}
+
+#[test]
+fn constraints_take_names_as_they_look() {
+    for (declared, used) in [("a\u{a0}b", "a b"), ("a b", "a\u{202f}b"), ("e\u{301}\u{200b}", "é")]
+    {
+        for relation in [format!("<> \"{used}\""), format!("NOT LIKE \"{used}*\"")] {
+            let model = format!("{declared}: {declared}, c\n{{{used}}}\n[{used}] {relation};");
+            assert_eq!(rows(&model), ["c"], "{model}");
+        }
+    }
+    assert_eq!(rows("A: a b, a\u{a0}b\n[A] <> \"a b\";"), ["a\u{a0}b"]);
+    assert_has(&warnings("A: a\u{a0}b"), "m:1:4: warning: `a\u{a0}b` holds a no-break space");
+    assert_has(&warnings("A: a, b\0"), "m:1:8: warning: a control character (U+0000)");
+    let coloured = run("\u{1b}[32mA: a, b\n[A] = \"a\";", "", &request(Strength::Usual));
+    let error = coloured.unwrap_err().into_error().to_string();
+    assert!(error.starts_with("m:1:1: warning: a terminal's escape code"), "{error}");
+}
+
+#[test]
+fn an_unknown_value_gets_the_likely_one() {
+    for (constraint, warning) in [
+        ("[F] <> \"GFI\";", "every value satisfies `[F] <> \"GFI\"` (did you mean `GIF`?)"),
+        (
+            "[F] IN {\"MP4\", \"GFI\"};",
+            "m:2:16: warning: `F` has no value `GFI` (did you mean `GIF`?)",
+        ),
+        ("[F] <> \"film\";", "(constraints know it as `MP4`)"),
+    ] {
+        assert_has(&warnings(&format!("F: MP4 | film, GIF\n{constraint}")), warning);
+    }
+    assert_eq!(warnings("F: MP4, GIF\n[F] > \"H\";"), "");
+}
