@@ -61,6 +61,11 @@ pub fn closest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
         .map(|(_, other)| other)
 }
 
+/// Whether one key that was missed, added, mistyped or swapped makes one name of the other.
+pub fn is_one_slip(a: &str, b: &str) -> bool {
+    a.len().abs_diff(b.len()) <= 4 && a.len() <= 200 && strsim::osa_distance(a, b) == 1
+}
+
 /// `1 step`, `1,200 steps`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(n as u128), if n == 1 { "" } else { "s" })

@@ -1,6 +1,7 @@
 //! The `.tree` notation: an indented outline, and statements about it.
 
 mod lines;
+mod slips;
 mod statements;
 
 use specwalk_core::{Diagnostic, Error, Result, Source, Value, Values};
@@ -40,6 +41,7 @@ fn read(whole: Span, warnings: &mut Vec<Diagnostic>) -> Result<Tree> {
         }
     }
     warnings.extend(hidden::spaces(&nodes));
+    warnings.extend(slips::in_names(&nodes));
     errors.extend(outline::repeats(&nodes));
     Error::on_errors(errors)?;
 

@@ -5,6 +5,7 @@ use specwalk_covering::{FREE, Pick};
 use specwalk_logic::Term;
 
 use super::lines::{self, items, unquoted};
+use super::slips;
 use crate::expression::{self, Dialect, Parser};
 use crate::formula::Formulas;
 use crate::outline::{Kind, Outline, typed};
@@ -69,7 +70,9 @@ pub fn read(
             let broken = if matches!(keyword, Keyword::Forbid) { truth.yes } else { truth.no };
             parts.rules.push(Rule::new(formulas.terms.not(broken), whole.text(), whole.place()));
         }
-        Keyword::Expect => parts.expectations.push(expectation(whole, rest, formulas)?),
+        Keyword::Expect => {
+            parts.expectations.push(expectation(whole, rest, formulas, &mut parts.warnings)?)
+        }
         Keyword::Case => {
             let case = case(rest, formulas.outline)?;
             if let Some(first) = parts.cases.iter().find(|other| other.name == case.name) {
@@ -99,7 +102,12 @@ pub fn read(
 }
 
 /// `Name = value if condition`.
-fn expectation(whole: Span, rest: Span, formulas: &mut Formulas) -> Result<Expectation> {
+fn expectation(
+    whole: Span,
+    rest: Span,
+    formulas: &mut Formulas,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Expectation> {
     let Some(sign) = lines::find(rest, '=').filter(|&at| at > 0) else {
         let error = whole.error("syntax", "an expected result needs a name and a value");
         return Err(error.help("write `expect Status = refused if Amount > 100`").into());
@@ -132,7 +140,10 @@ fn expectation(whole: Span, rest: Span, formulas: &mut Formulas) -> Result<Expec
                 error
             })?)
         }
-        _ => Expected::Literal(typed(&unquoted(value)?)),
+        _ => {
+            warnings.extend(slips::in_result(value, formulas.outline));
+            Expected::Literal(typed(&unquoted(value)?))
+        }
     };
     let condition = match clause {
         Some((_, span)) => expression::condition(formulas, span, Dialect::Tree)?.yes,

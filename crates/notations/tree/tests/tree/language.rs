@@ -307,3 +307,49 @@ fn hidden_characters_are_shown_where_they_stand() {
     assert_eq!((report.summary.tally.covered, report.diagnostics.len()), (2, 1));
     assert_has(&messages(&report), "1:5: warning: an invisible character (U+200B)");
 }
+
+#[test]
+fn text_with_two_readings_gets_a_warning_that_gives_both() {
+    for (line, read, other) in [
+        (
+            "A: 1,000, 2,500",
+            "2:4: warning: `1,000` is read as `1` and `000`",
+            "`1000` or `\"1,000\"`",
+        ),
+        ("A:\n $2,500\n 7", "`$2,500` is read as `$2` and `500`", "`$2500`"),
+        ("A: 1,5, 3", "`1,5` is read as `1` and `5`", "`1.5`"),
+        ("A: a; b; c", "`a; b; c` is read as one value", "write `\"a; b; c\"`"),
+        ("A: red, blue // colours", "`// colours` is no comment", "`#` and a space"),
+        ("A: red, blue #colours", "`#colours` is no comment", "`#` and a space"),
+        ("A: 1..5, 9", "`1..5` is read as one value", "`1, 5`"),
+        ("A: 1-5", "`1-5` is read as one value", "`1, 5`"),
+        ("A: 1, 0 (invalid)", "`0 (invalid)` is read as a valid value", "`0 (fault)`"),
+        ("A: a, x [fault]", "`x [fault]` is read as a valid value", "`x (fault)`"),
+        ("A: [a, b]", "`[a` is read as one value", "needs no brackets"),
+        ("A: 'a', 'b'", "`'a'` is read with its single quotes", "`\"a\"`"),
+        ("expect Price = Size*10", "`Size*10` is read as text", "`Size * 10`"),
+        ("expect Copy = Sise", "`Sise` is read as text", "write `Size`"),
+        ("expect R = ok // fine", "`// fine` is no comment", "`#` and a space"),
+    ] {
+        let model = load("tree", &format!("Size: 1, 2\n{line}")).unwrap();
+        let told = findings(&*model);
+        assert_eq!((told.lines().count(), &told), (1, &messages(&generate(&*model, "pairwise"))));
+        assert_has(&told, read);
+        assert_has(&told, other);
+    }
+    assert_has(&refusal("tree", "A: 1,000, 2,000"), "`1,000` is read as `1` and `000`");
+    assert_eq!(rows("A: 1,000, a; b"), ["1", "000", "a; b"]);
+}
+
+#[test]
+fn text_with_one_reading_gets_no_warning() {
+    let text = "Size: 1,2,3\nB: 100,200,300\nC: \"1,000\", \"a; b\", \"1..5\", 1 (invalid) (fault)\n\
+                D: 0-17, 18-64, http://a/b, //host/share, red #f00, issue #12, f(x)\nOS: 007,008\n\
+                expect P = \"Size*10\"\nexpect Q = 2024-01-31\nexpect R = OK\nexpect S = Size-error";
+    assert_eq!(findings(&*load("tree", text).unwrap()), "");
+}
+
+#[test]
+fn a_switch_alone_means_yes_in_either_order() {
+    assert_eq!(rows("Gift: no, yes\nrequire Gift"), ["yes"]);
+}
