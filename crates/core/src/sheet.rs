@@ -11,12 +11,36 @@ use std::path::Path;
 
 use csv::StringRecord;
 
-use crate::{Diagnostic, Place, Reader, Result, Source, names};
+use crate::{Diagnostic, Error, Place, Reader, Result, Source, names};
 
 pub use workbook::{is_workbook, read_workbook};
 
 /// How many rows of titles and remarks may stand above a header.
 const HEADER_SEARCH: usize = 100;
+
+/// The headings of columns that are for people.
+const REMARKS: &[&str] = &[
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "remark",
+    "remarks",
+    "description",
+    "rationale",
+    "purpose",
+    "author",
+    "tag",
+    "tags",
+    "requirement",
+    "requirements",
+    "covers",
+];
+
+/// Whether a column with this heading says nothing of the model, unless the model has the name.
+pub fn is_remark(heading: &str) -> bool {
+    REMARKS.contains(&names::fold(&names::visible(heading)).trim_end_matches(':'))
+}
 
 /// The rows of a text file or a worksheet that are not blank.
 #[derive(Debug)]
@@ -37,6 +61,17 @@ struct Line {
     /// A worksheet's row, from 0, or the byte at which a record starts.
     at: usize,
     cells: StringRecord,
+    /// What a worksheet's cells hold. Text has none.
+    kinds: Vec<Kind>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Kind {
+    #[default]
+    Text,
+    Number,
+    /// `#REF!` and the like.
+    Error,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +123,24 @@ pub fn read_records(
     }
     let mut sheet = sheets.swap_remove(index);
     sheet.spread_merged(header + 1, 0);
-    Records::new(sheet, header)
+    let records = Records::new(sheet, header)?;
+    let heads = records.header().filled();
+    let read = heads.filter(|head| is_column(head.text()) && !is_remark(head.text()));
+    let read: Vec<usize> = read.map(|head| head.column).collect();
+    let cells = records.rows().flat_map(|row| read.iter().map(move |&column| row.cell(column)));
+    refuse_errors(records.header().filled().chain(cells))?;
+    Ok(records)
+}
+
+/// Fails on the cells whose formulas failed, since they hide what should stand there.
+pub fn refuse_errors<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<()> {
+    const MAX_TOLD: usize = 10;
+    let errors = cells.filter(|cell| cell.kind() == Kind::Error).take(MAX_TOLD).map(|cell| {
+        Diagnostic::error("sheet", format!("this cell holds the error `{}`", cell.text()))
+            .at(cell.place())
+            .help("mend its formula, or type the value")
+    });
+    Error::on_errors(errors.collect()).map(drop)
 }
 
 /// As [`read_records`], for delimited text that is already at hand.
@@ -221,6 +273,15 @@ impl<'a> Cell<'a> {
         let text = self.row.line.cells.get(self.column).unwrap_or("").trim();
         let formula = |rest: &&str| rest.trim_start_matches('\'').starts_with(['=', '+', '-', '@']);
         text.strip_prefix('\'').filter(formula).unwrap_or(text)
+    }
+
+    /// Whether a worksheet holds it as a number, which has lost the zeros of `1.10` or `007`.
+    pub fn is_stored_as_number(self) -> bool {
+        self.kind() == Kind::Number
+    }
+
+    fn kind(self) -> Kind {
+        self.row.line.kinds.get(self.column).copied().unwrap_or_default()
     }
 
     /// The cell's number with a decimal point, such as `-1.5`; `None` if it holds other text.

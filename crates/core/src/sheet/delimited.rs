@@ -53,7 +53,7 @@ fn split(source: &Source, start: usize, delimiter: u8, most: usize) -> Sheet {
     let lines = records.flatten().take(most).map(|cells| {
         let after_last = cells.position().map_or(0, |position| position.byte() as usize);
         let blank = text.as_bytes()[after_last..].iter().take_while(|&&byte| byte == b'\n').count();
-        Line { at: start + after_last + blank, cells }
+        Line { at: start + after_last + blank, cells, kinds: Vec::new() }
     });
     Sheet::new(Origin::Text { source: source.clone(), delimiter }, lines.collect())
 }

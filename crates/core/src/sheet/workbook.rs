@@ -7,7 +7,7 @@ use std::path::Path;
 use calamine::{Data, Dimensions, Reader as _, SheetType, SheetVisible, Sheets};
 use csv::StringRecord;
 
-use super::{Line, Origin, Sheet};
+use super::{Kind, Line, Origin, Sheet};
 use crate::{Diagnostic, Place, Reader, Result, names};
 
 /// Counts each row up to its last filled cell.
@@ -89,12 +89,12 @@ fn merged_in_ods(bytes: &[u8]) -> Outcome<BTreeMap<String, Vec<Dimensions>>> {
 }
 
 fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
-    let mut rows: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    let mut rows: BTreeMap<usize, (Vec<String>, Vec<Kind>)> = BTreeMap::new();
     let mut put = |row: usize, column: usize, data: &Data| -> Outcome<()> {
         if *data == Data::Empty {
             return Ok(());
         }
-        let cells = rows.entry(row).or_default();
+        let (cells, kinds) = rows.entry(row).or_default();
         *size += (column + 1).saturating_sub(cells.len());
         if *size > MAX_CELLS {
             return Err(
@@ -103,6 +103,12 @@ fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
         }
         cells.resize(cells.len().max(column + 1), String::new());
         cells[column] = show(data);
+        kinds.resize(cells.len(), Kind::Text);
+        kinds[column] = match data {
+            Data::Int(_) | Data::Float(_) => Kind::Number,
+            Data::Error(_) => Kind::Error,
+            _ => Kind::Text,
+        };
         Ok(())
     };
     if let Sheets::Xlsx(book) = book {
@@ -119,7 +125,10 @@ fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
             put(top as usize + row, left as usize + column, data)?;
         }
     }
-    Ok(rows.into_iter().map(|(at, cells)| Line { at, cells: cells.into() }).collect())
+    Ok(rows
+        .into_iter()
+        .map(|(at, (cells, kinds))| Line { at, cells: cells.into(), kinds })
+        .collect())
 }
 
 fn show(data: &Data) -> String {
@@ -157,11 +166,14 @@ impl Sheet {
                 continue;
             };
             let text = lines[first].cells.get(*columns.start()).unwrap_or("").to_owned();
+            let kind = lines[first].kinds.get(*columns.start()).copied().unwrap_or_default();
             for line in lines[first..].iter_mut().take_while(|line| line.at <= area.end.0 as usize)
             {
                 let cell =
                     |n| if columns.contains(&n) { &text } else { line.cells.get(n).unwrap_or("") };
                 line.cells = (0..width).map(cell).collect::<StringRecord>();
+                line.kinds.resize(width, Kind::Text);
+                columns.clone().take_while(|&n| n < width).for_each(|n| line.kinds[n] = kind);
             }
         }
     }

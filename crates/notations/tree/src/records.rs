@@ -1,9 +1,10 @@
 //! Existing tests from a table with a column for each parameter.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use specwalk_core::names::{closest, fold};
-use specwalk_core::sheet::{Cell, read_records};
+use specwalk_core::names::{closest, fold, visible};
+use specwalk_core::sheet::{Cell, Row, is_remark, is_workbook, read_records};
 use specwalk_core::{Diagnostic, Error, Options, Reader, Result, Step, Test, Value};
 
 use crate::interpreter::{ACTION, Interpreter};
@@ -39,10 +40,16 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
     // Other columns are remarks, unless they look like one that is missing.
     let missing = outline.inputs().filter(|&p| heads(p).next().is_none());
     let missing: Vec<&String> = missing.map(|p| &outline.parameter(p).name).collect();
-    for cell in header.filled().filter(|cell| column(tree, cell.text()).is_none()) {
-        let error = || outline.unknown_parameter(cell.text()).at(cell.place());
-        errors.extend(closest(cell.text(), &missing).map(|_| error()));
-    }
+    let has_column = |name: &String| {
+        columns.iter().any(|(_, own)| matches!(own, Column::Result(own) if own == name))
+    };
+    let unchecked: Vec<&String> = results(tree).filter(|name| !has_column(name)).collect();
+    let others = header.filled().filter(|cell| column(tree, cell.text()).is_none());
+    errors.extend(others.filter_map(|cell| near_miss(cell, &missing, &unchecked)));
+
+    let texts = records.rows().filter(|_| is_workbook(path)).flat_map(Row::filled);
+    let texts = texts.filter(|cell| !cell.is_stored_as_number());
+    let texts: HashSet<(usize, &str)> = texts.map(|cell| (cell.column, cell.text())).collect();
 
     let options = Options::default();
     let (mut writer, interpreter) = (Writer::new(tree, &options), Interpreter::new(tree, &options));
@@ -56,6 +63,14 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
             match column {
                 Column::Name => name = name.or(Some(cell.text()).filter(|text| !text.is_empty())),
                 Column::Input(parameter) => {
+                    if cell.is_stored_as_number() {
+                        let spells = |name: &str| texts.contains(&(cell.column, name));
+                        let clear = outline.refuse_ambiguous(*parameter, cell.text(), spells);
+                        if let Err(error) = clear {
+                            errors.extend(error.or_at(Some(&cell.place())).0);
+                            continue;
+                        }
+                    }
                     let value = noting(value(tree, *parameter, cell), &mut errors).flatten();
                     inputs.extend(value.map(|value| (*parameter, value)));
                 }
@@ -84,18 +99,52 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
     Error::on_errors(errors).map(|_| tests)
 }
 
+fn results(tree: &Tree) -> impl Iterator<Item = &String> {
+    let declared = tree.parts.expectations.iter().map(|expectation| &expectation.name);
+    declared.chain(tree.outline.parameters.iter().filter(|own| own.result).map(|own| &own.name))
+}
+
+/// What follows `expect` in a folded heading.
+fn after_expect(heading: &str) -> Option<&str> {
+    heading.strip_prefix("expect ").or(heading.strip_prefix("expected "))
+}
+
+/// An error for a heading that misspells a name which has no column, or has words more or fewer.
+fn near_miss(head: Cell, inputs: &[&String], results: &[&String]) -> Option<Diagnostic> {
+    let words = |name: &str| -> Vec<String> {
+        name.split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(fold)
+            .collect()
+    };
+    let (text, folded, own) = (head.text(), fold(head.text()), words(head.text()));
+    if own.iter().any(|word| is_remark(word)) {
+        return None;
+    }
+    let within =
+        |a: &[String], b: &[String]| !a.is_empty() && a.iter().all(|word| b.contains(word));
+    let overlaps = |name: &&&String| within(&words(name), &own) || within(&own, &words(name));
+    let (kind, name) = match closest(text, inputs).or_else(|| inputs.iter().find(overlaps)) {
+        Some(name) => ("classification", name),
+        None => ("result", closest(after_expect(&folded).unwrap_or(&folded), results)?),
+    };
+    let error = Diagnostic::error("unknown-name", format!("the model has no {kind} `{text}`"));
+    Some(
+        error
+            .at(head.place())
+            .help(format!("did you mean `{name}`? If not, head the column `note`")),
+    )
+}
+
 fn column(tree: &Tree, name: &str) -> Option<Column> {
     let outline = &tree.outline;
-    let result = |name: &str| {
-        let declared = tree.parts.expectations.iter().map(|expectation| &expectation.name);
-        let results = outline.parameters.iter().filter(|own| own.result).map(|own| &own.name);
-        declared.chain(results).find(|own| fold(own) == name).cloned().map(Column::Result)
-    };
-    let folded = fold(name);
+    let result =
+        |name: &str| results(tree).find(|own| fold(own) == name).cloned().map(Column::Result);
+    let folded = fold(&visible(name));
     let input = outline.parameter_named(name).filter(|&p| !outline.parameter(p).result);
     (input.map(Column::Input))
         .or_else(|| result(&folded))
-        .or_else(|| result(folded.strip_prefix("expect ").or(folded.strip_prefix("expected "))?))
+        .or_else(|| result(after_expect(&folded)?))
         .or_else(|| NAME_COLUMNS.contains(&folded.as_str()).then_some(Column::Name))
 }
 

@@ -2,13 +2,14 @@
 //! and hand-picked cases, each under a marker in the first column.
 
 mod forbidden;
+mod remarks;
 mod write;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use specwalk_core::names::{self, fold};
-use specwalk_core::sheet::{Cell, Row, Sheet, read_workbook};
+use specwalk_core::sheet::{Cell, Row, Sheet, read_workbook, refuse_errors};
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result};
 use specwalk_covering::FREE;
 
@@ -37,6 +38,8 @@ struct Sections<'a> {
     table: Place,
     /// Titles and remarks.
     passed_over: Vec<Cell<'a>>,
+    /// The columns of remarks.
+    asides: Vec<usize>,
 }
 
 pub fn parse(path: &Path, reader: &Reader) -> Result<Tree> {
@@ -46,6 +49,11 @@ pub fn parse(path: &Path, reader: &Reader) -> Result<Tree> {
         error.at(Place::file(&file)).help("it stands in the first column, above the tree")
     })?;
     let sections = Sections::new(&sheet)?;
+    read(&sections, path).map_err(|error| sections.remarks_in_the_way().unwrap_or(error))
+}
+
+fn read(sections: &Sections, path: &Path) -> Result<Tree> {
+    let file = path.display().to_string();
     let (mut nodes, leaves) = sections.tree()?;
     for cell in sections.ticks(sections.own_row(FAULT)?) {
         nodes[leaf(&leaves, cell)?].fault = true;
@@ -57,6 +65,7 @@ pub fn parse(path: &Path, reader: &Reader) -> Result<Tree> {
         title: title(&file),
         long_names: true,
         workbook: Some(path.to_owned()),
+        warnings: remarks::taken_for_categories(&outline),
         ..Parts::default()
     };
     let (mut formulas, mut errors) = (Formulas::new(&outline), Vec::new());
@@ -77,13 +86,23 @@ pub fn parse(path: &Path, reader: &Reader) -> Result<Tree> {
 pub fn cases_for(outline: &Outline, path: &Path, reader: &Reader) -> Result<Option<Vec<Case>>> {
     let Some(sheet) = sheet(path, reader)? else { return Ok(None) };
     let sections = Sections::new(&sheet)?;
-    let (nodes, leaves) = sections.tree()?;
+    let explained = |error| sections.remarks_in_the_way().unwrap_or(error);
+    let (nodes, leaves) = sections.tree().map_err(explained)?;
+    let labels = || sections.of(TABLE).iter().flat_map(|&row| sections.content(row));
     let pick = |cell: Cell| {
         let lineage = std::iter::successors(Some(leaf(&leaves, cell)?), |&node| nodes[node].parent);
         let mut path: Vec<&Node> = lineage.map(|node| &nodes[node]).collect();
         path.reverse();
         let unknown = || outline.unknown_parameter(&path[0].name).at(path[0].place.clone());
         let parameter = outline.parameter_named(&path[0].name).ok_or_else(unknown)?;
+        let mut above = sections.of(TABLE).iter().rev().map(|row| row.cell(cell.column));
+        let label = above.find(|label| !label.text().is_empty());
+        if let Some(label) = label.filter(|label| label.is_stored_as_number()) {
+            let spells =
+                |name: &str| labels().any(|own| own.text() == name && !own.is_stored_as_number());
+            let clear = outline.refuse_ambiguous(parameter, label.text(), spells);
+            clear.map_err(|error| error.or_at(Some(&label.place())))?;
+        }
         let name = path[1..].iter().map(|node| written(&node.name)).collect::<Vec<_>>().join(":");
         let value =
             outline.value_named(parameter, &name).and_then(|v| outline.class((parameter, v)));
@@ -91,7 +110,7 @@ pub fn cases_for(outline: &Outline, path: &Path, reader: &Reader) -> Result<Opti
             || outline.unknown_value(parameter, &name).at(path[path.len() - 1].place.clone());
         Ok(&outline.nodes[value.ok_or_else(unknown)?.node])
     };
-    sections.cases(outline, pick).map(Some)
+    sections.cases(outline, pick).map(Some).map_err(explained)
 }
 
 /// An empty cell is no name, so the empty name is written as two quotes.
@@ -178,6 +197,7 @@ impl<'a> Sections<'a> {
             rows: Default::default(),
             table: table.place(),
             passed_over: Vec::new(),
+            asides: Vec::new(),
         };
         let mut current = None;
         for row in sheet.rows() {
@@ -228,6 +248,11 @@ impl<'a> Sections<'a> {
             }
             sections.passed_over.extend((current.is_some() && !is_case).then_some(label));
         }
+        sections.set_remarks_aside();
+        let rows = sections.rows.iter().flatten();
+        refuse_errors(
+            rows.flat_map(|&row| sections.content(row).chain([row.cell(sections.margin)])),
+        )?;
         Ok(sections)
     }
 
@@ -236,8 +261,8 @@ impl<'a> Sections<'a> {
     }
 
     fn content(&self, row: Row<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
-        let margin = self.margin;
-        row.filled().filter(move |cell| cell.column > margin)
+        let (margin, asides) = (self.margin, self.asides.clone());
+        row.filled().filter(move |cell| cell.column > margin && !asides.contains(&cell.column))
     }
 
     fn ticks(&self, row: Option<Row<'a>>) -> impl Iterator<Item = Cell<'a>> {
@@ -363,7 +388,7 @@ impl<'a> Sections<'a> {
         let width = self
             .of(TABLE)
             .iter()
-            .filter_map(|row| row.filled().last())
+            .filter_map(|&row| self.content(row).last())
             .map(|cell| cell.column)
             .max();
         for &line in self.of(CASES) {

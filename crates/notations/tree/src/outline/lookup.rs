@@ -88,6 +88,30 @@ impl Outline {
         look_up(&own.by_name, name).or_else(marked).or_else(by_path).or_else(by_number)
     }
 
+    /// Fails if a worksheet's number could be several values, as 1.1 could be `1.1` or `1.10`.
+    /// It is not one of those that the sheet `spells` as text elsewhere.
+    pub fn refuse_ambiguous(
+        &self,
+        parameter: u16,
+        number: &str,
+        spells: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let own = self.parameter(parameter);
+        let Ok(value) = number.parse::<f64>() else { return Ok(()) };
+        let all = own.values.iter().map(|class| self.nodes[class.node].name.as_str());
+        let equal: Vec<&str> = all.filter(|name| name.parse() == Ok(value)).collect();
+        if equal.iter().all(|&name| name == equal[0])
+            || equal.iter().all(|&name| (name == number) != spells(name))
+        {
+            return Ok(());
+        }
+        let message =
+            format!("the number {number} could be {} of `{}`", names::list(&equal, "or"), own.name);
+        let help =
+            format!("make the cell text, by typing `'{}` for example", equal[equal.len() - 1]);
+        Err(Diagnostic::error("ambiguous-name", message).help(help).into())
+    }
+
     pub fn unknown_value(&self, parameter: u16, name: &str) -> Diagnostic {
         const LISTED: usize = 12;
         let own = self.parameter(parameter);

@@ -1,6 +1,6 @@
 //! Classification workbooks as people save them.
 
-use rust_xlsxwriter::{Format, Workbook};
+use rust_xlsxwriter::{Format, Formula, Workbook};
 use specwalk_core::{Options, Reader};
 
 use super::*;
@@ -19,6 +19,11 @@ two|||X|X";
 
 /// Cells are split by `|`. One that ends in `>` is merged with the next, and in `^` with the one below.
 pub fn read(grid: &str) -> Result<Box<dyn Model>> {
+    open(save(grid).path(), &Reader::default())
+}
+
+/// A cell that starts with `'` is text, and one such as `#REF!` is an error.
+fn save(grid: &str) -> tempfile::NamedTempFile {
     let mut book = Workbook::new();
     book.add_worksheet().write(0, 0, "Read me first").unwrap();
     let sheet = book.add_worksheet().set_name("T").unwrap();
@@ -34,6 +39,10 @@ pub fn read(grid: &str) -> Result<Box<dyn Model>> {
                 continue;
             }
             match (cell.parse::<f64>(), cell.parse::<bool>()) {
+                _ if cell.starts_with('\'') => sheet.write(row, column, &cell[1..]),
+                _ if cell.starts_with('#') && cell.ends_with('!') => {
+                    sheet.write(row, column, Formula::new("A1").set_result(cell))
+                }
                 (Ok(number), _) if number.is_finite() => sheet.write(row, column, number),
                 (_, Ok(truth)) => sheet.write(row, column, truth),
                 _ => sheet.write(row, column, cell),
@@ -43,7 +52,7 @@ pub fn read(grid: &str) -> Result<Box<dyn Model>> {
     }
     let file = tempfile::Builder::new().suffix(".xlsx").tempfile().unwrap();
     book.save(file.path()).unwrap();
-    open(file.path(), &Reader::default())
+    file
 }
 
 fn content(grid: &str) -> Vec<String> {
@@ -80,6 +89,10 @@ fn layouts_that_people_make_give_the_same_model() {
             .replace(" AND ", " and ")
             .replace("Post:Big", "post:big"),
         CLEAN.replace("one|X|||X", "Usual>\none|x|false|0|true|||checked by the team"),
+        CLEAN.replace("Size||", "Size|||Comment").replace("two|||X|X", "two|||X|X|||#REF!"),
+        CLEAN
+            .replace("Forbidden:", "Forbidden:|||||||Remarks")
+            .replace("Size:1.5", "Size:1.5||||||heavy"),
         CLEAN.lines().map(|line| format!("||{line}\n")).collect(),
     ] {
         assert_eq!(content(&grid), clean, "{grid}");
@@ -109,6 +122,9 @@ fn what_is_unclear_is_named_by_its_cell() {
         ("|slow|fast", "||fast", "T!B5: error: `Big parcel` has values, but none"),
         ("one|X|||X", "one|X|X||X", "T!C9: error: this case has two values of `Post`"),
         ("one|X|||X", "one|X||||||X", "T!H9: error: `X` stands under no value"),
+        ("Letter|1|", "Letter|#REF!|", "T!E5: error: this cell holds the error `#REF!`"),
+        ("Post:Big parcel AND Size:1.5", "#REF!", "T!B2: error: this cell holds the error"),
+        ("one|X|||X", "one|X|||#DIV/0!", "T!E9: error: this cell holds the error `#DIV/0!`"),
         ("Classification Table:", "Tree", "no sheet has a cell `Classification Table:`"),
     ] {
         let error = read(&CLEAN.replace(from, to)).err().unwrap_or_else(|| panic!("{to} was read"));
@@ -133,4 +149,39 @@ fn a_written_workbook_is_a_suite_for_its_model() {
     std::fs::write(&file, model.render("xlsx", &suite, &options).unwrap()).unwrap();
     let tests = model.read_tests(file.path(), &Reader::default()).unwrap();
     assert!(tests.iter().map(values).eq(suite.tests.iter().map(values)));
+}
+
+#[test]
+fn remarks_in_the_tree_get_one_message() {
+    let through = "Forbidden:|Remarks\n|ok|A:a\nClassification Table:|ok\n|ok|A\n|ok|a|b\nTestCases:|ok\none|ok|X";
+    let error = read(through).err().unwrap();
+    assert_eq!(error.0.len(), 1);
+    assert_has(&error.to_string(), "T!B1: error: the column `Remarks` runs through the tree");
+    let beside = read("Classification Table:\n|A||Notes\n|a|b|ask first").unwrap();
+    assert_has(&findings(&*beside), "T!D2: warning: `Notes` is read as a category");
+    let meant = read("Classification Table:\n|Notes\n|none|some").unwrap();
+    assert_eq!((all_rows(&*meant).len(), findings(&*meant)), (2, String::new()));
+}
+
+#[test]
+fn cells_of_tests_that_hide_their_value_are_refused() {
+    let model = load("tree", "V: 1.1, 1.10, 2.0\nZip: 01067, 8001").unwrap();
+    let tests = |grid: &str| {
+        let tests = model.read_tests(save(grid).path(), &Reader::default());
+        tests.map(|all| all.iter().map(values).collect::<Vec<_>>()).map_err(|e| e.to_string())
+    };
+    assert_eq!(tests("V|Zip|Sum\n2|1067|#REF!\n'1.1|8001").unwrap(), ["2.0 01067", "1.1 8001"]);
+    assert_eq!(tests("V\n1.1\n'1.10").unwrap(), ["1.1", "1.10"]);
+    for (grid, message) in [
+        ("V\n1.10", "T!A2: error: the number 1.1 could be `1.1` or `1.10` of `V`"),
+        ("V\n1.10\n'1.1\n'1.10", "T!A2: error: the number 1.1 could be"),
+        ("Classification Table:\n|V\n|1.10\nTestCases:\na|X", "T!B3: error: the number 1.1"),
+        ("V|Zip\n2|#REF!", "T!B2: error: this cell holds the error `#REF!`"),
+        (
+            "V|Zip code\n2|8001",
+            "T!B1: error: the model has no classification `Zip code` (did you mean `Zip`?",
+        ),
+    ] {
+        assert_has(&tests(grid).unwrap_err(), message);
+    }
 }

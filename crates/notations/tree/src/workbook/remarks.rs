@@ -1,0 +1,58 @@
+//! Columns of remarks in a classification workbook.
+
+use std::collections::HashMap;
+
+use specwalk_core::sheet::{Cell, is_remark};
+use specwalk_core::{Diagnostic, Error};
+
+use super::{FORBIDDEN, Sections, TABLE, misplaced};
+use crate::outline::Outline;
+
+const HELP: &str =
+    "give remarks a column to the right of the tree, and leave it empty beside the values";
+
+impl Sections<'_> {
+    /// Passes over each column that is headed as remarks, beside a marker or the categories, and
+    /// that holds nothing else of the tree.
+    pub(super) fn set_remarks_aside(&mut self) {
+        let mut depths: HashMap<usize, usize> = HashMap::new();
+        let labels = self.of(TABLE).iter().flat_map(|&row| self.content(row));
+        labels.for_each(|cell| *depths.entry(cell.column).or_default() += 1);
+        let top = self.of(TABLE).iter().find(|&&row| self.content(row).next().is_some());
+        let beside_markers = self.rows.iter().filter_map(|rows| Some((*rows.first()?, 0)));
+        let mut asides = Vec::new();
+        for (row, own) in beside_markers.chain(top.map(|&row| (row, 1))) {
+            let is_free = |cell: &Cell| depths.get(&cell.column).copied().unwrap_or(0) == own;
+            let heads = self.content(row).filter(|cell| is_free(cell) && is_remark(cell.text()));
+            asides.extend(heads.map(|cell| cell.column));
+        }
+        let formulas = self.of(FORBIDDEN).iter().flat_map(|&row| self.content(row));
+        let dropped: Vec<Cell> = formulas.filter(|cell| asides.contains(&cell.column)).collect();
+        self.passed_over.extend(dropped);
+        self.asides = asides;
+    }
+
+    /// The one cause of many errors: a column of remarks that runs through the tree.
+    pub(super) fn remarks_in_the_way(&self) -> Option<Error> {
+        let beside =
+            |marker| self.of(marker).first().into_iter().flat_map(|&row| self.content(row));
+        let alone = beside(TABLE).filter(|_| beside(TABLE).count() == 1);
+        let head = beside(FORBIDDEN).chain(alone).find(|cell| is_remark(cell.text()))?;
+        let message = format!("the column `{}` runs through the tree", head.text());
+        Some(misplaced(head, message).help(HELP).into())
+    }
+}
+
+/// A remark beside the values makes its column a category with one value.
+pub fn taken_for_categories(outline: &Outline) -> Vec<Diagnostic> {
+    let suspects =
+        outline.parameters.iter().filter(|own| own.values.len() == 1 && is_remark(&own.name));
+    let warnings = suspects.map(|own| {
+        let message = format!(
+            "`{}` is read as a category with the one value `{}`",
+            own.name, own.values[0].name
+        );
+        Diagnostic::warning("reading", message).at(outline.nodes[own.node].place.clone()).help(HELP)
+    });
+    warnings.collect()
+}
