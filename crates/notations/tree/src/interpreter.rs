@@ -173,6 +173,21 @@ impl<'a> Interpreter<'a> {
         }
         results
     }
+
+    /// Whether the last row has no such result because it lacks an input.
+    pub fn leaves_open(&self, name: &str) -> bool {
+        let (outline, name) = (&self.tree.outline, names::fold(name));
+        let is_it = |known: &String| names::fold(known) == name;
+        let is_free = |parameter: u16| self.row[parameter as usize] == FREE;
+        let mut lines = self.tree.parts.expectations.iter().zip(&self.reads);
+        let depends = lines.any(|(line, reads)| {
+            is_it(&line.name)
+                && (reads.iter().any(|var| is_free(var.0 as u16))
+                    || matches!(line.value, Expected::Chosen(parameter) if is_free(parameter)))
+        });
+        let is_result = outline.parameters.iter().any(|own| own.result && is_it(&own.name));
+        !self.results.keys().any(is_it) && (depends || is_result && outline.inputs().any(is_free))
+    }
 }
 
 fn fraction(numerator: i128, denominator: i128) -> Value {

@@ -1,5 +1,6 @@
 //! Replaying tests, and giving every requirement its verdict.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use specwalk_core::{
@@ -34,8 +35,17 @@ pub fn replay(
     let (outline, mut interpreter) = (&tree.outline, Interpreter::new(tree, options));
     let mut earned = Vec::new();
     for (index, test) in tests.iter().enumerate() {
+        let mut test = Cow::Borrowed(test);
         for step in 0..test.steps.len() {
-            let (outcome, finding) = test.replay_step(step, &mut interpreter)?;
+            let (outcome, mut finding) = test.replay_step(step, &mut interpreter)?;
+            let mut unchecked = Vec::new();
+            if finding.is_some() && outcome.accepted {
+                let expected = &mut test.to_mut().steps[step].expect.values;
+                unchecked
+                    .extend(expected.keys().filter(|name| interpreter.leaves_open(name)).cloned());
+                expected.retain(|name, _| !unchecked.contains(name));
+                finding = test.replay_step(step, &mut interpreter)?.1;
+            }
             if let Some(finding) = finding {
                 diagnostics.push(finding);
                 break;
@@ -60,7 +70,12 @@ pub fn replay(
                     "partial-test",
                     format!("has no value for `{}`", outline.parameter(open).name),
                 );
-                diagnostics.push(warning.help("it counts for the values that it has"));
+                let but = match unchecked.is_empty() {
+                    true => String::new(),
+                    false => format!(", but {} cannot be checked", names::list(&unchecked, "and")),
+                };
+                diagnostics
+                    .push(warning.help(format!("it counts for the values that it has{but}")));
             }
             earned.push(Played { test: index, step, row: row.clone() });
         }

@@ -11,7 +11,7 @@ use crate::interpreter::{ACTION, Interpreter};
 use crate::outline::typed;
 use crate::scan::noting;
 use crate::suite::Writer;
-use crate::tree::Tree;
+use crate::tree::{Expectation, Expected, Tree};
 
 const NAME_COLUMNS: [&str; 7] =
     ["test", "name", "case", "test case", "testcase", "test name", "id"];
@@ -74,7 +74,7 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
                     let value = noting(value(tree, *parameter, cell), &mut errors).flatten();
                     inputs.extend(value.map(|value| (*parameter, value)));
                 }
-                Column::Result(_) if ["", "?"].contains(&cell.text()) => {}
+                Column::Result(result) if is_blank(tree, result, cell.text()) => {}
                 Column::Result(result) => {
                     drop(step.expect.values.insert(result.clone(), expected(cell.text())))
                 }
@@ -162,6 +162,22 @@ fn value(tree: &Tree, parameter: u16, cell: Cell) -> Result<Option<Value>> {
         None if BLANKS.contains(&fold(text).as_str()) => Ok(None),
         None => Err(outline.unknown_value(parameter, text).at(cell.place()).into()),
     }
+}
+
+/// `n/a` and the like expect nothing, unless the model can give just that.
+fn is_blank(tree: &Tree, result: &str, text: &str) -> bool {
+    let outline = &tree.outline;
+    let has = |parameter| outline.value_named(parameter, text).is_some();
+    let mut lines = tree.parts.expectations.iter().filter(|line| line.name == result);
+    let gives = |line: &Expectation| match &line.value {
+        Expected::Literal(value) => value.as_str() == Some(text),
+        &Expected::Chosen(parameter) => has(parameter),
+        Expected::Computed(_) => false,
+    };
+    ["", "?"].contains(&text)
+        || BLANKS.contains(&fold(text).as_str())
+            && !lines.any(gives)
+            && !outline.parameter_named(result).is_some_and(has)
 }
 
 /// Spreadsheets write Booleans in capitals.

@@ -353,3 +353,30 @@ fn text_with_one_reading_gets_no_warning() {
 fn a_switch_alone_means_yes_in_either_order() {
     assert_eq!(rows("Gift: no, yes\nrequire Gift"), ["yes"]);
 }
+
+#[test]
+fn blank_cells_expect_nothing_and_leave_open_what_depends_on_them() {
+    let text = "Age: 1, 2\nB: x, y\nexpect R = old if Age = 2\nexpect R = young\nexpect S = n/a if x\nexpect S = ok";
+    let model = load("tree", text).unwrap();
+    let cover = |row: &str| {
+        let tests = read_csv(&*model, &format!("Age,B,R,S\n{row}")).unwrap();
+        let report = model.cover(&["each-value"], tests, &Options::default()).unwrap();
+        (report.summary.tally.covered, messages(&report))
+    };
+    for row in ["1,x,,", "1,x,n/a,n/a", "1,y,-,N/A"] {
+        assert_eq!(cover(row), (2, String::new()), "{row}");
+    }
+    assert_has(&cover("1,y,,n/a").1, "expects `S` to be n/a, but the model gives ok");
+    let (covered, told) = cover("n/a,y,old,ok");
+    assert_eq!((covered, told.lines().count()), (1, 1));
+    assert_has(
+        &told,
+        "has no value for `Age` (it counts for the values that it has, but `R` cannot",
+    );
+    assert_has(&cover(",y,old,bad").1, "expects `S` to be bad");
+    let misspelt = read_csv(&*load("tree", CHECKOUT).unwrap(), "Browser,expect Ordre\nChrome,x");
+    assert_has(
+        &misspelt.unwrap_err().to_string(),
+        "no result `expect Ordre` (did you mean `Order`?",
+    );
+}
