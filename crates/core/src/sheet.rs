@@ -5,6 +5,7 @@
 mod delimited;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod workbook;
 
 use std::path::Path;
@@ -189,10 +190,12 @@ impl Records {
         self.sheet.row(self.header)
     }
 
-    /// The rows below the header, without blank ones and repeats of the header.
+    /// The rows below the header, without blank ones, Markdown's fences and repeats of the header.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let header = &self.header().line.cells;
-        self.sheet.rows().skip(self.header + 1).filter(move |row| row.line.cells != *header)
+        let is_fence = |row: &Row| row.cell(0).text() == "```" && row.filled().count() == 1;
+        let rows = self.sheet.rows().skip(self.header + 1);
+        rows.filter(move |row| row.line.cells != *header && !is_fence(row))
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Diagnostic, Failure, Machine, Outcome, Place, Result, TestResult, Values, same_value,
+    Diagnostic, Error, Failure, Machine, Outcome, Place, Result, TestResult, Values, same_value,
     show_value,
 };
 
@@ -61,6 +61,9 @@ pub struct Step {
     #[serde(flatten, skip_deserializing)]
     #[schemars(skip)]
     pub extra: Option<Box<Values>>,
+    /// How a file's row was taken, where that may explain an error in it.
+    #[serde(skip)]
+    pub reading: Option<Box<str>>,
     /// Where a step that was read from a file stands.
     #[serde(skip)]
     pub place: Option<Box<Place>>,
@@ -117,12 +120,18 @@ impl Test {
         machine: &mut dyn Machine,
     ) -> Result<(Outcome, Option<Diagnostic>)> {
         let step = &self.steps[index];
-        let outcome = machine.step(&step.call()).map_err(|e| e.or_at(self.place_of(index)))?;
+        let explained = |mut found: Diagnostic| {
+            found.message.extend(step.reading.iter().flat_map(|reading| ["; ", &**reading]));
+            found
+        };
+        let outcome = machine.step(&step.call()).map_err(|Error(all)| {
+            Error(all.into_iter().map(explained).collect()).or_at(self.place_of(index))
+        })?;
         let finding = step.disagreement(&outcome, machine).map(|cause| {
             let message = format!("step {} of `{}` {cause}", index + 1, self.name);
             Diagnostic::error("wrong-expectation", message).at(self.place_of(index).cloned())
         });
-        Ok((outcome, finding))
+        Ok((outcome, finding.map(explained)))
     }
 }
 

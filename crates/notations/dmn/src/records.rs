@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use specwalk_core::sheet::{Cell, read_records};
+use specwalk_core::sheet::{Cell, is_remark, read_records};
 use specwalk_core::{Diagnostic, Reader, Result, Step, Test, Value, names};
 
 use crate::definitions::Definitions;
@@ -42,8 +42,7 @@ fn column<'a>(definitions: &'a Definitions, heading: &str) -> Option<Column<'a>>
     };
     named(str::to_owned).or_else(|| named(names::fold)).or(match names::fold(heading).as_str() {
         "test" | "name" | "id" => Some(Column::Test),
-        "note" | "notes" | "comment" | "description" => Some(Column::Aside),
-        _ => None,
+        other => is_remark(other).then_some(Column::Aside),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use specwalk_core::sheet::{Cell, read_records};
+use specwalk_core::sheet::{Cell, Row, is_remark, read_records};
 use specwalk_core::{Diagnostic, Reader, Result, Step, Test, Value, names};
 use specwalk_logic::decimal::Ratio;
 
@@ -10,21 +10,8 @@ use crate::expr::VarId;
 use crate::machine::ACTION;
 use crate::spec::Spec;
 
-/// Columns that a recording or a report may have, and that say nothing of the model.
-const ASIDES: &[&str] = &[
-    "step",
-    "time",
-    "timestamp",
-    "date",
-    "t",
-    "tick",
-    "cycle",
-    "tag",
-    "tags",
-    "note",
-    "notes",
-    "comment",
-];
+/// The headings of columns that count the steps.
+const CLOCKS: &[&str] = &["step", "time", "timestamp", "date", "t", "tick", "cycle"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
@@ -32,6 +19,7 @@ enum Column {
     Given(VarId),
     /// An input, or an observed value.
     Value(VarId),
+    Clock,
     Aside,
 }
 
@@ -42,15 +30,18 @@ fn variable(spec: &Spec, name: &str) -> Option<VarId> {
 }
 
 fn column(spec: &Spec, heading: &str) -> Option<Column> {
+    let shown = names::visible(heading);
+    let heading = shown.trim();
     if let Some(id) = variable(spec, heading.trim_end_matches('\'')) {
         return Some(Column::Value(id));
     }
-    let (first, rest) = heading.split_once([' ', '_', '\u{a0}']).unwrap_or((heading, ""));
+    let (first, rest) = heading.split_once([' ', '_']).unwrap_or((heading, ""));
     match (names::fold(first).as_str(), variable(spec, rest.trim())) {
         ("given" | "old" | "", Some(id)) => Some(Column::Given(id)),
         ("expect" | "expected" | "new", Some(id)) => Some(Column::Value(id)),
         ("test" | "name", None) => Some(Column::Test),
-        (first, None) if ASIDES.contains(&first) => Some(Column::Aside),
+        (first, None) if CLOCKS.contains(&first) => Some(Column::Clock),
+        (first, None) if is_remark(first) => Some(Column::Aside),
         _ => None,
     }
 }
@@ -68,56 +59,104 @@ pub fn read(spec: &Spec, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
             let error = error.at(cell.place()).help("remove the column, or head it `note`");
             return Err(error.suggest(cell.text(), spec.variables.iter().map(|v| &v.name)).into());
         };
-        if kind != Column::Aside && columns.iter().any(|&(_, other)| other == kind) {
+        if !matches!(kind, Column::Clock | Column::Aside)
+            && columns.iter().any(|&(_, other)| other == kind)
+        {
             let message = format!("`{}` repeats an earlier column", cell.text());
             return Err(Diagnostic::error("sheet", message).at(cell.place()).into());
         }
         columns.push((cell.column, kind));
     }
+    let of_kind = |wanted: fn(Column) -> bool| -> Vec<usize> {
+        columns.iter().filter(|&&(_, kind)| wanted(kind)).map(|&(at, _)| at).collect()
+    };
+    let named_in = of_kind(|kind| kind == Column::Test).pop();
+    let clocks = of_kind(|kind| kind == Column::Clock);
+    let variables = of_kind(|kind| matches!(kind, Column::Given(_) | Column::Value(_)));
+    let is_value = |cell: Cell| match column(spec, records.header().cell(cell.column).text()) {
+        Some(kind @ (Column::Given(id) | Column::Value(id))) => value(spec, id, cell, kind).is_ok(),
+        _ => false,
+    };
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let mut tests: Vec<Test> = Vec::new();
-    for row in records.rows() {
-        let place = Some(Box::new(row.place()));
-        let mut test = Test { place: place.clone(), ..Test::default() };
-        let mut step = Step { action: ACTION.to_owned(), place, ..Step::default() };
-        for (cell, kind) in columns.iter().map(|&(at, kind)| (row.cell(at), kind)) {
-            let (id, values) = match kind {
-                _ if cell.text().is_empty() => continue,
-                Column::Aside => continue,
-                Column::Test => {
-                    test.name = cell.text().to_owned();
-                    continue;
-                }
-                Column::Given(id) => (id, &mut test.given),
-                Column::Value(id) if spec.is_input(id) => (id, &mut step.inputs),
-                Column::Value(id) => (id, &mut step.expect.values),
-            };
-            values.insert(spec.name(id).to_owned(), value(spec, id, cell, kind)?);
-        }
-        let goes_on = |last: &&mut Test| {
-            test.given.is_empty() && (test.name.is_empty() || test.name == last.name)
-        };
-        match tests.last_mut().filter(goes_on) {
-            Some(last) => last.steps.push(step),
-            None => {
-                if test.name.is_empty() {
-                    test.name = if test.given.is_empty() {
-                        stem.to_string()
-                    } else {
-                        format!("{stem}:{}", row.number())
-                    };
-                }
-                tests.push(Test { steps: vec![step], ..test });
+    let (mut tests, mut last_time): (Vec<Test>, Option<f64>) = (Vec::new(), None);
+    for row in records.rows_without_totals(named_in, &variables, is_value) {
+        let (mut test, mut step) = read_row(spec, row, &columns)?;
+        let is_step = variables.iter().any(|&at| !row.cell(at).text().is_empty())
+            || clocks.iter().any(|&at| is_time_stamp(row.cell(at).text()));
+        let goes_on =
+            |last: &Test| test.given.is_empty() && (test.name.is_empty() || test.name == last.name);
+        // A name on a row of its own heads the rows below it, unless they have theirs.
+        let heading = tests.pop_if(|last| last.steps.is_empty() && !goes_on(last));
+        if !tests.last().is_some_and(goes_on) {
+            if test.name.is_empty() {
+                test.name = match heading {
+                    Some(heading) if heading.name != stem => heading.name,
+                    _ if test.given.is_empty() => stem.to_string(),
+                    _ => format!("{stem}:{}", row.number()),
+                };
             }
+            tests.push(test);
         }
+        let Some((test, earlier)) = tests.split_last_mut().filter(|_| is_step) else { continue };
+        let time = clocks.first().and_then(|&at| row.cell(at).number().ok()??.parse().ok());
+        let goes_back = time.zip(last_time).is_some_and(|(now, before)| now < before);
+        step.reading = reading(test, earlier.last(), goes_back).map(String::into_boxed_str);
+        test.steps.push(step);
+        last_time = time;
     }
+    tests.pop_if(|last| last.steps.is_empty());
     Ok(tests)
+}
+
+/// A row's name and old state, and its step.
+fn read_row(spec: &Spec, row: Row, columns: &[(usize, Column)]) -> Result<(Test, Step)> {
+    let place = Some(Box::new(row.place()));
+    let mut test = Test { place: place.clone(), ..Test::default() };
+    let mut step = Step { action: ACTION.to_owned(), place, ..Step::default() };
+    for (cell, kind) in columns.iter().map(|&(at, kind)| (row.cell(at), kind)) {
+        let (id, values) = match kind {
+            _ if cell.text().is_empty() => continue,
+            Column::Clock | Column::Aside => continue,
+            Column::Test => {
+                test.name =
+                    names::visible(cell.text()).split_whitespace().collect::<Vec<_>>().join(" ");
+                continue;
+            }
+            Column::Given(id) => (id, &mut test.given),
+            Column::Value(id) if spec.is_input(id) => (id, &mut step.inputs),
+            Column::Value(id) => (id, &mut step.expect.values),
+        };
+        values.insert(spec.name(id).to_owned(), value(spec, id, cell, kind)?);
+    }
+    Ok((test, step))
+}
+
+/// `12`, `0.5 ms`, `Jan 5 10:00` or `step 3`, but not `7 rows` or `end of log`.
+fn is_time_stamp(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphabetic());
+    text.contains(|c: char| c.is_ascii_digit())
+        && words
+            .all(|word| word.chars().count() <= 3 || CLOCKS.contains(&names::fold(word).as_str()))
+}
+
+/// Where tests part is easy to miss, so an error in the next step of `test` tells of it.
+fn reading(test: &Test, previous: Option<&Test>, time_goes_back: bool) -> Option<String> {
+    let start = "a new test starts in this row, from the initial state";
+    Some(match previous {
+        _ if !test.steps.is_empty() => time_goes_back.then(|| {
+            "the time goes back in this row, but only a new name in a column `test` starts a new test".to_owned()
+        })?,
+        _ if !test.given.is_empty() => format!("{start} with the given values"),
+        Some(previous) => format!("{start}, since `{}` is not `{}`", test.name, previous.name),
+        None => start.to_owned(),
+    })
 }
 
 fn value(spec: &Spec, id: VarId, cell: Cell, kind: Column) -> Result<Value> {
     let domain = spec.domain(id);
     let number = if domain.is_numeric() { cell.number()? } else { None };
-    let text = number.as_deref().unwrap_or(cell.text());
+    let shown = names::visible(cell.text());
+    let text = number.as_deref().unwrap_or(shown.trim());
     if let Some(value) = domain.read(&text.into()) {
         return Ok(domain.to_value(value));
     }

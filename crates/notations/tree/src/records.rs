@@ -54,7 +54,14 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
     let options = Options::default();
     let (mut writer, interpreter) = (Writer::new(tree, &options), Interpreter::new(tree, &options));
     let mut tests = Vec::new();
-    for row in records.rows() {
+    let names = columns.iter().find(|(_, own)| matches!(own, Column::Name));
+    let values = columns.iter().filter(|(_, own)| !matches!(own, Column::Name));
+    let values: Vec<usize> = values.map(|(head, _)| head.column).collect();
+    let is_value = |cell: Cell| match column(tree, header.cell(cell.column).text()) {
+        Some(Column::Input(parameter)) => outline.value_named(parameter, cell.text()).is_some(),
+        own => own.is_some(),
+    };
+    for row in records.rows_without_totals(names.map(|(head, _)| head.column), &values, is_value) {
         let place = Some(Box::new(row.place()));
         let mut step = Step { action: ACTION.to_owned(), place: place.clone(), ..Step::default() };
         let (mut name, mut inputs) = (None, Vec::new());
@@ -85,7 +92,7 @@ pub fn read(tree: &Tree, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
             .into_iter()
             .map(|(p, value)| (outline.parameter(p).name.clone(), value))
             .collect();
-        // A row with no value is a heading or a total.
+        // A row with no value is a heading or a remark.
         if !step.inputs.is_empty() {
             let name = name.map_or_else(|| format!("row {}", row.number()), str::to_owned);
             // The model adds what a table has no room for: data, tags and the other results.
