@@ -9,13 +9,17 @@ use crate::arithmetic::unit;
 use crate::definitions::{Definitions, Table};
 use crate::encode::Encoding;
 use crate::expr::{Condition, Tests};
-use crate::interpreter::Run;
+use crate::interpreter::{Run, is_masked};
 use crate::search::Part;
 use crate::temporal::DAY;
 use crate::value::{Kind, Scalar};
 
 pub const CRITERIA: &[Criterion] = &[
-    Criterion { name: "rows", summary: "each rule matches", default: true },
+    Criterion {
+        name: "rows",
+        summary: "each rule matches, and wins if only one can",
+        default: true,
+    },
     Criterion {
         name: "boundaries",
         summary: "each comparison on its edge, and just off it",
@@ -48,6 +52,7 @@ pub enum Aim {
     Match,
     Win,
     /// A condition of a cell has `value`, and changing it alone would change whether the rule matches.
+    /// No other rule masks that.
     Decide {
         column: usize,
         condition: usize,
@@ -96,7 +101,8 @@ fn aims(
     steps: &[Option<BigDecimal>],
 ) -> Vec<(String, Vec<Aim>)> {
     if criterion == "rows" {
-        return vec![(String::new(), vec![Aim::Match])];
+        let aim = if table.policy.masks() { Aim::Win } else { Aim::Match };
+        return vec![(String::new(), vec![aim])];
     }
     let mut all = Vec::new();
     for (column, cell) in table.rules[rule].cells.iter().enumerate() {
@@ -163,7 +169,8 @@ impl Goal {
             let rules = if matches!(self.aim, Aim::Win) { &own.winners } else { &own.matched };
             return rules.binary_search(&self.rule).is_ok();
         };
-        let cells = &definitions.table(self.decision).rules[self.rule].cells;
+        let table = definitions.table(self.decision);
+        let cells = &table.rules[self.rule].cells;
         let (cell, subject) = (&cells[column], &own.columns[column]);
         let passes =
             |(at, cell): (usize, &Tests)| at == column || cell.passes(&own.columns[at], run);
@@ -184,6 +191,14 @@ impl Goal {
             && cells.iter().enumerate().all(passes)
             && edge.as_ref().is_none_or(near)
             && decides()
+            && !(self.minds_masks(table) && is_masked(table, self.rule, &own.matched, run))
+    }
+
+    /// An edge with no reach is still being looked for. It lies where it does whatever masks it.
+    fn minds_masks(&self, table: &Table) -> bool {
+        let is_sought =
+            matches!(self.aim, Aim::Decide { edge: Some(Edge { reach: None, .. }), .. });
+        table.policy.masks() && !is_sought
     }
 
     /// How far the column's value is from the condition's endpoint.
@@ -216,6 +231,8 @@ impl Goal {
             return (parts, Term::FALSE);
         };
 
+        let shows = Part { term: rule.shows, text: "no other rule masks it".to_owned() };
+        parts.extend(self.minds_masks(table).then_some(shows));
         let (cell, subject) = (&cells[column], encoded.columns[column]);
         let truths: Vec<_> =
             cell.conditions.iter().map(|own| encoding.condition(own, subject)).collect();

@@ -117,6 +117,11 @@ impl Policy {
     pub fn has_losers(self) -> bool {
         matches!(self, Self::First | Self::Priority | Self::Extreme(_))
     }
+
+    /// Whether one rule gives the result, and hides the others that match.
+    pub fn masks(self) -> bool {
+        self.is_single_hit() && self.has_losers()
+    }
 }
 
 impl fmt::Display for Policy {

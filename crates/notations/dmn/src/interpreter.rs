@@ -85,6 +85,18 @@ pub fn stray<'a>(table: &Table, hit: &'a [Scalar], run: &Run) -> Option<&'a Scal
     hit.iter().zip(&table.outputs).find(|(own, out)| !allows(&out.values, own, run)).map(|p| p.0)
 }
 
+/// Whether the other rules that match give the same result, with `rule` or without it.
+pub fn is_masked(table: &Table, rule: usize, matched: &[usize], run: &Run) -> bool {
+    let others = matched.iter().filter(|&&other| other != rule);
+    let without: Vec<_> = others.map(|&other| values(&table.rules[other].outputs, run)).collect();
+    let mut with = without.clone();
+    with.insert(
+        matched.partition_point(|&other| other < rule),
+        values(&table.rules[rule].outputs, run),
+    );
+    combine(table, with, run) == combine(table, without, run)
+}
+
 /// `rule 2`, `rules 1 and 3`.
 pub fn rules_text(rules: &[usize]) -> String {
     let numbers: Vec<String> = rules.iter().map(|rule| (rule + 1).to_string()).collect();

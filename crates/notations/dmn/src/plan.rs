@@ -118,7 +118,8 @@ impl<'a> Plan<'a> {
         self.goals[index] = goal;
         match self.search.reach(&self.goals[index]) {
             found @ Found::Inputs(_) => found,
-            _ => Found::Inputs(run.inputs),
+            _ if self.holds(index, &run) => Found::Inputs(run.inputs),
+            masked => masked,
         }
     }
 }

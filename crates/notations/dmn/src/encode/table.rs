@@ -24,6 +24,17 @@ pub struct RuleTerms {
     pub stray: Term,
     /// Where it does not lose to another rule, if it matches.
     pub wins: Term,
+    /// Where the result would differ with it and without it, if the policy masks rules.
+    pub shows: Term,
+}
+
+/// The winner among some rules.
+#[derive(Clone)]
+struct Leader {
+    /// Where any of them matches.
+    exists: Term,
+    outputs: Vec<Symbol>,
+    ranks: Vec<Term>,
 }
 
 impl Encoding {
@@ -60,9 +71,13 @@ impl Encoding {
                 outputs,
                 stray: self.terms.not(allowed),
                 wins: Term::TRUE,
+                shows: Term::TRUE,
             });
         }
 
+        if table.policy.masks() {
+            self.mask(table, &mut rules);
+        }
         let hit = self.combine(table, &rules);
         let mut faults: Vec<Term> = admits.iter().map(|&admits| self.terms.not(admits)).collect();
         let mut earlier = Term::FALSE;
@@ -124,10 +139,7 @@ impl Encoding {
                     outputs[0] = self.choose(none_yet, outputs[0], better);
                     Term::TRUE
                 }
-                _ => ranks.iter().zip(&best_ranks).rfold(Term::FALSE, |later, (&own, &other)| {
-                    let (tied, less) = (self.terms.eq(own, other), self.terms.lt(own, other));
-                    self.terms.ite(tied, later, less)
-                }),
+                _ => self.outranks(&ranks, &best_ranks),
             };
             let leads = self.terms.or([none_yet, beats]);
             let takes = self.terms.and([rule.guard, leads]);
@@ -141,6 +153,59 @@ impl Encoding {
             none_yet = self.terms.and([none_yet, misses]);
         }
         best
+    }
+
+    /// Sets `shows`. Each rule is held against the leaders above and below it, so that the terms
+    /// grow with the rules and not with their pairs.
+    fn mask(&mut self, table: &Table, rules: &mut [RuleTerms]) {
+        let alone = |rule: &RuleTerms| Leader {
+            exists: rule.guard,
+            outputs: rule.outputs.clone(),
+            ranks: self.ranks(table, rule),
+        };
+        let all: Vec<Leader> = rules.iter().map(alone).collect();
+        let Some(first) = all.first() else { return };
+        let mut above = Leader { exists: Term::FALSE, ..first.clone() };
+        let mut belows = vec![above.clone()];
+        for own in all[1..].iter().rev() {
+            belows.push(self.leader(own, &belows[belows.len() - 1]));
+        }
+        for ((rule, own), below) in rules.iter_mut().zip(&all).zip(belows.iter().rev()) {
+            let beats_above = self.outranks(&own.ranks, &above.ranks);
+            let yields_above = self.terms.not(beats_above);
+            let yields_below = self.outranks(&below.ranks, &own.ranks);
+            let others = self.leader(&above, below);
+            let agrees = self.same(&own.outputs, &others.outputs);
+            let masked = [
+                self.terms.and([above.exists, yields_above]),
+                self.terms.and([below.exists, yields_below]),
+                self.terms.and([others.exists, agrees]),
+            ];
+            let masked = self.terms.or(masked);
+            rule.shows = self.terms.not(masked);
+            above = self.leader(&above, own);
+        }
+    }
+
+    fn leader(&mut self, upper: &Leader, lower: &Leader) -> Leader {
+        let (alone, beats) =
+            (self.terms.not(upper.exists), self.outranks(&lower.ranks, &upper.ranks));
+        let leads = self.terms.or([alone, beats]);
+        let takes = self.terms.and([lower.exists, leads]);
+        let (outputs, ranks) =
+            (lower.outputs.iter().zip(&upper.outputs), lower.ranks.iter().zip(&upper.ranks));
+        Leader {
+            exists: self.terms.or([upper.exists, lower.exists]),
+            outputs: outputs.map(|(&a, &b)| self.choose(takes, a, b)).collect(),
+            ranks: ranks.map(|(&a, &b)| self.terms.ite(takes, a, b)).collect(),
+        }
+    }
+
+    fn outranks(&mut self, ranks: &[Term], others: &[Term]) -> Term {
+        ranks.iter().zip(others).rfold(Term::FALSE, |later, (&own, &other)| {
+            let (tied, less) = (self.terms.eq(own, other), self.terms.lt(own, other));
+            self.terms.ite(tied, later, less)
+        })
     }
 
     /// Under `PRIORITY`, the position of each output among its listed values.

@@ -78,6 +78,30 @@ fn a_rule_is_tested_where_it_wins() {
 }
 
 #[test]
+fn a_rule_that_loses_earns_nothing() {
+    let rules = ["true | - => 0", "- | >= 65 => 1", "- | - => 2"];
+    for policy in ["FIRST", "PRIORITY"] {
+        let model = load(&one("b: boolean, x: integer", policy, "b | x => o: 0, 1, 2", &rules));
+        let reader = Reader::default().with_text("t.csv", "b,x\ntrue,65\ntrue,64\n");
+        let tests = model.read_tests(Path::new("t.csv"), &reader).unwrap();
+        let report = model.cover(ALL, tests, &Options::default()).unwrap();
+        let covered = report.requirements.iter().filter(|own| own.verdict.name() == "covered");
+        assert_eq!(covered.map(|own| &own.id).collect::<Vec<_>>(), ["rows:D rule 1"]);
+        let tally = generate(&*model, ALL).summary.tally;
+        assert_eq!((tally.covered, tally.requirements), (7, 7));
+    }
+}
+
+#[test]
+fn a_masked_boundary_is_not_moved_to_where_it_shows() {
+    let model = load(&one("x: integer", "FIRST", "x => o", &["[3..7] => 1", ">= 5 => 2"]));
+    let report = generate(&*model, &["boundaries"]);
+    let verdicts: Vec<_> = report.requirements.iter().map(|own| own.verdict.name()).collect();
+    assert_eq!(verdicts, [&["covered"; 4][..], &["infeasible"; 2]].concat());
+    assert!(report.requirements[4].verdict.detail().contains("no other rule masks it"));
+}
+
+#[test]
 fn mcdc_needs_each_test_of_a_cell_to_decide() {
     let header = "s: \"a\", \"b\" | x => o";
     let model =
