@@ -70,7 +70,7 @@ pub fn report(plan: &mut Plan, criteria: &[&str], tests: Vec<Test>) -> Result<Re
     }
     report.stats = check::stats(definitions);
     report.notes = check::notes(definitions, report.summary.tally.infeasible > 0);
-    report.diagnostics = replay.diagnostics;
+    report.diagnostics = [definitions.warnings.clone(), replay.diagnostics].concat();
     Ok(report)
 }
 

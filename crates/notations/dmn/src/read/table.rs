@@ -46,7 +46,7 @@ impl<'a, 'x> Reading<'a, 'x> {
         let mut rules = Vec::new();
         for (rule, cells, entries) in &rows {
             let cells: Vec<Option<Tests>> = (cells.iter().zip(&columns))
-                .map(|(&cell, column)| self.tests(cell, column.as_ref()?.kind))
+                .map(|(&cell, column)| self.cell(cell, column.as_ref()?.kind))
                 .collect();
             let values = self.entries(entries.iter().copied().map(Some), &mut kinds);
             rules.push(cells.into_iter().collect::<Option<_>>().zip(values).map(

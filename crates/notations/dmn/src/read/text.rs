@@ -1,11 +1,13 @@
 //! The FEEL text of an element, and places within it.
 
+use specwalk_core::Diagnostic;
 use specwalk_core::xml::Node;
+use specwalk_logic::Relation;
 
 use super::types::Shape;
 use super::typing::Typed;
 use super::{Reading, child, content};
-use crate::expr::Tests;
+use crate::expr::{Condition, Tests};
 use crate::feel::{self, Fault, Parsed};
 use crate::value::Kind;
 
@@ -28,6 +30,17 @@ impl Reading<'_, '_> {
             let syntax = feel::unary_tests(text, &reading.scope.vocabulary)?;
             reading.scope.tests(&syntax, kind)
         })
+    }
+
+    /// Reads a rule's input entry, and warns of valid FEEL that people write for something else.
+    pub fn cell(&mut self, node: Node, kind: Option<Kind>) -> Option<Tests> {
+        let tests = self.tests(node, kind)?;
+        let ranges = tests.conditions.iter().filter_map(dashed_range);
+        let commas = tests.conditions.windows(2).filter_map(|pair| split_number(&tests.text, pair));
+        if let Some(warning) = ranges.chain(commas).next() {
+            self.found.push(warning.at(self.place(node)));
+        }
+        Some(tests)
     }
 
     /// Reads a list of allowed values, which names nothing.
@@ -72,6 +85,32 @@ impl Reading<'_, '_> {
         }
         None
     }
+}
+
+fn is_numeral(text: &str) -> bool {
+    text.ends_with(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok()
+}
+
+/// `10-20`.
+fn dashed_range(Condition { relation, text, .. }: &Condition) -> Option<Diagnostic> {
+    let (low, high) = text.rsplit_once('-').map(|(low, high)| (low.trim(), high.trim()))?;
+    (*relation == Relation::Equal && is_numeral(low) && is_numeral(high)).then(|| {
+        Diagnostic::warning("likely-typo", format!("`{text}` is a subtraction, not a range"))
+            .help(format!("a range is written `[{low}..{high}]`"))
+    })
+}
+
+/// `1,000`, or `< 0,5`.
+fn split_number(cell: &str, pair: &[Condition]) -> Option<Diagnostic> {
+    let (before, after) = (&pair[0].text, &pair[1].text);
+    let written = format!("{before},{after}");
+    let is_group = after.split('.').next().is_some_and(|digits| digits.len() == 3);
+    let is_odd = is_group || pair[0].relation != Relation::Equal;
+    (is_odd && is_numeral(before) && is_numeral(after) && cell.contains(&written)).then(|| {
+        let message = format!("`{written}` is two values, {before} and {after}, not one number");
+        Diagnostic::warning("likely-typo", message)
+            .help("write a number with no comma, or a list with a space after each comma")
+    })
 }
 
 /// How far into the XML of an element the start of its text, `before`, reaches.

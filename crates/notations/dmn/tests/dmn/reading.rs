@@ -118,3 +118,30 @@ fn broken_files_are_refused_with_the_cause() {
         assert!(found.starts_with("m.dmn:") && found.contains(cause), "{to}: {found}");
     }
 }
+
+#[test]
+fn a_cell_that_reads_otherwise_than_it_looks_gets_a_warning() {
+    for (cell, expected) in [
+        ("10-20", "`[10..20]`"),
+        ("5, -1.5 - 2", "`[-1.5..2]`"),
+        ("1,000", "two values, 1 and 000"),
+        (">= 12,500.50", "two values"),
+        ("< 0,5", "two values"),
+        ("1,2,3", ""),
+        ("100, 200", ""),
+        ("-20", ""),
+        ("< 20 - 1", ""),
+        ("[1..5],100", ""),
+    ] {
+        let model = load(&one("x: number", "COLLECT", "x => o", &[&format!("{cell} => 1")]));
+        let checked = model.check(&[], &Options::default()).unwrap();
+        for report in [checked, generate(&*model, &["rows"])] {
+            let typo = report.diagnostics.iter().find(|own| own.code == "likely-typo");
+            let typo = typo.map(ToString::to_string).unwrap_or_default();
+            assert!(
+                typo.contains(expected) && typo.is_empty() == expected.is_empty(),
+                "{cell}: {typo}"
+            );
+        }
+    }
+}
