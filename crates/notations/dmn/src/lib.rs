@@ -53,6 +53,6 @@ pub static NOTATIONS: &[Notation] = &[Notation {
         },
     ],
     formats: &[],
-    starter: None,
+    starter: Some(include_str!("starter.dmn")),
     load: |paths, reader, options| Ok(Box::new(read::read(&reader.xml(&paths[0])?, options)?)),
 }];
