@@ -90,16 +90,9 @@ impl<'p> Analysis<'p> {
             (settings::variant(options)?, exclusions::read(reader, options)?);
         let measurement = measure::measure(program, tests, options)?;
         let finding = |demand: Demand| {
-            let mut ways = measurement.ways(program, demand.need, variant);
+            let ways = measurement.ways(program, demand.need, variant);
             let first = ways.iter().filter_map(|[a, b]| Some(*a.first()?.max(b.first()?))).min();
             let verdict = match (first, &demand.infeasible) {
-                (Some(first), Some(reason)) if demand.by_multiplicity => {
-                    ways.clear();
-                    let test = &tests[first.test].name;
-                    Verdict::Infeasible {
-                        reason: format!("{reason}; test `{test}` breaks that multiplicity"),
-                    }
-                }
                 (Some(first), _) => Verdict::covered(&tests[first.test].name, first.step),
                 (None, Some(reason)) => Verdict::Infeasible { reason: reason.clone() },
                 (None, None) if measurement.overflowed(demand.need) => {

@@ -18,8 +18,6 @@ pub struct Demand {
     pub need: Need,
     pub subject: Subject,
     pub infeasible: Option<String>,
-    /// Whether it is infeasible only while the instances keep to the multiplicities.
-    pub by_multiplicity: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -121,17 +119,7 @@ impl List<'_> {
             id += &format!(" #{repeat}");
         }
         let elements = element.into_iter().collect();
-        self.all.push(Demand {
-            criterion,
-            id,
-            text,
-            span,
-            elements,
-            need,
-            subject,
-            infeasible,
-            by_multiplicity: false,
-        });
+        self.all.push(Demand { criterion, id, text, span, elements, need, subject, infeasible });
         self.all.last_mut()
     }
 
@@ -269,10 +257,7 @@ impl At<'_, '_> {
         let reason =
             own.filled.as_ref().map(|proof| format!("`{set}` cannot be empty: {}", proof.reason));
         self.add("iter", span, " runs at least once", Need::Probe(probe + 1), None);
-        if let Some(demand) = self.add("iter", span, " runs zero times", Need::Probe(probe), reason)
-        {
-            demand.by_multiplicity = own.filled.as_ref().is_some_and(|proof| proof.by_multiplicity);
-        }
+        self.add("iter", span, " runs zero times", Need::Probe(probe), reason);
     }
 }
 

@@ -79,9 +79,7 @@ fn a_run_that_breaks_the_proof_is_reported() {
     );
     let report = cover(&text, &["iter"], &[("call", "main")]);
     assert_eq!(report.diagnostics[0].code, "broken-multiplicity");
-    assert!(
-        report.requirements[1].verdict.detail().ends_with("test `main` breaks that multiplicity")
-    );
+    assert_eq!(verdicts(&report, "zero times"), ["covered"]);
 }
 
 #[test]
