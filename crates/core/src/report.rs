@@ -35,6 +35,9 @@ pub struct Report {
     pub extra: Values,
     #[serde(skip)]
     pub layout: Layout,
+    /// Whether the errors were met beside the generated tests, which are fit for use all the same.
+    #[serde(skip)]
+    pub errors_spare_tests: bool,
 }
 
 impl Default for Report {
@@ -52,6 +55,7 @@ impl Default for Report {
             tests: Vec::new(),
             extra: Values::new(),
             layout: Layout::default(),
+            errors_spare_tests: false,
         }
     }
 }
@@ -216,6 +220,11 @@ impl Report {
     /// The JSON Schema of the document.
     pub fn schema() -> crate::Value {
         schemars::schema_for!(Report).to_value()
+    }
+
+    /// For a generated suite: whether the model is too broken to give one.
+    pub fn is_spoilt(&self) -> bool {
+        self.status() == Status::Finding && !self.errors_spare_tests
     }
 
     pub fn status(&self) -> Status {

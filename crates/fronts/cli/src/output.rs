@@ -53,7 +53,7 @@ impl<'a> Destination<'a> {
             tell(&report.diagnostics, report.layout, self.verbose);
         }
         // A model too broken to give a suite must not cost the user the suite that they had.
-        let failed = self.command == Command::Generate && report.status() == Status::Finding;
+        let failed = self.command == Command::Generate && report.is_spoilt();
         match &self.file {
             None => print(bytes)?,
             Some(file) if failed => say(&format!("{} was not written\n", file.display())),

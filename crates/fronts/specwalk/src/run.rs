@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use specwalk_core::{Error, Options, Report, Result, Results, Status, Test, name_tests, names};
+use specwalk_core::{Error, Options, Report, Result, Results, Test, name_tests, names};
 use specwalk_runner::{Runner, walks};
 
 use crate::Spec;
@@ -30,7 +30,7 @@ impl Spec {
             Some(tests) => tests,
             None if selection.walk > 0 && criteria.is_empty() => Vec::new(),
             None => match self.generate(&criteria, options)? {
-                report if report.status() == Status::Finding => return Ok(report),
+                report if report.is_spoilt() => return Ok(report),
                 report => generated.insert(report).tests.clone(),
             },
         };

@@ -3,9 +3,11 @@
 
 use std::collections::VecDeque;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use specwalk_core::{
-    Call, Machine, Options, Reader, Report, Result, Step, Test, Values, name_tests, names,
+    Call, Diagnostic, Machine, Options, Reader, Report, Result, Severity, Status, Step, Test,
+    Values, name_tests, names,
 };
 
 use super::measure::{Measurement, measure};
@@ -41,7 +43,8 @@ pub fn generate(
         settings::completed(&Values::new(), options)?,
         script.map(|own| own.steps).unwrap_or_default(),
     );
-    let (found, trials) = explore(program, start, &mut open, options)?;
+    let mut faults = Faults::new();
+    let (found, trials) = explore(program, start, &mut open, &mut faults, options)?;
     tests.extend(found);
     name_tests(&mut tests);
     let chosen = subset::smallest(
@@ -58,11 +61,22 @@ pub fn generate(
     let analysis = Analysis::new(program, criteria, &tests, reader, options)?;
     let mut report = Report::new(criteria, Vec::new());
     report.diagnostics.clone_from(&analysis.measurement.diagnostics);
+    report.errors_spare_tests = report.status() != Status::Finding;
+    report.diagnostics.iter().for_each(|known| _ = faults.shift_remove(&site(known)));
+    report.diagnostics.extend(faults.into_values());
     report.notes.push(format!(
         "tried {} of the functions that take no arguments; what is missed needs a test written in OAL",
         names::count(trials, "sequence")
     ));
     Ok(fill(report, &analysis, criteria, options))
+}
+
+/// The errors that trials met, each as the shortest trial met it, by [`site`].
+type Faults = IndexMap<String, Diagnostic>;
+
+fn site(fault: &Diagnostic) -> String {
+    let place = fault.place.as_ref().map_or_else(|| fault.message.clone(), ToString::to_string);
+    format!("{place} {}", fault.code)
 }
 
 /// What no test has done yet.
@@ -99,6 +113,7 @@ fn explore(
     program: &Program,
     start: Test,
     open: &mut Open,
+    faults: &mut Faults,
     options: &Options,
 ) -> Result<(Vec<Test>, usize)> {
     let mut options = options.clone();
@@ -125,6 +140,10 @@ fn explore(
             test.name =
                 test.steps.iter().map(|step| step.action.as_str()).collect::<Vec<_>>().join(", ");
             let measurement = measure(program, std::slice::from_ref(&test), &options)?;
+            for own in measurement.diagnostics.iter().filter(|own| own.severity == Severity::Error)
+            {
+                faults.entry(site(own)).or_insert_with(|| own.clone());
+            }
             let run = &measurement.runs[0];
             let gains = run.passed() && open.settle(program, &measurement);
             found.extend(gains.then(|| test.clone()));

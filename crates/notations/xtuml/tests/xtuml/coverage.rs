@@ -186,3 +186,16 @@ fn a_generated_suite_replays_to_the_same_coverage() {
         assert_eq!(made.summary.tally, replayed.summary.tally);
     }
 }
+
+#[test]
+fn generating_reports_each_fault_that_it_meets_once() {
+    let text = function("fine()", "x = 1;")
+        + &function("divide()", "n = 0; x = 10 / n;")
+        + &function("fail()", "LOG::LogFailure(message: \"wrong total\");");
+    let report = load(&text).unwrap().generate(&["statement"], Vec::new(), &options(&[])).unwrap();
+    let lines = report.diagnostics.iter().map(|own| own.place.as_ref().unwrap().line);
+    assert_eq!(lines.collect::<Vec<_>>(), [5, 8], "{:?}", report.diagnostics);
+    assert!(report.diagnostics[0].message.starts_with("test `divide`: "));
+    assert_eq!((report.status(), report.is_spoilt()), (Status::Finding, false));
+    assert_eq!(report.tests.len(), 1);
+}
