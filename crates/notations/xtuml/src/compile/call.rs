@@ -8,7 +8,7 @@ use super::names::position;
 use crate::code::{Call, Effect, Expr, NewEvent, Recipient, SELF};
 use crate::oal::ast::{self, Arguments, EventSpec, Name, Receiver};
 use crate::run::builtin;
-use crate::schema::{EventId, Field, Routine, RoutineId, RoutineKind, ScopeId, Span, Type};
+use crate::schema::{Event, EventId, Field, Routine, RoutineId, RoutineKind, ScopeId, Span, Type};
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn call(&mut self, call: &ast::Call<'a>, span: Span) -> Option<Typed> {
@@ -206,17 +206,41 @@ impl<'a> Compiler<'a, '_> {
                     owner(event) == class || schema.supertypes(class).contains(&owner(event))
                 })
         };
+        let takes = || schema.all::<Event>().map(|(id, _)| id).filter(|&id| fits(id));
+        let meant = |meaning: &str| takes().find(|&event| means(&schema[event], meaning));
         let found = events.find(spec.label.text, fits);
         let Some(event) = self.nearest(&found, |event| schema[owner(event)].scope) else {
             let Some(&other) = events.find(spec.label.text, |_| true).first() else {
+                let written = spec.meaning.unwrap_or(spec.label).text;
+                let meanings = || takes().map(|event| &schema[event].meaning);
+                let close = names::closest(written, meanings()).and_then(|close| meant(close));
                 let error = self.unknown("event", spec.label);
-                return self.report(error.suggest(spec.label.text, events.names(fits)));
+                return self.report(match close {
+                    Some(event) => {
+                        error.help(format!("did you mean {}?", spelling(&schema[event])))
+                    }
+                    None => error.suggest(spec.label.text, events.names(fits)),
+                });
             };
             let (title, machine) =
                 (schema[other].title(), schema.machine_name(schema[other].machine));
             let message = format!("`{title}` is an event of `{machine}`, and cannot be sent here");
             return self.error("type", spec.label.span, message);
         };
+        if let Some(written) = spec.meaning.filter(|own| !means(&schema[event], own.text)) {
+            let Event { label, meaning, .. } = &schema[event];
+            let message = format!("`{label}` is `{meaning}`, not `{}`", written.text);
+            // BridgePoint goes by the label, so a meaning that is merely stale does no harm.
+            let finding = match meant(written.text) {
+                Some(other) => schema.error("event-meaning", written.span, message).help(format!(
+                    "write {} or {}",
+                    spelling(&schema[other]),
+                    spelling(&schema[event])
+                )),
+                None => schema.warning("event-meaning", written.span, message),
+            };
+            self.diagnostics.push(finding);
+        }
         let machine = schema[event].machine;
         let to = match operand {
             Some(operand) => Recipient::Instance(operand),
@@ -243,4 +267,16 @@ fn is_assignable(argument: &Expr) -> bool {
         Expr::Element(parts) => is_assignable(&parts.0),
         _ => false,
     }
+}
+
+/// Case, spaces and punctuation do not tell meanings apart.
+fn means(event: &Event, meaning: &str) -> bool {
+    let letters = |text: &str| names::fold(text).replace(|c: char| !c.is_alphanumeric(), "");
+    letters(&event.meaning) == letters(meaning)
+}
+
+/// An event as `generate` names it.
+fn spelling(Event { label, meaning, .. }: &Event) -> String {
+    let is_word = meaning.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_word { format!("`{label}:{meaning}`") } else { format!("`{label}:'{meaning}'`") }
 }

@@ -68,6 +68,7 @@ pub struct Across<'a> {
 
 pub struct EventSpec<'a> {
     pub label: Name<'a>,
+    pub meaning: Option<Name<'a>>,
     pub arguments: Arguments<'a>,
     pub target: Target<'a>,
 }

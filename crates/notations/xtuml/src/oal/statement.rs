@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
     fn event(&mut self) -> Parsed<Box<EventSpec<'a>>> {
         let label = self.name("an event's label")?;
         self.eat("*");
-        self.phrase(":")?;
+        let meaning = self.phrase(":")?;
         let arguments = if self.is("(") { self.arguments()? } else { Vec::new() };
         self.expect("to")?;
         let target = if ["class", "assigner", "creator"].iter().any(|word| self.is_at(1, word)) {
@@ -177,7 +177,7 @@ impl<'a> Parser<'a> {
         } else {
             Target::Instance(self.postfix()?)
         };
-        Ok(Box::new(EventSpec { label, arguments, target }))
+        Ok(Box::new(EventSpec { label, meaning, arguments, target }))
     }
 
     fn words(&mut self, words: &str) -> Parsed<()> {

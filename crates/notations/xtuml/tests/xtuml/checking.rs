@@ -21,6 +21,9 @@ fn each_mistake_gets_one_message() {
         ("select one p related by k->Pen[R5];", "`Keeper` has no association `R5`"),
         ("relate k to k across R2;", "R2 is reflexive"),
         ("create object instance p of Pen; relate k to p across R3;", "R3 needs `using`"),
+        ("generate Visit2:arrive to Visit creator;", "write `Visit1:arrive` or `Visit2:leave`"),
+        ("generate arive to Visit creator;", "did you mean `Visit1:arrive`?"),
+        ("generate Visit:arrive to Visit creator;", "did you mean `Visit1:arrive`?"),
         ("generate Visit2 to k;", "is an event of `Visit`"),
         (
             "select any a from instances of Animal; generate Animal1 to a;",
@@ -53,4 +56,23 @@ fn check_warns_of_what_can_never_run() {
         messages,
         ["no transitions lead `Visit` to `Lost`", "this is never run: it follows `return`"]
     );
+}
+
+#[test]
+fn a_meaning_that_no_event_has_is_a_warning() {
+    let body =
+        "generate Visit1:'come in' to Visit creator; generate Visit1:'Arrive' to Visit creator;";
+    let report = load(&zoo(body)).unwrap().check(&[], &Options::default()).unwrap();
+    let found = report.diagnostics.iter().filter(|own| own.code == "event-meaning");
+    let messages: Vec<&str> = found.map(|own| own.message.as_str()).collect();
+    assert_eq!(messages, ["`Visit1` is `arrive`, not `come in`"]);
+}
+
+#[test]
+fn the_manuals_model_is_sound() {
+    let manual = include_str!("../../../../../docs/xtuml.md");
+    let text = manual.split("```xtuml\n").nth(1).unwrap().split("```").next().unwrap();
+    assert!(load(text).unwrap().check(&[], &Options::default()).unwrap().diagnostics.is_empty());
+    let (log, findings) = crate::simulate(text, &[("call", "test_paying")]);
+    assert_eq!((log, findings.len()), (vec!["paid".to_owned()], 0));
 }

@@ -164,10 +164,16 @@ impl<'a> Linker<'a, '_> {
             within.last().is_none_or(|class| schema[schema[**own].class].name == *class)
         };
         let events = candidates.iter().filter(named).flat_map(|&own| &schema[own].takes);
-        let found = events.copied().find(|&event| schema[event].meaning == name.text);
+        let found = events.clone().copied().find(|&event| schema[event].meaning == name.text);
+        let unknown =
+            (schema.error("unknown-name", name.span, format!("unknown event `{}`", name.text)))
+                .suggest(
+                    name.text,
+                    events.filter(|_| found.is_none()).map(|&own| &schema[own].meaning),
+                );
         let found = found.or_else(|| self.signal_event(machine, within.last()?, name.text));
         match found {
-            None => self.error("unknown-name", *name, format!("unknown event `{}`", name.text)),
+            None => self.diagnostics.push(unknown),
             Some(event) if !self.schema[machine].takes.contains(&event) => {
                 self.schema[event].polymorphic = true;
                 self.schema[machine].takes.push(event);
