@@ -60,6 +60,12 @@ pub trait Model: Send + Sync {
         self.layout() == Layout::Rows && self.start(&Values::new(), options).is_ok_and(has_no_state)
     }
 
+    /// Whether the system is meant to refuse the calls that the model forbids. If not, the model
+    /// only says nothing of them.
+    fn demands_refusals(&self) -> bool {
+        true
+    }
+
     /// The criteria to use when the user names none, if the model or the settings choose others
     /// than the notation's defaults.
     fn default_criteria(&self, _options: &Options) -> Option<Vec<&'static str>> {

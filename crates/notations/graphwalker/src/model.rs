@@ -23,6 +23,10 @@ impl Model for Graph {
         Layout::Named
     }
 
+    fn demands_refusals(&self) -> bool {
+        false
+    }
+
     fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
         check::check(self, invariants, options)
     }

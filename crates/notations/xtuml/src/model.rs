@@ -67,6 +67,10 @@ impl Model for Executable {
         Layout::Named
     }
 
+    fn demands_refusals(&self) -> bool {
+        false
+    }
+
     fn check(&self, invariants: &[Source], _: &Options) -> Result<Report> {
         if !invariants.is_empty() {
             return Err(Self::searching_is_not_offered("`--invariant` cannot be checked"));

@@ -69,7 +69,7 @@ impl Runner {
                     failure.as_ref().filter(|_| result == TestResult::Failed).map(|failure| {
                         let steps = test.steps[..failure.step].to_vec();
                         if self.shrink && is_early {
-                            shrink::shrink(&mut session, &test.given, steps)
+                            shrink::shrink(&mut session, &test.given, steps, failure)
                         } else {
                             steps
                         }

@@ -17,6 +17,9 @@ pub(crate) struct Session<'a> {
     pub results: [bool; 2],
 }
 
+/// The name of the difference between a call that was accepted and one that was refused.
+pub(crate) const ACCEPTED: &str = "accepted";
+
 type Fault = (TestResult, Failure);
 
 impl<'a> Session<'a> {
@@ -126,7 +129,7 @@ fn compare(
     };
     if outcome.accepted != accepted {
         let [expected, observed] = [outcome.accepted, accepted].map(Value::from);
-        differences.insert(0, Difference { name: "accepted".to_owned(), expected, observed });
+        differences.insert(0, Difference { name: ACCEPTED.to_owned(), expected, observed });
     }
     Some((TestResult::Failed, Failure { step, message, differences, ..Failure::default() }))
 }

@@ -1,12 +1,12 @@
-//! Cutting a failing test down. The model says anew what each shorter sequence should do, so a
-//! call that loses the steps it needed becomes a forbidden call, and still means something.
+//! Cutting a failing test down. The model says anew what each shorter sequence should do, and one
+//! is kept only if it fails as the test did.
 
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
-use specwalk_core::{Call, Severity, Step, Test, TestResult, Value, Values};
+use specwalk_core::{Call, Failure, Severity, Step, Test, TestResult, Value, Values};
 
-use crate::session::Session;
+use crate::session::{ACCEPTED, Session};
 
 /// What one failure may cost: sequences tried, steps taken by the system, and adapter errors.
 const MAX_TRIES: usize = 1500;
@@ -19,16 +19,59 @@ const MAX_OTHER_VALUES: usize = 4;
 struct Shrinker<'s, 'a> {
     session: &'s mut Session<'a>,
     given: &'s Values,
+    symptom: Symptom,
+    /// The actions that the test expected to be refused. No other may be.
+    refused: HashSet<String>,
     best: Vec<Step>,
     tried: HashSet<String>,
     steps: usize,
     errors: usize,
 }
 
-/// `steps` fail at their last.
-pub(crate) fn shrink(session: &mut Session, given: &Values, steps: Vec<Step>) -> Vec<Step> {
-    let mut shrinker =
-        Shrinker { session, given, best: steps, tried: HashSet::new(), steps: 0, errors: 0 };
+/// How a step fails.
+struct Symptom {
+    action: String,
+    allowed: bool,
+    /// What differs, without arguments. If acceptance does, the rest only follows from that.
+    names: HashSet<String>,
+}
+
+impl Symptom {
+    fn of(steps: &[Step], failure: &Failure) -> Self {
+        let stem = |name: &str| name.split(['(', '[']).next().unwrap_or_default().to_owned();
+        let mut names: HashSet<String> =
+            failure.differences.iter().map(|own| stem(&own.name)).collect();
+        if names.contains(ACCEPTED) {
+            names.retain(|name| name == ACCEPTED);
+        }
+        let step = &steps[failure.step - 1];
+        Self { action: step.action.clone(), allowed: step.expect.accepted, names }
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.action, self.allowed) == (&other.action, other.allowed)
+            && !self.names.is_disjoint(&other.names)
+    }
+}
+
+/// `steps` end with `failure`.
+pub(crate) fn shrink(
+    session: &mut Session,
+    given: &Values,
+    steps: Vec<Step>,
+    failure: &Failure,
+) -> Vec<Step> {
+    let refused = steps.iter().filter(|step| !step.expect.accepted);
+    let mut shrinker = Shrinker {
+        session,
+        given,
+        symptom: Symptom::of(&steps, failure),
+        refused: refused.map(|step| step.action.clone()).collect(),
+        best: steps,
+        tried: HashSet::new(),
+        steps: 0,
+        errors: 0,
+    };
     shrinker.cut();
     while shrinker.best.len() <= SHORT && shrinker.rename() {}
     shrinker.best
@@ -103,7 +146,7 @@ impl Shrinker<'_, '_> {
             || self.errors >= MAX_ERRORS
     }
 
-    /// Whether the calls make a test that fails. If so it is the best now, up to its failing step.
+    /// Whether the calls make a test that fails alike. If so it is the best now, up to that step.
     fn fails(&mut self, calls: &[Call]) -> bool {
         if self.is_spent() || !self.tried.insert(serde_json::to_string(calls).unwrap_or_default()) {
             return false;
@@ -112,6 +155,9 @@ impl Shrinker<'_, '_> {
         self.steps += calls.len();
         match self.session.run(&test) {
             Ok((TestResult::Failed, Some(failure))) => {
+                if !self.symptom.is_like(&Symptom::of(&test.steps, &failure)) {
+                    return false;
+                }
                 test.steps.truncate(failure.step);
                 self.best = test.steps;
                 true
@@ -123,7 +169,8 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// `None` if a call means nothing to the model, or meets a fault of the model's own.
+    /// `None` if a call means nothing to the model, or meets a fault of the model's own. A call
+    /// that has lost the steps it needed is left out, since a refused one changes nothing.
     fn modelled(&self, calls: &[Call]) -> Option<Test> {
         let mut machine = self.session.model.start(self.given, self.session.options).ok()?;
         let steps = calls.iter().map(|call| {
@@ -132,6 +179,9 @@ impl Shrinker<'_, '_> {
                 outcome.findings.iter().all(|finding| finding.severity > Severity::Undecided);
             is_sound.then(|| Step::new(call.clone(), &outcome))
         });
-        Some(Test::new("", self.given.clone(), steps.collect::<Option<_>>()?))
+        let mut steps: Vec<Step> = steps.collect::<Option<_>>()?;
+        steps.last().filter(|last| last.expect.accepted == self.symptom.allowed)?;
+        steps.retain(|step| step.expect.accepted || self.refused.contains(&step.action));
+        Some(Test::new("", self.given.clone(), steps))
     }
 }

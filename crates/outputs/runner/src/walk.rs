@@ -20,7 +20,8 @@ pub fn walks(model: &dyn Model, steps: usize, options: &Options) -> Result<Vec<T
         let mut machine = model.start(&Values::new(), options)?;
         let mut test = Test::new(format!("walk {}", tests.len() + 1), machine.state(), Vec::new());
         while test.steps.len() < longest.min(left) {
-            let choices = machine.choices();
+            let mut choices = machine.choices();
+            choices.retain(|choice| choice.accepted || model.demands_refusals());
             let is_stuck = !choices.iter().any(|choice| choice.accepted);
             let Some(choice) = pick(choices, &seen, &mut rng) else { break };
             seen.extend(choice.exercises);

@@ -55,6 +55,32 @@ fn a_failure_is_told_shrunk_and_saved() {
 }
 
 #[test]
+fn walks_and_shrinking_ask_for_no_refusal_that_the_system_does_not_owe() {
+    let folder = Folder::new();
+    folder.write(
+        "m.json",
+        r#"{"models": [{"startElementId": "v", "actions": ["n = 0"], "vertices": [{"id": "v", "name": "v"}], "edges": [
+          {"id": "u", "name": "up", "sourceVertexId": "v", "targetVertexId": "v", "guard": "n < 5", "actions": ["n++"]},
+          {"id": "d", "name": "down", "sourceVertexId": "v", "targetVertexId": "v", "guard": "n > 1", "actions": ["n -= 2"]}]}]}"#,
+    );
+    // It accepts anything, and goes down by `$1`.
+    folder.write(
+        "a.sh",
+        r#"while read -r line; do
+          case $line in *reset*) n=0; echo '{"ok": true}'; continue ;; *up*) n=$((n + 1)) ;; *down*) n=$((n - $1)) ;; esac
+          echo "{\"accepted\": true, \"observed\": {\"n\": $n}}"
+        done"#,
+    );
+    folder.expect(0, "run m.json --walk 200 --adapter", &["sh a.sh 2"]);
+    let report =
+        folder.json(1, "run m.json --walk 200 --save-failures r.json --adapter", &["sh a.sh 1"]);
+    let shrunk = report["tests"][0]["shrunk"].as_array().unwrap();
+    let actions: Vec<_> = shrunk.iter().map(|step| &step["action"]).collect();
+    assert_eq!(actions, ["v", "up", "v", "up", "v", "down"]);
+    folder.expect(0, "run m.json r.json --adapter", &["sh a.sh 2"]);
+}
+
+#[test]
 fn a_step_that_failed_covers_nothing() {
     let report = counter().json(1, "run m.contracts -c all-instances --adapter", &["sh a.sh : 0"]);
     assert_eq!(report["summary"]["covered"], 0);
