@@ -26,6 +26,47 @@ sheet = openpyxl.load_workbook(sys.argv[1]).active
 print(json.dumps([[cell.value, cell.data_type] for row in sheet.iter_rows() for cell in row]))
 """
 
+#: For each target, a driver whose `sum` is 0.1 + 0.2.
+ADDING = {
+    "pytest": (
+        "suite_driver.py",
+        """class Driver:
+    reset = close = add = lambda *_: True
+    observe = lambda _: {"sum": 0.1 + 0.2}""",
+    ),
+    "rust": (
+        "suite_driver/mod.rs",
+        """pub struct Driver;
+        impl Driver {
+            pub fn reset(_: &crate::Values) -> Self { Self }
+            pub fn add(&self) -> bool { true }
+            pub fn observe(&self) -> crate::Values { [("sum".into(), (0.1 + 0.2).into())].into() }
+        }""",
+    ),
+    "junit5": (
+        "SuiteDriver.java",
+        """class SuiteDriver {
+            void reset(Object given) {}
+            void close() {}
+            boolean add() { return true; }
+            java.util.Map<String, Object> observe() { return java.util.Map.of("sum", 0.1 + 0.2); }
+        }""",
+    ),
+    "vitest": (
+        "suite_driver.mjs",
+        """export class Driver {
+            reset() {} close() {} add() { return true; } observe() { return { sum: 0.1 + 0.2 }; }
+        }""",
+    ),
+    "c": (
+        "suite_driver.h",
+        """static void driver_reset(struct values *now) { (void)now; }
+        static bool driver_add(const struct values *old, struct values *now) {
+            (void)old; now->sum = 0.1 + 0.2; return true;
+        }""",
+    ),
+}
+
 
 def awkward_suite() -> dict[str, object]:
     names = ["class", "fn", "self", "reset", "2 go", "a b", "a_b", "=1+1", "__proto__", AWKWARD]
@@ -92,6 +133,19 @@ def main(env: Env) -> None:
             expect(f"{target} passes, fault {fault}: {done!r}", done.returncode == 0, fault == "0")
     for build in [*builders, c]:
         build(export(awkward, build.__name__))
+
+    tenths = env.scratch / "tenths.json"
+    for expected in (0.3, 0.3000000001):
+        step = {"action": "add", "expect": {"values": {"sum": expected}}}
+        tenths.write_text(json.dumps({"tests": [{"steps": [step]}]}))
+        for build in [*builders, c]:
+            target = build.__name__
+            shutil.rmtree(env.scratch / f"tenths-{target}", ignore_errors=True)
+            folder = export(tenths, target)
+            name, driver = ADDING[target]
+            (folder / name).write_text(driver)
+            done = subprocess.run(list(map(str, build(folder))), cwd=folder, capture_output=True)
+            expect(f"{target} finds {expected}: {done!r}", done.returncode == 0, expected == 0.3)
 
     for suite, scenarios in [(lending, 1), (awkward, 10)]:
         file = export(suite, "gherkin") / "suite.feature"

@@ -31,7 +31,7 @@ pub use source::{Place, Source};
 pub use suite::{Call, Expect, Step, Test, drop_needless, name_tests};
 pub use suite_file::{FORMAT, json_error, parse_suite};
 pub use test_result::{Difference, Failure, Results, TestResult};
-pub use value::{Value, Values, same_value, show_value};
+pub use value::{Value, Values, same_but_for_rounding, same_value, show_value};
 
 /// The name of what a step returns. Unlike the state, it does not last beyond the step.
 pub const RESULT: &str = "result";
