@@ -66,6 +66,11 @@ pub fn is_one_slip(a: &str, b: &str) -> bool {
     a.len().abs_diff(b.len()) <= 4 && a.len() <= 200 && strsim::osa_distance(a, b) == 1
 }
 
+/// How many letters must be added, dropped, changed or swapped to make one text of the other.
+pub fn edits(a: &str, b: &str) -> usize {
+    strsim::osa_distance(a, b)
+}
+
 /// `1 step`, `1,200 steps`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(n as u128), if n == 1 { "" } else { "s" })

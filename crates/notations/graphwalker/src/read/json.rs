@@ -3,11 +3,32 @@
 use jsonc_parser::ast::{Object, Value as Json};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
-use specwalk_core::{Diagnostic, Error, Result, Source, Value};
+use specwalk_core::{Diagnostic, Error, Result, Source, Value, names};
 
 use super::{Drawing, Drawn, Text};
 
 struct File<'a>(&'a Source);
+
+const MODEL_KEYS: &[&str] = &[
+    "name",
+    "startElementId",
+    "actions",
+    "requirements",
+    "vertices",
+    "edges",
+    "predefinedPathEdgeIds",
+];
+const ELEMENT_KEYS: &[&str] = &[
+    "id",
+    "name",
+    "sharedState",
+    "sourceVertexId",
+    "targetVertexId",
+    "guard",
+    "actions",
+    "requirements",
+    "properties",
+];
 
 /// With `among_others`, a document that is no model, such as a suite, is passed over.
 pub(super) fn read(source: &Source, stem: &str, among_others: bool) -> Result<Vec<Drawing>> {
@@ -51,9 +72,34 @@ fn field<'a>(object: &'a Object<'a>, name: &str) -> Option<&'a Json<'a>> {
     found.map(|property| &property.value).filter(|value| value.as_null_keyword().is_none())
 }
 
+/// Editors add keys of their own, so only a slip of the pen or a shortened key is taken as meant.
+fn is_slip(written: &str, key: &str) -> bool {
+    let (written, key) = (names::fold(written).replace(['_', '-'], ""), key.to_lowercase());
+    let most = match key.len() {
+        ..4 => 0,
+        4..8 => 1,
+        _ => 2,
+    };
+    written.len() >= 5 && key.starts_with(&written)
+        || written.len() <= key.len() + most && names::edits(&written, &key) <= most
+}
+
 impl File<'_> {
+    fn check_keys(&self, object: &Object, keys: &[&str]) -> Result<()> {
+        let unknown = object.properties.iter().filter(|own| !keys.contains(&own.name.as_str()));
+        let slips = unknown.filter_map(|own| {
+            let written = own.name.as_str();
+            let key = keys.iter().find(|key| is_slip(written, key))?;
+            let error = Diagnostic::error("unknown-key", format!("unknown key `{written}`"));
+            let place = self.0.place(own.name.start()..own.name.end());
+            Some(error.at(place).help(format!("did you mean `{key}`?")))
+        });
+        Error::on_errors(slips.collect()).map(drop)
+    }
+
     fn model(&self, json: &Json, fallback: String) -> Result<Drawing> {
         let model = json.as_object().ok_or_else(|| self.wrong(json, "a model", "an object"))?;
+        self.check_keys(model, MODEL_KEYS)?;
         let elements = |name| -> Result<Vec<Drawn>> {
             self.list(model, name)?.into_iter().map(|json| self.element(json)).collect()
         };
@@ -71,6 +117,7 @@ impl File<'_> {
 
     fn element(&self, json: &Json) -> Result<Drawn> {
         let own = json.as_object().ok_or_else(|| self.wrong(json, "an element", "an object"))?;
+        self.check_keys(own, ELEMENT_KEYS)?;
         let properties = match field(own, "properties") {
             Some(Json::Object(properties)) => Some(properties),
             Some(Json::Array(list)) if list.elements.is_empty() => None,

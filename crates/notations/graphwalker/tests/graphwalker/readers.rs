@@ -85,6 +85,10 @@ fn bad_json_is_refused_with_place_and_cause() {
             edit("attempts < 2", "atempts < 2"),
             "m.json:19:104: error: no action gives `atempts` a value (did you mean `attempts`?)",
         ),
+        (edit("\"guard\"", "\"gaurd\""), "unknown key `gaurd` (did you mean `guard`?)"),
+        (edit("\"actions\"", "\"action\""), "did you mean `actions`?"),
+        (edit("startElementId", "start_element_id"), "did you mean `startElementId`?"),
+        (edit("sourceVertexId", "source"), "did you mean `sourceVertexId`?"),
         (edit("parcels > 0", "parcels > attempts"), "every variable is global"),
     ] {
         let found = refusal("m.json", &text);
@@ -117,4 +121,13 @@ fn bad_graphml_is_refused_with_place_and_cause() {
         let found = refusal("m.graphml", &text);
         assert!(found.contains(expected), "{found}");
     }
+}
+
+#[test]
+fn an_editors_keys_are_passed_over() {
+    let keys =
+        r#""editor": {}, "options": 1, "note": "", "uid": 1, "weight": 0, "type": "", "name":"#;
+    let model =
+        load(&[("m.json", &crate::sketch("", &[("e a a", "", "")]).replace("\"name\":", keys))]);
+    assert_eq!(generate(&*model, &["all-edges"]).summary.tally.covered, 1);
 }
