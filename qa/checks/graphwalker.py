@@ -43,8 +43,12 @@ def counts(env: Env, folder: Path) -> None:
         checked = env.report("check", folder / name)
         found = [checked["stats"][count] for count in ["models", "vertices", "edges", "guards"]]
         expect(f"{name}: counts", found, [int(number) for number in numbers])
-        startless = any(finding["code"] == "no-start" for finding in checked["diagnostics"])
-        edges = env.report("generate", folder / name, code=int(startless))["criteria"]["all-edges"]
+        start = []
+        if any(finding["code"] == "no-start" for finding in checked["diagnostics"]):
+            env.specwalk("generate", folder / name, code=2)
+            vertices = re.findall(r"v_\w+", (folder / name).read_text(encoding="utf-8"))
+            start = ["--start-element", vertices[0]]
+        edges = env.report("generate", folder / name, *start)["criteria"]["all-edges"]
         expect(f"{name}: edges settled", edges["covered"] + edges["infeasible"], found[2])
     print(f"{len(rows)} files give the listed counts, and a verdict for every edge")
 

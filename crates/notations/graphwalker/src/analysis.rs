@@ -232,10 +232,7 @@ impl<'a> Analysis<'a> {
             None => {
                 let question = self.questions.iter().position(|&own| own == goal);
                 let needs = question.and_then(|own| self.conditions.get(own)).cloned();
-                match needs.filter(|_| !graph.starts.is_empty()) {
-                    Some(needs) => self.engine.explain(None, &needs, DOER),
-                    None => "no model has a start element".to_owned(),
-                }
+                self.engine.explain(None, &needs.unwrap_or_default(), DOER)
             }
         }
     }
@@ -258,7 +255,6 @@ impl<'a> Analysis<'a> {
         match (own.blocker, own.source) {
             (Some(blocker), _) if blocker == element => "it is blocked".to_owned(),
             (Some(blocker), _) => format!("its vertex `{}` is blocked", label(blocker)),
-            _ if graph.starts.is_empty() => "no model has a start element".to_owned(),
             (_, Some(source)) => {
                 self.decide(&[source]);
                 match self.is_impossible(source) {

@@ -52,7 +52,12 @@ fn condition(graph: &Graph, source: &Source) -> Result<Script> {
     script::parse(&text, Role::Condition, &mut Everything(graph))
 }
 
-pub(crate) fn no_start(graph: &Graph) -> Option<Diagnostic> {
+/// With no start, everything would be infeasible for a reason that says nothing of the model.
+pub(crate) fn expect_start(graph: &Graph) -> Result<()> {
+    no_start(graph).map_or(Ok(()), |error| Err(error.into()))
+}
+
+fn no_start(graph: &Graph) -> Option<Diagnostic> {
     graph.starts.is_empty().then(|| {
         Diagnostic::error(
             "no-start",
@@ -179,6 +184,7 @@ pub(crate) fn path(
     after: Option<&Test>,
     options: &Options,
 ) -> Result<Report> {
+    expect_start(graph)?;
     let text = source.text().trim();
     let is_variable = graph.variables.iter().any(|own| own.name == text || own.bare == text);
     let mut elements = if is_variable || text.is_empty() { Vec::new() } else { graph.named(text) };

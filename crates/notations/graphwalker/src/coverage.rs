@@ -4,7 +4,7 @@ use specwalk_core::{Diagnostic, Options, Report, Result, Test, Verdict, name_tes
 use specwalk_search::guarded::{Aim, Reach};
 
 use crate::analysis::{Analysis, Answer, Questions};
-use crate::check::no_start;
+use crate::check::expect_start;
 use crate::criteria::{Catalogue, EDGES, PAIRS};
 use crate::graph::Graph;
 use crate::postman;
@@ -32,9 +32,10 @@ pub(crate) fn coverage(
     extend: bool,
     options: &Options,
 ) -> Result<Report> {
+    expect_start(graph)?;
     let catalogue = Catalogue::new(graph, criteria.contains(&PAIRS))?;
     let mut analysis = Analysis::new(&catalogue, Walk::new(graph), &Questions::default(), options)?;
-    let findings = no_start(graph).into_iter().chain(analysis.faults()).collect();
+    let findings = analysis.faults();
     let met = vec![None; catalogue.targets.len()];
     let mut coverage = Coverage { graph, catalogue: &catalogue, options, analysis, met, findings };
     let wanted: Vec<usize> =

@@ -1,6 +1,6 @@
 //! Suites, verdicts, paths and GraphWalker's own formats.
 
-use specwalk_core::{Model, Options, Picture, Reader, Report, Result, Source, Status};
+use specwalk_core::{Model, Options, Picture, Reader, Report, Result, Source};
 
 use crate::{COURIER, KIOSK, actions, generate, load, load_with, locker, model, sketch, verdict};
 
@@ -126,8 +126,6 @@ fn the_start_and_the_blocks_can_be_overridden() {
         let model = load_with(&[("c.graphml", &text)], &options).unwrap();
         model.generate(&["all-edges"], Vec::new(), &options).unwrap()
     };
-    let report = edges(Options::default());
-    assert_eq!((report.status(), report.summary.tally.infeasible), (Status::Finding, 3));
     let mut options = set("start-element", "v_Idle");
     assert_eq!(edges(options.clone()).summary.tally.covered, 2);
     options.settings.set("unblock", "");
@@ -187,4 +185,17 @@ fn a_picture_keeps_to_its_size() {
 fn the_starter_is_sound() {
     let model = load(&[("m.json", specwalk_graphwalker::NOTATIONS[0].starter.unwrap())]);
     assert!(model.check(&[], &Options::default()).unwrap().diagnostics.is_empty());
+}
+
+#[test]
+fn a_model_with_no_start_gets_no_verdicts() {
+    let text = sketch("", &[("e a a", "", "")]).replace(r#""startElementId":"a","#, "");
+    let (model, options) = (load(&[("m.json", &text)]), Options::default());
+    for refused in [
+        model.generate(&["all-edges"], Vec::new(), &options),
+        model.cover(&["all-edges"], Vec::new(), &options),
+        model.path(&specwalk_core::Source::new("EXPR", "e"), None, &options),
+    ] {
+        assert_eq!(refused.unwrap_err().0[0].code, "no-start");
+    }
 }
