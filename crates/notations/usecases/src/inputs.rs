@@ -5,7 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use specwalk_core::{Call, Diagnostic, Error, Result, Value, Values, names, show_value};
+use indexmap::IndexSet;
+use specwalk_core::{Call, Diagnostic, Error, Input, Result, Value, Values, names, show_value};
 
 use crate::name::key;
 use crate::run::{Run, States};
@@ -163,6 +164,30 @@ pub fn input_name(system: &System, id: CaseId, site: Option<SiteId>, group: usiz
         return scope.clone();
     }
     format!("{scope}.{}", case.groups[group].name)
+}
+
+/// The states that a step may have to choose: those of the use case, and of all that it can run.
+/// `sites` are those of each caller.
+pub fn choices(system: &System, start: CaseId, sites: &[Vec<SiteId>]) -> Vec<Input> {
+    let entries = closure(sites[start].iter().copied(), |entry| {
+        let Site { callee, kind, .. } = system.sites[entry];
+        let skipped = system.skipped_parent(callee, Some(entry));
+        let can_follow = |&site: &SiteId| {
+            let leads_down = system.sites[site].kind == SiteKind::Specialization;
+            Some(site) != skipped && !(leads_down && kind == SiteKind::Parent)
+        };
+        sites[callee].iter().copied().filter(can_follow).collect()
+    });
+    let called = entries.into_iter().map(|site| (system.sites[site].callee, Some(site)));
+    let free = [(start, None)].into_iter().chain(called).flat_map(|(case, entry)| {
+        let is_free = move |group: &usize| system.fixed(entry).iter().all(|s| s.group != *group);
+        (0..system.cases[case].groups.len()).filter(is_free).map(move |group| (case, group))
+    });
+    let input = |(case, group): (CaseId, usize)| Input {
+        name: input_name(system, case, None, group),
+        domain: system.cases[case].groups[group].states.join(" | "),
+    };
+    free.collect::<IndexSet<_>>().into_iter().map(input).collect()
 }
 
 /// The call that repeats a run. A site is named only where its states differ from those of the

@@ -11,7 +11,7 @@ use specwalk_core::{
 
 use crate::coverage::Coverage;
 use crate::criteria::{self, COMBINATIONS, Goal, PAIRWISE, RELATIONSHIPS, SCENARIOS};
-use crate::inputs::{ACTOR, input_name};
+use crate::inputs::{ACTOR, choices};
 use crate::machine::Simulator;
 use crate::name::key;
 use crate::reach::{Reach, Way};
@@ -230,18 +230,16 @@ impl Model for UseCases {
 
     fn actions(&self) -> Vec<Action> {
         let system = &self.system;
+        let mut sites = vec![Vec::new(); system.cases.len()];
+        system.sites.iter().enumerate().for_each(|(id, site)| sites[site.caller].push(id));
         let action = |(id, case): (CaseId, &UseCase)| {
             let actors =
                 system.starters(id).into_iter().map(|actor| system.actors[actor].name.as_str());
             let actors = actors.collect::<Vec<_>>().join(" | ");
-            let own = case.groups.iter().enumerate().map(|(group, alternatives)| Input {
-                name: input_name(system, id, None, group),
-                domain: alternatives.states.join(" | "),
-            });
             (case.open || !actors.is_empty()).then(|| Action {
                 name: case.name.clone(),
                 inputs: std::iter::once(Input { name: ACTOR.to_owned(), domain: actors })
-                    .chain(own)
+                    .chain(choices(system, id, &sites))
                     .collect(),
                 place: Some(case.place.clone()),
             })

@@ -109,3 +109,23 @@ fn what_a_scenario_repeats_is_told_once() {
         machine.step(&model.read_call("Trip(Rider, board)").unwrap().unwrap()).unwrap().story;
     assert_eq!(story[4..], ["  Trip includes Stop, given board, as above"]);
 }
+
+#[test]
+fn an_action_lists_the_inputs_of_all_that_it_runs() {
+    let model = open(
+        "m.usecases",
+        "use_case_name(Book); actors(start Patient); initial_states(slot: {free, taken});
+         actions_stream(inclusion(Notify) with(sms););
+         use_case_name(Notify); initial_states(by: {sms, email}, size: {short, long});
+         actions_stream(if(long) { extension(Shorten); });
+         use_case_name(Shorten); actions_stream(action(System shortens););
+         use_case_name(Book Urgent); specializes(Book); actions_stream(action(System pages););",
+    );
+    let inputs = |action: specwalk_core::Action| {
+        action.inputs.into_iter().map(|own| own.name).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(
+        model.actions().into_iter().map(inputs).collect::<Vec<_>>(),
+        ["actor, Book.slot, Book.specialization, Notify.size", "actor, Book.slot, Notify.size"]
+    );
+}
