@@ -92,6 +92,9 @@ pub(crate) fn account(test: &Test, layout: Layout, verbose: bool) -> String {
 /// `name` is the suite's.
 pub fn junit(report: &Report, name: &str) -> String {
     let mut suite = TestSuite::new(name);
+    if !report.notes.is_empty() {
+        suite.set_system_out(report.notes.join("\n"));
+    }
     for test in &report.tests {
         let mut case = TestCase::new(test.name.as_str(), TestCaseStatus::success());
         case.set_classname(name);

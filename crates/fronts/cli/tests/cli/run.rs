@@ -126,6 +126,13 @@ fn an_adapter_that_misbehaves_is_an_error_and_is_started_again() {
 }
 
 #[test]
+fn junit_tells_that_nothing_was_observed() {
+    let blind = "sh a.sh | while read -r line; do echo \"$line\" | sed 's/, .observed.*/}/'; done";
+    let output = counter().expect(0, "run m.contracts -f junit --adapter", &[blind]);
+    assert!(output.out.contains("<system-out>the adapter observed nothing"), "{}", output.out);
+}
+
+#[test]
 fn ctrl_c_ends_the_whole_group() {
     let folder = counter();
     let adapter = "sleep 300 & echo $! > new; mv new pid; wait";
