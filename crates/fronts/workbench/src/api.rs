@@ -219,7 +219,7 @@ fn generate(workbench: &Workbench, request: &Request) -> Result<Value> {
     for format in spec.formats(Command::Generate).into_iter().chain(["svg"]) {
         downloads.push(json!({"format": format, "file": format!("{}.{}", spec.name(), specwalk::extension_of(format))}));
     }
-    for target in TARGETS {
+    for target in TARGETS.iter().filter(|target| export.suits(target)) {
         let format = format!("export to {}", target.name);
         downloads.push(json!({"format": format, "file": export.file_name(target)}));
         downloads.extend(export.driver(target)?.map(

@@ -112,8 +112,19 @@ impl<'a> Export<'a> {
         self.named(target.file)
     }
 
+    /// The TCK's format has no actions, states or refusals.
+    pub fn suits(&self, target: &Target) -> bool {
+        target.name != "dmn-tck" || ["", "dmn"].contains(&self.report.notation.as_str())
+    }
+
     pub fn to(&self, target: &Target) -> Result<Vec<u8>> {
         match (target.template, target.name) {
+            _ if !self.suits(target) => {
+                let notation = &self.report.notation;
+                let message =
+                    format!("`dmn-tck` takes a suite of a `dmn` model, not a `{notation}` one");
+                Err(Diagnostic::error("option", message).into())
+            }
             (Some(text), name) => {
                 template::render(&Source::new(name, text), &self.context).map(String::into_bytes)
             }

@@ -23,8 +23,11 @@ fn exporting_again_spares_the_driver() {
 
 #[test]
 fn a_printed_template_gives_what_its_target_does() {
-    let folder = with_suite();
+    let folder = Folder::new();
+    folder.expect(0, "init dmn", &[]);
     for target in specwalk::export::TARGETS.iter().filter(|target| target.template.is_some()) {
+        let model = if target.name == "dmn-tck" { "model.dmn" } else { "m.contracts" };
+        folder.expect(0, "generate -o shed.json", &[model]);
         folder
             .write("own.j2", folder.expect(0, "export --print-template --to", &[target.name]).out);
         let built_in = folder.expect(0, "export shed.json --to", &[target.name]).out;
@@ -52,6 +55,12 @@ fn a_fault_in_a_template_has_its_place() {
     assert!(
         folder.expect(2, "export m.contracts --to pytest", &[]).err.contains("specwalk generate")
     );
+}
+
+#[test]
+fn only_a_dmn_suite_becomes_tck_cases() {
+    let refused = with_suite().expect(2, "export shed.json --to dmn-tck", &[]);
+    assert!(refused.err.contains("not a `contracts` one"), "{}", refused.err);
 }
 
 #[test]
