@@ -86,7 +86,10 @@ pub trait Model: Send + Sync {
     /// Reads tests from a file that is not JSON, such as a CSV of rows.
     fn read_tests(&self, path: &Path, _reader: &Reader) -> Result<Vec<Test>> {
         let message = "this notation reads its suites from `.json` files only";
-        Err(Diagnostic::error("suite", message).at(Place::file(path.display().to_string())).into())
+        let help =
+            "save the suite with `-o suite.json`; a sheet of calls is only for people to read";
+        let place = Place::file(path.display().to_string());
+        Err(Diagnostic::error("suite", message).at(place).help(help).into())
     }
 
     /// Writes a report in one of the notation's own [`Format`](crate::Format)s.
