@@ -1,8 +1,10 @@
 //! The one way in which files are read and written.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use atomic_write_file::AtomicWriteFile;
 use encoding_rs::{Encoding, UTF_8};
@@ -21,6 +23,8 @@ pub struct Reader {
     root: Option<PathBuf>,
     overlay: Vec<(PathBuf, String)>,
     diskless: bool,
+    /// The files that it and its clones have opened.
+    opened: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Reader {
@@ -51,6 +55,18 @@ impl Reader {
         self
     }
 
+    /// A reader with the same settings, whose reading [`has_read`](Self::has_read) does not count.
+    pub fn aside(&self) -> Self {
+        Self { opened: Arc::default(), ..self.clone() }
+    }
+
+    /// Whether it or a clone has read this file from the disk, under any name.
+    pub fn has_read(&self, path: &Path) -> bool {
+        let Ok(real) = self.resolve(path).and_then(fs::canonicalize) else { return false };
+        let opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        opened.iter().any(|own| own.canonicalize().is_ok_and(|own| own == real))
+    }
+
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
         self.bytes_up_to(path, MAX_FILE)
     }
@@ -61,7 +77,9 @@ impl Reader {
             return Ok(text.as_bytes().to_vec());
         }
         let read = || {
-            let file = fs::File::open(self.resolve(path)?)?;
+            let path = self.resolve(path)?;
+            let file = fs::File::open(&path)?;
+            self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
             let size = file.metadata()?.len();
             let mut bytes = Vec::new();
             if size <= most {

@@ -10,6 +10,7 @@ use specwalk::{
 use specwalk_workbench::Server;
 
 use crate::args::{self, Cli, Input, Job};
+use crate::guard::Guard;
 use crate::output::{self, Destination};
 use crate::{progress, simulate};
 
@@ -18,26 +19,26 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
     match cli.command {
         Job::Check { paths, invariant, output, input } => {
             let (spec, options) = open(&paths, &input, settings)?;
-            let to = Destination::new(&spec, Command::Check, output, &paths, verbose)?;
+            let to = Destination::new(&spec, Command::Check, output, verbose)?;
             let invariants: Vec<&str> = invariant.iter().map(String::as_str).collect();
             to.write(&spec.check(&invariants, &options)?, &options)
         }
         Job::Generate { paths, criteria, extend, max_length, output, input } => {
             let (spec, mut options) = open(&paths, &input, settings)?;
             options.max_length = max_length.map(usize::from);
-            let to = Destination::new(&spec, Command::Generate, output, &paths, verbose)?;
             let keep =
                 if extend.is_empty() { Vec::new() } else { spec.read_tests(&extend, &options)? };
+            let guard = Guard { extended: &extend, ..Guard::new(spec.reader()) };
+            let rewritten = output.output.clone().filter(|file| guard.extends(file));
+            let to = Destination::guarded(&spec, Command::Generate, output, guard, verbose)?;
             let report = spec.extend(&criteria.names(), keep, &options)?;
-            to.write(
-                &extend.iter().take(1).fold(report, |new, old| spec.replacing(old, new)),
-                &options,
-            )
+            let old = rewritten.iter().chain(&extend).take(1);
+            to.write(&old.fold(report, |new, old| spec.replacing(old, new)), &options)
         }
         Job::Cover { paths, criteria, fail_under, output, input } => {
             let (spec, options, suites) = open_with_suites(&paths, &input, settings)?;
-            let to = Destination::new(&spec, Command::Cover, output, &paths, verbose)?;
             let tests = spec.read_tests(suites, &options)?;
+            let to = Destination::new(&spec, Command::Cover, output, verbose)?;
             let mut report = spec.cover(&criteria.names(), tests, &options)?;
             if let Some(percent) = fail_under {
                 report.fail_under(percent);
@@ -50,12 +51,12 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
         }
         Job::Path { paths, goal, output, input } => {
             let (spec, options) = open(&paths, &input, settings)?;
-            let to = Destination::new(&spec, Command::Path, output, &paths, verbose)?;
+            let to = Destination::new(&spec, Command::Path, output, verbose)?;
             to.write(&spec.path(&goal, None, &options)?, &options)
         }
         Job::Graph { paths, criteria, output, input } => {
             let (spec, options, suites) = open_with_suites(&paths, &input, settings)?;
-            let to = Destination::new(&spec, Command::Graph, output, &paths, verbose)?;
+            let to = Destination::new(&spec, Command::Graph, output, verbose)?;
             to.write(&spec.illustration(&criteria.names(), suites, &options)?, &options)
         }
         Job::Run(run) => crate::run::run(*run, settings, verbose),
@@ -134,6 +135,9 @@ fn init(name: &str, file: Option<PathBuf>) -> Result<Status> {
     let file = file.unwrap_or_else(|| format!("model.{extension}").into());
     if file == Path::new("-") {
         return output::print(starter).map(|()| Status::Fine);
+    }
+    if !notation.has_extension_of(&file) {
+        crate::extension::expect(&file, extension)?;
     }
     output::create(&file, starter.as_bytes())?;
     output::say(&format!("wrote {0}; try `specwalk generate {0}`\n", file.display()));

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use specwalk::export::{Export, TARGETS, target_named};
-use specwalk::{Diagnostic, Error, Reader, Result, Source, Spec, Status, write_atomically};
+use specwalk::{Diagnostic, Error, Reader, Result, Source, Status};
 
-use crate::output;
+use crate::guard::Guard;
+use crate::{extension, output};
 
 #[derive(Args)]
 pub struct Job {
@@ -60,6 +61,7 @@ pub fn run(job: Job) -> Result<Status> {
     let name = job.name.as_deref().or(stem.split('.').next()).unwrap_or_default();
     let scenarios = scenarios(&job.scenario, &reader)?;
     let mut export = Export::new(&report, name)
+        .with_reader(reader.clone())
         .with_scenarios(&scenarios)?
         .in_package(job.package.as_deref())?;
 
@@ -69,16 +71,10 @@ pub fn run(job: Job) -> Result<Status> {
         }
         (file, _) => file,
     };
+    let guard = Guard::new(&reader);
     if let Some(file) = &file {
-        let fragments = scenarios.iter().map(|(_, source)| Path::new(source.name()));
-        output::protect(
-            file,
-            [&suite].into_iter().chain(&job.template).map(PathBuf::as_path).chain(fragments),
-        )?;
-        // A suite does not name its model, and an earlier export may have a model's extension.
-        if file.is_file() && Spec::open(file).is_ok() {
-            return Err(output::is_a_model(file));
-        }
+        guard.check(file)?;
+        target.iter().try_for_each(|target| extension::expect(file, target.extension()))?;
         export = export.written_to(file);
     }
     let (bytes, driver) = match (target, &job.template) {
@@ -107,7 +103,7 @@ pub fn run(job: Job) -> Result<Status> {
         ));
     }
     output::make_folder_for(&file)?;
-    write_atomically(&file, &bytes)?;
+    guard.write(&file, &bytes)?;
     output::say(&format!("wrote {}\n", file.display()));
     if let Some((driver, text)) = driver.filter(|(driver, _)| driver.symlink_metadata().is_err()) {
         output::make_folder_for(&driver)?;

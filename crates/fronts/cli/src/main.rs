@@ -3,6 +3,8 @@
 mod args;
 mod commands;
 mod export;
+mod extension;
+mod guard;
 mod output;
 mod pict;
 mod progress;

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use specwalk::report::{self, Style};
 use specwalk::{
     Command, Diagnostic, Error, Layout, Options, Report, Result, Spec, Status, Test,
-    write_atomically,
+    common_formats, extension_of, names, write_atomically,
 };
 
 use crate::args::Output;
-use crate::progress;
+use crate::guard::Guard;
+use crate::{extension, progress};
 
 /// Where and how a command's report is written. Made first, so that bad options cost no work.
 pub struct Destination<'a> {
@@ -18,31 +19,38 @@ pub struct Destination<'a> {
     command: Command,
     format: &'static str,
     file: Option<PathBuf>,
+    guard: Guard<'a>,
     verbose: bool,
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(
+    pub fn new(spec: &'a Spec, command: Command, output: Output, verbose: bool) -> Result<Self> {
+        Self::guarded(spec, command, output, Guard::new(spec.reader()), verbose)
+    }
+
+    pub fn guarded(
         spec: &'a Spec,
         command: Command,
-        Output { format, output: file }: Output,
-        inputs: &[PathBuf],
+        Output { format: named, output: file }: Output,
+        guard: Guard<'a>,
         verbose: bool,
     ) -> Result<Self> {
-        file.iter().try_for_each(|file| protect_model(file, spec, inputs))?;
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
-        let is_model = |file: &&Path| {
-            file.is_file() && specwalk::notations().any(|n| n.has_extension_of(file))
-        };
-        if let Some(file) = file.as_deref().filter(|_| suggested.is_none()).filter(is_model) {
-            return Err(is_a_model(file));
+        let name = named.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
+        let format = spec.format(name, command)?;
+        if let Some(file) = &file {
+            guard.check(file)?;
+            // A notation's own format is another tool's, which may want any extension.
+            if common_formats(command).any(|common| common == format) {
+                extension::expect(file, extension_of(format))?;
+            }
+            let is_unknown = file.extension().is_some_and(|own| own != "gv");
+            if command == Command::Graph && is_unknown && named.as_deref().or(suggested).is_none() {
+                return Err(Error::new("option", "a picture is written as `.dot` or `.svg`"));
+            }
         }
-        let is_unknown = file.as_deref().and_then(Path::extension).is_some_and(|own| own != "gv");
-        if command == Command::Graph && is_unknown && format.as_deref().or(suggested).is_none() {
-            return Err(Error::new("option", "a picture is written as `.dot` or `.svg`"));
-        }
-        let name = format.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
-        Ok(Self { spec, command, format: spec.format(name, command)?, file, verbose })
+        let guard = Guard { writes_suite: format == "json", ..guard };
+        Ok(Self { spec, command, format, file, guard, verbose })
     }
 
     pub fn write(&self, report: &Report, options: &Options) -> Result<Status> {
@@ -58,7 +66,7 @@ impl<'a> Destination<'a> {
             None => print(bytes)?,
             Some(file) if failed => say(&format!("{} was not written\n", file.display())),
             Some(file) => {
-                write_atomically(file, &bytes)?;
+                self.guard.write(file, &bytes)?;
                 let size = [Command::Generate, Command::Run]
                     .contains(&self.command)
                     .then(|| report::size_line(report));
@@ -68,29 +76,6 @@ impl<'a> Destination<'a> {
         }
         Ok(report.status())
     }
-}
-
-pub fn is_a_model(file: &Path) -> Error {
-    Error::new("option", format!("`{}` is a model, and is not overwritten", file.display()))
-}
-
-/// Refuses to write over `inputs`, or any file that the model was read from.
-pub fn protect_model(file: &Path, spec: &Spec, inputs: &[PathBuf]) -> Result<()> {
-    let (sources, binary) = (spec.model().sources(), spec.model().binary_files());
-    let sources = sources.iter().map(|source| Path::new(source.name()));
-    protect(file, inputs.iter().chain(&binary).map(PathBuf::as_path).chain(sources))
-}
-
-/// Refuses to write over a file that the command reads.
-pub fn protect<'p>(file: &Path, inputs: impl IntoIterator<Item = &'p Path>) -> Result<()> {
-    let Ok(real) = file.canonicalize() else { return Ok(()) };
-    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        return Err(Error::new(
-            "option",
-            format!("`{}` is an input, and is not overwritten", file.display()),
-        ));
-    }
-    Ok(())
 }
 
 /// Writes a file that the user will own, and so never replaces one.
@@ -118,12 +103,37 @@ pub fn make_folder_for(file: &Path) -> Result<()> {
         .map_err(|cause| Error::new("file", format!("cannot make `{}`: {cause}", folder.display())))
 }
 
-/// The tests of a JSON suite that is about to gain more. It need not exist yet.
-pub fn suite_to_extend(spec: &Spec, file: &Path, options: &Options) -> Result<Vec<Test>> {
-    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-        return Err(Error::new("option", "tests are saved in a `.json` file"));
+/// A JSON suite that is about to gain more tests. It need not exist yet.
+pub struct GrowingSuite<'a> {
+    spec: &'a Spec,
+    file: &'a Path,
+    guard: Guard<'a>,
+    tests: Vec<Test>,
+}
+
+impl<'a> GrowingSuite<'a> {
+    pub fn open(
+        spec: &'a Spec,
+        file: &'a PathBuf,
+        guard: Guard<'a>,
+        options: &Options,
+    ) -> Result<Self> {
+        if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Err(Error::new("option", "tests are saved in a `.json` file"));
+        }
+        let extended = std::slice::from_ref(file);
+        let guard = Guard { extended, writes_suite: true, ..guard };
+        guard.check(file)?;
+        let tests = if file.exists() { spec.read_tests(extended, options)? } else { Vec::new() };
+        Ok(Self { spec, file, guard, tests })
     }
-    if file.exists() { spec.read_tests(&[file.to_owned()], options) } else { Ok(Vec::new()) }
+
+    /// Saves what `grow` makes of the tests, and gives a line that says so.
+    pub fn save(self, grow: impl FnOnce(Vec<Test>) -> Result<Report>) -> Result<String> {
+        let suite = self.spec.replacing(self.file, grow(self.tests)?);
+        self.guard.write(self.file, report::json(&suite, Command::Cover).as_bytes())?;
+        Ok(format!("{} now has {}\n", self.file.display(), names::count(suite.tests.len(), "test")))
+    }
 }
 
 /// Writes to stdout. A reader that has gone, as `head` does, is no fault.

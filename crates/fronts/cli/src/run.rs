@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::Args;
-use specwalk::{
-    Command, Error, Result, Runner, Selection, Settings, Spec, Status, export, names, report,
-    write_atomically,
-};
+use specwalk::{Command, Error, Result, Runner, Selection, Settings, Spec, Status, export, report};
 
 use crate::args::{Criteria, Input, Output, seconds};
 use crate::commands::open_with_suites;
-use crate::output::{self, Destination};
+use crate::extension;
+use crate::guard::{Guard, is_same_file};
+use crate::output::{self, Destination, GrowingSuite};
 
 #[derive(Args)]
 pub struct Run {
@@ -70,21 +69,16 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
     options.max_length = args.max_length.map(usize::from);
     let files: Vec<_> =
         [&args.output.output, &args.junit, &args.save_failures].into_iter().flatten().collect();
-    if let Some((_, twice)) =
-        files.iter().enumerate().find(|(index, file)| files[..*index].contains(file))
+    if let Some((_, twice)) = files
+        .iter()
+        .enumerate()
+        .find(|(index, file)| files[..*index].iter().any(|own| is_same_file(own, file)))
     {
         return Err(Error::new(
             "option",
             format!("`{}` is named for two outputs", twice.display()),
         ));
     }
-    let to = Destination::new(&spec, Command::Run, args.output, &args.paths, verbose)?;
-    args.junit.iter().try_for_each(|file| output::protect_model(file, &spec, &args.paths))?;
-    let saved = args
-        .save_failures
-        .as_deref()
-        .map(|file| output::suite_to_extend(&spec, file, &options))
-        .transpose()?;
     let selection = Selection {
         suite: (!suites.is_empty()).then(|| spec.read_tests(suites, &options)).transpose()?,
         criteria: args.criteria.names().into_iter().map(String::from).collect(),
@@ -92,9 +86,16 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
         filters: args.filter,
         shard: args.shard,
     };
+    let guard = Guard { adapter: &args.adapter, ..Guard::new(spec.reader()) };
+    let to = Destination::guarded(&spec, Command::Run, args.output, guard, verbose)?;
+    if let Some(file) = &args.junit {
+        guard.check(file).and_then(|()| extension::expect(file, "xml"))?;
+    }
+    let saved = args.save_failures.as_ref();
+    let saved = saved.map(|file| GrowingSuite::open(&spec, file, guard, &options)).transpose()?;
     let (timeout, jobs, fail_fast) = (args.timeout, args.jobs, args.fail_fast);
     let runner =
-        Runner { adapter: args.adapter, timeout, jobs, fail_fast, shrink: !args.no_shrink };
+        Runner { adapter: args.adapter.clone(), timeout, jobs, fail_fast, shrink: !args.no_shrink };
 
     // Adapters are in process groups of their own, which the terminal's Ctrl-C does not reach.
     let monitor = options.monitor.clone();
@@ -111,19 +112,11 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
 
     let report = report?;
     let status = to.write(&report, &options)?;
-    args.junit.iter().try_for_each(|file| {
-        write_atomically(file, report::junit(&report, spec.name()).as_bytes())
-    })?;
-    if let Some((file, old)) =
-        args.save_failures.zip(saved).filter(|_| report.tests.iter().any(|t| t.shrunk.is_some()))
-    {
-        let suite = spec.replacing(&file, spec.regressions(&report, old, &options)?);
-        write_atomically(&file, report::json(&suite, Command::Cover).as_bytes())?;
-        output::say(&format!(
-            "{} now has {}\n",
-            file.display(),
-            names::count(suite.tests.len(), "test")
-        ));
+    args.junit
+        .iter()
+        .try_for_each(|file| guard.write(file, report::junit(&report, spec.name()).as_bytes()))?;
+    if let Some(suite) = saved.filter(|_| report.tests.iter().any(|test| test.shrunk.is_some())) {
+        output::say(&suite.save(|old| spec.regressions(&report, old, &options))?);
     }
     Ok(status)
 }
@@ -132,19 +125,18 @@ pub fn adapter(spec: &Spec, language: &str, path: Option<&Path>) -> Result<Statu
     let text =
         export::adapter(spec.name(), &spec.model().actions(), spec.model().layout(), language)?;
     let Some(path) = path else { return output::print(text).map(|()| Status::Fine) };
-    let mut files = vec![(path.to_owned(), text.as_str())];
-    if output::is_folder(path) {
-        files =
-            match export::LANGUAGES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(language)) {
-                Some((_, extension @ ("py" | "mjs"), _)) => {
-                    vec![(path.join(format!("adapter.{extension}")), &text)]
-                }
-                _ => vec![
-                    (path.join("Cargo.toml"), export::RUST_MANIFEST),
-                    (path.join("src/main.rs"), &text),
-                ],
-            };
-    }
+    let known = export::LANGUAGES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(language));
+    let files = match known.map_or("", |(_, own, _)| own) {
+        own if !output::is_folder(path) => {
+            extension::expect(path, own)?;
+            vec![(path.to_owned(), text.as_str())]
+        }
+        "rs" => vec![
+            (path.join("Cargo.toml"), export::RUST_MANIFEST),
+            (path.join("src/main.rs"), &text),
+        ],
+        own => vec![(path.join(format!("adapter.{own}")), text.as_str())],
+    };
     files.iter().try_for_each(|(file, _)| output::expect_new(file))?;
     for (file, text) in files {
         output::make_folder_for(&file)?;

@@ -51,7 +51,7 @@ mod run;
 mod simulation;
 mod spec;
 
-pub use notations::{notation_for, notation_named, notations};
+pub use notations::{is_model, notation_for, notation_named, notations};
 pub use render::{common_formats, extension_of};
 pub use run::Selection;
 pub use simulation::{Simulation, typed_value};

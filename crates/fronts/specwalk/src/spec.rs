@@ -80,6 +80,11 @@ impl Spec {
         self.notation
     }
 
+    /// What has read the model, and reads its suites.
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
     pub fn model(&self) -> &dyn Model {
         &*self.model
     }

@@ -9,7 +9,7 @@ mod workbook;
 
 use std::path::Path;
 
-use specwalk_core::{Action, Diagnostic, Layout, Report, Result, Source, names};
+use specwalk_core::{Action, Diagnostic, Layout, Reader, Report, Result, Source, names};
 
 use crate::context::Context;
 
@@ -22,6 +22,12 @@ pub struct Target {
     pub template: Option<&'static str>,
     /// The file that the tests call, which the user owns, and the template of its first version.
     driver: Option<(&'static str, &'static str)>,
+}
+
+impl Target {
+    pub fn extension(&self) -> &'static str {
+        self.file.rsplit('.').next().unwrap_or_default()
+    }
 }
 
 macro_rules! target {
@@ -65,6 +71,7 @@ pub const RUST_MANIFEST: &str = include_str!("../templates/adapters/manifest.tom
 pub struct Export<'a> {
     report: &'a Report,
     context: Context<'a>,
+    reader: Reader,
 }
 
 pub fn target_named(name: &str) -> Result<&'static Target> {
@@ -79,12 +86,17 @@ pub fn target_named(name: &str) -> Result<&'static Target> {
 impl<'a> Export<'a> {
     /// `name` goes into the names of files and classes.
     pub fn new(report: &'a Report, name: &str) -> Self {
-        Self { report, context: Context::of_suite(report, name) }
+        Self { report, context: Context::of_suite(report, name), reader: Reader::default() }
+    }
+
+    /// Sets what reads the files that templates include.
+    pub fn with_reader(self, reader: Reader) -> Self {
+        Self { reader, ..self }
     }
 
     /// Takes each action's name with a template that replaces its default call.
     pub fn with_scenarios(mut self, scenarios: &[(String, Source)]) -> Result<Self> {
-        template::fill_scenarios(&mut self.context, scenarios).map(|()| self)
+        template::fill_scenarios(&mut self.context, scenarios, &self.reader).map(|()| self)
     }
 
     /// A Java package, such as `org.example.shop`.
@@ -126,7 +138,8 @@ impl<'a> Export<'a> {
                 Err(Diagnostic::error("option", message).into())
             }
             (Some(text), name) => {
-                template::render(&Source::new(name, text), &self.context).map(String::into_bytes)
+                template::render(&Source::new(name, text), &self.context, &self.reader)
+                    .map(String::into_bytes)
             }
             (None, "xlsx") => workbook::xlsx(self.report),
             (None, _) => {
@@ -137,13 +150,16 @@ impl<'a> Export<'a> {
 
     /// Fills the user's own template. It may include others from its folder.
     pub fn fill(&self, template: &Source) -> Result<String> {
-        template::render(template, &self.context)
+        template::render(template, &self.context, &self.reader)
     }
 
     /// The driver's path from the tests' folder, and a first version of it.
     pub fn driver(&self, target: &Target) -> Result<Option<(String, String)>> {
         let Some((path, text)) = target.driver else { return Ok(None) };
-        Ok(Some((self.named(path), template::render(&Source::new("driver", text), &self.context)?)))
+        Ok(Some((
+            self.named(path),
+            template::render(&Source::new("driver", text), &self.context, &self.reader)?,
+        )))
     }
 
     fn named(&self, pattern: &str) -> String {
@@ -161,5 +177,9 @@ pub fn adapter(name: &str, actions: &[Action], layout: Layout, language: &str) -
             .help(help)
             .into());
     };
-    template::render(&Source::new("adapter", *text), &Context::of_model(name, actions, layout))
+    template::render(
+        &Source::new("adapter", *text),
+        &Context::of_model(name, actions, layout),
+        &Reader::default(),
+    )
 }

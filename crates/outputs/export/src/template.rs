@@ -6,7 +6,7 @@ use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
-use specwalk_core::{Diagnostic, Error, Place, Result, Source, names, show_value};
+use specwalk_core::{Diagnostic, Error, Place, Reader, Result, Source, names, show_value};
 
 use crate::context::Context;
 use crate::literal::{self, Language};
@@ -14,13 +14,20 @@ use crate::literal::{self, Language};
 /// Enough for millions of steps, and still an end to a template that would never finish.
 const FUEL: u64 = 2_000_000_000;
 
-pub(crate) fn render(template: &Source, context: &Context) -> Result<String> {
-    let rendered =
-        environment(template).render_named_str(template.name(), template.text(), Serde(context));
+pub(crate) fn render(template: &Source, context: &Context, reader: &Reader) -> Result<String> {
+    let rendered = environment(template, reader).render_named_str(
+        template.name(),
+        template.text(),
+        Serde(context),
+    );
     rendered.map_err(|error| explain(template, &error))
 }
 
-pub(crate) fn fill_scenarios(context: &mut Context, scenarios: &[(String, Source)]) -> Result<()> {
+pub(crate) fn fill_scenarios(
+    context: &mut Context,
+    scenarios: &[(String, Source)],
+    reader: &Reader,
+) -> Result<()> {
     for (name, fragment) in scenarios {
         let known = || context.actions.keys().copied();
         let alike = |action: &&str| {
@@ -31,7 +38,8 @@ pub(crate) fn fill_scenarios(context: &mut Context, scenarios: &[(String, Source
             let error = Diagnostic::error("scenario", format!("the suite has no action `{name}`"));
             return Err(error.at(Place::file(fragment.name())).suggest(name, known()).into());
         };
-        let (environment, failed) = (environment(fragment), |error| explain(fragment, &error));
+        let (environment, failed) =
+            (environment(fragment, reader), |error| explain(fragment, &error));
         let template = environment
             .template_from_named_str(fragment.name(), fragment.text())
             .map_err(failed)?;
@@ -46,7 +54,7 @@ pub(crate) fn fill_scenarios(context: &mut Context, scenarios: &[(String, Source
     Ok(())
 }
 
-fn environment(template: &Source) -> Environment<'static> {
+fn environment(template: &Source, reader: &Reader) -> Environment<'static> {
     let mut environment = Environment::new();
     let syntax = SyntaxConfig::builder()
         .trim_blocks(true)
@@ -57,9 +65,17 @@ fn environment(template: &Source) -> Environment<'static> {
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.set_fuel(Some(FUEL));
     environment.set_debug(true);
-    environment.set_loader(minijinja::path_loader(
-        Path::new(template.name()).parent().unwrap_or(Path::new("")),
-    ));
+    let folder = Path::new(template.name()).parent().unwrap_or(Path::new("")).to_owned();
+    let reader = reader.clone();
+    environment.set_loader(move |name| {
+        let is_inside =
+            name.split('/').all(|part| !part.starts_with('.') && !part.contains(['\\', ':']));
+        let path = name.split('/').fold(folder.clone(), |path, part| path.join(part));
+        let text = (is_inside && reader.is_file(&path)).then(|| reader.text(&path)).transpose();
+        text.map(|found| found.map(|source| source.text().to_owned())).map_err(|error| {
+            minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, error.to_string())
+        })
+    });
     environment.set_auto_escape_callback(|name| {
         let name = name.to_lowercase();
         let is_markup = name

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use specwalk::report::{self, Style, printable, show_values};
 use specwalk::{
     Call, Command, Error, Layout, Options, Outcome, Place, Result, Severity, Simulation, Spec,
-    Status, Test, Values, names, show_value, typed_value, write_atomically,
+    Status, Test, Values, names, show_value, typed_value,
 };
 
-use crate::output;
+use crate::guard::Guard;
+use crate::output::{self, GrowingSuite};
 use prompt::Prompt;
 
 const COMMANDS: &[(&str, &str)] = &[
@@ -206,10 +207,9 @@ impl Simulator<'_> {
 
     fn save(&self, file: &str) -> Result<()> {
         let path = PathBuf::from(file.trim_matches('"'));
-        let existing = output::suite_to_extend(self.spec, &path, self.options)?;
-        let report = self.spec.replacing(&path, self.simulation.saved("simulation", existing)?);
-        write_atomically(&path, report::json(&report, Command::Cover).as_bytes())?;
-        print(&format!("{} now has {}\n", path.display(), names::count(report.tests.len(), "test")))
+        let suite =
+            GrowingSuite::open(self.spec, &path, Guard::new(self.spec.reader()), self.options)?;
+        print(&suite.save(|tests| self.simulation.saved("simulation", tests))?)
     }
 
     fn enabled(&self) -> Vec<Call> {

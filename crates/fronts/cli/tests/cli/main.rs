@@ -3,6 +3,7 @@
 mod commands;
 mod export;
 mod fuzz;
+mod overwriting;
 #[cfg(unix)]
 mod run;
 mod serve;

@@ -1,0 +1,98 @@
+//! What the options that write may replace, and under which names.
+
+use super::*;
+
+#[track_caller]
+fn spares(folder: &Folder, file: &str, words: &str, more: &[&str]) {
+    let before = std::fs::read(folder.path(file)).unwrap();
+    let output = folder.expect(2, words, more);
+    assert!(output.err.contains("is not overwritten"), "{words}: {}", output.err);
+    assert_eq!(std::fs::read(folder.path(file)).unwrap(), before);
+}
+
+#[test]
+fn no_option_replaces_a_model() {
+    let folder = Folder::new();
+    folder.expect(0, "generate m.contracts -o s.json", &[]);
+    folder.write("t.j2", "{{ name }}");
+    folder.write("broken.json", r#"{"models": [{"edges": ["#);
+    let mut models = vec!["broken.json".to_owned()];
+    for notation in specwalk::notations().filter(|notation| notation.starter.is_some()) {
+        folder.expect(0, "init", &[notation.name]);
+        models.push(format!("model.{}", notation.extensions[0]));
+    }
+    for model in &models {
+        for words in [
+            "generate m.contracts -o",
+            "export s.json --to pytest -o",
+            "export s.json --template t.j2 -o",
+            "run m.contracts --adapter true --junit",
+        ] {
+            spares(&folder, model, words, &[model]);
+        }
+    }
+    spares(&folder, "model.json", "run model.json --adapter true --save-failures model.json", &[]);
+}
+
+#[test]
+fn no_option_replaces_what_the_command_reads() {
+    let folder = Folder::new();
+    folder.expect(0, "init xtuml", &[]);
+    folder.expect(0, "generate m.contracts -o s.json", &[]);
+    folder.write("ex.txt", "statement:*\n  not yet\n");
+    folder.write("t.j2", "{% include 'part.j2' %}");
+    folder.write("part.j2", "{{ name }}");
+    folder.write("my dir/an adapter", "exit");
+    spares(&folder, "ex.txt", "cover model.xtuml --exclude ex.txt -o ./ex.txt", &[]);
+    spares(&folder, "s.json", "cover m.contracts s.json -o s.json", &[]);
+    spares(&folder, "part.j2", "export s.json --template t.j2 -o part.j2", &[]);
+    let adapter = ["my dir/an adapter", "--adapter", "cd my\\ dir && sh 'an adapter'"];
+    spares(&folder, adapter[0], "run m.contracts -o", &adapter);
+    spares(&folder, adapter[0], "run m.contracts --junit", &adapter);
+}
+
+#[test]
+fn extending_rewrites_a_suite_only_if_nothing_is_lost() {
+    let folder = Folder::new();
+    folder.expect(0, "init dmn", &[]);
+    folder.write("hand.csv", "Fares that matter\nAge,Member\n17,true\n");
+    spares(&folder, "hand.csv", "generate model.dmn --extend hand.csv -o hand.csv", &[]);
+    folder.expect(0, "generate model.dmn -o made.csv", &[]);
+    folder.expect(0, "generate model.dmn -c boundaries --extend made.csv -o made.csv", &[]);
+    folder.write("a.json", r#"{"tests": []}"#);
+    folder.write("b.json", r#"{"by": "me", "tests": []}"#);
+    folder.expect(0, "generate model.dmn --extend a.json --extend b.json -o b.json", &[]);
+    assert!(folder.read("b.json").contains(r#""by": "me""#));
+}
+
+#[test]
+fn a_file_gets_what_its_extension_says_or_nothing() {
+    let folder = Folder::new();
+    folder.expect(0, "generate m.contracts -o s.json", &[]);
+    for (words, file, pointer) in [
+        ("generate m.contracts -o", "z.xlsx", "--to xlsx"),
+        ("generate m.contracts -o", "z.SVG", "specwalk graph"),
+        ("generate m.contracts -o", "z.xml", "--to dmn-tck"),
+        ("generate m.contracts -o", "z.feature", "--to gherkin"),
+        ("generate m.contracts -o", "z.lcov", "specwalk cover"),
+        ("generate m.contracts -o", "z.dmn", "`dmn` models"),
+        ("check m.contracts -o", "z.pdf", "--template"),
+        ("generate m.contracts -f csv -o", "z.json", "--format json"),
+        ("run m.contracts --adapter true --junit", "z.html", "--format html"),
+        ("export s.json --to csv -o", "z.xlsx", "--to xlsx"),
+        ("adapter m.contracts --lang rust -o", "z.py", "extension"),
+        ("init scr -o", "z.tree", "`tree` models"),
+    ] {
+        let output = folder.expect(2, words, &[file]);
+        assert!(output.err.contains(pointer) && !folder.path(file).exists(), "{}", output.err);
+    }
+    for (words, file) in [
+        ("generate m.contracts -o", "z.log"),
+        ("generate m.contracts -o", "z.json"),
+        ("graph m.contracts -o", "z.gv"),
+        ("export s.json --to vitest -o", "z.test.ts"),
+        ("export s.json --to xlsx -o", "z.xlsx"),
+    ] {
+        (0..2).for_each(|_| drop(folder.expect(0, words, &[file])));
+    }
+}
