@@ -39,6 +39,32 @@ fn condition(t: &mut Terms, rng: &mut Rng, depth: u32) -> Term {
     t.literal(relation, rng.bool())
 }
 
+/// The sums, means, extremes and copies that make ranges shrink by one at a time.
+fn linear_number(t: &mut Terms, rng: &mut Rng, depth: u32) -> Term {
+    if depth == 0 || rng.u8(..4) == 0 {
+        return t.var(Var(rng.u32(..3)));
+    }
+    let [a, b] = [(); 2].map(|()| linear_number(t, rng, depth - 1));
+    let (sum, divisor) = (t.add(a, b), t.constant(rng.i32(2..4).min(rng.i32(2..4))));
+    match rng.u8(..8) {
+        0 => t.sum(rng.i128(-2..3), [(1, a)]),
+        1 => t.sum(0, [(rng.i128(1..3), a), (-1, b)]),
+        2 | 3 => t.div(sum, divisor),
+        4 => t.min(a, b),
+        5 => t.max(a, b),
+        _ => {
+            let condition = linear_condition(t, rng, depth - 1);
+            t.ite(condition, a, b)
+        }
+    }
+}
+
+fn linear_condition(t: &mut Terms, rng: &mut Rng, depth: u32) -> Term {
+    let [a, b] = [(); 2].map(|()| linear_number(t, rng, depth));
+    let relation = if rng.u8(..6) == 0 { t.eq(a, b) } else { t.le(a, b) };
+    t.literal(relation, rng.u8(..3) == 0)
+}
+
 /// The value of every term, at every point.
 fn truth_table(terms: &Terms) -> Vec<Vec<i128>> {
     let points = terms.variables().iter().fold(vec![vec![]], |points, variable| {
@@ -59,15 +85,36 @@ fn truth_table(terms: &Terms) -> Vec<Vec<i128>> {
 
 #[test]
 fn answers_optima_and_cores_agree_with_brute_force() {
-    let (mut solved, mut refuted) = (0, 0);
-    for seed in 0..specwalk_fuzz::rounds(1500) {
-        let rng = &mut Rng::with_seed(seed);
-        let mut terms = Terms::default();
+    compare_with_brute_force(1500, |seed, terms, rng| {
         for span in [if seed % 2 == 0 { 70 } else { 12 }, rng.i64(0..6), rng.i64(1..4)] {
             let low = rng.i64(-span - 3..6);
             terms.declare("v", low, low + span);
         }
-        let conditions = [(); 6].map(|()| condition(&mut terms, rng, 2));
+        let methods = [Method::Sat, Method::NarrowingOnly, Method::Automatic];
+        ([(); 6].map(|()| condition(terms, rng, 2)), methods[seed as usize % 3])
+    });
+}
+
+#[test]
+fn creeping_ranges_agree_with_brute_force() {
+    compare_with_brute_force(250, |_, terms, rng| {
+        for span in [30, 20, 9] {
+            let low = rng.i64(-2..8);
+            terms.declare("v", low, low + span);
+        }
+        ([(); 6].map(|()| linear_condition(terms, rng, 2)), Method::NarrowingOnly)
+    });
+}
+
+/// `problem` declares three variables, and gives conditions of which the first is asserted.
+fn compare_with_brute_force(
+    rounds: u64,
+    problem: impl Fn(u64, &mut Terms, &mut Rng) -> ([Term; 6], Method),
+) {
+    let (mut solved, mut refuted, mut open) = (0, 0, 0);
+    for seed in 0..specwalk_fuzz::rounds(rounds).max(rounds) {
+        let (rng, mut terms) = (&mut Rng::with_seed(seed), Terms::default());
+        let (conditions, method) = problem(seed, &mut terms, rng);
         let wanted =
             [(); 3].map(|()| (number(&mut terms, rng, 1), if rng.bool() { 1 } else { -1 }));
         let objectives =
@@ -86,8 +133,10 @@ fn answers_optima_and_cores_agree_with_brute_force() {
                 .min()
         };
 
-        let methods = [Method::Sat, Method::NarrowingOnly, Method::Automatic];
-        let mut solver = Solver::new(&Options::default()).using(methods[seed as usize % 3]);
+        // On a small budget, narrowing turns to descent at its first conflict.
+        let (may_give_up, mut options) = (method == Method::NarrowingOnly, Options::default());
+        options.budget.conflicts = if may_give_up && seed % 4 < 2 { 7 } else { 200_000 };
+        let mut solver = Solver::new(&options).using(method);
         solver.assert(conditions[0]);
         for _ in 0..5 {
             let assumed: Vec<Term> =
@@ -105,15 +154,17 @@ fn answers_optima_and_cores_agree_with_brute_force() {
                     for needed in &core {
                         let rest: Vec<Term> =
                             core.iter().copied().filter(|t| t != needed).collect();
-                        assert!(best(&rest).is_some(), "seed {seed}");
+                        assert!(may_give_up || best(&rest).is_some(), "seed {seed}");
                     }
                     refuted += 1;
                 }
+                Answer::Unknown(_) if may_give_up => open += 1,
                 Answer::Unknown(limit) => panic!("seed {seed}: {limit}"),
             }
         }
     }
-    assert!(solved > 500 && refuted > 500, "{solved} and {refuted}");
+    assert!(solved > rounds / 3 && refuted > rounds / 3, "{solved} and {refuted}");
+    assert!(open < solved / 5, "{open} of {solved}");
 }
 
 fn variable(terms: &mut Terms, low: i64, high: i64) -> Term {
@@ -138,6 +189,25 @@ fn sixty_four_bits_do_not_overflow() {
     let objectives = [Objective::Minimize(x), Objective::Minimize(y)];
     let found = solution(Solver::new(&Options::default()).optimize(&terms, &goal, &objectives));
     assert_eq!([Var(0), Var(1)].map(|var| found.value(var)), [7, i64::MAX - 6]);
+}
+
+#[test]
+fn narrowing_alone_refutes_cycles_over_wide_ranges() {
+    let mut terms = Terms::default();
+    let [x, y] = [(); 2].map(|()| variable(&mut terms, 0, 1 << 40));
+    let (two, sum) = (terms.constant(2), terms.add(x, y));
+    let (mean, greater) = (terms.div(sum, two), terms.max(x, y));
+    let impossible = [
+        vec![terms.lt(x, y), terms.lt(y, x)],
+        vec![terms.lt(x, mean), terms.lt(y, mean)],
+        vec![terms.lt(x, greater), terms.lt(y, greater)],
+    ];
+    let mut options = Options::default();
+    options.budget.conflicts = 100;
+    for query in impossible {
+        let answer = Solver::new(&options).using(Method::NarrowingOnly).solve(&terms, &query);
+        assert!(matches!(answer, Answer::Unsat(_)), "{query:?}: {answer:?}");
+    }
 }
 
 /// Pigeons in holes, each in its own.

@@ -20,6 +20,8 @@ const MAX_GATES: usize = 4_000_000;
 const WIDE_RANGE: u64 = 64;
 /// Narrowing hands a query over after this many conflicts.
 const NARROWING_CONFLICTS: u64 = 300;
+/// An optimum that takes more than this to find directly is sought by descent.
+const DIRECT_CONFLICTS: u64 = 40;
 /// How often a relaxed circuit is tried before the whole one.
 const RELAXATIONS: usize = 5;
 
@@ -196,7 +198,12 @@ impl Solver {
             _ => NARROWING_CONFLICTS.min(self.budget.conflicts / 8),
         };
         let constraints = [&self.asserted, assumptions].concat();
-        let mut narrowed = self.narrower.solve(terms, &constraints, objectives, &[], conflicts);
+        let first =
+            if objectives.is_empty() { conflicts } else { (conflicts / 8).min(DIRECT_CONFLICTS) };
+        let mut narrowed = self.narrower.solve(terms, &constraints, objectives, &[], first);
+        if matches!(narrowed, Narrowed::Open) && !objectives.is_empty() {
+            narrowed = self.narrower.descend(terms, &constraints, objectives, conflicts);
+        }
         if matches!(narrowed, Narrowed::Open) && self.method != Method::NarrowingOnly {
             narrowed = self.relax(terms, &constraints, objectives, conflicts);
         }
@@ -317,7 +324,7 @@ impl Assignment {
     }
 
     /// `value` is within the variable's range, so it fits.
-    fn set(&mut self, var: Var, value: i128) {
+    pub(crate) fn set(&mut self, var: Var, value: i128) {
         self.values[var.0 as usize] = value as i64;
         self.chosen[var.0 as usize] = true;
     }

@@ -4,19 +4,26 @@
 //! Two things let it finish on large models. It looks only at the terms that an answer rests on:
 //! one false operand of a conjunction, one branch of a choice. And when ranges become empty, it
 //! learns a clause over bounds and jumps back, as a SAT solver does (lazy clause generation).
-//! Where ranges shrink only by one at a time, it gives up.
+//! Where ranges shrink only by one at a time, and no cycle explains that, it gives up.
 
+mod descent;
 mod rules;
 mod trail;
 
 use std::cell::Cell;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::trail::{Bound, Conflict, Lesson, Narrowing, Trail, View};
 use super::{Assignment, Objective};
 use crate::{Node, Term, Terms};
 
-/// `x < y and y < x` shrinks by one a round, for as long as the ranges last.
+/// Ranges can shrink by one a round, for as long as they last.
 const MAX_STEPS_WITHOUT_CHOICE: usize = 30_000;
+
+/// So many clauses about the same terms mean that each rules out only a value or two.
+const MAX_ALIKE: u32 = 32;
 
 /// After this many conflicts, a query is taken to be creeping: see [`Trail::shares_evenly`].
 const EVEN_AFTER: u64 = 12;
@@ -47,6 +54,10 @@ pub struct Narrower {
     levels: Vec<(Progress, usize, usize)>,
     /// Set when the query is one for SAT.
     stuck: bool,
+    /// Whether objectives wait until every choice is made, so that they prove nothing.
+    greedy: bool,
+    /// The conflicts that the present query may still meet.
+    conflicts: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -81,15 +92,27 @@ impl Narrower {
         pinned: &[i128],
         conflicts: u64,
     ) -> Narrowed {
-        self.restart(terms);
-        if !constraints.iter().all(|&term| is_truth(terms, term)) {
-            return Narrowed::Open;
-        }
         let pins = objectives.iter().zip(pinned).flat_map(|(objective, &value)| {
             let view = View::of(objective.term());
             [view.at_most(value), view.minus().at_most(-value)]
         });
-        for bound in constraints.iter().map(|&term| Bound::truth(term, true)).chain(pins) {
+        (self.greedy, self.conflicts) = (false, conflicts);
+        self.solve_within(terms, constraints, objectives, &pins.collect::<Vec<_>>())
+    }
+
+    fn solve_within(
+        &mut self,
+        terms: &Terms,
+        constraints: &[Term],
+        objectives: &[Objective],
+        bounds: &[Bound],
+    ) -> Narrowed {
+        self.restart(terms);
+        if !constraints.iter().all(|&term| is_truth(terms, term)) {
+            return Narrowed::Open;
+        }
+        let truths = constraints.iter().map(|&term| Bound::truth(term, true));
+        for bound in truths.chain(bounds.iter().copied()) {
             if let Some(core) = self.trail.assume(bound) {
                 return Narrowed::Empty(core);
             }
@@ -97,14 +120,20 @@ impl Narrower {
         }
         objectives.iter().for_each(|objective| self.need(terms, objective.term()));
         let mut outcome = self.search(terms, objectives);
-        for conflict in 0..=conflicts {
+        let mut shapes = FxHashMap::default();
+        for conflict in 0..=self.conflicts {
             self.trail.shares_evenly = conflict >= EVEN_AFTER;
             if outcome.is_ok() || self.stuck {
                 break;
             }
+            self.conflicts = self.conflicts.saturating_sub(1);
             match self.trail.learn() {
                 Lesson::Core(core) => return Narrowed::Empty(core),
                 Lesson::Backjump(level, clause) => {
+                    let shape = FxBuildHasher
+                        .hash_one(clause.iter().map(|bound| bound.view).collect::<Vec<_>>());
+                    let alike = *shapes.entry(shape).and_modify(|n| *n += 1).or_insert(1);
+                    self.stuck = alike > MAX_ALIKE;
                     self.go_back(level);
                     outcome = self
                         .trail
@@ -157,7 +186,9 @@ impl Narrower {
                 }
                 self.progress.needed += 1;
                 None
-            } else if let Some(&objective) = objectives.get(at.objectives) {
+            } else if let Some(&objective) = objectives.get(at.objectives)
+                && !(self.greedy && at.choices < self.choices.len())
+            {
                 let decision = self.toward(
                     objective.term(),
                     match objective {

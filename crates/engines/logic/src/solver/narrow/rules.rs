@@ -17,22 +17,17 @@ pub fn narrow(trail: &mut Trail, terms: &Terms, term: Term) -> Narrowing {
         }),
         Node::And(ref all) => junction(trail, term, all, false),
         Node::Or(ref all) => junction(trail, term, all, true),
-        Node::Le(a, b) => {
-            notice(trail, (a, 0, b), yes)?;
-            notice(trail, (b, 1, a), no)?;
-            match trail.truth(term) {
-                Some(true) => enforce(trail, (a, 0, b), yes),
-                Some(false) => enforce(trail, (b, 1, a), no),
-                None => Ok(()),
-            }
-        }
+        Node::Le(a, b) => match trail.truth(term) {
+            Some(true) => enforce(trail, (a, 0, b), yes),
+            Some(false) => enforce(trail, (b, 1, a), no),
+            None => notice(trail, (a, 0, b), yes).and_then(|()| notice(trail, (b, 1, a), no)),
+        },
         Node::Eq(a, b) => equation(trail, term, a, b),
         Node::Ite(condition, a, b) => {
+            let (views, open) = ([term, a, b].map(View::of), trail.truth(condition).is_none());
             match *terms.node(condition) {
-                Node::Le(x, y) if (x, y) == (b, a) => greater(trail, [term, a, b].map(View::of))?,
-                Node::Le(x, y) if (x, y) == (a, b) => {
-                    greater(trail, [term, a, b].map(|t| View::of(t).minus()))?
-                }
+                Node::Le(x, y) if (x, y) == (b, a) => greater(trail, views, open)?,
+                Node::Le(x, y) if (x, y) == (a, b) => greater(trail, views.map(View::minus), open)?,
                 _ => {}
             }
             choice(trail, term, condition, a, b)
@@ -41,7 +36,10 @@ pub fn narrow(trail: &mut Trail, terms: &Terms, term: Term) -> Narrowing {
             [1, -1].into_iter().try_for_each(|sign| sum(trail, term, constant, parts, sign))
         }
         Node::Div(a, b) if let Some(divisor @ 1..) = terms.as_constant(b) => {
-            quotient(trail, term, a, divisor)
+            match terms.bounds(a).0 >= 0 {
+                true => floor(trail, term, a, divisor),
+                false => quotient(trail, term, a, divisor),
+            }
         }
         Node::Mul(a, b) | Node::Div(a, b) | Node::Rem(a, b) => corners(trail, terms, term, a, b),
     }
@@ -74,7 +72,7 @@ fn enforce(trail: &mut Trail, (less, gap, more): Order, because: Bound) -> Narro
     let (less, more) = (View::of(less), View::of(more));
     [(less, more), (more.minus(), less.minus())].into_iter().try_for_each(|(low, high)| {
         let limit = trail.bound(high);
-        trail.narrow(low.at_most(limit.limit - gap), Slack::Shared(1), [because.firm(), (limit, 1)])
+        trail.narrow(low.at_most(limit.limit - gap), Slack::Linear(1), [because.firm(), (limit, 1)])
     })
 }
 
@@ -109,7 +107,9 @@ fn junction(trail: &mut Trail, term: Term, all: &[Term], settles: bool) -> Narro
 fn equation(trail: &mut Trail, term: Term, a: Term, b: Term) -> Narrowing {
     let (yes, no) = (Bound::truth(term, true), Bound::truth(term, false));
     for (one, other) in [(a, b), (b, a)] {
-        notice(trail, (one, 1, other), no)?;
+        if trail.truth(term).is_none() {
+            notice(trail, (one, 1, other), no)?;
+        }
         let ((low, high), fixed) = (trail.range(other), both(trail, other));
         match trail.truth(term) {
             Some(true) => enforce(trail, (one, 0, other), yes)?,
@@ -134,7 +134,7 @@ fn equation(trail: &mut Trail, term: Term, a: Term, b: Term) -> Narrowing {
 }
 
 /// The first is the greater of the others. Which of them that is need be no part of a reason.
-fn greater(trail: &mut Trail, [own, a, b]: [View; 3]) -> Narrowing {
+fn greater(trail: &mut Trail, [own, a, b]: [View; 3], open: bool) -> Narrowing {
     within_either(trail, [own, a, b])?;
     for (one, other) in [(a, b), (b, a)] {
         for (low, high) in [(one, own), (own.minus(), one.minus())] {
@@ -143,7 +143,8 @@ fn greater(trail: &mut Trail, [own, a, b]: [View; 3]) -> Narrowing {
         }
         let least = trail.bound(own.minus());
         let short = other.at_most(-least.limit - 1);
-        if trail.holds(short) {
+        // Once the branch is known, `choice` tells the same by a rule that a cycle can pass through.
+        if open && trail.holds(short) {
             trail.imply(one.minus().at_most(least.limit), [least, short])?;
         }
     }
@@ -192,8 +193,22 @@ fn sum(
             let others = items.clone().filter(|item| item.1 != view);
             let causes: Vec<_> =
                 others.map(|(weight, other)| (trail.bound(other.minus()), weight)).collect();
-            trail.narrow(bound, Slack::Shared(weight), causes)?;
+            trail.narrow(bound, Slack::Linear(weight), causes)?;
         }
+    }
+    Ok(())
+}
+
+/// `divisor * term <= dividend < divisor * (term + 1)`.
+fn floor(trail: &mut Trail, term: Term, dividend: Term, divisor: i128) -> Narrowing {
+    let views = [term, dividend].map(View::of);
+    for ([own, dividend], rest) in [(views, divisor - 1), (views.map(View::minus), 0)] {
+        let limit = (trail.limit(dividend) + divisor - 1 - rest).div_euclid(divisor);
+        let cause = (dividend.at_most(limit * divisor + rest), 1);
+        trail.narrow(own.at_most(limit), Slack::Linear(divisor), [cause])?;
+        let own = trail.bound(own);
+        let most = dividend.at_most(own.limit * divisor + rest);
+        trail.narrow(most, Slack::Linear(1), [(own, divisor)])?;
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! The bounds of every term, why each holds, and what is learnt when two of them cross.
 
+mod cycle;
+
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::{Not, Range};
@@ -8,9 +10,11 @@ use crate::{Term, Terms};
 
 /// Older clauses are forgotten when there are this many.
 const MAX_CLAUSES: usize = 4000;
+/// A bound that has moved so often with no decision may be in an endless cycle.
+const FEW_REPEATS: u32 = 4;
 
 /// A term or its negative, so that every bound is an upper bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct View(u32);
 
 impl View {
@@ -70,7 +74,9 @@ pub type Cause = (Bound, i128);
 pub enum Slack {
     /// Each unit is worth this much weight, which the causes must share.
     Shared(i128),
-    /// Each unit loosens every cause by one.
+    /// As `Shared`, from an inequality that holds for all values, so that tightening works alike.
+    Linear(i128),
+    /// Each unit loosens every cause by one, and likewise for tightening.
     All,
 }
 
@@ -79,6 +85,8 @@ struct Entry {
     /// The limit before, and the entry that set it.
     before: (i128, Option<u32>),
     level: usize,
+    /// How often its view was narrowed before it, at this level.
+    repeats: u32,
     /// `None` for an assumption or a decision.
     reason: Option<(Range<usize>, Slack)>,
 }
@@ -109,6 +117,8 @@ pub struct Trail {
     decisions: Vec<usize>,
     /// How many entries have been passed on.
     told: usize,
+    /// No cycle is looked for before this entry, so that looking costs no more than narrowing.
+    next_look: usize,
     conflict: Vec<Bound>,
     /// One bound of each holds, whatever is assumed. The first two are watched.
     clauses: Vec<Vec<Bound>>,
@@ -236,7 +246,9 @@ impl Trail {
     fn push(&mut self, bound: Bound, reason: Option<(Range<usize>, Slack)>) {
         let now = (bound.limit, Some(self.entries.len() as u32));
         let before = std::mem::replace(&mut self.limits[bound.view.index()], now);
-        self.entries.push(Entry { bound, before, level: self.level(), reason });
+        let (level, last) = (self.level(), before.1.map(|at| &self.entries[at as usize]));
+        let repeats = last.filter(|last| last.level == level).map_or(0, |last| last.repeats + 1);
+        self.entries.push(Entry { bound, before, level, repeats, reason });
     }
 
     /// The next term that was narrowed, after the clauses have drawn their conclusions from that.
@@ -244,6 +256,9 @@ impl Trail {
         let Some(entry) = self.entries.get(self.told) else { return Ok(None) };
         self.told += 1;
         let view = entry.bound.view;
+        if entry.repeats >= FEW_REPEATS && self.told > self.next_look {
+            self.shortcut_cycle(self.told - 1)?;
+        }
         let mut watchers = std::mem::take(&mut self.watchers[view.index()]);
         let mut outcome = Ok(());
         watchers.retain(|&clause| {
@@ -316,12 +331,12 @@ impl Trail {
         self.causes[causes.clone()].iter().map(move |&(bound, weight)| {
             let more = match slack {
                 Slack::All => spare,
-                Slack::Shared(worth)
+                Slack::Shared(worth) | Slack::Linear(worth)
                     if sharers > 0 && weight > 0 && self.claim(bound) == latest =>
                 {
                     spare.saturating_mul(worth) / sharers / weight
                 }
-                Slack::Shared(_) => 0,
+                Slack::Shared(_) | Slack::Linear(_) => 0,
             };
             bound.view.at_most(bound.limit.saturating_add(more))
         })
@@ -395,6 +410,6 @@ impl Trail {
                 self.causes.truncate(causes.start);
             }
         }
-        self.told = self.told.min(length);
+        (self.told, self.next_look) = (self.told.min(length), 0);
     }
 }
