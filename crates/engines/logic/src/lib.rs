@@ -3,6 +3,7 @@
 
 pub mod decimal;
 pub mod decision;
+pub mod ic3;
 pub mod mcdc;
 pub mod paths;
 mod relation;

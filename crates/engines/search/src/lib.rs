@@ -3,6 +3,7 @@
 //! [`Search`] visits the states of any [`System`] breadth first, and [`tour`] covers a graph's
 //! edges in the fewest steps. [`guarded`] builds on both, for models that are guarded commands.
 
+mod chunk;
 mod flow;
 pub mod guarded;
 mod packing;
@@ -10,6 +11,7 @@ mod space;
 mod store;
 mod tour;
 
+pub use chunk::Successors;
 pub use packing::{Field, Packing};
-pub use space::{Edge, Ending, Search, Space, StateId, Successors, System};
+pub use space::{Edge, Ending, Search, Space, StateId, System};
 pub use tour::{Tour, split, tour, tour_in_few_runs, vertex_tour};

@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 use specwalk_core::{Limit, Options, names};
 
+use crate::chunk::{Chunk, Successors};
 use crate::store::{BATCH, Store, hash};
 
 /// States are numbered as they are found: 0 is the start, and a lower id is never farther from it.
@@ -17,37 +18,6 @@ pub trait System: Sync {
 
     /// Adds each step that is possible in `state`, always in the same order.
     fn successors(&self, state: &[u64], out: &mut Successors);
-}
-
-#[derive(Default)]
-pub struct Successors {
-    labels: Vec<u32>,
-    states: Vec<u64>,
-}
-
-impl Successors {
-    /// Adds a step to a copy of `state`, and hands the copy back to be changed. `label` means what
-    /// the system wants it to.
-    #[inline]
-    pub fn push(&mut self, label: u32, state: &[u64]) -> &mut [u64] {
-        let start = self.states.len();
-        self.labels.push(label);
-        match *state {
-            [word] => self.states.push(word),
-            _ => self.states.extend_from_slice(state),
-        }
-        &mut self.states[start..]
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &[u64])> {
-        let words = self.states.len().checked_div(self.labels.len()).unwrap_or(1);
-        self.labels.iter().copied().zip(self.states.chunks_exact(words))
-    }
-
-    pub fn clear(&mut self) {
-        self.labels.clear();
-        self.states.clear();
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,18 +57,8 @@ pub struct Space {
     offsets: Vec<usize>,
     edges: Vec<Edge>,
     transitions: u64,
+    dead_end: Option<StateId>,
     ending: Ending,
-}
-
-/// What one thread found from a run of states.
-#[derive(Default)]
-struct Chunk {
-    successors: Successors,
-    /// The state that each successor came from.
-    sources: Vec<StateId>,
-    hashes: Vec<u64>,
-    /// The successors that were not seen to be known when the wave began, or all if edges are kept.
-    fresh: Vec<u32>,
 }
 
 /// Wide states stop a search before they fill the memory. A larger budget raises this in step.
@@ -106,7 +66,7 @@ const BYTES_PER_BUDGETED_STATE: usize = 96;
 /// The same for time, when each state has very many successors.
 const TRANSITIONS_PER_BUDGETED_STATE: u64 = 64;
 const CHUNKS_PER_WAVE: usize = 16;
-const WORDS_PER_CHUNK: usize = 8192;
+const WORDS_PER_CHUNK: usize = 32_768;
 
 impl<'a, S: System> Search<'a, S> {
     pub fn new(system: &'a S, options: &'a Options) -> Self {
@@ -141,6 +101,7 @@ impl<'a, S: System> Search<'a, S> {
             offsets: vec![0],
             edges: Vec::new(),
             transitions: 0,
+            dead_end: None,
             ending: Ending::Complete,
         };
         space.store.insert(&self.start, hash(&self.start));
@@ -207,22 +168,19 @@ impl<'a, S: System> Search<'a, S> {
         max_states: usize,
     ) -> Result<(), Option<StateId>> {
         let words = self.start.len();
-        space.transitions += chunk.sources.len() as u64;
-        let mut hashes = [0; BATCH];
+        space.transitions += chunk.transitions();
+        space.dead_end = space.dead_end.or(chunk.dead_end);
         for batch in chunk.fresh.chunks(BATCH) {
-            hashes.iter_mut().zip(batch).for_each(|(hash, &i)| *hash = chunk.hashes[i as usize]);
-            space.store.warm(&hashes[..batch.len()]);
-            for (&index, &hash) in batch.iter().zip(&hashes) {
-                let index = index as usize;
-                let (state, source) =
-                    (&chunk.successors.states[index * words..][..words], chunk.sources[index]);
+            space.store.warm(batch.iter().map(|candidate| candidate.hash));
+            for &candidate in batch {
+                let ((source, label, state), hash) = (chunk.step(candidate, words), candidate.hash);
                 if space.parents.len() >= max_states && space.store.probe(state, hash).is_err() {
                     return Err(None);
                 }
                 let (target, new) = space.store.insert(state, hash);
                 if self.keep_edges {
                     space.offsets.resize(source as usize + 1, space.edges.len());
-                    space.edges.push(Edge { label: chunk.successors.labels[index], target });
+                    space.edges.push(Edge { label, target });
                 }
                 if new {
                     space.parents.push(source);
@@ -233,36 +191,6 @@ impl<'a, S: System> Search<'a, S> {
             }
         }
         Ok(())
-    }
-}
-
-impl Chunk {
-    fn expand(
-        &mut self,
-        system: &impl System,
-        store: &Store,
-        ids: std::ops::Range<usize>,
-        all: bool,
-    ) {
-        self.successors.clear();
-        self.sources.clear();
-        for id in ids {
-            system.successors(store.state(id as StateId), &mut self.successors);
-            self.sources.resize(self.successors.labels.len(), id as StateId);
-        }
-        let words = store.words();
-        self.hashes.clear();
-        self.hashes.extend(self.successors.states.chunks_exact(words).map(hash));
-        self.fresh.clear();
-        let batches = self.successors.states.chunks(BATCH * words).zip(self.hashes.chunks(BATCH));
-        for ((states, hashes), first) in batches.zip((0..).step_by(BATCH)) {
-            let known = if all { 0 } else { store.sift(states, hashes) };
-            let mut unknown = !known & u64::MAX >> (BATCH - hashes.len());
-            while unknown != 0 {
-                self.fresh.push(first + unknown.trailing_zeros());
-                unknown &= unknown - 1;
-            }
-        }
     }
 }
 
@@ -283,6 +211,11 @@ impl Space {
 
     pub fn transitions(&self) -> u64 {
         self.transitions
+    }
+
+    /// A nearest state with no successor, among those that were expanded.
+    pub fn dead_end(&self) -> Option<StateId> {
+        self.dead_end
     }
 
     pub fn state(&self, id: StateId) -> &[u64] {

@@ -4,6 +4,7 @@ use crate::StateId;
 
 pub(crate) struct Store {
     words: usize,
+    len: usize,
     states: Vec<u64>,
     /// Zero if empty. Otherwise the low `bits` hold an id plus one, and the rest some bits of the
     /// hash, which spare most reads of a wrong state.
@@ -22,9 +23,18 @@ pub(crate) fn hash(state: &[u64]) -> u64 {
     })
 }
 
+/// Most states are one word, for which a call to compare memory would take most of the time.
+#[inline]
+pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {
+    match (a, b) {
+        ([a], [b]) => a == b,
+        _ => a == b,
+    }
+}
+
 impl Store {
     pub fn new(words: usize) -> Self {
-        Self { words, states: Vec::new(), slots: vec![0; 1 << 6], bits: 6 }
+        Self { words, len: 0, states: Vec::new(), slots: vec![0; 1 << 6], bits: 6 }
     }
 
     pub fn words(&self) -> usize {
@@ -32,7 +42,7 @@ impl Store {
     }
 
     pub fn len(&self) -> usize {
-        self.states.len() / self.words
+        self.len
     }
 
     #[inline]
@@ -50,7 +60,7 @@ impl Store {
                 return Err(index);
             }
             let id = (slot ^ tag).wrapping_sub(1);
-            if id >> self.bits == 0 && self.holds(id, state) {
+            if id >> self.bits == 0 && same(self.state(id), state) {
                 return Ok(id);
             }
             index = (index + 1) & (self.slots.len() - 1);
@@ -70,7 +80,8 @@ impl Store {
             // Doubling would ask for a gigabyte that is never used.
             self.states.reserve_exact(self.states.len() / 4 + 16 * state.len());
         }
-        self.states.extend_from_slice(state);
+        state.iter().for_each(|&word| self.states.push(word));
+        self.len += 1;
         if id as usize >= self.slots.len() / 8 * 5 {
             self.grow();
         }
@@ -80,39 +91,27 @@ impl Store {
     /// Brings the slots of these hashes into the cache. The reads do not depend on each other, so
     /// the processor makes them at once.
     #[inline]
-    pub fn warm(&self, hashes: &[u64]) {
-        std::hint::black_box(hashes.iter().fold(0, |sum, &h| sum ^ self.slots[self.home(h).0]));
+    pub fn warm(&self, hashes: impl Iterator<Item = u64>) {
+        std::hint::black_box(hashes.fold(0, |sum, h| sum ^ self.slots[self.home(h).0]));
     }
 
-    /// Notes which of up to [`BATCH`] states are certainly here. Each of its two passes makes reads
-    /// that do not depend on each other, and has no branch that a cache miss could hold up. A state
-    /// that has been pushed far from its slot is missed, and left to [`insert`](Self::insert).
+    /// For each hash, the state that has it if that lies near its slot, and otherwise some state.
+    /// The reads do not depend on each other, and there is no branch that a miss could hold up.
     #[inline]
-    pub fn sift(&self, states: &[u64], hashes: &[u64]) -> u64 {
-        let (mut ids, last, newest) = ([0; BATCH], self.slots.len() - 1, self.len() as StateId - 1);
-        for (id, &hash) in ids.iter_mut().zip(hashes) {
+    pub fn guess(&self, hashes: impl Iterator<Item = u64>, ids: &mut [StateId; BATCH]) {
+        let (last, newest) = (self.slots.len() - 1, self.len() as StateId - 1);
+        for (id, hash) in ids.iter_mut().zip(hashes) {
             let (index, tag) = self.home(hash);
             // An empty slot or another tag gives a number that is no id.
             let candidate =
                 |offset: usize| (self.slots[(index + offset) & last] ^ tag).wrapping_sub(1);
             *id = candidate(0).min(candidate(1)).min(candidate(2)).min(newest);
         }
-        let known =
-            states.chunks_exact(self.words).zip(ids).map(|(state, id)| self.holds(id, state));
-        known.zip(0..).fold(0, |set, (known, bit): (bool, u32)| set | u64::from(known) << bit)
     }
 
     #[inline]
     fn home(&self, hash: u64) -> (usize, u32) {
         ((hash >> (u64::BITS - self.bits)) as usize, (hash as u32) << self.bits)
-    }
-
-    #[inline]
-    fn holds(&self, id: StateId, state: &[u64]) -> bool {
-        match *state {
-            [word] => self.states[id as usize] == word,
-            _ => self.state(id) == state,
-        }
     }
 
     fn grow(&mut self) {
@@ -125,7 +124,7 @@ impl Store {
         for batch in self.states.chunks(BATCH * self.words) {
             hashes.clear();
             hashes.extend(batch.chunks_exact(self.words).map(hash));
-            self.warm(&hashes);
+            self.warm(hashes.iter().copied());
             for &hash in &hashes {
                 let (mut index, tag) = self.home(hash);
                 while self.slots[index] != 0 {

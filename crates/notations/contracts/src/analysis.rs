@@ -176,6 +176,12 @@ impl<'a> Goals<'a> {
 }
 
 impl Analysis<'_> {
+    /// Whether a short search shows one of [`faults`](Self::faults).
+    pub fn has_plain_fault(&mut self) -> bool {
+        self.engine.try_for(&self.faults);
+        self.faults.iter().any(|&goal| matches!(self.engine.reach(goal), Reach::Reached { .. }))
+    }
+
     /// The postconditions that can contradict themselves or leave a range, each with a run.
     pub fn faults(&mut self) -> Vec<Diagnostic> {
         self.engine.decide(&self.faults);

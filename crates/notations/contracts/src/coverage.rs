@@ -48,9 +48,12 @@ pub(crate) fn coverage(
     }
     let mut analysis = goals.start(options);
     let structure = Structure::new(&analysis, criteria, options)?;
-    let findings = [model.warnings.clone(), analysis.faults()].concat();
-    if findings.iter().any(|finding| finding.severity == Severity::Error) {
-        return Ok(Report { diagnostics: findings, ..Report::new(&[], tests) });
+    let faulty = |faults: Vec<Diagnostic>, tests| {
+        let diagnostics = [model.warnings.clone(), faults].concat();
+        Ok(Report { diagnostics, ..Report::new(&[], tests) })
+    };
+    if analysis.has_plain_fault() {
+        return faulty(analysis.faults(), tests);
     }
     let met = vec![None; catalogue.demands.len()];
     let mut coverage = Coverage {
@@ -61,7 +64,7 @@ pub(crate) fn coverage(
         structure,
         open,
         met,
-        findings,
+        findings: Vec::new(),
     };
 
     let kept = tests.len();
@@ -81,10 +84,18 @@ pub(crate) fn coverage(
         coverage.settle(coverage.uncovered().collect());
     }
 
+    // Ruling faults out can take long, so a time limit falls on that and not on the tests.
+    let faults = coverage.analysis.faults();
+    if faults.iter().any(|finding| finding.severity == Severity::Error) {
+        tests.truncate(kept);
+        return faulty(faults, tests);
+    }
+
     let longest = options.max_length.unwrap_or(usize::MAX);
     let too_long = tests[kept..].iter().filter(|test| test.steps.len() > longest).count();
     let mut report = Report::new(criteria, tests);
-    report.summary.lower_bound = lower_bound.filter(|&bound| bound <= report.summary.steps);
+    report.summary.lower_bound =
+        lower_bound.filter(|bound| (1..=report.summary.steps).contains(bound));
     report.notes.extend((too_long > 0).then(|| {
         let (tests, steps) = (names::count(too_long, "test"), names::count(longest, "step"));
         format!(
@@ -94,7 +105,10 @@ pub(crate) fn coverage(
     for &criterion in criteria {
         coverage.report(criterion, extend, &mut report);
     }
-    Ok(Report { diagnostics: coverage.findings, ..report })
+    Ok(Report {
+        diagnostics: [model.warnings.clone(), faults, coverage.findings].concat(),
+        ..report
+    })
 }
 
 impl<'a> Coverage<'a> {

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use specwalk_core::{Model, Options, Severity, Source, Verdict};
 
 use crate::criteria::{CRITERIA, demands};
+use crate::expr::Expr;
 use crate::fault::Fault;
 use crate::goal::Goal;
 use crate::machine::Interpreter;
@@ -133,8 +134,7 @@ fn steps(spec: &Spec, any_state: bool) -> Vec<(State, State, usize)> {
 }
 
 fn specs(rounds: u64) -> impl Iterator<Item = Spec> {
-    let more =
-        std::env::var("SPECWALK_FUZZ_ROUNDS").map_or(0, |n| n.parse::<u64>().unwrap() / 1000);
+    let more = specwalk_fuzz::rounds(0) / 1000;
     (0..rounds.max(more)).map(|seed| {
         let text = random_text(&mut Rng::with_seed(seed));
         crate::typing::load(&Source::new(format!("seed {seed}"), &text), false).unwrap()
@@ -233,7 +233,12 @@ fn check_finds_exactly_the_reachable_defects_by_the_shortest_runs() {
                 .filter(|(_, row)| distance(Goal::of(&row.guard, table.has_memory())).is_none());
             expected.extend(dead.map(|_| ("dead-row".to_owned(), 0)));
         }
-        let broken = distance(Goal::of(&spec.invariants[0].condition.negated(), false));
+        let invariant = &spec.invariants[0].condition;
+        let by_zero = invariant.divides_by_zero();
+        let divides = distance(Goal::of(&by_zero, false));
+        expected.extend(divides.map(|length| ("division-by-zero".to_owned(), length)));
+        let broken =
+            distance(Goal::of(&Expr::and([by_zero.negated(), invariant.negated()]), false));
         expected.extend(broken.map(|length| ("invariant".to_owned(), length)));
         let modes: BTreeSet<i64> =
             steps.iter().map(|step| step.1[spec.by_name["M"]]).chain([0]).collect();

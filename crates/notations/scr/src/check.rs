@@ -48,10 +48,10 @@ pub fn check(reach: &Reach, invariants: &[Claim]) -> (Report, String) {
         let results: Vec<Findings> =
             invariants.par_iter().map(|claim| invariant(reach, claim)).collect();
         let line = |(claim, result): (&Claim, &Findings)| {
-            let verdict = match result.diagnostics.first().map(|diagnostic| diagnostic.severity) {
-                None => "holds",
-                Some(Severity::Error) => "fails",
-                Some(_) => "undecided",
+            let verdict = match &result.diagnostics[..] {
+                [] => "holds",
+                all if all.iter().any(|found| found.severity == Severity::Error) => "fails",
+                _ => "undecided",
             };
             vec![verdict.to_owned(), claim.text.clone()].into()
         };
@@ -65,7 +65,7 @@ pub fn check(reach: &Reach, invariants: &[Claim]) -> (Report, String) {
     (report, found.smtlib)
 }
 
-/// The faults of every table and, if `thorough`, its dead rows and modes.
+/// The faults of every table and assumption and, if `thorough`, the dead rows and modes.
 pub fn tables(reach: &Reach, thorough: bool) -> Findings {
     let spec = reach.spec;
     let progress = crate::Progress::new(reach.options, "tables", spec.tables.len());
@@ -85,7 +85,12 @@ pub fn tables(reach: &Reach, thorough: bool) -> Findings {
         progress.advance();
         Findings { smtlib: checker.prover.smtlib(), ..checker.found }
     };
-    Findings::join(spec.tables.par_iter().enumerate().with_max_len(1).map(one).collect())
+    let mut all: Vec<Findings> =
+        spec.tables.par_iter().enumerate().with_max_len(1).map(one).collect();
+    let assumption =
+        |claim: &Claim| zero_divisor(reach, claim, &format!("the assumption `{}`", claim.text));
+    all.extend(spec.assumptions.iter().map(assumption));
+    Findings::join(all)
 }
 
 struct Checker<'a> {
@@ -238,33 +243,56 @@ impl Checker<'_> {
 }
 
 fn invariant(reach: &Reach, claim: &Claim) -> Findings {
+    let name = format!("the invariant `{}`", claim.name.as_ref().unwrap_or(&claim.text));
+    let by_zero = claim.condition.divides_by_zero();
+    let fails = Expr::and([by_zero.negated(), claim.condition.negated()]);
+    let failure = breach(reach, claim, &fails, "invariant", &name, ["fails", "may fail"]);
+    Findings::join(vec![zero_divisor(reach, claim, &name), failure])
+}
+
+fn zero_divisor(reach: &Reach, claim: &Claim, name: &str) -> Findings {
+    let verbs = ["meets a division by zero", "may meet a division by zero"];
+    breach(reach, claim, &claim.condition.divides_by_zero(), "division-by-zero", name, verbs)
+}
+
+/// A finding about `claim`, unless `condition` is ruled out. One verb is for when it is shown.
+fn breach(
+    reach: &Reach,
+    claim: &Claim,
+    condition: &Expr,
+    code: &'static str,
+    name: &str,
+    [shown_verb, open_verb]: [&str; 2],
+) -> Findings {
     let (spec, start) = (reach.spec, &reach.start);
-    let name = claim.name.as_ref().unwrap_or(&claim.text);
     let finding = |verb: &str, step: Option<(&[i64], &[i64])>| {
-        let found = Diagnostic::error("invariant", format!("the invariant `{name}` {verb}"))
-            .at(claim.place.clone());
+        let found = Diagnostic::error(code, format!("{name} {verb}")).at(claim.place.clone());
         let values =
             step.map(|(old, new)| shown(spec, [&claim.condition], claim.two_state, old, new));
         values
             .into_iter()
             .fold(found, |found, values| found.witness(Witness { steps: Vec::new(), values }))
     };
-    if !claim.two_state && !claim.condition.holds(start, start) {
-        let diagnostics = vec![finding("fails in the initial state", Some((start, start)))];
-        return Findings { diagnostics, ..Findings::default() };
+    if *condition == Expr::FALSE {
+        return Findings::default();
     }
-    let goal = Goal::of(&claim.condition.negated(), claim.two_state);
+    if !claim.two_state && condition.holds(start, start) {
+        let verb = format!("{shown_verb} in the initial state");
+        return Findings {
+            diagnostics: vec![finding(&verb, Some((start, start)))],
+            ..Findings::default()
+        };
+    }
+    let goal = Goal::of(condition, claim.two_state);
     let slice = reach.slice(goal.reads());
     let mut prover = Prover::new(reach, &slice);
     let diagnostics = match prover.nearest(&goal) {
         Search::Impossible => Vec::new(),
-        Search::Unknown(limit) => vec![undecided(finding("may fail", None), &limit)],
-        Search::Found(vector) => vec![with_run(
-            reach,
-            finding("fails", Some((&vector.run.state, &vector.new))),
-            &vector,
-            0,
-        )],
+        Search::Unknown(limit) => vec![undecided(finding(open_verb, None), &limit)],
+        Search::Found(vector) => {
+            let found = finding(shown_verb, Some((&vector.run.state, &vector.new)));
+            vec![with_run(reach, found, &vector, 0)]
+        }
     };
     Findings { diagnostics, faults: Vec::new(), smtlib: prover.smtlib() }
 }

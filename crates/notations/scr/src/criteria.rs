@@ -113,7 +113,7 @@ impl Demands {
 
     fn bounds(&mut self, spec: &Spec, table: &Table, index: usize) {
         let (row, two_state) = (&table.rows[index], table.has_memory());
-        let guard = Guard::of(&Expr::and([split(&row.guard, true), branches(&row.value)]));
+        let guard = Guard::of(&Expr::and([split(spec, &row.guard, true), branches(&row.value)]));
         let found = paths(&guard.decision, MAX_PATHS);
         self.thinned |= !found.complete;
         if found.paths.is_empty() {
@@ -236,16 +236,21 @@ fn subject<'a>(spec: &'a Spec, table: &Table, row: &'a Row) -> &'a str {
 
 /// A condition that is true where `expr` has `value`, with its hidden alternatives spelt out:
 /// either side of `!=`, and each branch of an `abs`, `min`, `max` or `if` that it computes.
-fn split(expr: &Expr, value: bool) -> Expr {
+fn split(spec: &Spec, expr: &Expr, value: bool) -> Expr {
     match expr {
-        Expr::Not(inner) => split(inner, !value),
+        Expr::Not(inner) => split(spec, inner, !value),
         Expr::And(all) | Expr::Or(all) => {
-            let parts = all.iter().map(|part| split(part, value));
+            let parts = all.iter().map(|part| split(spec, part, value));
             if matches!(expr, Expr::And(_)) == value { Expr::and(parts) } else { Expr::or(parts) }
         }
         Expr::Compare(c) if c.numeric => {
             let own = match if value { c.relation } else { c.relation.negated() } {
-                Relation::Unequal => Expr::or([c.with(Relation::Less), c.with(Relation::Greater)]),
+                Relation::Unequal => {
+                    let sides = [Relation::Less, Relation::Greater].map(|side| c.with(side));
+                    let is_typed =
+                        |side: &Expr| side.bounds(&|v, _| spec.domain(v).interval()).1 > 0;
+                    if sides.iter().all(is_typed) { Expr::or(sides) } else { expr.literal(value) }
+                }
                 _ => expr.literal(value),
             };
             Expr::and([own, branches(&c.left), branches(&c.right)])

@@ -123,22 +123,31 @@ impl Expr {
 
     #[inline]
     pub fn holds(&self, old: &[i64], new: &[i64]) -> bool {
-        self.eval(old, new) != 0
+        match self {
+            Self::Compare(c) => c.relation.holds(c.left.eval(old, new), c.right.eval(old, new)),
+            _ => self.eval(old, new) != 0,
+        }
     }
 
+    /// Leaves and comparisons are most of any expression, so they are done without a call.
+    #[inline]
     pub fn eval(&self, old: &[i64], new: &[i64]) -> i128 {
-        let of = |operand: &Self| match *operand {
+        match *self {
             Self::Const(value) => value,
             Self::Read(variable, Time::Old) => old[variable].into(),
             Self::Read(variable, Time::New) => new[variable].into(),
-            _ => operand.eval(old, new),
-        };
+            _ => self.compute(old, new),
+        }
+    }
+
+    fn compute(&self, old: &[i64], new: &[i64]) -> i128 {
+        let of = |operand: &Self| operand.eval(old, new);
         match self {
             Self::Const(_) | Self::Read(..) => of(self),
-            Self::Not(inner) => (of(inner) == 0).into(),
-            Self::And(all) => all.iter().all(|operand| of(operand) != 0).into(),
-            Self::Or(all) => all.iter().any(|operand| of(operand) != 0).into(),
-            Self::Compare(c) => c.relation.holds(of(&c.left), of(&c.right)).into(),
+            Self::Not(inner) => (!inner.holds(old, new)).into(),
+            Self::And(all) => all.iter().all(|operand| operand.holds(old, new)).into(),
+            Self::Or(all) => all.iter().any(|operand| operand.holds(old, new)).into(),
+            Self::Compare(_) => self.holds(old, new).into(),
             Self::Arithmetic(operator, pair) => apply(*operator, of(&pair[0]), of(&pair[1])),
             Self::Divisor(inner) => Some(of(inner)).filter(|&value| value != 0).unwrap_or(1),
             Self::If(parts) => of(&parts[if of(&parts[0]) != 0 { 1 } else { 2 }]),
@@ -205,13 +214,21 @@ impl Expr {
     }
 
     pub fn operands(&self) -> Vec<&Self> {
+        let mut all = Vec::new();
+        self.each_operand(|operand| all.push(operand));
+        all
+    }
+
+    fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
         match self {
-            Self::Const(_) | Self::Read(..) => Vec::new(),
-            Self::Not(inner) | Self::Divisor(inner) => vec![inner],
-            Self::And(all) | Self::Or(all) => all.iter().collect(),
-            Self::Compare(c) | Self::Pick(c) | Self::Abs(c) => vec![&c.left, &c.right],
-            Self::Arithmetic(_, pair) => pair.iter().collect(),
-            Self::If(parts) => parts.iter().collect(),
+            Self::Const(_) | Self::Read(..) => {}
+            Self::Not(inner) | Self::Divisor(inner) => visit(inner),
+            Self::And(all) | Self::Or(all) => all.iter().for_each(visit),
+            Self::Compare(c) | Self::Pick(c) | Self::Abs(c) => {
+                [&c.left, &c.right].into_iter().for_each(visit)
+            }
+            Self::Arithmetic(_, pair) => pair.iter().for_each(visit),
+            Self::If(parts) => parts.iter().for_each(visit),
         }
     }
 
@@ -220,7 +237,9 @@ impl Expr {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let next = pending.pop()?;
-            pending.extend(next.operands().into_iter().rev());
+            let start = pending.len();
+            next.each_operand(|operand| pending.push(operand));
+            pending[start..].reverse();
             Some(next)
         })
     }

@@ -1,10 +1,11 @@
 //! Vectors as tests.
 
+use rayon::prelude::*;
 use specwalk_core::{Report, Result, Test, Values, name_tests};
 
 use crate::machine::Interpreter;
 use crate::plan::{Met, Need, Plan};
-use crate::reach::Vector;
+use crate::reach::{Packed, Vector};
 use crate::slice::Move;
 use crate::spec::Spec;
 use crate::{cover, sequences};
@@ -33,7 +34,10 @@ pub fn generate(plan: &Plan, criteria: &[&str], mut tests: Vec<Test>) -> Result<
     } else {
         let vectors = select(plan, &mut met);
         let sparse = is_sparse(2 * vectors.len());
-        tests.extend(vectors.into_iter().map(|(need, vector)| single(plan, need, vector, sparse)));
+        let test = |(need, vector): (&Need, &Packed)| {
+            single(plan, need, &vector.unpack(&plan.reach.start), sparse)
+        };
+        tests.par_extend(vectors.into_par_iter().map(test));
         sparse
     };
     if sparse {
@@ -46,13 +50,14 @@ pub fn generate(plan: &Plan, criteria: &[&str], mut tests: Vec<Test>) -> Result<
 }
 
 /// A vector for each target that no earlier one meets.
-fn select<'p>(plan: &'p Plan, met: &mut Met) -> Vec<(&'p Need<'p>, &'p Vector)> {
+fn select<'p>(plan: &'p Plan, met: &mut Met) -> Vec<(&'p Need<'p>, &'p Packed)> {
     let mut vectors = Vec::new();
     for need in &plan.needs {
         for target in plan.wanted(need, met) {
-            if let Some(vector) = plan.targets[target].vector().filter(|_| met.0[target].is_none())
+            if let Some(vector) = plan.targets[target].vector().filter(|_| met.at[target].is_none())
             {
-                plan.observe(met, &vector.run.state, &vector.new, (0, 0));
+                let Vector { run, new, .. } = vector.unpack(&plan.reach.start);
+                plan.observe(met, &run.state, &new, (0, 0));
                 vectors.push((need, vector));
             }
         }

@@ -7,6 +7,7 @@ use specwalk_core::{
     Result, Source, Test, Values, Verdict,
 };
 
+use crate::expr::Expr;
 use crate::goal::Goal;
 use crate::machine::{ACTION, Interpreter};
 use crate::plan::Plan;
@@ -71,11 +72,12 @@ impl Model for Spec {
         }
         let mut report = Report::new(&["path"], Vec::new());
         let mut test = Test::new(&claim.text, machine.state(), Vec::new());
-        let verdict = if !claim.two_state && claim.condition.holds(&machine.state, &machine.state) {
+        let wanted = Expr::and([claim.condition.divides_by_zero().negated(), claim.condition]);
+        let verdict = if !claim.two_state && wanted.holds(&machine.state, &machine.state) {
             Verdict::Covered { test: test.name.clone(), step: 0 }
         } else {
             let reach = Reach::from(self, machine.state, options);
-            let goal = Goal::of(&claim.condition, claim.two_state);
+            let goal = Goal::of(&wanted, claim.two_state);
             let slice = reach.slice(goal.reads());
             let mut prover = Prover::new(&reach, &slice);
             match prover.nearest(&goal) {

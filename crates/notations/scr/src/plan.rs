@@ -1,17 +1,19 @@
 //! The requirements of some criteria, each solved, and which steps meet them.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use specwalk_core::{Diagnostic, Limit, Requirement, Severity, Test, Verdict, names};
 
 use crate::check;
 use crate::criteria::{self, Demand, MAX_PATHS};
-use crate::expr::Expr;
+use crate::expr::{Expr, VarId};
 use crate::goal::Goal;
 use crate::pictures;
-use crate::reach::{Prover, Reach, Search, Vector};
-use crate::spec::{Row, Spec};
+use crate::reach::{Packed, Prover, Reach, Search, Vector};
+use crate::spec::{Row, Spec, State};
 
 static ALWAYS: Expr = Expr::TRUE;
 
@@ -25,6 +27,8 @@ pub struct Plan<'a> {
     thinned: bool,
     /// Runs of targets, each with a guard that all of them imply.
     groups: Vec<(&'a Expr, Range<usize>)>,
+    /// For each variable, the groups with a goal that reads it.
+    readers: Vec<Vec<usize>>,
 }
 
 /// A requirement. The ways of its demand are indices of targets.
@@ -41,13 +45,19 @@ pub struct Target {
 
 pub enum Solved {
     /// With its rank.
-    Found(Vector, Vec<i128>),
+    Found(Packed, Vec<i128>),
     Impossible(String),
     Unknown(Limit),
 }
 
-/// For each target, the first test and step that met it.
-pub struct Met(pub Vec<Option<(usize, usize)>>);
+pub struct Met {
+    /// For each target, the first test and step that met it.
+    pub at: Vec<Option<(usize, usize)>>,
+    /// For each group, the targets that may still be met.
+    open: Vec<Vec<usize>>,
+    /// The old and new state of the step that was observed last.
+    last: Option<[State; 2]>,
+}
 
 impl Target {
     /// Whether a step is as good as the vector. With no vector, no extreme is known to match.
@@ -61,7 +71,7 @@ impl Target {
         }
     }
 
-    pub fn vector(&self) -> Option<&Vector> {
+    pub fn vector(&self) -> Option<&Packed> {
         if let Solved::Found(vector, _) = &self.result { Some(vector) } else { None }
     }
 }
@@ -76,6 +86,7 @@ impl<'a> Plan<'a> {
             defects.iter_mut().for_each(|defect| defect.severity = Severity::Warning);
         }
         defects.extend(check::initial_values(reach));
+        defects.extend(spec.warnings.iter().filter(|warning| warning.code != "unused").cloned());
         let mut plan = Self {
             reach,
             needs: Vec::new(),
@@ -84,6 +95,7 @@ impl<'a> Plan<'a> {
             smtlib,
             thinned: false,
             groups: Vec::new(),
+            readers: vec![Vec::new(); spec.variables.len()],
         };
 
         // Each job has its own solver, so that a criterion gives the same vectors in any company.
@@ -98,7 +110,8 @@ impl<'a> Plan<'a> {
                 .filter(|fault| reach.is_any_state() && slice.tables.contains(&fault.0));
             let sound: Vec<Expr> = near.map(|fault| fault.1.negated()).collect();
             let mut prover = Prover::new(reach, &slice);
-            let targets = solve_goals(&mut prover, std::mem::take(&mut demands.goals), &sound);
+            let targets =
+                solve_goals(reach, &mut prover, std::mem::take(&mut demands.goals), &sound);
             progress.advance();
             (demands, targets, prover.smtlib())
         };
@@ -120,20 +133,42 @@ impl<'a> Plan<'a> {
             plan.smtlib += &smtlib;
             plan.thinned |= demands.thinned;
         }
+        let reads = |(_, range): &(&Expr, Range<usize>)| {
+            let goals = plan.targets[range.clone()].iter().map(|target| &target.goal);
+            let extremes = goals.clone().flat_map(|goal| &goal.extremes).flat_map(|e| e.0.reads());
+            goals
+                .flat_map(Goal::reads)
+                .chain(extremes.map(|read| read.0))
+                .collect::<FxHashSet<VarId>>()
+        };
+        for (group, reads) in
+            plan.groups.par_iter().map(reads).collect::<Vec<_>>().into_iter().enumerate()
+        {
+            reads.into_iter().for_each(|variable| plan.readers[variable].push(group));
+        }
         plan
     }
 
     pub fn nothing_met(&self) -> Met {
-        Met(vec![None; self.targets.len()])
+        let is_possible =
+            |&target: &usize| !matches!(self.targets[target].result, Solved::Impossible(_));
+        let open = self.groups.iter().map(|(_, range)| range.clone().filter(is_possible).collect());
+        Met { at: vec![None; self.targets.len()], open: open.collect(), last: None }
     }
 
     /// Credits a step, which stands at a test and step, with the targets that it is first to meet.
     pub fn observe(&self, met: &mut Met, old: &[i64], new: &[i64], at: (usize, usize)) {
-        for (guard, range) in &self.groups {
-            let targets = self.targets[range.clone()].iter().zip(&mut met.0[range.clone()]);
-            let mut open = targets.filter(|(_, met)| met.is_none()).peekable();
-            if open.peek().is_some() && guard.holds(old, new) {
-                open.for_each(|(target, met)| *met = target.is_met(old, new).then_some(at));
+        // A goal that reads nothing in which this step differs from the last is still not met.
+        let mut due = vec![met.last.is_none(); self.groups.len()];
+        if let Some([last_old, last_new]) = met.last.replace([old.to_vec(), new.to_vec()]) {
+            let differing =
+                (0..old.len()).filter(|&v| last_old[v] != old[v] || last_new[v] != new[v]);
+            differing.flat_map(|v| &self.readers[v]).for_each(|&group| due[group] = true);
+        }
+        for (((guard, _), open), due) in self.groups.iter().zip(&mut met.open).zip(due) {
+            if due && !open.is_empty() && guard.holds(old, new) {
+                let is_met = |target: &mut usize| self.targets[*target].is_met(old, new);
+                open.extract_if(.., is_met).for_each(|target| met.at[target] = Some(at));
             }
         }
     }
@@ -141,7 +176,7 @@ impl<'a> Plan<'a> {
     /// The targets whose vectors would cover a need, or none if it is covered or cannot be.
     pub fn wanted(&self, need: &Need, met: &Met) -> Vec<usize> {
         let open = |way: &Vec<usize>| {
-            way.iter().copied().filter(|&t| met.0[t].is_none()).collect::<Vec<_>>()
+            way.iter().copied().filter(|&t| met.at[t].is_none()).collect::<Vec<_>>()
         };
         let ways = need.demand.ways.iter().map(open);
         ways.filter(|way| way.iter().all(|&t| self.targets[t].vector().is_some()))
@@ -175,8 +210,8 @@ impl<'a> Plan<'a> {
         }
         if let count @ 1.. = self.approximate() {
             notes.push(format!(
-                "for {} marked `as far as runs were found`, a more extreme step was neither reached nor ruled out; \
-                 raise `--max-conflicts`, or use `--any-state`",
+                "for {}, the vector is the most extreme that a run was found to, but a more extreme step was not \
+                 ruled out; narrower ranges or `--any-state` settle that",
                 names::count(count, "requirement")
             ));
         }
@@ -190,9 +225,6 @@ impl<'a> Plan<'a> {
             Requirement::new(need.criterion, &need.demand.text, self.verdict(need, met, tests))
                 .at(spec.place(row.map_or(&table.span, |row| &row.span)))
                 .on(pictures::variable(spec, table.variable));
-        if self.is_approximate(need) {
-            requirement.text += " (as far as runs were found)";
-        }
         if let Some(row) = row {
             requirement.tags = row.tags.clone();
             requirement.elements.extend(pictures::elements(table, row, None));
@@ -203,14 +235,18 @@ impl<'a> Plan<'a> {
     fn verdict(&self, need: &Need, met: &Met, tests: &[Test]) -> Verdict {
         let ways = &need.demand.ways;
         let completed = |way: &Vec<usize>| {
-            way.iter().map(|&t| met.0[t]).collect::<Option<Vec<_>>>()?.into_iter().max()
+            way.iter().map(|&t| met.at[t]).collect::<Option<Vec<_>>>()?.into_iter().max()
         };
         if let Some((test, step)) = ways.iter().filter_map(completed).min() {
+            if self.is_approximate(need) {
+                return Verdict::Undecided(self.reach.limit());
+            }
             return Verdict::covered(&tests[test].name, step);
         }
         let vectors = self.wanted(need, met).into_iter().filter_map(|t| self.targets[t].vector());
-        let hints: Vec<String> =
-            vectors.map(|vector| hint(self.reach.spec, need, vector)).collect();
+        let hints: Vec<String> = vectors
+            .map(|vector| hint(self.reach.spec, need, &vector.unpack(&self.reach.start)))
+            .collect();
         if !hints.is_empty() {
             return Verdict::Missed { hint: Some(hints.join("\n")) };
         }
@@ -232,11 +268,17 @@ impl<'a> Plan<'a> {
 }
 
 /// `sound` keeps vectors clear of the tables' defects, where a goal can be met without them.
-fn solve_goals(prover: &mut Prover, goals: Vec<Goal>, sound: &[Expr]) -> Vec<Target> {
-    let mut targets: Vec<Target> = Vec::new();
+fn solve_goals(
+    reach: &Reach,
+    prover: &mut Prover,
+    goals: Vec<Goal>,
+    sound: &[Expr],
+) -> Vec<Target> {
+    /// How many of the latest vectors are tried before the solver is asked.
+    const RECENT: usize = 64;
+    let (mut targets, mut recent) = (Vec::<Target>::new(), VecDeque::<Vector>::new());
     for goal in goals {
-        let mut recent = targets.iter().rev().take(64);
-        let result = match recent.clone().next().map(|last| (&last.goal, &last.result)) {
+        let result = match targets.last().map(|last| (&last.goal, &last.result)) {
             Some((last, Solved::Impossible(reason))) if goal.has_steps_of(last) => {
                 Solved::Impossible(reason.clone())
             }
@@ -249,7 +291,7 @@ fn solve_goals(prover: &mut Prover, goals: Vec<Goal>, sound: &[Expr]) -> Vec<Tar
                 let serves = |vector: &&Vector| {
                     goal.extremes.is_empty() && goal.holds(&vector.run.state, &vector.new)
                 };
-                let known = recent.find_map(|target| target.vector().filter(serves));
+                let known = recent.iter().find(serves);
                 let known =
                     known.map(|vector| Search::Found(Vector { best: true, ..vector.clone() }));
                 let clear = || {
@@ -261,7 +303,10 @@ fn solve_goals(prover: &mut Prover, goals: Vec<Goal>, sound: &[Expr]) -> Vec<Tar
                 match known.or_else(clear).unwrap_or_else(|| prover.find(&goal)) {
                     Search::Found(vector) => {
                         let rank = goal.rank(&vector.run.state, &vector.new);
-                        Solved::Found(vector, rank)
+                        let packed = Packed::new(&vector, &reach.start);
+                        recent.truncate(RECENT - 1);
+                        recent.push_front(vector);
+                        Solved::Found(packed, rank)
                     }
                     Search::Impossible => Solved::Impossible(prover.explain(&goal).text),
                     Search::Unknown(limit) => Solved::Unknown(limit),

@@ -27,12 +27,13 @@ struct Pending<'a> {
 /// Goes on to the nearest vector that is still needed, and starts anew where none can be reached.
 pub fn chain(plan: &Plan, met: &mut Met) -> Vec<Chain> {
     let (reach, spec) = (plan.reach, plan.reach.spec);
-    let mut pending: Vec<Pending> = Vec::new();
+    let mut wanted = Vec::new();
     for (need, own) in plan.needs.iter().enumerate() {
-        let vector =
-            |target: usize| Some(Pending { need, target, vector: plan.targets[target].vector()? });
-        pending.extend(plan.wanted(own, met).into_iter().filter_map(vector));
+        let vector = |t: usize| Some((need, t, plan.targets[t].vector()?.unpack(&reach.start)));
+        wanted.extend(plan.wanted(own, met).into_iter().filter_map(vector));
     }
+    let mut pending: Vec<Pending> =
+        wanted.iter().map(|&(need, target, ref vector)| Pending { need, target, vector }).collect();
     pending.sort_by_key(|next| next.vector.run.length());
     let states_left = reach.explicit.as_ref().map_or(0, |explicit| SEARCHES * explicit.allowance);
     let mut linker = Linker { plan, slice: Slice::whole(spec), states_left };
@@ -54,7 +55,7 @@ pub fn chain(plan: &Plan, met: &mut Met) -> Vec<Chain> {
             state = new;
         }
         chain.purposes.extend(chain.moves.len().checked_sub(1).map(|step| (step, next.need)));
-        pending.retain(|other| other.target != next.target && met.0[other.target].is_none());
+        pending.retain(|other| other.target != next.target && met.at[other.target].is_none());
     }
     chains
 }

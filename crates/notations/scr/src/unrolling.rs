@@ -15,7 +15,7 @@ pub struct Unrolling<'a> {
     /// Each variable's term in each state.
     frames: Vec<Vec<Term>>,
     /// The stored variables of the first state, which are free.
-    first: Vec<(VarId, Var)>,
+    pub first: Vec<(VarId, Var)>,
     steps: Vec<Step>,
 }
 

@@ -71,6 +71,10 @@ impl<'a> Chain<'a> {
         (0..self.open.len()).filter(|&goal| self.open[goal]).collect()
     }
 
+    pub fn is_open(&self, goal: usize) -> bool {
+        self.open[goal]
+    }
+
     /// Counts a run's goals as met.
     pub fn credit(&mut self, moves: &[Move]) {
         let mut state = self.planner.machine.initial.clone();

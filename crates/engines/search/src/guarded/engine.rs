@@ -9,7 +9,7 @@ use specwalk_logic::{Answer, Solver, Term};
 use super::chain::Chain;
 use super::machine::{Machine, Values, Walker};
 use super::plan::Planner;
-use super::proof::Prover;
+use super::proof::{Directed, Prover};
 use super::relaxed::Relaxed;
 use super::shorten::shorten;
 use super::symmetry::Unmirrored;
@@ -187,12 +187,7 @@ impl<'a> Engine<'a> {
     /// [`Goal::dead_end`].
     pub fn dead_end(&mut self, goal: usize) -> Option<Vec<Move>> {
         let run = if let Some(space) = self.whole_space() {
-            let stuck = |state: &[u64]| {
-                let mut stuck = true;
-                self.machine.each_move(state, Values::Every, |_, _, _| stuck = false);
-                stuck
-            };
-            self.run_to(space, space.find(stuck)?)
+            self.run_to(space, space.dead_end()?)
         } else {
             self.glance(&[goal]);
             if !self.unsettled(&[goal]).is_empty() {
@@ -294,25 +289,13 @@ impl<'a> Engine<'a> {
 
     /// What the dear means settle. Says whether they found a new witness.
     pub(super) fn insist(&mut self, goals: &[usize]) -> bool {
-        /// How many goals, and how many ways of each, are handed to the solver to unroll.
-        const UNROLLED: (usize, usize) = (100, 3);
         let goals = self.unsettled(goals);
-        for &goal in goals.iter().take_while(|_| self.options.monitor.stopped().is_none()) {
-            self.start_prover();
-            let Some(prover) = &mut self.prover else { continue };
-            let mut ways = self.goals[goal].ways.iter();
-            self.impossible[goal] = ways.all(|way| {
-                prover.refute_by_induction(&mut self.program, &self.machine, way.condition)
-            });
-        }
+        self.induct(&goals, true);
+        self.unroll(&goals, 100);
+        self.induct(&goals, false);
         self.persevere(&goals, 5);
-        for goal in self.unsettled(&goals).into_iter().take(UNROLLED.0) {
-            let ways = self.goals[goal].ways.iter().take(UNROLLED.1);
-            let mut ways = ways
-                .filter(|_| self.machine.has_inputs() && self.options.monitor.stopped().is_none());
-            let run = ways.find_map(|&way| unroll(&self.program, &self.machine, way, self.options));
-            self.record(run.as_slice());
-        }
+        self.unsettled(&goals).into_iter().for_each(|goal| self.direct(goal));
+        self.unroll(&goals, 1);
         // With amounts as inputs, the states can seldom all be visited.
         if self.machine.has_inputs() {
             self.persevere(&goals, 50);
@@ -323,6 +306,51 @@ impl<'a> Engine<'a> {
             self.persevere(&goals, 100);
         }
         goals.iter().any(|&goal| self.witnesses[goal].is_some())
+    }
+
+    fn induct(&mut self, goals: &[usize], briefly: bool) {
+        for goal in self.unsettled(goals) {
+            self.start_prover();
+            let in_time = self.options.monitor.stopped().is_none();
+            let Some(prover) = self.prover.as_mut().filter(|_| in_time) else { return };
+            self.impossible[goal] = self.goals[goal].ways.iter().all(|way| {
+                prover.refute_by_induction(&mut self.program, &self.machine, way.condition, briefly)
+            });
+        }
+    }
+
+    /// Has the solver look for short runs, each query with one of `parts` of its budget.
+    fn unroll(&mut self, goals: &[usize], parts: u64) {
+        /// How many goals, and how many ways of each.
+        const UNROLLED: (usize, usize) = (100, 3);
+        let mut options = self.options.clone();
+        options.budget.conflicts /= parts;
+        for goal in self.unsettled(goals).into_iter().take(UNROLLED.0) {
+            let ways = self.goals[goal].ways.iter().take(UNROLLED.1);
+            let is_due = self.machine.has_inputs() && !self.unsettled(&[goal]).is_empty();
+            let run = ways
+                .filter(|_| is_due)
+                .find_map(|&way| unroll(&self.program, &self.machine, way, &options));
+            self.record(run.as_slice());
+        }
+    }
+
+    /// Gives the ways of a goal to IC3, until one is not refuted.
+    fn direct(&mut self, goal: usize) {
+        for way in self.goals[goal].ways.clone() {
+            let Some(prover) = &mut self.prover else { return };
+            if self.witnesses[goal].is_some() || self.options.monitor.stopped().is_some() {
+                return;
+            }
+            if prover.refute(&mut self.program, way.condition, true).is_none() {
+                match prover.direct(&mut self.program, &self.machine, way) {
+                    Directed::Refuted => {}
+                    Directed::Run(run) => return self.record(&[run]),
+                    Directed::Unknown => return,
+                }
+            }
+        }
+        self.impossible[goal] = true;
     }
 
     pub(super) fn start_prover(&mut self) {

@@ -64,7 +64,7 @@ impl Engine<'_> {
             let left = chain.open();
             let draft = draft.unwrap_or_else(|| chain.runs(Vec::new()));
             runs.extend(polish(planner, known, &left, draft, lower_bounds.iter().sum()));
-            runs
+            complete(planner, known, &goals, runs)
         });
         runs.iter_mut().for_each(|run| run.retain(|step| !self.is_look(step)));
         runs.retain(|run| !run.is_empty());
@@ -84,6 +84,32 @@ impl Engine<'_> {
         }
         groups.values().sum()
     }
+}
+
+/// Adds the known run to each goal that the clock kept chaining from.
+fn complete(
+    planner: &Planner,
+    known: &[Option<Witness>],
+    goals: &[usize],
+    mut runs: Vec<Vec<Move>>,
+) -> Vec<Vec<Move>> {
+    if planner.options.monitor.stopped().is_none() {
+        return runs;
+    }
+    let mut chain = Chain::new(planner, known, goals, None);
+    runs.iter().for_each(|run| chain.credit(run));
+    let mut left: Vec<(usize, &Witness)> =
+        chain.open().into_iter().filter_map(|goal| Some((goal, known[goal].as_ref()?))).collect();
+    // A longer run often meets the goals of shorter ones.
+    left.sort_by_key(|(_, witness)| std::cmp::Reverse(witness.length));
+    for (goal, witness) in left {
+        if chain.is_open(goal) {
+            let run = &witness.run[..witness.length];
+            chain.credit(run);
+            runs.push(run.to_vec());
+        }
+    }
+    runs
 }
 
 fn polish(

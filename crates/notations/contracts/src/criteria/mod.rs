@@ -255,28 +255,44 @@ impl Subject<'_> {
                     Expr::Number(value) => Expr::Number(value + offset).into(),
                     _ => Expr::Arithmetic(operator, b.clone(), Expr::Number(1).into()).into(),
                 };
-                let at =
-                    Need::Holds(Expr::Compare(Comparison::Equal, a.clone(), target).into(), true);
+                let at = Expr::Compare(Comparison::Equal, a.clone(), target);
+                let mut points = vec![(vec![at.clone()], Some(family))];
+                // Between two variables the edge is a line. At 0, `amount <= owed` could as well be
+                // `owed > 0`, so it gets a point elsewhere too.
+                let has = |(low, high): (i128, i128), value: i64| {
+                    low < high && (low..=high).contains(&value.into())
+                };
+                let zeros = [
+                    (a, has(left, 0) && has(right, -offset)),
+                    (b, has(right, 0) && has(left, offset)),
+                ];
+                let zeros =
+                    zeros.into_iter().filter(|&(side, zero)| zero && (offset != 0 || side == b));
+                let away: Vec<Expr> = zeros
+                    .map(|(side, _)| {
+                        Expr::Compare(Comparison::Unequal, side.clone(), Expr::Number(0).into())
+                    })
+                    .collect();
+                points.extend((!away.is_empty()).then(|| ([vec![at], away].concat(), None)));
                 let value = comparison.holds(offset, 0);
-                let options =
-                    outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
-                        let decides = Need::Decides {
-                            decided: Arc::clone(decided),
-                            condition,
-                            value,
-                            outcome,
-                        };
-                        let before = path
-                            .into_iter()
-                            .flatten()
-                            .map(|expr| Need::Holds(expr.clone().into(), true));
-                        let needs = [at.clone(), decides].into_iter().chain(before).collect();
-                        vec![self.demand(path.is_some() || outcome, needs, Some(family))]
-                    });
-                let options = options.collect();
-                let text =
-                    format!(" at {}, for {}", self.text(&at), self.model.text(expr, &self.slots));
-                self.want(text, options, path.is_some());
+                for (point, family) in points {
+                    let point: Vec<Need> =
+                        point.into_iter().map(|expr| Need::Holds(expr.into(), true)).collect();
+                    let options =
+                        outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
+                            let decided = Arc::clone(decided);
+                            let decides = Need::Decides { decided, condition, value, outcome };
+                            let before = path.into_iter().flatten();
+                            let before = before.map(|expr| Need::Holds(expr.clone().into(), true));
+                            let needs =
+                                point.iter().cloned().chain([decides]).chain(before).collect();
+                            vec![self.demand(path.is_some() || outcome, needs, family)]
+                        });
+                    let options = options.collect();
+                    let at: Vec<String> = point.iter().map(|need| self.text(need)).collect();
+                    let (at, edge) = (at.join(" and "), self.model.text(expr, &self.slots));
+                    self.want(format!(" at {at}, for {edge}"), options, path.is_some());
+                }
             }
         }
     }

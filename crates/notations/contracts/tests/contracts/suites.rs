@@ -31,6 +31,55 @@ fn suites_meet_their_lower_bounds() {
     }
 }
 
+const HOTEL: &str = "
+    { r1, r2 : ROOM }
+    var nights(ROOM) : 0..3
+    var owed : 0..60000
+    UC Book(r : ROOM; n : 1..3)  pre not booked(r) and owed = 0  post booked(r) and nights(r) := n
+    UC Leave(r : ROOM)  pre booked(r)  post not booked(r) and owed := owed + nights(r) * 10000
+    UC Pay(amount : 1..60000)  pre amount <= owed  post owed := owed - amount";
+
+fn small_budget() -> Options {
+    let mut options = with("no-state-graph");
+    options.budget.states = 10_000;
+    options
+}
+
+#[test]
+fn a_range_is_proved_by_an_invariant_of_three_parts() {
+    let codes = |text: &str| {
+        let found = load(text).check(&[], &small_budget()).unwrap().diagnostics;
+        found.into_iter().map(|found| found.severity.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(codes(HOTEL), [""; 0]);
+    assert_eq!(codes(&HOTEL.replace("0..60000", "0..59999")), ["error"]);
+}
+
+#[test]
+fn a_boundary_between_variables_is_also_tried_away_from_zero() {
+    let report = load(HOTEL).generate(&["boundaries"], vec![], &small_budget()).unwrap();
+    let text = "Pay at amount = owed + 1 and owed /= 0, for amount <= owed";
+    let requirement = report.requirements.iter().find(|own| own.text == text).unwrap();
+    assert_eq!(requirement.verdict.name(), "covered");
+    let refused = report.tests.iter().flat_map(|test| &test.steps).filter(|s| !s.expect.accepted);
+    assert!(refused.filter(|step| step.action == "Pay").any(|step| step.inputs["amount"] != 1));
+}
+
+#[test]
+fn a_stop_keeps_the_runs_that_were_found() {
+    let mut options = Options::default();
+    let monitor = options.monitor.clone();
+    let stop = move |at: specwalk_core::Progress| {
+        if at.unit == "requirements" {
+            monitor.cancel();
+        }
+    };
+    options.monitor = options.monitor.with_listener(stop);
+    let report = load(&lending(3, 4)).generate(&["all-instances"], vec![], &options).unwrap();
+    assert!(options.monitor.stopped().is_some());
+    assert_eq!(tally(&report), [34, 0, 1, 0]);
+}
+
 #[test]
 fn ways_can_be_counted_for_each_instance() {
     let count = |criterion| {

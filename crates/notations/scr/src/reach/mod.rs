@@ -69,6 +69,39 @@ impl Vector {
     }
 }
 
+/// A [`Vector`] as its differences from the start, since a large model has very many.
+pub struct Packed {
+    /// With no state.
+    run: Run,
+    old: Move,
+    new: Move,
+    pub best: bool,
+}
+
+impl Packed {
+    pub fn new(vector: &Vector, start: &[i64]) -> Self {
+        let difference = |from: &[i64], to: &[i64]| {
+            let mut changes: Move =
+                to.iter().copied().enumerate().filter(|&(v, to)| from[v] != to).collect();
+            changes.shrink_to_fit();
+            changes
+        };
+        let Vector { run, new, best } = vector;
+        let (old, new) = (difference(start, &run.state), difference(&run.state, new));
+        Self { run: run.ending_in(State::new()), old, new, best: *best }
+    }
+
+    pub fn unpack(&self, start: &[i64]) -> Vector {
+        let changed = |from: &[i64], changes: &Move| {
+            let mut state = from.to_vec();
+            changes.iter().for_each(|&(variable, value)| state[variable] = value);
+            state
+        };
+        let run = self.run.ending_in(changed(start, &self.old));
+        Vector { new: changed(&run.state, &self.new), run, best: self.best }
+    }
+}
+
 #[derive(Clone)]
 pub enum Search<T = Vector> {
     Found(T),

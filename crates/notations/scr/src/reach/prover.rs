@@ -24,6 +24,8 @@ pub struct Prover<'a> {
     pub(super) lemmas: Vec<Expr>,
     /// Runs of the slice that are known, the start first.
     pub(super) pool: Vec<Run>,
+    /// The latest runs of the slice that were replayed, each with its run in the whole model.
+    pub(super) replayed: Vec<(Run, Run)>,
     pub(super) explored: bool,
     pub(super) bounded: Option<Bounded<'a>>,
     pub(super) pdr: Option<Pdr<'a>>,
@@ -47,6 +49,7 @@ impl<'a> Prover<'a> {
             scope: Term::TRUE,
             lemmas: Vec::new(),
             pool: vec![Run::at(reach.start.clone())],
+            replayed: Vec::new(),
             explored: false,
             bounded: None,
             pdr: None,
@@ -63,8 +66,7 @@ impl<'a> Prover<'a> {
 
     /// The queries so far, if the [`Reach`] is recording.
     pub fn smtlib(&self) -> String {
-        let others =
-            [self.bounded.as_ref().map(|b| &b.solver), self.pdr.as_ref().map(|p| &p.solver)];
+        let others = [self.bounded.as_ref().map(|b| &b.solver), self.pdr.as_ref().map(Pdr::solver)];
         std::iter::once(&self.solver)
             .chain(others.into_iter().flatten())
             .map(Solver::smtlib)

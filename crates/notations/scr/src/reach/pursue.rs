@@ -10,6 +10,7 @@ use crate::slice::Move;
 /// How often an extreme is proved unreachable before the best one reached will do.
 const REFINEMENTS: usize = 6;
 const MAX_SHORTENED: usize = 3000;
+const MAX_REPLAYED: usize = 32;
 
 impl Prover<'_> {
     /// `ideal` is the most extreme step that the lemmas allow.
@@ -91,8 +92,7 @@ impl Prover<'_> {
         if let Some(step) = moves.flatten().and_then(|moves| self.follow(&from, moves, goal)) {
             return Search::Found(step);
         }
-        let pdr =
-            self.pdr.get_or_insert_with(|| Pdr::new(reach, slice, slice.spec.cuts(), &self.lemmas));
+        let pdr = self.pdr.get_or_insert_with(|| Pdr::new(reach, slice, &self.lemmas));
         match pdr.prove(goal, reach.effort((400_000 / size).clamp(100, 4000)) / share) {
             Proof::Unreachable(lemmas) => {
                 self.learn(lemmas);
@@ -117,14 +117,22 @@ impl Prover<'_> {
         Some(step)
     }
 
-    /// Replays a run of the slice in the whole model.
-    fn vector(&self, goal: &Goal, step: &Step, best: bool) -> Search {
-        let mut moves = Vec::new();
-        let old = step.run.moves().try_fold(self.reach.start.clone(), |state, own| {
-            moves.push(self.slice.widen(&state, own));
-            self.slice.spec.step(&state, moves.last()?)
-        });
-        self.confirm(goal, old.map(|old| Run::at(Vec::new()).then(moves, old)), &step.last, best)
+    /// Replays a run of the slice in the whole model, from where an earlier one that it extends ended.
+    fn vector(&mut self, goal: &Goal, step: &Step, best: bool) -> Search {
+        let is_prefix =
+            |(own, _): &&(Run, Run)| own.moves().eq(step.run.moves().take(own.length()));
+        let earlier = self.replayed.iter().rev().find(is_prefix).map(|(_, whole)| whole.clone());
+        let (from, mut moves) =
+            (earlier.unwrap_or_else(|| Run::at(self.reach.start.clone())), Vec::new());
+        let old =
+            step.run.moves().skip(from.length()).try_fold(from.state.clone(), |state, own| {
+                moves.push(self.slice.widen(&state, own));
+                self.slice.spec.step(&state, moves.last()?)
+            });
+        let whole = old.map(|old| from.then(moves, old));
+        self.replayed.drain(..self.replayed.len().saturating_sub(MAX_REPLAYED));
+        self.replayed.extend(whole.clone().map(|whole| (step.run.clone(), whole)));
+        self.confirm(goal, whole, &step.last, best)
     }
 
     /// Drops the moves that a run can do without, and then asks for each shorter length in turn.

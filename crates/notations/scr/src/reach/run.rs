@@ -18,6 +18,11 @@ impl Run {
         Self { state, legs: Vec::new() }
     }
 
+    /// The same moves.
+    pub fn ending_in(&self, state: State) -> Self {
+        Self { state, legs: self.legs.clone() }
+    }
+
     pub fn moves(&self) -> impl Iterator<Item = &Move> {
         self.legs.iter().flat_map(|leg| leg.iter())
     }

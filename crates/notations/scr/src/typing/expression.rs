@@ -54,6 +54,9 @@ pub struct Typer<'a> {
     modes: Option<(VarId, &'a [i64])>,
     /// The variables met so far, to respell them with primes.
     met: Vec<(Span, String)>,
+    /// The first division of integers that no `trunc` is around.
+    whole_division: Option<Span>,
+    pub warning: Option<Diagnostic>,
 }
 
 /// The variable that `_x` names.
@@ -88,7 +91,18 @@ impl<'a> Typer<'a> {
             ast.has(&|node| matches!(node, Node::Name(name) if old_name(spec, name).is_some()));
         let mixed = underscored && ast.has(&|node| matches!(node, Node::Primed(_)));
         let bare = if two_state && !underscored { Time::Old } else { Time::New };
-        Self { spec, source, two_state, bare, mixed, in_event: false, modes: None, met: Vec::new() }
+        Self {
+            spec,
+            source,
+            two_state,
+            bare,
+            mixed,
+            in_event: false,
+            modes: None,
+            met: Vec::new(),
+            whole_division: None,
+            warning: None,
+        }
     }
 
     pub fn in_modes(self, modes: Option<(VarId, &'a [i64])>) -> Self {
@@ -144,6 +158,12 @@ impl<'a> Typer<'a> {
                     let message =
                         format!("`{}` lies between two values of {domain}", self.text(ast));
                     return Err(self.error("type", &ast.span, message));
+                }
+                if let Some(span) = self.whole_division.take().filter(|_| decimal) {
+                    let message = "this divides integers, so the fraction is lost before the decimal is stored";
+                    let warning = Diagnostic::warning("integer-division", message)
+                        .at(self.source.place(span));
+                    self.warning = Some(warning.help("write one side as a decimal, as in `100.0`, or `trunc(...)` if it is meant"));
                 }
                 number.count(resolution)
             }
@@ -477,7 +497,11 @@ impl<'a> Typer<'a> {
     fn arithmetic(&mut self, ast: &Ast) -> Typing<Number> {
         match &ast.node {
             Node::Arithmetic(operator, a, b) => {
-                Ok(self.number(a)?.apply(*operator, &self.number(b)?))
+                let result = self.number(a)?.apply(*operator, &self.number(b)?);
+                if *operator == Operator::Divide && !result.decimal {
+                    self.whole_division.get_or_insert(ast.span.clone());
+                }
+                Ok(result)
             }
             Node::Negate(inner) => {
                 Ok(Number::zero().apply(Operator::Subtract, &self.number(inner)?))
@@ -512,12 +536,15 @@ impl<'a> Typer<'a> {
                 if function.starts_with('m') { "two numbers or more" } else { "one number" };
             return Err(self.error("type", span, format!("`{name}` takes {takes}")));
         }
-        let mut operands = Vec::new();
+        let (mut operands, outside) = (Vec::new(), self.whole_division.clone());
         for ast in all {
             operands.push(match self.worded(ast, None)? {
                 (Typed::Number(number), words) => (number, words),
                 (found, _) => return Err(self.mismatch(ast, "a number", &found)),
             });
+        }
+        if function == "trunc" {
+            self.whole_division = outside;
         }
         Ok(Number::function(&function, operands))
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use specwalk_core::sheet::is_remark;
 use specwalk_core::{Diagnostic, names};
 
 use super::Checker;
@@ -18,7 +19,6 @@ const GUARDS: &[&str] = &["event", "events", "condition", "conditions", "guard",
 const VALUES: &[&str] = &["value", "to", "result", "new value", "new mode", "next", "target"];
 const MODES: &[&str] = &["mode", "modes", "from", "old mode", "source"];
 const TAGS: &[&str] = &["tag", "tags", "req", "requirement", "requirements", "id", "row"];
-const REMARKS: &[&str] = &["note", "notes", "comment", "comments", "description", "rationale"];
 
 struct Columns {
     /// The column, and the mode class that it is about.
@@ -89,7 +89,10 @@ impl Checker {
         let ast = &definition.value;
         self.mention(ast);
         let (spec, text) = (&self.spec, self.text(&ast.span));
-        let value = Typer::new(spec, &spec.source, ast, false).value(ast, spec.domain(variable))?;
+        let mut typer = Typer::new(spec, &spec.source, ast, false);
+        let value = typer.value(ast, spec.domain(variable))?;
+        self.spec.warnings.extend(typer.warning);
+        let spec = &self.spec;
         let row = |name: String, guard: Expr, value: Expr, cells: [&str; 2]| Row {
             name,
             modes: Vec::new(),
@@ -188,11 +191,10 @@ impl Checker {
             |column: usize, words: &[&str]| words.contains(&names::fold(&heading(column)).as_str());
         let is_class = |&id: &VarId| matches!(spec.domain(id).form, Form::Values(_));
         let class = |column: usize| spec.by_name.get(&heading(column)).copied().filter(is_class);
-        let aside = |column: usize, words| is(column, words) && class(column).is_none();
+        let is_aside = |column: usize| is_remark(&heading(column)) && class(column).is_none();
         let all = 0..header.cells.len();
-        let tags: Vec<usize> = all.clone().filter(|&column| aside(column, TAGS)).collect();
-        let mut rest: Vec<usize> =
-            all.filter(|&c| !tags.contains(&c) && !aside(c, REMARKS)).collect();
+        let tags: Vec<usize> = all.clone().filter(|&c| is(c, TAGS) && class(c).is_none()).collect();
+        let mut rest: Vec<usize> = all.filter(|&c| !tags.contains(&c) && !is_aside(c)).collect();
 
         let guard = rest.iter().position(|&column| is(column, GUARDS)).map(|at| rest.remove(at));
         let value = rest.iter().rposition(|&column| is(column, VALUES));
@@ -328,7 +330,9 @@ impl Checker {
         let mut typer = Typer::new(spec, &spec.source, &ast, two_state)
             .in_modes(table.mode_class.map(|class| (class, modes)));
         if !is_guard {
-            return typer.value(&ast, spec.domain(table.variable));
+            let value = typer.value(&ast, spec.domain(table.variable));
+            self.spec.warnings.extend(typer.warning);
+            return value;
         }
         let guard = typer.guard(&ast)?;
         let guard = typer.checked(guard, &ast)?;

@@ -45,6 +45,34 @@ fn a_defect_in_unreachable_states_shows_only_from_any_state() {
 }
 
 #[test]
+fn a_zero_divisor_in_a_claim_is_a_defect_and_meets_no_goal() {
+    let text = "monitored x : -5..5 = 1\nterm y = x + 1\n";
+    assert_eq!(
+        findings(&check(text, &["10 / x <= 10"])),
+        ["error: the invariant `10 / x <= 10` meets a division by zero (1)"]
+    );
+    assert_eq!(findings(&check(text, &["x = 0 or 10 / x <= 10"])), [""; 0]);
+    assert_eq!(
+        findings(&check(&format!("{text}assume 10 / x <= 10"), &[])),
+        ["error: the assumption `10 / x <= 10` meets a division by zero (1)"]
+    );
+    let goal = Source::new("goal", "y = 1 and 10 / x = 10");
+    let report = load(text).path(&goal, None, &Options::default()).unwrap();
+    assert!(matches!(report.requirements[0].verdict, Verdict::Infeasible { .. }));
+}
+
+#[test]
+fn dividing_integers_into_a_decimal_gets_a_warning_from_generate_too() {
+    let codes = |value: &str| {
+        let text = format!("monitored t : 0..100 = 0\ncontrolled f : 0.0..1.0\ndefine f = {value}");
+        let report = crate::generate(&text, "bounds", &[]);
+        report.diagnostics.into_iter().map(|found| found.code).collect::<Vec<_>>()
+    };
+    assert_eq!(codes("t / 100"), ["integer-division"]);
+    assert_eq!([codes("t / 100.0"), codes("trunc(t / 100)")].concat(), [""; 0]);
+}
+
+#[test]
 fn a_divisor_that_its_guard_protects_is_no_defect() {
     let text = |guard| format!("monitored x : -5..5 = 1\nterm y = {guard} and 10 / x > 2");
     assert_eq!(findings(&check(&text("x != 0"), &[])), [""; 0]);

@@ -45,18 +45,23 @@ fn vectors_start_in_reachable_states_however_wide_the_range() {
 }
 
 #[test]
-fn an_extreme_that_no_run_was_found_to_is_marked() {
+fn an_extreme_that_no_run_was_found_to_is_undecided() {
     let slow = REGULATOR.replace("-100..Max_Temp", "-4000000000..Max_Temp")
         + "assume abs(Temp' - Temp) <= 10";
     let mut options = Options::default();
     options.budget.conflicts = 40_000;
     let report = load(&slow).generate(&["bounds"], Vec::new(), &options).unwrap();
-    let marked =
-        report.requirements.iter().filter(|r| r.text.ends_with("(as far as runs were found)"));
+    let marked = report.requirements.iter().filter(|r| r.verdict.name() == "undecided");
     assert_eq!(
         marked.map(|r| &r.id).collect::<Vec<_>>(),
         ["bounds:Valve = 0 in LOW, READY [Sensor = LOW], low"]
     );
+}
+
+#[test]
+fn a_side_that_the_type_rules_out_is_no_path() {
+    let report = generate("monitored v : 0..9 = 0\nterm Empty = v = 0", "bounds", &[]);
+    assert_eq!((report.summary.tally.covered, report.summary.tally.infeasible), (4, 0));
 }
 
 #[test]

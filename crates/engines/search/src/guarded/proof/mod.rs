@@ -1,5 +1,6 @@
 //! Proofs that no reachable state meets a condition, without visiting the states.
 
+mod directed;
 mod guess;
 mod pairs;
 
@@ -8,6 +9,7 @@ use rustc_hash::FxHashSet;
 use specwalk_core::Options;
 use specwalk_logic::{Answer, Solver, Term, Terms, Var};
 
+pub(super) use self::directed::Directed;
 use self::pairs::Pairs;
 use super::Program;
 use super::machine::Machine;
@@ -33,6 +35,8 @@ pub(super) struct Prover<'a> {
     tried: FxHashSet<Vec<Term>>,
     /// How many more questions induction may put to the solver.
     queries: u64,
+    /// The same for IC3.
+    directed_queries: usize,
 }
 
 /// The solver is told the pairs among so many atoms at most.
@@ -61,6 +65,7 @@ impl<'a> Prover<'a> {
             samples: Vec::new(),
             tried: FxHashSet::default(),
             queries: options.budget.conflicts / CONFLICTS_PER_QUERY,
+            directed_queries: (options.budget.conflicts / CONFLICTS_PER_QUERY) as usize,
         }
     }
 
@@ -77,18 +82,20 @@ impl<'a> Prover<'a> {
     }
 
     /// Whether `condition` is ruled out, with whatever new lemmas induction can find.
+    /// `briefly`, it tries only the condition itself and the author's claims.
     pub fn refute_by_induction(
         &mut self,
         program: &mut Program,
         machine: &Machine,
         condition: Term,
+        briefly: bool,
     ) -> bool {
         if self.samples.is_empty() {
             self.samples = guess::samples(machine);
         }
         disjuncts(&program.terms, condition, true).into_iter().all(|(part, sign)| {
             let case = program.terms.literal(part, sign);
-            for reach in guess::REACHES {
+            for reach in guess::REACHES.into_iter().take(if briefly { 1 } else { usize::MAX }) {
                 if self.refute(program, case, true).is_some() {
                     return true;
                 }
