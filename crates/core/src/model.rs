@@ -1,6 +1,6 @@
 //! The interface through which everything above the notations sees a model.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::{
     Call, Diagnostic, Error, Layout, Options, Picture, Place, Reader, Report, Result, Source, Test,
@@ -15,11 +15,6 @@ use crate::{
 pub trait Model: Send + Sync {
     /// The texts that places point into.
     fn sources(&self) -> Vec<Source>;
-
-    /// The files that the model was read from and that are no text, such as a workbook.
-    fn binary_files(&self) -> Vec<PathBuf> {
-        Vec::new()
-    }
 
     fn layout(&self) -> Layout;
 
@@ -78,7 +73,8 @@ pub trait Model: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// The test that the settings ask `simulate` to run in place of its prompt.
+    /// The test that the settings describe. `simulate` runs it in place of its prompt, and `cover`
+    /// and `run` add it to a suite.
     fn script(&self, _options: &Options) -> Result<Option<Test>> {
         Ok(None)
     }

@@ -21,7 +21,6 @@ pub struct Test {
     /// Whether its steps may change values that they do not list, as in a hand-written test. So it
     /// is for any test that leaves out `given`, or a step's `accepted` or `values`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    #[schemars(skip)]
     pub sketch: bool,
     /// The requirement tags of the model's parts that the test is for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -27,8 +27,10 @@ impl Spec {
         let criteria: Vec<&str> = selection.criteria.iter().map(String::as_str).collect();
         let mut generated = None;
         let mut tests = match selection.suite {
-            Some(tests) => tests,
-            None if selection.walk > 0 && criteria.is_empty() => Vec::new(),
+            Some(tests) => self.with_script(tests, options)?,
+            None if selection.walk > 0 && criteria.is_empty() => {
+                self.with_script(Vec::new(), options)?
+            }
             None => match self.generate(&criteria, options)? {
                 report if report.is_spoilt() => return Ok(report),
                 report => generated.insert(report).tests.clone(),
@@ -44,7 +46,7 @@ impl Spec {
         let mut report =
             match generated.filter(|all| all.tests.len() == planned && selection.walk == 0) {
                 Some(report) => report,
-                None => self.cover(&criteria, tests, options)?,
+                None => self.measure(&criteria, tests, options)?,
             };
         let runs = runner.run(self.model(), std::mem::take(&mut report.tests), options)?;
         let results = Results::of(&runs.tests);
@@ -56,7 +58,7 @@ impl Spec {
                     .map_or(test.steps.len(), |failure| failure.step.saturating_sub(1));
                 Test::new(&test.name, test.given.clone(), test.steps[..steps].to_vec())
             };
-            report = self.cover(
+            report = self.measure(
                 &criteria,
                 runs.tests.iter().map(passed).filter(|t| !t.steps.is_empty()).collect(),
                 options,
@@ -101,7 +103,7 @@ impl Spec {
                 tests.push(Test { sketch: test.sketch, ..regression });
             }
         }
-        self.cover(&[], tests, options)
+        self.measure(&[], tests, options)
     }
 }
 

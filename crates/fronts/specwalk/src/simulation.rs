@@ -85,7 +85,14 @@ impl<'a> Simulation<'a> {
             _ => {
                 let name = text.split(['(', ' ']).next().unwrap_or(text);
                 let error = Diagnostic::error("unknown-action", format!("unknown action `{name}`"));
-                Err(error.suggest(name, actions.iter().map(|action| &action.name)).into())
+                let mut inputs = actions.iter().flat_map(|action| &action.inputs);
+                Err(match inputs.find(|input| names::fold(&input.name) == names::fold(name)) {
+                    Some(input) => {
+                        error.help(format!("it is an input: write `{} = VALUE`", input.name))
+                    }
+                    None => error.suggest(name, actions.iter().map(|action| &action.name)),
+                }
+                .into())
             }
         }
     }

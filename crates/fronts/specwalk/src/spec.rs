@@ -114,8 +114,25 @@ impl Spec {
         self.model.generate(&criteria, tests, options).map(|report| self.finish(report))
     }
 
-    /// Measures what `tests` cover.
-    pub fn cover(
+    /// Measures what `tests` cover, with the one that the settings describe, if they do.
+    pub fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
+        self.measure(criteria, self.with_script(tests, options)?, options)
+    }
+
+    /// A suite file takes the place of the model's own tests, but not of what the user typed.
+    pub(crate) fn with_script(&self, mut tests: Vec<Test>, options: &Options) -> Result<Vec<Test>> {
+        let is_new = |script: &Test| {
+            let calls = || script.steps.iter().map(crate::Step::call);
+            let same = |test: &Test| {
+                test.given == script.given && test.steps.iter().map(crate::Step::call).eq(calls())
+            };
+            !tests.iter().any(same)
+        };
+        tests.extend(self.model.script(options)?.filter(is_new));
+        Ok(tests)
+    }
+
+    pub(crate) fn measure(
         &self,
         criteria: &[&str],
         mut tests: Vec<Test>,

@@ -65,7 +65,16 @@ pub fn read(definitions: &Definitions, path: &Path, reader: &Reader) -> Result<V
         columns.push((cell.column, own));
     }
     let mut tests = Vec::new();
-    for row in records.rows() {
+    let named_in = columns.iter().find(|own| own.1 == Column::Test).map(|own| own.0);
+    let is_own = |own: &&(usize, Column)| matches!(own.1, Column::Input(..) | Column::Result(..));
+    let values: Vec<usize> = columns.iter().filter(is_own).map(|own| own.0).collect();
+    let is_value = |cell: Cell| match columns.iter().find(|own| own.0 == cell.column) {
+        Some(&(_, Column::Input(_, kind) | Column::Result(_, kind))) => value(cell, kind).is_ok(),
+        _ => false,
+    };
+    let rows = records.rows_without_totals(named_in, &values, is_value).into_iter();
+    // A row with only a name or a note is a heading or a remark.
+    for row in rows.filter(|row| values.iter().any(|&at| !row.cell(at).text().is_empty())) {
         let place = Some(Box::new(row.place()));
         let mut test = Test { place: place.clone(), ..Test::default() };
         let mut step = Step { action: ACTION.to_owned(), place, ..Step::default() };

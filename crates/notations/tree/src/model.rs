@@ -1,6 +1,6 @@
 //! The tree as the rest of specwalk sees it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use specwalk_core::{
     Action, Error, Input, Layout, Machine, Model, Options, Picture, Reader, Report, Requirement,
@@ -26,10 +26,6 @@ impl Tree {
 impl Model for Tree {
     fn sources(&self) -> Vec<Source> {
         self.parts.sources.clone()
-    }
-
-    fn binary_files(&self) -> Vec<PathBuf> {
-        self.parts.workbook.iter().cloned().collect()
     }
 
     fn layout(&self) -> Layout {

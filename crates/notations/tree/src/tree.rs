@@ -1,6 +1,6 @@
 //! A checked model, whichever notation it was written in.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use specwalk_core::{Diagnostic, Place, Source, Value, Values};
 use specwalk_covering::{Group, Row, Space};
@@ -25,7 +25,6 @@ pub struct Tree {
 pub struct Parts {
     pub title: String,
     pub sources: Vec<Source>,
-    pub workbook: Option<PathBuf>,
     pub warnings: Vec<Diagnostic>,
     pub rules: Vec<Rule>,
     pub cases: Vec<Case>,

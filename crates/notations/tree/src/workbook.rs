@@ -64,7 +64,6 @@ fn read(sections: &Sections, path: &Path) -> Result<Tree> {
     let mut parts = Parts {
         title: title(&file),
         long_names: true,
-        workbook: Some(path.to_owned()),
         warnings: remarks::taken_for_categories(&outline),
         ..Parts::default()
     };

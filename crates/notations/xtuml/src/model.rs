@@ -114,16 +114,7 @@ impl Model for Executable {
         Ok(Report { stats: self.stats(), ..report })
     }
 
-    fn cover(&self, criteria: &[&str], mut tests: Vec<Test>, options: &Options) -> Result<Report> {
-        // A suite file takes the place of the model's own tests, but not of what the user typed.
-        if let Some(script) = settings::script(options)? {
-            let calls = |test: &Test| test.steps.iter().map(|step| step.call()).collect::<Vec<_>>();
-            if tests.iter().all(|test| calls(test) != calls(&script) || test.given != script.given)
-            {
-                tests.push(script);
-                specwalk_core::name_tests(&mut tests);
-            }
-        }
+    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
         let report = cover::report(&self.program, criteria, tests, &self.reader, options)?;
         Ok(Report { stats: self.stats(), ..report })
     }

@@ -36,6 +36,16 @@ fn has_ended(pid: &str) -> bool {
 }
 
 #[test]
+fn a_typed_call_that_fails_covers_nothing() {
+    let folder = Folder::new();
+    folder.expect(0, "init xtuml", &[]);
+    let refusing = r#"while read -r line; do echo '{"ok": true, "accepted": false}'; done"#;
+    let words = "run model.xtuml --call test_lending -c statement --adapter";
+    let summary = &folder.json(1, words, &[refusing])["summary"];
+    assert_eq!((&summary["covered"], &summary["tests"]), (&0.into(), &1.into()));
+}
+
+#[test]
 fn a_failure_is_told_shrunk_and_saved() {
     let folder = counter();
     assert_eq!(

@@ -78,6 +78,14 @@ fn a_rule_is_tested_where_it_wins() {
 }
 
 #[test]
+fn notes_and_totals_in_a_sheet_are_no_tests() {
+    let model = load(&one("b: boolean, x: integer", "FIRST", "b | x => o: 0, 1", &["- | - => 0"]));
+    let text = "b,x,note\ntrue,65,\n,,check these\nfalse,5,\nTotal,70,\n";
+    let reader = Reader::default().with_text("t.csv", text);
+    assert_eq!(model.read_tests(Path::new("t.csv"), &reader).unwrap().len(), 2);
+}
+
+#[test]
 fn a_rule_that_loses_earns_nothing() {
     let rules = ["true | - => 0", "- | >= 65 => 1", "- | - => 2"];
     for policy in ["FIRST", "PRIORITY"] {

@@ -128,13 +128,13 @@ fn a_stopped_run_keeps_its_coverage_and_a_wrong_expectation_earns_none() {
 #[test]
 fn a_saved_report_replays_without_its_options() {
     let model = load(&zoo("if Scale::weigh() > 1 end if;")).unwrap();
-    let first = model
-        .cover(&["decision"], Vec::new(), &options(&[("call", "main"), ("stub", "Scale::weigh=2")]))
-        .unwrap();
-    let saved = suite(&serde_json::to_string(&first).unwrap());
-    let merged = model
-        .cover(&["decision"], saved, &options(&[("call", "main"), ("stub", "Scale::weigh=0")]))
-        .unwrap();
+    let add = |mut tests: Vec<Test>, stub| {
+        let options = options(&[("call", "main"), ("stub", stub)]);
+        tests.extend(model.own_tests(&options).unwrap());
+        model.cover(&["decision"], tests, &options).unwrap()
+    };
+    let first = add(Vec::new(), "Scale::weigh=2");
+    let merged = add(suite(&serde_json::to_string(&first).unwrap()), "Scale::weigh=0");
     assert_eq!((merged.summary.tests, merged.summary.tally.covered), (2, 2));
 }
 

@@ -50,7 +50,8 @@ fn damaged_models_options_and_exclusions_never_panic() {
         let options = options(&settings);
         model.check(&[], &options).unwrap();
         model.pictures(&[], &options).unwrap();
-        if let Ok(report) = model.cover(&criteria, Vec::new(), &options) {
+        let script = model.own_tests(&options);
+        if let Ok(report) = script.and_then(|tests| model.cover(&criteria, tests, &options)) {
             model.render(["lcov", "annotated"][rng.usize(..2)], &report, &options).unwrap();
             ran += 1;
         }

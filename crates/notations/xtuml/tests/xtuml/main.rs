@@ -68,7 +68,8 @@ fn suite(json: &str) -> Vec<Test> {
 
 fn cover(text: &str, criteria: &[&str], settings: &[(&str, &str)]) -> Report {
     let model = load(text).unwrap_or_else(|error| panic!("{error}"));
-    model.cover(criteria, Vec::new(), &options(settings)).unwrap()
+    let options = options(settings);
+    model.cover(criteria, model.own_tests(&options).unwrap(), &options).unwrap()
 }
 
 /// The verdicts of the requirements whose text holds `part`.
