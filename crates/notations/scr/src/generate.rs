@@ -12,11 +12,17 @@ use crate::{cover, sequences};
 
 /// A suite with more values than this lists only those that differ.
 const MAX_VALUES: usize = 5_000_000;
+/// So does one whose values might take more bytes, since it must stay small enough to be read back.
+const MAX_BYTES: usize = 100_000_000;
 
 pub fn generate(plan: &Plan, criteria: &[&str], mut tests: Vec<Test>) -> Result<Report> {
     let (spec, options) = (plan.reach.spec, plan.reach.options);
     let mut met = cover::replay(plan, &tests, false)?.met;
-    let is_sparse = |steps: usize| steps.saturating_mul(spec.variables.len()) > MAX_VALUES;
+    let bytes: usize = spec.variables.iter().map(|variable| variable.name.len() + 24).sum();
+    let is_sparse = |states: usize| {
+        states.saturating_mul(spec.variables.len()) > MAX_VALUES
+            || states.saturating_mul(bytes) > MAX_BYTES
+    };
     let mut notes = Vec::new();
     let sparse = if options.settings.flag(crate::SEQUENCES) {
         let chains = sequences::chain(plan, &mut met);
