@@ -14,11 +14,15 @@ pub fn same_value(a: &Value, b: &Value) -> bool {
 /// Equality but for the rounding of a system that computes with doubles. Two whole numbers must be
 /// equal. The templates of exported tests follow the same rule.
 pub fn same_but_for_rounding(expected: &Value, observed: &Value) -> bool {
-    const TOLERANCE: f64 = 1e-13;
+    /// Less than the distance between any two decimals of 15 digits, as a part of their size.
+    const RELATIVE: f64 = 7e-16;
+    /// For what is left when larger numbers cancel. Below 1, it shrinks with the number.
+    const ABSOLUTE: f64 = 1e-13;
     alike(expected, observed, |expected, observed| {
-        let scale = if expected == 0.0 { 1.0 } else { expected.abs() };
+        let size = if expected == 0.0 { 1.0 } else { expected.abs() };
+        let slack = RELATIVE * size + ABSOLUTE * size.min(1.0);
         let is_whole = expected.fract() == 0.0 && observed.fract() == 0.0;
-        (expected - observed).abs() <= if is_whole { 0.0 } else { TOLERANCE * scale }
+        (expected - observed).abs() <= if is_whole { 0.0 } else { slack }
     })
 }
 
@@ -58,5 +62,18 @@ fn only_rounding_is_forgiven() {
         (json!(i64::MAX), json!(i64::MAX - 1), false),
     ] {
         assert_eq!(same_but_for_rounding(&expected, &observed), same, "{expected}, {observed}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_is_forgiven_but_not_a_wrong_last_digit() {
+        let same = |a: f64, b: f64| same_but_for_rounding(&a.into(), &b.into());
+        assert!(same(0.3, 0.1 + 0.2) && same(0.1, 100.1 - 100.0) && same(0.0, 0.1 + 0.2 - 0.3));
+        assert!(!same(9_999_999_999_999.98, 9_999_999_999_999.99));
+        assert!(!same(0.5, 0.500_000_000_001) && !same(1e-15, 2e-15));
     }
 }
