@@ -127,7 +127,11 @@ FAMILIES = [
 
 def jobs(env: Env, model: Path, suite: Path) -> list[Measurement]:
     """`check`, `generate`, and `cover` of what was generated."""
-    commands: list[list[Arg]] = [["check"], ["generate", "-o", suite], ["cover", suite, "--format", "json"]]
+    commands: list[list[Arg]] = [
+        ["check"],
+        ["generate", "-o", suite],
+        ["cover", suite, "--format", "json"],
+    ]
     done = [measure(env.binary, words[0], model, *words[1:], timeout=120) for words in commands]
     assert all(own.code == 0 for own in done), (model, [own.code for own in done])
     return done
@@ -138,7 +142,9 @@ def main(env: Env) -> None:
     for family in FAMILIES:
         results, sizes = [], []
         for size in [family.usual, 10 * family.usual]:
-            model, suite = (env.scratch / f"{family.unit}{size}.{e}" for e in [family.extension, "s.json"])
+            model, suite = (
+                env.scratch / f"{family.unit}{size}.{e}" for e in [family.extension, "s.json"]
+            )
             model.write_text(family.write(size))
             results.append(jobs(env, model, suite))
             sizes.append(suite.stat().st_size)

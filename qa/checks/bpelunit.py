@@ -57,7 +57,11 @@ def savings(env: Env, project: Path) -> Iterator[Path]:
     copy.chmod(0o755)
     python = pip("workbooks", "xlrd", "openpyxl", "odfpy") / "python"
     run(python, "-c", RESAVE, project / "classification.xls", copy / "saved")
-    env.specwalk("generate", project, "-o", copy / "written.xlsx")
+    for name in ["written.xlsx", "written.xlsx", "edited.xlsx"]:
+        env.specwalk("generate", project, "-o", copy / name)
+    edit = "import sys, openpyxl; openpyxl.load_workbook(sys.argv[1]).save(sys.argv[1])"
+    run(python, "-c", edit, copy / "edited.xlsx")
+    env.specwalk("generate", project, "-o", copy / "edited.xlsx", code=2)
     env.specwalk("generate", copy, "--format=xlsx", "-o", copy / "classification.xls", code=2)
     yield from (copy / name for name in ["saved.ods", "saved.xlsx", "written.xlsx"])
 

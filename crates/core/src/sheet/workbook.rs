@@ -55,6 +55,19 @@ fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
     Ok(sheets)
 }
 
+/// Whether specwalk wrote this workbook, and no program has saved it since. It dates its own to
+/// 1 January 2000, and saving sets the date of the last change.
+pub fn is_as_generated(bytes: &[u8]) -> bool {
+    let modified = || -> Outcome<bool> {
+        let (mut archive, mut text) = (zip::ZipArchive::new(Cursor::new(bytes))?, String::new());
+        archive.by_name("docProps/core.xml")?.take(1 << 16).read_to_string(&mut text)?;
+        let document = roxmltree::Document::parse(&text)?;
+        let date = document.descendants().find(|node| node.has_tag_name("modified"));
+        Ok(date.and_then(|node| node.text()) == Some("2000-01-01T00:00:00Z"))
+    };
+    modified().unwrap_or(false)
+}
+
 /// Each sheet's merged areas, which calamine does not give for this format.
 fn merged_in_ods(bytes: &[u8]) -> Outcome<BTreeMap<String, Vec<Dimensions>>> {
     const TABLE: &str = "urn:oasis:names:tc:opendocument:xmlns:table:1.0";

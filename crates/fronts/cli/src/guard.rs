@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use specwalk::{Diagnostic, Reader, Result, is_model, write_atomically};
+use specwalk::{Diagnostic, Reader, Result, is_model, sheet, write_atomically};
 
 #[derive(Clone, Copy)]
 pub struct Guard<'a> {
@@ -14,11 +14,13 @@ pub struct Guard<'a> {
     pub extended: &'a [PathBuf],
     /// Whether what is written is a JSON suite, which keeps all that an old one held.
     pub writes_suite: bool,
+    /// Whether it is a tree's workbook, which may replace one that nobody has edited.
+    pub writes_workbook: bool,
 }
 
 impl<'a> Guard<'a> {
     pub fn new(reader: &'a Reader) -> Self {
-        Self { reader, adapter: "", extended: &[], writes_suite: false }
+        Self { reader, adapter: "", extended: &[], writes_suite: false, writes_workbook: false }
     }
 
     /// Refuses before the work what is already known to be wrong.
@@ -29,7 +31,7 @@ impl<'a> Guard<'a> {
             "is an input"
         } else if is_named_in(self.adapter, file) {
             "is named in `--adapter`"
-        } else if is_model(file, self.reader) {
+        } else if is_model(file, self.reader) && !self.regenerates(file) {
             "is a model"
         } else {
             return Ok(());
@@ -43,16 +45,33 @@ impl<'a> Guard<'a> {
         let is_json = file.extension().is_some_and(|own| own.eq_ignore_ascii_case("json"));
         if self.extends(file)
             && !(self.writes_suite && is_json)
-            && !bytes.starts_with(&self.reader.bytes(file)?)
+            && !self.regenerates(file)
+            && !keeps(&self.reader.bytes(file)?, bytes)
         {
             return refuse(file, "would lose what it holds");
         }
         write_atomically(file, bytes)
     }
 
+    fn regenerates(&self, file: &Path) -> bool {
+        let old = || self.reader.aside().bytes(file);
+        self.writes_workbook && old().is_ok_and(|bytes| sheet::is_as_generated(&bytes))
+    }
+
     pub fn extends(&self, file: &Path) -> bool {
         self.extended.iter().any(|suite| is_same_file(suite, file))
     }
+}
+
+/// Whether `new` has all of `old`, with perhaps more rows and columns.
+fn keeps(old: &[u8], new: &[u8]) -> bool {
+    let (before, after) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    let mut rows = after.lines();
+    let is_kept = |row: &str| {
+        let rest = rows.next().and_then(|longer| longer.strip_prefix(row));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(','))
+    };
+    before.trim_start_matches('\u{feff}').lines().all(is_kept) || new.starts_with(old)
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -38,6 +38,8 @@ impl<'a> Destination<'a> {
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
         let name = named.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
         let format = spec.format(name, command)?;
+        let guard =
+            Guard { writes_suite: format == "json", writes_workbook: format == "xlsx", ..guard };
         if let Some(file) = &file {
             guard.check(file)?;
             // A notation's own format is another tool's, which may want any extension.
@@ -49,7 +51,6 @@ impl<'a> Destination<'a> {
                 return Err(Error::new("option", "a picture is written as `.dot` or `.svg`"));
             }
         }
-        let guard = Guard { writes_suite: format == "json", ..guard };
         Ok(Self { spec, command, format, file, guard, verbose })
     }
 

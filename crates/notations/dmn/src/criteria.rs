@@ -231,7 +231,10 @@ impl Goal {
             return (parts, Term::FALSE);
         };
 
-        let shows = Part { term: rule.shows, text: "no other rule masks it".to_owned() };
+        let shows = Part {
+            term: rule.shows,
+            text: "the result depends on this rule, whatever others match".to_owned(),
+        };
         parts.extend(self.minds_masks(table).then_some(shows));
         let (cell, subject) = (&cells[column], encoded.columns[column]);
         let truths: Vec<_> =
@@ -265,7 +268,8 @@ impl Goal {
             let most = encoding.terms.constant(cells + cells % 2);
             side.push(encoding.terms.le(distance, most));
         }
-        let text = format!("`{}`", comparison(table, column, own, relation));
+        let mut text = format!("`{}`", comparison(table, column, own, relation));
+        text += if side.len() > 1 { ", as near to the edge as a value can be" } else { "" };
         parts.push(Part { term: encoding.terms.and(side), text });
         (parts, distance)
     }

@@ -66,6 +66,19 @@ fn extending_rewrites_a_suite_only_if_nothing_is_lost() {
 }
 
 #[test]
+fn a_sheet_may_gain_columns_and_an_unedited_workbook_is_a_result() {
+    let folder = Folder::new();
+    folder.write("m.tree", "A: a1, a2\nB: b1, b2\nexpect R = fine\n");
+    folder.write("hand.csv", "test,A,B\r\nmine,a2,b1\r\n");
+    folder.expect(0, "generate m.tree --extend hand.csv -o hand.csv", &[]);
+    assert!(folder.read("hand.csv").contains("mine,a2,b1,fine"));
+    for words in ["generate m.tree", "generate m.tree", "generate m.tree --extend s.xlsx"] {
+        folder.expect(0, words, &["-o", "s.xlsx"]);
+    }
+    spares(&folder, "s.xlsx", "generate s.xlsx -o s.xlsx", &[]);
+}
+
+#[test]
 fn a_file_gets_what_its_extension_says_or_nothing() {
     let folder = Folder::new();
     folder.expect(0, "generate m.contracts -o s.json", &[]);
@@ -92,6 +105,7 @@ fn a_file_gets_what_its_extension_says_or_nothing() {
         ("graph m.contracts -o", "z.gv"),
         ("export s.json --to vitest -o", "z.test.ts"),
         ("export s.json --to xlsx -o", "z.xlsx"),
+        ("export s.json --to c -o", "z.cpp"),
     ] {
         (0..2).for_each(|_| drop(folder.expect(0, words, &[file])));
     }

@@ -106,7 +106,7 @@ fn a_masked_boundary_is_not_moved_to_where_it_shows() {
     let report = generate(&*model, &["boundaries"]);
     let verdicts: Vec<_> = report.requirements.iter().map(|own| own.verdict.name()).collect();
     assert_eq!(verdicts, [&["covered"; 4][..], &["infeasible"; 2]].concat());
-    assert!(report.requirements[4].verdict.detail().contains("no other rule masks it"));
+    assert!(report.requirements[4].verdict.detail().contains("the result depends on this rule"));
 }
 
 #[test]
