@@ -29,6 +29,11 @@ fn eventually(mut holds: impl FnMut() -> bool) -> bool {
 
 fn has_ended(pid: &str) -> bool {
     eventually(|| {
+        // A minimal Linux has no `ps`.
+        if cfg!(target_os = "linux") {
+            let stat = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()));
+            return stat.ok().is_none_or(|stat| stat.contains(") Z "));
+        }
         let state =
             Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
         state.trim_ascii().first().is_none_or(|&state| state == b'Z')
