@@ -130,7 +130,7 @@ def jobs(env: Env, model: Path, suite: Path) -> list[Measurement]:
     commands: list[list[Arg]] = [
         ["check"],
         ["generate", "-o", suite],
-        ["cover", suite, "--format", "json"],
+        ["cover", suite, "-o", suite.with_suffix(".r.json")],
     ]
     done = [measure(env.binary, words[0], model, *words[1:], timeout=120) for words in commands]
     assert all(own.code == 0 for own in done), (model, [own.code for own in done])
@@ -151,5 +151,5 @@ def main(env: Env) -> None:
         times = [f"{a.seconds:.2f} to {b.seconds:.2f}" for a, b in zip(*results, strict=True)]
         memory = " to ".join(f"{max(own.megabytes for own in done):.0f}" for done in results)
         what = f"`.{family.extension}`, {family.usual} {family.unit}"
-        rows.append([what, *times, memory, f"×{sizes[1] / sizes[0]:.0f}"])
-    table(["usual model", "`check` s", "`generate` s", "`cover` s", "peak MB", "suite"], rows)
+        rows.append([what, *times, memory, f"{sizes[0] / 1e6:.1f} to {sizes[1] / 1e6:.1f}"])
+    table(["usual model", "`check` s", "`generate` s", "`cover` s", "peak MB", "suite MB"], rows)
