@@ -43,11 +43,8 @@ impl<'a> Guard<'a> {
     pub fn write(&self, file: &Path, bytes: &[u8]) -> Result<()> {
         self.check(file)?;
         let is_json = file.extension().is_some_and(|own| own.eq_ignore_ascii_case("json"));
-        if self.extends(file)
-            && !(self.writes_suite && is_json)
-            && !self.regenerates(file)
-            && !keeps(&self.reader.bytes(file)?, bytes)
-        {
+        let rewrites_all = (self.writes_suite && is_json) || self.regenerates(file);
+        if self.extends(file) && !rewrites_all && !keeps(&self.reader.bytes(file)?, bytes) {
             return refuse(file, "would lose what it holds");
         }
         write_atomically(file, bytes)
