@@ -58,22 +58,14 @@ fn only_rounding_is_forgiven() {
         (json!(0), json!(0.1 + 0.2 - 0.3), true),
         (json!(0.3), json!(0.300000000001), false),
         (json!(1e-20), json!(2e-20), false),
+        (json!(0.1), json!(100.1 - 100.0), true),
+        (json!(0.0), json!(0.1 + 0.2 - 0.3), true),
+        (json!(9_999_999_999_999.98), json!(9_999_999_999_999.99), false),
+        (json!(0.5), json!(0.500_000_000_001), false),
+        (json!(1e-15), json!(2e-15), false),
         (json!(1e15), json!(1e15 + 1.0), false),
         (json!(i64::MAX), json!(i64::MAX - 1), false),
     ] {
         assert_eq!(same_but_for_rounding(&expected, &observed), same, "{expected}, {observed}");
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rounding_is_forgiven_but_not_a_wrong_last_digit() {
-        let same = |a: f64, b: f64| same_but_for_rounding(&a.into(), &b.into());
-        assert!(same(0.3, 0.1 + 0.2) && same(0.1, 100.1 - 100.0) && same(0.0, 0.1 + 0.2 - 0.3));
-        assert!(!same(9_999_999_999_999.98, 9_999_999_999_999.99));
-        assert!(!same(0.5, 0.500_000_000_001) && !same(1e-15, 2e-15));
     }
 }

@@ -117,7 +117,7 @@ pub fn run(job: Job) -> Result<Status> {
 }
 
 fn explain_model(path: &Path, reader: &Reader, error: Error) -> Error {
-    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_json = specwalk::is_json(path);
     if is_json || specwalk::notation_for(path, reader).is_err() {
         return error;
     }

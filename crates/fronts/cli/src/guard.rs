@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use specwalk::{Diagnostic, Reader, Result, is_model, sheet, write_atomically};
+use specwalk::{Diagnostic, Reader, Result, is_json, is_model, sheet, write_atomically};
 
 #[derive(Clone, Copy)]
 pub struct Guard<'a> {
@@ -42,8 +42,7 @@ impl<'a> Guard<'a> {
     /// Checks again, since the work may have read more.
     pub fn write(&self, file: &Path, bytes: &[u8]) -> Result<()> {
         self.check(file)?;
-        let is_json = file.extension().is_some_and(|own| own.eq_ignore_ascii_case("json"));
-        let rewrites_all = (self.writes_suite && is_json) || self.regenerates(file);
+        let rewrites_all = (self.writes_suite && is_json(file)) || self.regenerates(file);
         if self.extends(file) && !rewrites_all && !keeps(&self.reader.bytes(file)?, bytes) {
             return refuse(file, "would lose what it holds");
         }

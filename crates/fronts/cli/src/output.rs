@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use specwalk::report::{self, Style};
 use specwalk::{
     Command, Diagnostic, Error, Layout, Options, Report, Result, Spec, Status, Test,
-    common_formats, extension_of, names, write_atomically,
+    common_formats, extension_of, is_json, names, write_atomically,
 };
 
 use crate::args::Output;
@@ -119,7 +119,7 @@ impl<'a> GrowingSuite<'a> {
         guard: Guard<'a>,
         options: &Options,
     ) -> Result<Self> {
-        if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        if !is_json(file) {
             return Err(Error::new("option", "tests are saved in a `.json` file"));
         }
         let extended = std::slice::from_ref(file);

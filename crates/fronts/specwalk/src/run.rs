@@ -6,6 +6,7 @@ use specwalk_core::{Error, Options, Report, Result, Results, Test, name_tests, n
 use specwalk_runner::{Runner, walks};
 
 use crate::Spec;
+use crate::spec::is_new;
 
 /// Which tests to run.
 #[derive(Clone, Debug, Default)]
@@ -94,12 +95,9 @@ impl Spec {
             else {
                 continue;
             };
-            let calls = || steps.iter().map(crate::Step::call);
-            if !tests.iter().any(|old| {
-                old.given == test.given && old.steps.iter().map(crate::Step::call).eq(calls())
-            }) {
-                let name = format!("regression at {}", run.layout.call(&last.action, &last.inputs));
-                let regression = Test::new(name, test.given.clone(), steps.clone());
+            let name = format!("regression at {}", run.layout.call(&last.action, &last.inputs));
+            let regression = Test::new(name, test.given.clone(), steps.clone());
+            if is_new(&regression, &tests) {
                 tests.push(Test { sketch: test.sketch, ..regression });
             }
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use specwalk_core::{
-    Diagnostic, Error, Model, Notation, Options, Reader, Report, Result, Source, Test, Value,
+    Diagnostic, Error, Model, Notation, Options, Reader, Report, Result, Source, Step, Test, Value,
     name_tests, names,
 };
 
@@ -121,14 +121,7 @@ impl Spec {
 
     /// A suite file takes the place of the model's own tests, but not of what the user typed.
     pub(crate) fn with_script(&self, mut tests: Vec<Test>, options: &Options) -> Result<Vec<Test>> {
-        let is_new = |script: &Test| {
-            let calls = || script.steps.iter().map(crate::Step::call);
-            let same = |test: &Test| {
-                test.given == script.given && test.steps.iter().map(crate::Step::call).eq(calls())
-            };
-            !tests.iter().any(same)
-        };
-        tests.extend(self.model.script(options)?.filter(is_new));
+        tests.extend(self.model.script(options)?.filter(|script| is_new(script, &tests)));
         Ok(tests)
     }
 
@@ -224,7 +217,14 @@ impl Spec {
     }
 }
 
-fn is_json(path: &Path) -> bool {
+/// Whether none of `tests` makes the same calls from the same start.
+pub(crate) fn is_new(test: &Test, tests: &[Test]) -> bool {
+    let calls = || test.steps.iter().map(Step::call);
+    !tests.iter().any(|old| old.given == test.given && old.steps.iter().map(Step::call).eq(calls()))
+}
+
+/// Whether a path is named as a JSON file, which suites are.
+pub fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 

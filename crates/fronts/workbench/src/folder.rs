@@ -92,8 +92,7 @@ impl Folder {
 
     /// Most JSON files are no model.
     fn notation_of(&self, file: &Path) -> Option<&'static Notation> {
-        let is_json =
-            file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let is_json = specwalk::is_json(file);
         let notation = notations().find(|notation| notation.has_extension_of(file))?;
         (!is_json || self.reader.text(file).ok()?.text().contains("\"models\"")).then_some(notation)
     }

@@ -118,8 +118,7 @@ fn read_row(spec: &Spec, row: Row, columns: &[(usize, Column)]) -> Result<(Test,
             _ if cell.text().is_empty() => continue,
             Column::Clock | Column::Aside => continue,
             Column::Test => {
-                test.name =
-                    names::visible(cell.text()).split_whitespace().collect::<Vec<_>>().join(" ");
+                test.name = names::tidy(&names::visible(cell.text()));
                 continue;
             }
             Column::Given(id) => (id, &mut test.given),

@@ -323,14 +323,18 @@ impl<'a> Engine<'a> {
     fn unroll(&mut self, goals: &[usize], parts: u64) {
         /// How many goals, and how many ways of each.
         const UNROLLED: (usize, usize) = (100, 3);
+        if !self.machine.has_inputs() {
+            return;
+        }
         let mut options = self.options.clone();
         options.budget.conflicts /= parts;
         for goal in self.unsettled(goals).into_iter().take(UNROLLED.0) {
-            let ways = self.goals[goal].ways.iter().take(UNROLLED.1);
-            let is_due = self.machine.has_inputs() && !self.unsettled(&[goal]).is_empty();
-            let run = ways
-                .filter(|_| is_due)
-                .find_map(|&way| unroll(&self.program, &self.machine, way, &options));
+            // An earlier goal's run may have met it.
+            if self.unsettled(&[goal]).is_empty() {
+                continue;
+            }
+            let mut ways = self.goals[goal].ways.iter().take(UNROLLED.1);
+            let run = ways.find_map(|&way| unroll(&self.program, &self.machine, way, &options));
             self.record(run.as_slice());
         }
     }

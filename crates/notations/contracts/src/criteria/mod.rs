@@ -257,22 +257,7 @@ impl Subject<'_> {
                 };
                 let at = Expr::Compare(Comparison::Equal, a.clone(), target);
                 let mut points = vec![(vec![at.clone()], Some(family))];
-                // Between two variables the edge is a line. At 0, `amount <= owed` could as well be
-                // `owed > 0`, so it gets a point elsewhere too.
-                let has = |(low, high): (i128, i128), value: i64| {
-                    low < high && (low..=high).contains(&value.into())
-                };
-                let zeros = [
-                    (a, has(left, 0) && has(right, -offset)),
-                    (b, has(right, 0) && has(left, offset)),
-                ];
-                let zeros =
-                    zeros.into_iter().filter(|&(side, zero)| zero && (offset != 0 || side == b));
-                let away: Vec<Expr> = zeros
-                    .map(|(side, _)| {
-                        Expr::Compare(Comparison::Unequal, side.clone(), Expr::Number(0).into())
-                    })
-                    .collect();
+                let away = away_from_zero((a, left), (b, right), offset);
                 points.extend((!away.is_empty()).then(|| ([vec![at], away].concat(), None)));
                 let value = comparison.holds(offset, 0);
                 for (point, family) in points {
@@ -357,6 +342,25 @@ impl Subject<'_> {
         });
     }
 }
+
+/// Between two variables the edge `a = b + offset` is a line. At 0, `amount <= owed` could as well
+/// be `owed > 0`, so this keeps a second point off 0 on each side that could be 0 there.
+fn away_from_zero((a, left): Side, (b, right): Side, offset: i64) -> Vec<Expr> {
+    let has =
+        |(low, high): (i128, i128), value: i64| low < high && (low..=high).contains(&value.into());
+    // With no offset, one side's being off 0 says the same of the other.
+    let sides = [
+        (a, has(left, 0) && has(right, -offset) && (offset != 0 || a == b)),
+        (b, has(right, 0) && has(left, offset)),
+    ];
+    let nonzero = |side: &Expr| {
+        Expr::Compare(Comparison::Unequal, side.clone().into(), Expr::Number(0).into())
+    };
+    sides.into_iter().filter(|side| side.1).map(|(side, _)| nonzero(side)).collect()
+}
+
+/// An operand of a comparison, and its range.
+type Side<'a> = (&'a Expr, (i128, i128));
 
 /// The outcomes that a condition can force by having `value`: by the signs under which it occurs.
 fn outcomes(logic: &Decision, condition: usize, value: bool) -> Vec<bool> {

@@ -5,7 +5,7 @@ use specwalk_logic::Solver;
 use specwalk_logic::ic3::{self, Cube, Ic3, Literal, Register, Scale};
 
 use super::Reach;
-use crate::expr::{Expr, Time, VarId};
+use crate::expr::{Expr, Time};
 use crate::goal::Goal;
 use crate::slice::{Move, Slice};
 use crate::unrolling::Unrolling;
@@ -22,7 +22,6 @@ pub enum Proof {
 pub struct Pdr<'a> {
     unrolling: Unrolling<'a>,
     ic3: Ic3,
-    registers: Vec<VarId>,
     /// In the order of their numbers in `ic3`.
     predicates: IndexSet<Expr>,
     /// The model's own comparisons between variables.
@@ -61,8 +60,7 @@ impl<'a> Pdr<'a> {
         };
         let parts = rows.flat_map(|row| row.guard.parts()).filter(is_relational).cloned();
         let relational = parts.collect::<IndexSet<_>>().into_iter().take(MAX_PREDICATES).collect();
-        let registers = unrolling.first.iter().map(|&(variable, _)| variable).collect();
-        Self { unrolling, ic3, registers, predicates: IndexSet::new(), relational }
+        Self { unrolling, ic3, predicates: IndexSet::new(), relational }
     }
 
     pub fn solver(&self) -> &Solver {
@@ -99,7 +97,7 @@ impl<'a> Pdr<'a> {
     fn clause(&self, cube: &Cube) -> Expr {
         Expr::or(cube.iter().map(|&literal| match literal {
             Literal::Bound(index, relation, value) => {
-                Expr::bound(self.registers[index], relation, value).negated()
+                Expr::bound(self.unrolling.first[index].0, relation, value).negated()
             }
             Literal::Predicate(index, truth) => self.predicates[index].literal(!truth),
         }))

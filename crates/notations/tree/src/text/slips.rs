@@ -66,7 +66,7 @@ pub fn in_result(value: Span, outline: &Outline) -> Option<Diagnostic> {
         let spaced = SIGNS
             .iter()
             .fold(text.to_owned(), |text, &sign| text.replace(sign, &format!(" {sign} ")));
-        let spaced = spaced.split_whitespace().collect::<Vec<_>>().join(" ");
+        let spaced = names::tidy(&spaced);
         let zero = if spaced.starts_with(SIGNS) { "0 " } else { "" };
         (read, format!("to calculate, write `{zero}{spaced}`"))
     } else {

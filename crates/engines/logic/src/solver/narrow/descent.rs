@@ -41,7 +41,7 @@ impl Narrower {
                 Objective::Minimize(_) => (view, 1, low),
                 Objective::Maximize(_) => (view.minus(), -1, -high),
                 Objective::Prefer(_, value) => {
-                    let exactly = [view.at_most(value), view.minus().at_most(-value)];
+                    let exactly = view.exactly(value);
                     if values[index] != value && ask(&exactly, &mut values).is_none() {
                         return Narrowed::Open;
                     }
@@ -62,7 +62,7 @@ impl Narrower {
                 }
                 halve = !halve;
             }
-            pins.extend([view.at_most(floor), view.minus().at_most(-floor)]);
+            pins.extend(view.exactly(floor));
         }
         Narrowed::Solved(best)
     }

@@ -92,10 +92,8 @@ impl Narrower {
         pinned: &[i128],
         conflicts: u64,
     ) -> Narrowed {
-        let pins = objectives.iter().zip(pinned).flat_map(|(objective, &value)| {
-            let view = View::of(objective.term());
-            [view.at_most(value), view.minus().at_most(-value)]
-        });
+        let pins =
+            objectives.iter().zip(pinned).flat_map(|(o, &value)| View::of(o.term()).exactly(value));
         (self.greedy, self.conflicts) = (false, conflicts);
         self.solve_within(terms, constraints, objectives, &pins.collect::<Vec<_>>())
     }

@@ -34,6 +34,10 @@ impl View {
         Bound { view: self, limit }
     }
 
+    pub fn exactly(self, value: i128) -> [Bound; 2] {
+        [self.at_most(value), self.minus().at_most(-value)]
+    }
+
     fn index(self) -> usize {
         self.0 as usize
     }
