@@ -138,12 +138,24 @@ impl fmt::Display for Diagnostic {
 #[derive(Clone, Debug)]
 pub struct Error(pub Vec<Diagnostic>);
 
+const BUG: &str = "specwalk-bug";
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// An error that has no place, such as one in the options.
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Diagnostic::error(code, message).into()
+    }
+
+    /// Two parts of specwalk disagree, such as an engine and the interpreter. No result is given.
+    pub fn bug(message: impl Into<String>) -> Self {
+        let help = "this is a bug in specwalk, not in the model; please report it with the model";
+        Diagnostic::error(BUG, message).help(help).into()
+    }
+
+    pub fn is_bug(&self) -> bool {
+        self.0.iter().any(|diagnostic| diagnostic.code == BUG)
     }
 
     /// Fails with all of `diagnostics` if any is an error, and otherwise hands them back.

@@ -173,6 +173,8 @@ pub enum Status {
     /// Unusable input or options.
     Unusable = 2,
     Undecided = 3,
+    /// specwalk found a bug of its own.
+    Bug = 4,
 }
 
 impl Report {

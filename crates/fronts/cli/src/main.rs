@@ -26,8 +26,9 @@ fn main() -> ExitCode {
         let (cli, settings) = args::parse();
         let (json, verbose) = (cli.command.wants_json(), cli.verbose);
         commands::run(cli, settings).unwrap_or_else(|error| {
+            let status = if error.is_bug() { Status::Bug } else { Status::Unusable };
             output::unusable(error, json, verbose);
-            Status::Unusable
+            status
         })
     };
     let status = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run) {
