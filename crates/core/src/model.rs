@@ -22,13 +22,23 @@ pub trait Model: Send + Sync {
     /// beside the model's own.
     fn check(&self, invariants: &[Source], options: &Options) -> Result<Report>;
 
-    /// A suite that starts with `keep`, unchanged. Its `covered` verdicts come from replaying it
-    /// as [`cover`](Self::cover) does, never from the generator's own claim.
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report>;
+    /// Lists the job's requirements as a plan, and has `specwalk_coverage::measure` judge them.
+    fn measure(&self, job: Job) -> Result<Report> {
+        match job.generates {
+            true => self.generate(job.criteria, job.tests, job.options),
+            false => self.cover(job.criteria, job.tests, job.options),
+        }
+    }
 
-    /// What `tests` cover. A step that disagrees with the model is a finding, and its test earns
-    /// nothing from there on: see [`Test::replay_step`].
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report>;
+    /// A suite that starts with `keep`, unchanged.
+    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
+        self.measure(Job { criteria, tests: keep, generates: true, options })
+    }
+
+    /// What `tests` cover.
+    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
+        self.measure(Job { criteria, tests, generates: false, options })
+    }
 
     /// A shortest run to a state where `goal` holds, as the one requirement of criterion `path`
     /// and, if it is covered, one test. With `after`, the search starts where that test ends, and
@@ -92,6 +102,16 @@ pub trait Model: Send + Sync {
     fn render(&self, format: &str, _report: &Report, _options: &Options) -> Result<Vec<u8>> {
         Err(Error::new("option", format!("this model cannot be written as `{format}`")))
     }
+}
+
+/// What `generate` or `cover` asks of a model.
+pub struct Job<'a> {
+    pub criteria: &'a [&'a str],
+    /// The tests to measure. They stay first in the suite, unchanged.
+    pub tests: Vec<Test>,
+    /// Whether to add tests for what they miss.
+    pub generates: bool,
+    pub options: &'a Options,
 }
 
 /// Something that a step can do.

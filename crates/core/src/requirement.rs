@@ -1,4 +1,4 @@
-//! What a criterion asks of a suite, and how each demand ended.
+//! What a criterion asks of a suite, and the verdict on each requirement.
 
 use std::collections::HashMap;
 
@@ -23,7 +23,14 @@ pub struct Requirement {
     /// The elements of the model's pictures that this verdict colours.
     #[serde(skip)]
     pub elements: Vec<String>,
+    /// It is covered when all the goals of any one way are met. Most have one way of one goal; a
+    /// pair of MC/DC steps is a way of two.
+    #[serde(skip)]
+    pub ways: Vec<Vec<GoalId>>,
 }
+
+/// A goal is something that one step can meet. Each notation numbers its own, from 0.
+pub type GoalId = usize;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "verdict", rename_all = "lowercase")]
@@ -86,7 +93,18 @@ impl Requirement {
             place: None,
             tags: Vec::new(),
             elements: Vec::new(),
+            ways: Vec::new(),
         }
+    }
+
+    /// One that awaits its verdict, and is covered in any of `ways`.
+    pub fn open(criterion: &str, text: impl Into<String>, ways: Vec<Vec<GoalId>>) -> Self {
+        Self { ways, ..Self::new(criterion, text, Verdict::Missed { hint: None }) }
+    }
+
+    pub fn tagged(mut self, tags: &[String]) -> Self {
+        self.tags = tags.to_vec();
+        self
     }
 
     pub fn at(mut self, place: impl Into<Option<Place>>) -> Self {
