@@ -15,7 +15,6 @@ mod source;
 mod suite;
 mod suite_file;
 mod test_result;
-pub mod tokens;
 mod value;
 pub mod xml;
 

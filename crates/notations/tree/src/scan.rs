@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use specwalk_core::tokens::mismatch;
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Result, Source};
+use specwalk_syntax::{mismatch, too_deep};
 
 use crate::outline::is_wordy;
 
@@ -130,8 +130,7 @@ impl<'a> Span<'a> {
     /// Refuses brackets that are nested too deeply to recurse into.
     pub fn descend(self, depth: usize) -> Result<usize> {
         if depth >= MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} deep");
-            return Err(self.part(0..0).error("limit", message).into());
+            return Err(too_deep("this is").at(self.part(0..0).place()).into());
         }
         Ok(depth + 1)
     }

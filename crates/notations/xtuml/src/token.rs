@@ -1,6 +1,7 @@
-//! The tokens of OAL and of the textual syntax, which differ in their words but not in their gaps.
+//! The tokens of OAL and of the textual syntax, and the cursor over them. The two languages differ
+//! in their words but not in their gaps.
 
-use specwalk_core::tokens::{self, after_comments};
+use specwalk_syntax::{Cursor, after_comments};
 
 use crate::schema::Span;
 
@@ -23,8 +24,8 @@ pub enum Kind {
 }
 
 /// Its text has no quotes or `@`.
-pub type Token<'a> = tokens::Token<'a, Kind, Span>;
-pub type Tokens<'a> = tokens::Tokens<'a, Kind, Span>;
+pub type Token<'a> = specwalk_syntax::Token<'a, Kind, Span>;
+pub type Tokens<'a> = specwalk_syntax::Tokens<'a, Kind, Span>;
 
 /// A syntax error's place and message.
 pub type Parsed<T> = Result<T, (Span, String)>;
@@ -58,4 +59,60 @@ pub fn scan(text: &str, whole: Span, first: impl Fn(&str) -> Lexed) -> Parsed<To
 
 pub fn unclosed(what: &str) -> (usize, String) {
     (1, format!("this {what} is not closed"))
+}
+
+/// What sets one of the two languages apart. It also holds whatever its parser builds.
+pub trait Language {
+    /// What a text in it is called, as in "but the body ends".
+    const WHOLE: &'static str;
+    const IGNORES_CASE: bool;
+}
+
+pub struct Parser<'a, L> {
+    pub tokens: Tokens<'a>,
+    /// The names of the definitions that have not ended yet. OAL has none.
+    pub open: Vec<&'a str>,
+    pub language: L,
+}
+
+impl<'a, L> Parser<'a, L> {
+    pub fn new(tokens: Tokens<'a>, language: L) -> Self {
+        Self { tokens, open: Vec::new(), language }
+    }
+}
+
+impl<'a, L: Language> Cursor<'a, Span> for Parser<'a, L> {
+    type Kind = Kind;
+    type Error = (Span, String);
+    const WHOLE: &'static str = L::WHOLE;
+
+    fn tokens(&self) -> &Tokens<'a> {
+        &self.tokens
+    }
+
+    fn tokens_mut(&mut self) -> &mut Tokens<'a> {
+        &mut self.tokens
+    }
+
+    fn error(&self, _: &str, message: String) -> Self::Error {
+        (self.peek(0).span, message)
+    }
+
+    fn spells(token: &Token, text: &str) -> bool {
+        matches!(token.kind, Kind::Word | Kind::Symbol)
+            && if L::IGNORES_CASE {
+                token.text.eq_ignore_ascii_case(text)
+            } else {
+                token.text == text
+            }
+    }
+
+    fn expected(&self, what: &str) -> Self::Error {
+        let message = match (self.peek(0).kind, self.open.last()) {
+            (Kind::End, Some(open)) => format!("the file is cut off: it ends inside `{open}`"),
+            (Kind::Body, _) => specwalk_syntax::mismatch(what, Some("@noparse"), Self::WHOLE),
+            _ => return self.mismatch(what),
+        };
+        self.error("syntax", message)
+    }
 }

@@ -1,7 +1,7 @@
 //! Expressions. From loose to tight: `implies`, `or`, `and`, `not`, comparisons, `+`, `*`.
 //! The paper's `{ a } implies { b }` brings its own brackets, and so binds tightest.
 
-use specwalk_core::tokens::Cursor;
+use specwalk_syntax::Cursor;
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};

@@ -1,7 +1,7 @@
 //! Tokens. Keywords are words like any other, so that a model may have a `Post` or a `type`.
 
 use logos::Logos;
-use specwalk_core::tokens::Tokens;
+use specwalk_syntax::Tokens;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{feff}\u{200b}]+")]

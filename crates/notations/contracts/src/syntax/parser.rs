@@ -1,7 +1,7 @@
 //! Declarations and use cases. After an error, reading goes on at the next clause.
 
-use specwalk_core::tokens::{self, Cursor, Tokens};
 use specwalk_core::{Diagnostic, Source, names};
+use specwalk_syntax::{Cursor, Tokens};
 
 use super::lexer::{Token, lex};
 use super::{Declaration, Domain, Expr, File, Kind, Name, Span, UseCase};
@@ -289,7 +289,7 @@ impl<'a> Cursor<'a> for Parser<'a> {
         self.error_at(code, message, self.peek(0).span.clone())
     }
 
-    fn spells(token: &tokens::Token<Token>, text: &str) -> bool {
+    fn spells(token: &specwalk_syntax::Token<Token>, text: &str) -> bool {
         token.text.eq_ignore_ascii_case(text)
     }
 

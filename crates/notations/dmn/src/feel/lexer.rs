@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use specwalk_core::names::tidy;
-use specwalk_core::tokens::{Tokens, after_comments};
+use specwalk_syntax::{Tokens, after_comments};
 
 use super::{Fault, Parsed};
 use crate::arithmetic;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use specwalk_core::names::tidy;
-use specwalk_core::tokens::{self, Cursor, Tokens};
 use specwalk_logic::Relation;
+use specwalk_syntax::{Cursor, Tokens};
 
 use super::lexer::{self, Token};
 use super::{Fault, Form, Parsed, Syntax, Vocabulary};
@@ -244,7 +244,7 @@ impl<'a> Cursor<'a> for Parser<'a> {
         Fault::new(code, message, &self.span())
     }
 
-    fn spells(token: &tokens::Token<Token>, text: &str) -> bool {
+    fn spells(token: &specwalk_syntax::Token<Token>, text: &str) -> bool {
         matches!(token.kind, Token::Mark(mark) if mark == text)
     }
 

@@ -1,7 +1,7 @@
 //! JavaScript's tokens.
 
 use logos::Logos;
-use specwalk_core::tokens::{self, Tokens};
+use specwalk_syntax::Tokens;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{feff}]+")]
@@ -21,7 +21,7 @@ pub(super) enum Token {
     End,
 }
 
-pub(super) type Lexeme<'a> = tokens::Token<'a, Token>;
+pub(super) type Lexeme<'a> = specwalk_syntax::Token<'a, Token>;
 
 pub(super) fn lex(text: &str) -> Tokens<'_, Token> {
     let found = Token::lexer(text).spanned();

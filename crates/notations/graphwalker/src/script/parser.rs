@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use specwalk_core::tokens::{Cursor, Tokens};
 use specwalk_core::{Diagnostic, Error, Result, names};
+use specwalk_syntax::{Cursor, Tokens};
 
 use super::lexer::{Lexeme, Token, lex, unquote};
 use super::value::read_number;

@@ -1,7 +1,7 @@
 //! Expressions, by precedence climbing.
 
-use specwalk_core::tokens::Cursor;
 use specwalk_core::{MAX_NESTING, Source};
+use specwalk_syntax::Cursor;
 
 use super::lexer::{Parsed, Parser, Token};
 use super::{Ast, Node, Operator, Span};

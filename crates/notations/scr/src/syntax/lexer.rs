@@ -1,9 +1,9 @@
 //! Tokens, and a cursor over those of one statement or cell.
 
 use logos::Logos;
-use specwalk_core::tokens::{self, Cursor, Tokens};
 use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
+use specwalk_syntax::{Cursor, Tokens};
 
 use super::{Edge, Name, Span};
 
@@ -123,7 +123,7 @@ impl<'a> Cursor<'a> for Parser<'a> {
         self.error_at(self.span(), message)
     }
 
-    fn spells(token: &tokens::Token<Token>, text: &str) -> bool {
+    fn spells(token: &specwalk_syntax::Token<Token>, text: &str) -> bool {
         token.text.eq_ignore_ascii_case(text)
     }
 

@@ -1,8 +1,8 @@
 //! Lines: declarations, claims and pipe tables.
 
-use specwalk_core::tokens::Cursor;
 use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
+use specwalk_syntax::Cursor;
 
 use super::expression::Level;
 use super::lexer::{Parsed, Parser, Token};

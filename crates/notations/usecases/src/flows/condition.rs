@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, MAX_NESTING, Place, Result};
+use specwalk_syntax::too_deep;
 
 use crate::name::{Name, key, quoted};
 use crate::system::{Condition, UseCase};
@@ -78,8 +79,7 @@ impl Parser<'_> {
 
     fn operand(&mut self, depth: usize) -> Result<Condition> {
         if depth > MAX_NESTING {
-            let message = format!("this condition is nested more than {MAX_NESTING} deep");
-            return Err(Diagnostic::error("limit", message).at(self.written.place.clone()).into());
+            return Err(too_deep("this condition is").at(self.written.place.clone()).into());
         }
         if let Some(state) = self.state() {
             return Ok(state);

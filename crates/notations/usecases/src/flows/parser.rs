@@ -2,6 +2,7 @@
 
 use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, MAX_NESTING, Result, Source};
+use specwalk_syntax::too_deep;
 
 use super::scanner::Scanner;
 use super::{Alternatives, Description, Document, Extends, List, Step};
@@ -171,10 +172,7 @@ impl Parser<'_> {
         let keyword =
             self.keyword(STEPS, &format!("a step, such as `action(...)`, or `{closer}`"))?;
         if depth > MAX_NESTING {
-            let message = format!("conditions are nested more than {MAX_NESTING} deep");
-            return Err(Diagnostic::error("limit", message)
-                .at(self.scanner.place_from(start))
-                .into());
+            return Err(too_deep("conditions are").at(self.scanner.place_from(start)).into());
         }
         let step = match keyword {
             "action" => Step::Action(self.action()?),

@@ -1,8 +1,8 @@
 //! Words, punctuation and free text. There are no tokens, since a name may hold almost anything.
 
 use specwalk_core::names::tidy;
-use specwalk_core::tokens::mismatch;
 use specwalk_core::{Diagnostic, Place, Result, Source};
+use specwalk_syntax::mismatch;
 
 use crate::name::{Name, after_word, is_quote, quoted};
 

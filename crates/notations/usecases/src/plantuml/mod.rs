@@ -10,6 +10,7 @@ use std::ops::Range;
 use std::slice::Iter;
 
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result, Source};
+use specwalk_syntax::too_deep;
 
 use crate::diagram::{Diagram, Kind};
 use crate::name::{after_word, is_quote};
@@ -244,8 +245,7 @@ impl<'a> Drawing<'a> {
         }
         if contains {
             if self.open.len() >= MAX_NESTING {
-                let message = format!("boundaries are nested more than {MAX_NESTING} deep");
-                return Err(Diagnostic::error("limit", message).at(line.place()).into());
+                return Err(too_deep("boundaries are").at(line.place()).into());
             }
             if brace_follows {
                 lines.next();

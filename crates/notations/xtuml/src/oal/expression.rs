@@ -1,6 +1,6 @@
 //! Parses expressions.
 
-use specwalk_core::tokens::Cursor;
+use specwalk_syntax::Cursor;
 
 use super::Parser;
 use super::ast::{Arguments, Call, Expr, ExprKind, Name, Operator, Receiver, Unary};

@@ -5,22 +5,27 @@ mod expression;
 mod lexer;
 mod statement;
 
-use specwalk_core::tokens::Cursor;
+use specwalk_syntax::Cursor;
 
 use self::ast::{Block, Name};
 use crate::schema::Span;
-use crate::token::{Kind, Parsed, Token, Tokens, scan};
+use crate::token::{self, Kind, Language, Parsed, scan};
 
 /// Parses the body `text`, which stands at `span`. If `quoted`, every `'` in it is doubled.
 pub fn parse(text: &str, span: Span, quoted: bool) -> Parsed<Block<'_>> {
     let tick = if quoted { "''" } else { "'" };
-    let mut parser = Parser { tokens: scan(text, span, |rest| lexer::token(rest, tick))? };
+    let mut parser = Parser::new(scan(text, span, |rest| lexer::token(rest, tick))?, Oal);
     let block = parser.block()?;
     parser.expect_end("a statement").map(|()| block)
 }
 
-struct Parser<'a> {
-    tokens: Tokens<'a>,
+type Parser<'a> = token::Parser<'a, Oal>;
+
+struct Oal;
+
+impl Language for Oal {
+    const WHOLE: &'static str = "body";
+    const IGNORES_CASE: bool = true;
 }
 
 impl<'a> Parser<'a> {
@@ -50,27 +55,5 @@ impl<'a> Parser<'a> {
     /// Whether the next word is being assigned to or reached into, which a keyword never is.
     fn at_variable(&self) -> bool {
         ["=", ".", "["].iter().any(|symbol| self.is_at(1, symbol))
-    }
-}
-
-impl<'a> Cursor<'a, Span> for Parser<'a> {
-    type Kind = Kind;
-    type Error = (Span, String);
-    const WHOLE: &'static str = "body";
-
-    fn tokens(&self) -> &Tokens<'a> {
-        &self.tokens
-    }
-
-    fn tokens_mut(&mut self) -> &mut Tokens<'a> {
-        &mut self.tokens
-    }
-
-    fn error(&self, _: &str, message: String) -> Self::Error {
-        (self.peek(0).span, message)
-    }
-
-    fn spells(token: &Token, text: &str) -> bool {
-        matches!(token.kind, Kind::Word | Kind::Symbol) && token.text.eq_ignore_ascii_case(text)
     }
 }

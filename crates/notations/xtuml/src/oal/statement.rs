@@ -1,6 +1,6 @@
 //! Parses statements.
 
-use specwalk_core::tokens::Cursor;
+use specwalk_syntax::Cursor;
 
 use super::Parser;
 use super::ast::{

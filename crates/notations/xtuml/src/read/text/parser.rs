@@ -2,14 +2,14 @@
 //! several, and any definition inside its package, so that a small model fits in one file.
 
 use specwalk_core::MAX_NESTING;
-use specwalk_core::tokens::{self, Cursor};
+use specwalk_syntax::Cursor;
 
 use super::syntax::{
     AttributeForm, Declaration, Half, Item, Name, Parameter, Path, Signature, TypeForm, TypeName,
 };
 use super::{Scopes, lexer};
 use crate::schema::{MAX_ELEMENTS, Schema, ScopeId, Span};
-use crate::token::{Kind, Parsed, Token, Tokens, scan};
+use crate::token::{self, Kind, Language, Parsed, Token, scan};
 
 type Marks<'a> = Vec<(&'a str, Option<Name<'a>>)>;
 
@@ -19,27 +19,37 @@ pub fn parse<'a>(
     scopes: &mut Scopes,
 ) -> Parsed<Vec<Declaration<'a>>> {
     let tokens = scan(source, Span::new(file, 0..source.len()), lexer::token)?;
-    let mut parser = Parser { tokens, open: Vec::new(), schema, scopes, declarations: Vec::new() };
+    let mut parser = Parser::new(tokens, Definitions { schema, scopes, declarations: Vec::new() });
     while !parser.at_end() {
         parser.declaration(ScopeId::ROOT)?;
     }
-    Ok(parser.declarations)
+    Ok(parser.language.declarations)
 }
 
-struct Parser<'a, 's> {
-    tokens: Tokens<'a>,
-    /// The names of the definitions that have not ended yet.
-    open: Vec<&'a str>,
+type Parser<'a, 's> = token::Parser<'a, Definitions<'a, 's>>;
+
+/// What the parser has read so far.
+struct Definitions<'a, 's> {
     schema: &'s mut Schema,
     scopes: &'s mut Scopes,
     declarations: Vec<Declaration<'a>>,
+}
+
+impl Language for Definitions<'_, '_> {
+    const WHOLE: &'static str = "file";
+    const IGNORES_CASE: bool = false;
 }
 
 impl<'a> Parser<'a, '_> {
     fn declaration(&mut self, owner: ScopeId) -> Parsed<()> {
         let marks = self.marks()?;
         let mut declare = |parser: &mut Self, name, item| {
-            parser.declarations.push(Declaration { owner, name, marks: marks.clone(), item });
+            parser.language.declarations.push(Declaration {
+                owner,
+                name,
+                marks: marks.clone(),
+                item,
+            });
         };
         if self.is_at(1, ":") || self.is("unique") {
             let (name, item) = self.attribute()?;
@@ -55,8 +65,9 @@ impl<'a> Parser<'a, '_> {
             "within" => {
                 let path = self.path()?;
                 let names = path.within.iter().chain([&path.name.text]);
-                let scope =
-                    names.fold(owner, |scope, name| self.scopes.get(self.schema, scope, name));
+                let scope = names.fold(owner, |scope, name| {
+                    self.language.scopes.get(self.language.schema, scope, name)
+                });
                 self.expect("is")?;
                 self.members(scope, path.name, &[])?;
                 return self.expect(";");
@@ -161,8 +172,8 @@ impl<'a> Parser<'a, '_> {
             "external" => Item::Entity,
             _ => Item::Package,
         };
-        let scope = self.scopes.get(self.schema, owner, name.text);
-        self.schema[scope].is_component |= keyword.text == "component" && !is_reference;
+        let scope = self.language.scopes.get(self.language.schema, owner, name.text);
+        self.language.schema[scope].is_component |= keyword.text == "component" && !is_reference;
         declare(self, name, item);
         if !is_reference && self.eat("is") {
             self.members(scope, name, &[if is_port { "port" } else { keyword.text }])?;
@@ -218,14 +229,14 @@ impl<'a> Parser<'a, '_> {
 
     fn constants(&mut self, owner: ScopeId) -> Parsed<()> {
         let group = self.name()?;
-        let owner = self.scopes.get(self.schema, owner, group.text);
+        let owner = self.language.scopes.get(self.language.schema, owner, group.text);
         self.expect("is")?;
         while !self.eat("end") {
             let (marks, name, ()) = (self.marks()?, self.name()?, self.expect(":")?);
             let (ty, (), value) = (self.type_name()?, self.expect("=")?, self.literal()?.text);
             self.expect(";")?;
             let item = Item::Constant { ty, value };
-            self.declarations.push(Declaration { owner, name, marks, item });
+            self.language.declarations.push(Declaration { owner, name, marks, item });
         }
         self.expect_all(&["constant", "group", ";"])
     }
@@ -411,36 +422,5 @@ impl<'a> Parser<'a, '_> {
 
     fn expect_all(&mut self, texts: &[&str]) -> Parsed<()> {
         texts.iter().try_for_each(|text| self.expect(text))
-    }
-}
-
-impl<'a> Cursor<'a, Span> for Parser<'a, '_> {
-    type Kind = Kind;
-    type Error = (Span, String);
-    const WHOLE: &'static str = "file";
-
-    fn tokens(&self) -> &Tokens<'a> {
-        &self.tokens
-    }
-
-    fn tokens_mut(&mut self) -> &mut Tokens<'a> {
-        &mut self.tokens
-    }
-
-    fn error(&self, _: &str, message: String) -> Self::Error {
-        (self.peek(0).span, message)
-    }
-
-    fn spells(token: &Token, text: &str) -> bool {
-        matches!(token.kind, Kind::Word | Kind::Symbol) && token.text == text
-    }
-
-    fn expected(&self, what: &str) -> Self::Error {
-        let message = match (self.peek(0).kind, self.open.last()) {
-            (Kind::End, Some(open)) => format!("the file is cut off: it ends inside `{open}`"),
-            (Kind::Body, _) => tokens::mismatch(what, Some("@noparse"), Self::WHOLE),
-            _ => return self.mismatch(what),
-        };
-        self.error("syntax", message)
     }
 }

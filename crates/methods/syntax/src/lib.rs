@@ -1,10 +1,16 @@
-//! What the parsers that work on a list of tokens share.
+//! What the notations' parsers share, so that they stop at the same depth and word their errors
+//! alike.
+//!
+//! A notation splits its text into [`Tokens`], and its recursive-descent parser implements
+//! [`Cursor`] to walk them. A language whose names may hold almost anything has no tokens: its
+//! parser scans the text itself, and takes only [`mismatch`] and [`too_deep`] from here.
 
 use std::borrow::Borrow;
 use std::ops::Range;
 
-use crate::MAX_NESTING;
+use specwalk_core::{Diagnostic, MAX_NESTING};
 
+/// A word or a sign. `K` is the lexer's kinds of token, and `S` its kind of position.
 #[derive(Clone, Copy)]
 pub struct Token<'a, K, S = Range<usize>> {
     pub kind: K,
@@ -61,7 +67,7 @@ pub trait Cursor<'a, S: Clone = Range<usize>>: Sized {
     }
 
     fn mismatch(&self, what: &str) -> Self::Error {
-        let found = Some(self.peek(0).text).filter(|_| !self.at_end());
+        let found = if self.at_end() { None } else { Some(self.peek(0).text) };
         self.error("syntax", mismatch(what, found, Self::WHOLE))
     }
 
@@ -155,16 +161,24 @@ pub trait Cursor<'a, S: Clone = Range<usize>>: Sized {
     fn deepen(&mut self) -> Result<(), Self::Error> {
         self.tokens_mut().depth += 1;
         if self.tokens().depth > MAX_NESTING {
-            return Err(self.error("limit", format!("this is nested more than {MAX_NESTING} deep")));
+            return Err(self.error("limit", too_deep("this is").message));
         }
         Ok(())
     }
 }
 
+/// The error for what passes [`MAX_NESTING`]. `subject` ends in its verb, as in "boundaries are".
+pub fn too_deep(subject: &str) -> Diagnostic {
+    Diagnostic::error("limit", format!("{subject} nested more than {MAX_NESTING} deep"))
+}
+
+/// The most characters of a token that a message repeats: a string or a body may be pages long.
+const MAX_SHOWN: usize = 60;
+
 /// The message for what was `found`, or for the end of the `whole`, in the place of `what`.
 pub fn mismatch(what: &str, found: Option<&str>, whole: &str) -> String {
     let Some(found) = found else { return format!("expected {what}, but the {whole} ends") };
-    let mut shown: String = found.chars().take(60).collect();
+    let mut shown: String = found.chars().take(MAX_SHOWN).collect();
     // A stray character may be one that cannot be seen.
     if shown.chars().count() == 1 && !shown.starts_with(|c: char| c.is_ascii_graphic()) {
         shown = shown.escape_debug().to_string();
