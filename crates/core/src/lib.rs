@@ -25,7 +25,7 @@ pub use notation::{Command, Criterion, Format, Notation, Setting};
 pub use options::{Budget, Limit, Monitor, Options, Progress, Settings};
 pub use picture::Picture;
 pub use report::{Layout, Report, Row, Status, Summary, Table, Tally};
-pub use requirement::{GoalId, Requirement, Verdict, covered_by_step};
+pub use requirement::{GoalId, Requirement, Shown, Verdict, covered_by_step};
 pub use source::{Place, Source};
 pub use suite::{Call, Expect, Step, Test, drop_needless, name_tests};
 pub use suite_file::{FORMAT, json_error, parse_suite};

@@ -65,6 +65,9 @@ impl Default for Report {
 pub struct Summary {
     #[serde(flatten)]
     pub tally: Tally,
+    /// How many of the covered faults no answer shows.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub shown_in_state: usize,
     pub tests: usize,
     pub steps: usize,
     /// No suite with the same coverage has fewer steps than this.
@@ -73,6 +76,10 @@ pub struct Summary {
     /// Only in the report of `run`.
     #[serde(flatten)]
     pub results: Option<Results>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -15,6 +15,9 @@ pub struct Requirement {
     pub text: String,
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// For a covered fault: where its test notices it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Shown>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
     /// The user's requirement tags on this part of the model.
@@ -27,6 +30,16 @@ pub struct Requirement {
     /// pair of MC/DC steps is a way of two.
     #[serde(skip)]
     pub ways: Vec<Vec<GoalId>>,
+}
+
+/// Where a model with a fault differs from the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Shown {
+    /// In a refusal or a result, which any test sees.
+    Answer,
+    /// Only in the state, which a test sees if the system exposes it.
+    State,
 }
 
 /// A goal is something that one step can meet. Each notation numbers its own, from 0.
@@ -90,6 +103,7 @@ impl Requirement {
             criterion: criterion.to_owned(),
             text,
             verdict,
+            shown: None,
             place: None,
             tags: Vec::new(),
             elements: Vec::new(),

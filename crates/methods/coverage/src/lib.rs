@@ -6,12 +6,13 @@
 //!
 //! Read `replay` and `judge` first, then `plan` and `measure`. Each uses only those before it.
 
+pub mod faults;
 mod judge;
 mod measure;
 mod plan;
 mod replay;
 
 pub use judge::{Evidence, Judge, Path, path};
-pub use measure::{cheapest_way, measure};
+pub use measure::{cheapest_way, measure, measure_with_faults};
 pub use plan::{Aim, Answer, Plan, Suite};
 pub use replay::{Moment, Replay};

@@ -5,20 +5,41 @@ use specwalk_core::{
     names,
 };
 
+use crate::faults::{Faults, Mutants, Search, Seeker};
 use crate::judge::{Evidence, Judge, Promise};
 use crate::plan::{Aim, Answer, Plan, Suite};
 use crate::replay::{Moment, Replay};
 
 /// The report on a job. Its diagnostics are what the replay found; the notation adds its own.
 pub fn measure(plan: &mut impl Plan, job: Job) -> Result<Report> {
+    work_on(plan, None, job)
+}
+
+/// As [`measure`], for a job whose criteria include `faults`. Its tests come first, and the plan
+/// adds what they leave open.
+pub fn measure_with_faults<M: Mutants>(
+    plan: &mut impl Plan,
+    mutants: &M,
+    seeker: &impl Seeker<M>,
+    job: Job,
+) -> Result<Report> {
+    work_on(plan, Some(&mut Search::new(mutants, seeker, job.options)), job)
+}
+
+fn work_on(plan: &mut impl Plan, mut faults: Option<&mut dyn Faults>, job: Job) -> Result<Report> {
     let Job { criteria, tests, generates, options } = job;
     let (requirements, kept) = (plan.requirements(), tests.len());
-    let mut work = Work { plan, options, tests: Vec::new(), replay: Replay::default() };
+    let mut work = Work { plan, options, tests: vec![], earned: vec![], replay: Replay::default() };
     work.add(tests, Author::User)?;
+    let known = work.replay.findings.len();
+    if let Some(faults) = &mut faults {
+        let tests = faults.search(&work.tests, &work.earned, generates)?;
+        work.add(tests, Author::Generator)?;
+    }
+    let is_plain = work.tests.is_empty();
 
     let (mut suite, mut promise) = (Suite::default(), Promise::Nothing);
     if generates {
-        let known = work.replay.findings.len();
         suite = work.generate(&requirements)?;
         let found = &work.replay.findings[known..];
         promise = match options.monitor.stopped().or(suite.limit) {
@@ -31,16 +52,19 @@ pub fn measure(plan: &mut impl Plan, job: Job) -> Result<Report> {
         work.plan.prepare(&open);
     }
 
-    let Work { plan, mut tests, replay, .. } = work;
+    let Work { plan, mut tests, earned, replay, .. } = work;
     name_tests(&mut tests);
     let mut report = Report::new(criteria, tests);
     // The bound is on a whole suite, so it says nothing of one that was extended.
-    let is_bound = |bound: &usize| kept == 0 && (1..=report.summary.steps).contains(bound);
+    let is_bound = |bound: &usize| is_plain && (1..=report.summary.steps).contains(bound);
     report.summary.lower_bound = suite.lower_bound.filter(is_bound);
     report.notes.extend(too_long(&report.tests[kept..], options));
     report.notes.extend(suite.notes);
 
     let mut judge = Judge::new(report, promise);
+    if let Some(faults) = faults {
+        faults.judge(&earned, &mut judge);
+    }
     for requirement in requirements {
         let evidence = evidence(plan, &replay, &requirement);
         judge.add(requirement, evidence);
@@ -72,6 +96,8 @@ struct Work<'a, P> {
     plan: &'a mut P,
     options: &'a Options,
     tests: Vec<Test>,
+    /// How many steps of each test count.
+    earned: Vec<usize>,
     replay: Replay,
 }
 
@@ -84,19 +110,21 @@ impl<P: Plan> Work<'_, P> {
         let total = (self.tests.len() + tests.len()) as u64;
         for test in tests {
             self.options.monitor.progress("tests replayed", self.tests.len() as u64, Some(total));
-            self.play(&test, author)?;
+            let earned = self.play(&test, author)?;
+            self.earned.push(earned);
             self.tests.push(test);
         }
         Ok(())
     }
 
     /// A step that disagrees with the model is a finding, and its test earns nothing from there on.
-    fn play(&mut self, test: &Test, author: Author) -> Result<()> {
+    /// Gives the number of steps before that.
+    fn play(&mut self, test: &Test, author: Author) -> Result<usize> {
         let replay = &mut self.replay;
         (replay.now, replay.has_ended) = (Moment { test: self.tests.len(), step: 0 }, false);
         let started = self.plan.start(test, replay);
         let place = test.place.as_deref().or(test.place_of(0));
-        let Some(mut run) = started.map_err(|error| error.or_at(place))? else { return Ok(()) };
+        let Some(mut run) = started.map_err(|error| error.or_at(place))? else { return Ok(0) };
         for index in 0..test.steps.len() {
             replay.now.step = index;
             let (outcome, disagreement) = self.plan.step(&mut run, test, index)?;
@@ -114,10 +142,10 @@ impl<P: Plan> Work<'_, P> {
                 }
             }
             if replay.has_ended {
-                break;
+                return Ok(index);
             }
         }
-        Ok(())
+        Ok(test.steps.len())
     }
 
     /// Adds the notation's suite, and then a test for each goal that it left open.

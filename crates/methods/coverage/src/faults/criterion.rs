@@ -1,0 +1,169 @@
+//! The criterion as a part of one job: tests for it, and the evidence on each fault.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use specwalk_core::{Limit, Options, Requirement, Result, Shown, Test, names};
+
+use super::hunt::{Hunt, Lead, Seeker};
+use super::lockstep::{Lockstep, Pair};
+use super::mutants::{FaultId, Mutants, Trial};
+use super::select::{Chosen, select};
+use crate::judge::{Evidence, Judge};
+use crate::replay::Moment;
+
+/// What `measure` asks of the criterion. `earned` is how many steps of each test count.
+pub(crate) trait Faults {
+    /// Looks for the faults that `tests` do not show, and gives tests for them if asked to.
+    fn search(&mut self, tests: &[Test], earned: &[usize], generates: bool) -> Result<Vec<Test>>;
+
+    fn judge(&mut self, earned: &[usize], judge: &mut Judge);
+}
+
+pub(crate) struct Search<'a, M: Mutants, S> {
+    mutants: &'a M,
+    seeker: &'a S,
+    options: &'a Options,
+    /// The tests that have been replayed beside the mutants. `None` for one that earns nothing.
+    trials: Vec<Option<Trial<M>>>,
+    /// For each fault, the first step that shows it or, failing that, infects it.
+    seen: Vec<Option<(Shown, Moment)>>,
+    leads: Vec<Lead<M>>,
+    chosen: Vec<Chosen<M>>,
+}
+
+impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
+    pub fn new(mutants: &'a M, seeker: &'a S, options: &'a Options) -> Self {
+        let (trials, leads, chosen) = Default::default();
+        let seen = vec![None; mutants.faults().len()];
+        Self { mutants, seeker, options, trials, seen, leads, chosen }
+    }
+
+    fn is_shown(&self, fault: FaultId) -> bool {
+        matches!(self.seen[fault], Some((Shown::Answer, _)))
+    }
+
+    /// Replays the tests that are new since the last call.
+    fn replay(&mut self, tests: &[Test], earned: &[usize]) {
+        /// Tests that run at once. Later ones watch only what these have not shown.
+        const BATCH: usize = 16;
+        while self.trials.len() < tests.len() {
+            let batch = self.trials.len()..tests.len().min(self.trials.len() + BATCH);
+            let (mutants, seen) = (self.mutants, &self.seen);
+            let is_open = |fault: FaultId| !matches!(seen[fault], Some((Shown::Answer, _)));
+            let run = |test: usize| {
+                let trial = match earned[test] {
+                    0 => None,
+                    steps => mutants.read(&tests[test], steps),
+                };
+                let sightings = trial.as_ref().map(|run| Lockstep::run(mutants, run, is_open).1);
+                (trial, sightings.unwrap_or_default())
+            };
+            for (trial, sightings) in batch.into_par_iter().map(run).collect::<Vec<_>>() {
+                for (fault, sighting) in sightings {
+                    let is_better = sighting.shown == Shown::Answer && !self.is_shown(fault);
+                    if is_better || self.seen[fault].is_none() {
+                        let moment = Moment { test: self.trials.len(), step: sighting.step };
+                        self.seen[fault] = Some((sighting.shown, moment));
+                    }
+                }
+                self.trials.push(trial);
+            }
+        }
+    }
+
+    fn run_to(&self, moment: Moment) -> Option<Trial<M>> {
+        Some(self.trials[moment.test].as_ref()?.prefix(moment.step + 1))
+    }
+
+    /// For each fault, the shortest of the chosen tests that meet it.
+    fn shortest_tests(&self) -> Vec<Option<&Trial<M>>> {
+        let mut shortest = vec![None::<&Trial<M>>; self.leads.len()];
+        for Chosen { trial, meets, .. } in &self.chosen {
+            for &fault in meets {
+                if shortest[fault].is_none_or(|known| trial.moves.len() < known.moves.len()) {
+                    shortest[fault] = Some(trial);
+                }
+            }
+        }
+        shortest
+    }
+}
+
+impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
+    fn search(&mut self, tests: &[Test], earned: &[usize], generates: bool) -> Result<Vec<Test>> {
+        self.replay(tests, earned);
+        let lead = |seen: &Option<(Shown, Moment)>| match *seen {
+            Some((Shown::Answer, _)) => Lead::Covered,
+            Some((Shown::State, moment)) => Lead::Infected(Vec::from_iter(self.run_to(moment))),
+            None => Lead::None,
+        };
+        let mut hunt = Hunt::new(self.mutants, self.seen.iter().map(lead).collect(), self.options);
+        hunt.run(self.seeker)?;
+        self.leads = hunt.leads;
+
+        let (leads, seen) = (&self.leads, &self.seen);
+        let is_wanted =
+            |fault: FaultId| seen[fault].is_none() || matches!(leads[fault], Lead::Shown(_));
+        self.chosen = select(self.mutants, leads, is_wanted, self.options);
+        if !generates {
+            return Ok(Vec::new());
+        }
+        let (mut suite, mut tests) =
+            (Vec::from_iter(self.trials.iter().flatten().cloned()), vec![]);
+        for Chosen { aim, trial, .. } in &self.chosen {
+            let fault = &self.mutants.faults()[*aim];
+            let (name, tags) = (fault.purpose.clone(), fault.requirement.tags.clone());
+            tests.push(Test { name, tags, ..self.mutants.write(trial) });
+            suite.push(trial.clone());
+        }
+        for (name, trial) in self.mutants.more(&suite, self.options.seed) {
+            tests.push(Test { name, ..self.mutants.write(&trial) });
+        }
+        Ok(tests)
+    }
+
+    fn judge(&mut self, earned: &[usize], judge: &mut Judge) {
+        self.replay(&judge.report.tests, earned);
+        let (stopped, shortest) = (self.options.monitor.stopped(), self.shortest_tests());
+        let mut hidden = BTreeSet::new();
+        for (id, fault) in self.mutants.faults().iter().enumerate() {
+            let possible = || {
+                let hint = shortest[id].map(|trial| self.mutants.hint(trial));
+                Evidence::Possible { hint }
+            };
+            let (evidence, shown) = match (self.seen[id], &self.leads[id], &stopped) {
+                (Some((Shown::Answer, moment)), ..) => (Evidence::Met(moment), Some(Shown::Answer)),
+                (_, Lead::Shown(_), _) => (possible(), None),
+                // The search for an answer was cut short, so the state is not known to be all.
+                (Some(_), _, Some(limit)) => (Evidence::OutOfBudget(limit.clone()), None),
+                (Some((Shown::State, moment)), ..) => {
+                    if let Some(run) = self.run_to(moment) {
+                        let pair = Pair::following(self.mutants, id, &run);
+                        hidden.extend(self.mutants.differing(&pair.model, &pair.mutant));
+                    }
+                    (Evidence::Met(moment), Some(Shown::State))
+                }
+                (None, Lead::Infected(_) | Lead::Covered, _) => (possible(), None),
+                (None, Lead::Impossible(reason), _) => {
+                    (Evidence::Impossible { reason: reason.clone() }, None)
+                }
+                (None, Lead::OutOfBudget(limit), _) | (None, Lead::None, Some(limit)) => {
+                    (Evidence::OutOfBudget(limit.clone()), None)
+                }
+                (None, Lead::None, None) => {
+                    (Evidence::OutOfBudget(Limit::new("random walks", "--seed")), None)
+                }
+            };
+            judge.report.summary.shown_in_state += usize::from(shown == Some(Shown::State));
+            judge.add(Requirement { shown, ..fault.requirement.clone() }, evidence);
+        }
+        if let count @ 1.. = judge.report.summary.shown_in_state {
+            judge.report.notes.push(format!(
+                "no answer was found to show {}, so the tests notice them only if the system exposes {}",
+                names::count(count, "covered fault"),
+                names::list(&hidden, "and")
+            ));
+        }
+    }
+}

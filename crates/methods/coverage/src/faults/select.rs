@@ -1,0 +1,98 @@
+//! Few short tests for the faults that have a run.
+
+use std::cmp::Reverse;
+
+use fastrand::Rng;
+use rayon::prelude::*;
+use specwalk_core::{Options, Shown, drop_needless};
+
+use super::hunt::{Lead, seed_of};
+use super::lockstep::Lockstep;
+use super::mutants::{FaultId, Mutants, Trial};
+use super::shrink::shrink;
+
+/// The most steps that a test gains in order to show what else it has infected.
+const MAX_PROBES: usize = 4;
+/// How many random moves are tried for each such step.
+const PROBE_TRIES: usize = 48;
+
+/// A test that was made for one fault.
+pub struct Chosen<M: Mutants> {
+    pub aim: FaultId,
+    pub trial: Trial<M>,
+    /// The faults that it notices as well as any run is known to.
+    pub meets: Vec<FaultId>,
+}
+
+/// Takes the longest runs first, since they meet the most on their way, and then drops the tests
+/// that later ones make needless. The result is in the order of the faults.
+pub fn select<M: Mutants>(
+    mutants: &M,
+    leads: &[Lead<M>],
+    is_wanted: impl Fn(FaultId) -> bool + Sync,
+    options: &Options,
+) -> Vec<Chosen<M>> {
+    let shortest = |(fault, lead): (FaultId, &Lead<M>)| {
+        let (goal, run) = match lead {
+            Lead::Shown(run) if is_wanted(fault) => (Shown::Answer, run),
+            Lead::Infected(runs) if is_wanted(fault) => (Shown::State, &runs[0]),
+            _ => return None,
+        };
+        let is_late = options.monitor.stopped().is_some();
+        Some((fault, goal, if is_late { run.clone() } else { shrink(mutants, fault, goal, run) }))
+    };
+    let mut runs: Vec<_> = leads.par_iter().enumerate().filter_map(shortest).collect();
+    runs.sort_by_key(|(_, goal, run)| (*goal == Shown::State, Reverse(run.moves.len())));
+
+    let mut goals = vec![None; leads.len()];
+    runs.iter().for_each(|&(fault, goal, _)| goals[fault] = Some(goal));
+    let (mut is_met, mut chosen) = (vec![false; leads.len()], Vec::new());
+    for (aim, _, mut trial) in runs {
+        if is_met[aim] {
+            continue;
+        }
+        let is_open = |fault: FaultId| goals[fault] == Some(Shown::Answer) && !is_met[fault];
+        add_probes(mutants, &mut trial, is_open, seed_of(mutants, aim, options), options);
+        let (_, sightings) = Lockstep::run(mutants, &trial, |fault| goals[fault].is_some());
+        let meets: Vec<FaultId> = (sightings.into_iter())
+            .filter(|(fault, seen)| {
+                seen.shown == Shown::Answer || goals[*fault] == Some(seen.shown)
+            })
+            .map(|(fault, _)| fault)
+            .collect();
+        meets.iter().for_each(|&fault| is_met[fault] = true);
+        chosen.push(Chosen { aim, trial, meets });
+    }
+    drop_needless(&mut chosen, leads.len(), |test| &test.meets);
+    chosen.sort_by_key(|test| test.aim);
+    chosen
+}
+
+/// Ends a test with the steps that show most of the other mutants that it has infected. One more
+/// step is far cheaper than a test of their own.
+fn add_probes<M: Mutants>(
+    mutants: &M,
+    trial: &mut Trial<M>,
+    is_open: impl Fn(FaultId) -> bool,
+    seed: u64,
+    options: &Options,
+) {
+    let (mut lockstep, _) = Lockstep::run(mutants, trial, &is_open);
+    let mut rng = Rng::with_seed(seed);
+    let room = options.max_length.unwrap_or(usize::MAX).saturating_sub(trial.moves.len());
+    for _ in 0..MAX_PROBES.min(room) {
+        let states: Vec<&M::State> = lockstep.infected.values().collect();
+        if states.is_empty() {
+            return;
+        }
+        let tries = (0..PROBE_TRIES).filter_map(|_| {
+            let state =
+                if rng.bool() { &lockstep.state } else { states[rng.usize(..states.len())] };
+            let step = mutants.sample(state, &trial.moves, rng.u64(..), &mut rng)?;
+            Some((lockstep.probe(&step).len(), step))
+        });
+        let Some((1.., step)) = tries.max_by_key(|(gain, _)| *gain) else { return };
+        lockstep.step(&step, &is_open);
+        trial.moves.push(step);
+    }
+}
