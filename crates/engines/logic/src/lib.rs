@@ -3,6 +3,7 @@
 
 pub mod decimal;
 pub mod decision;
+mod houdini;
 pub mod ic3;
 pub mod mcdc;
 pub mod paths;
@@ -11,6 +12,7 @@ pub mod rows;
 mod solver;
 mod term;
 
+pub use houdini::Houdini;
 pub use relation::{Relation, Side};
 pub use solver::{Answer, Assignment, Method, Objective, Solver};
 pub use term::{Node, Term, Terms, Var, Variable};

@@ -4,7 +4,8 @@
 //! dropped until the rest hold by induction (Houdini).
 
 use rayon::prelude::*;
-use specwalk_logic::{Answer, Relation, Term};
+use rustc_hash::FxHashMap;
+use specwalk_logic::{Houdini, Relation, Term};
 
 use super::Reach;
 use super::explore::explore;
@@ -35,6 +36,7 @@ pub fn infer(reach: &Reach, cuts: &Cuts) -> Vec<Vec<Expr>> {
                         && known[variable].len() < guesses[variable].len()) =>
             {
                 inductive(reach, slice, &guesses[variable], &known)
+                    .filter(|proved| proved.len() >= known[variable].len())
                     .unwrap_or_else(|| known[variable].clone())
             }
             _ => known[variable].clone(),
@@ -84,7 +86,7 @@ fn guess(reach: &Reach, slice: &Slice, cuts: &Cuts, variable: VarId) -> Vec<Expr
     guesses
 }
 
-/// The guesses that hold together by induction, or nothing if the solver gives up.
+/// The guesses that hold together by induction. Few or none are left if the solver gives up.
 fn inductive(
     reach: &Reach,
     slice: &Slice,
@@ -96,24 +98,15 @@ fn inductive(
         solver.assert(unrolling.lower(lemma, 0));
     }
     unrolling.rules(1).into_iter().for_each(|rule| solver.assert(rule));
-    let mut left: Vec<(&Expr, [Term; 2])> = guesses
-        .iter()
-        .map(|guess| (guess, [0, 1].map(|frame| unrolling.lower(guess, frame))))
-        .collect();
-    loop {
-        let after: Vec<Term> = left.iter().map(|(_, terms)| terms[1]).collect();
-        let kept = unrolling.terms.and(after.iter().copied());
-        let mut query: Vec<Term> = left.iter().map(|(_, terms)| terms[0]).collect();
-        query.push(unrolling.terms.not(kept));
-        match solver.solve(&unrolling.terms, &query) {
-            Answer::Unsat(_) => {
-                return Some(left.into_iter().map(|(guess, _)| guess.clone()).collect());
-            }
-            Answer::Unknown(_) => return None,
-            Answer::Sat(solution) => {
-                let mut holds = solution.eval_all(&unrolling.terms, &after).into_iter();
-                left.retain(|_| holds.next() != Some(0));
-            }
-        }
-    }
+    let lower = |guess| [0, 1].map(|frame| unrolling.lower(guess, frame));
+    let terms: Vec<[Term; 2]> = guesses.iter().map(lower).collect();
+    let after: FxHashMap<Term, Term> = terms.iter().map(|&[old, new]| (old, new)).collect();
+    // A step is the only transition, so one turn settles it. Each query drops a guess, or is last.
+    let mut houdini = Houdini::new(terms.iter().map(|terms| terms[0]), 1);
+    houdini.next_transition();
+    let changed = houdini.changed(|guess| after[&guess]);
+    houdini.drop_broken(&mut unrolling.terms, &mut solver, changed, &mut (guesses.len() as u64))?;
+    let proved = houdini.into_invariants();
+    let kept = guesses.iter().zip(terms).filter(|(_, terms)| proved.contains(&terms[0]));
+    Some(kept.map(|(guess, _)| guess.clone()).collect())
 }
