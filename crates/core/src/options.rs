@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
@@ -81,12 +81,13 @@ pub struct Progress<'a> {
 
 type Listener = dyn Fn(Progress) + Send + Sync;
 
-/// Carries progress out of long work, and a request to stop into it.
+/// Carries progress and bugs out of long work, and a request to stop into it.
 #[derive(Clone, Default)]
 pub struct Monitor {
     listener: Option<Arc<Listener>>,
     deadline: Option<(Instant, Duration)>,
     cancelled: Arc<AtomicBool>,
+    bug: Arc<OnceLock<String>>,
 }
 
 impl Monitor {
@@ -103,6 +104,17 @@ impl Monitor {
     /// Asks the work that holds a clone of this monitor to stop.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Records that two parts of specwalk contradict each other. No result of the work may then
+    /// reach the user: whoever started it asks for the [`bug`](Self::bug), and gives that instead.
+    pub fn report_bug(&self, message: impl Into<String>) {
+        self.bug.get_or_init(|| message.into());
+    }
+
+    /// The first that was reported.
+    pub fn bug(&self) -> Option<&str> {
+        self.bug.get().map(String::as_str)
     }
 
     pub fn progress(&self, unit: &str, done: u64, total: Option<u64>) {

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::probe::reached;
 use crate::{Answer, Assignment, Relation, Solver, Term, Terms, Var};
 
 /// A part of the state.
@@ -201,6 +202,7 @@ impl Attempt<'_> {
                 && !self.ic3.has_start(&rest)
                 && let Err(core) = self.enter(&rest, level)?
             {
+                reached("literal dropped");
                 cube = self.within_core(rest, &core);
             }
         }
@@ -229,6 +231,7 @@ impl Attempt<'_> {
         while !ends.is_empty() {
             let middle = ends.len() / 2;
             if blocked(ends[middle])? {
+                reached("widened to a cut");
                 good = ends[middle];
                 ends.drain(..=middle);
             } else {
@@ -237,6 +240,7 @@ impl Attempt<'_> {
             }
         }
         while halve && good.abs_diff(bad) > 1 {
+            reached("widened by halving");
             let middle = good.midpoint(bad);
             *(if blocked(middle)? { &mut good } else { &mut bad }) = middle;
         }
@@ -249,6 +253,7 @@ impl Attempt<'_> {
         let (mut used, rest): (Cube, Cube) =
             cube.into_iter().partition(|&l| core.contains(&self.ic3.term(self.terms, l, NEW)));
         if self.ic3.has_start(&used) {
+            reached("start kept out");
             used.extend(rest.into_iter().find(|&literal| !self.ic3.has_start(&[literal])));
         }
         used
@@ -257,6 +262,7 @@ impl Attempt<'_> {
     fn push_forward(&mut self, level: usize) -> Option<()> {
         for cube in self.ic3.levels[level - 1].cubes.clone() {
             if self.enter(&cube, level + 1)?.is_err() {
+                reached("cube pushed");
                 self.ic3.levels[level - 1].cubes.retain(|other| *other != cube);
                 self.add(cube, level + 1);
             }

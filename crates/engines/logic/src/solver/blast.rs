@@ -8,6 +8,7 @@ use specwalk_core::Monitor;
 use super::Objective;
 use super::circuit::{Circuit, Word, bit, width};
 use super::sat::Lit;
+use crate::probe::reached;
 use crate::{Node, Term, Terms};
 
 /// How many levels of if-then-else a comparison with a constant is pushed through. Comparing the
@@ -188,6 +189,7 @@ impl Blaster {
             return self.circuit.truth(high <= limit);
         }
         if let Some(&known) = self.thresholds.get(&term).and_then(|all| all.get(&limit)) {
+            reached("threshold reused");
             return known;
         }
         let lit = match *terms.node(term) {
@@ -216,6 +218,7 @@ impl Blaster {
             return self.circuit.truth(value == low);
         }
         if let Some(&known) = self.equalities.get(&(term, value)) {
+            reached("equality reused");
             return known;
         }
         let lit = match *terms.node(term) {

@@ -12,6 +12,7 @@ use specwalk_core::{Budget, Limit, Monitor, Options, names};
 use self::blast::Blaster;
 use self::narrow::{Narrowed, Narrower};
 use self::smtlib::Script;
+use crate::probe::reached;
 use crate::{Node, Term, Terms, Var};
 
 /// About a gigabyte of clauses.
@@ -157,6 +158,7 @@ impl Solver {
             Narrowed::Empty(core) => Answer::Unsat(
                 assumptions.iter().copied().filter(|term| core.contains(term)).collect(),
             ),
+            Narrowed::Wrong => self.bug("interval narrowing"),
             Narrowed::Open if self.method == Method::NarrowingOnly => Answer::Unknown(
                 self.monitor.stopped().unwrap_or_else(|| self.budget.conflicts_limit()),
             ),
@@ -193,7 +195,10 @@ impl Solver {
             _ if self.monitor.stopped().is_some() => return Narrowed::Open,
             Method::NarrowingOnly => self.budget.conflicts,
             Method::Sat => return Narrowed::Open,
-            _ if self.credit < 0 => return Narrowed::Open,
+            _ if self.credit < 0 => {
+                reached("narrowing abandoned");
+                return Narrowed::Open;
+            }
             Method::Automatic if !is_wide() => return Narrowed::Open,
             _ => NARROWING_CONFLICTS.min(self.budget.conflicts / 8),
         };
@@ -234,15 +239,20 @@ impl Solver {
             }
             match blaster.best(constraints, objectives, self.budget.conflicts / 8) {
                 Some(Ok(())) => {}
-                Some(Err(core)) => return Narrowed::Empty(core),
+                Some(Err(core)) => {
+                    reached("relaxation refutes");
+                    return Narrowed::Empty(core);
+                }
                 None => break,
             }
             let best: Vec<i128> = objectives.iter().map(|o| blaster.value(o.term())).collect();
             let completed =
                 self.narrower.solve(terms, constraints, objectives, &best, 4 * conflicts);
-            if matches!(completed, Narrowed::Solved(_)) {
+            if matches!(completed, Narrowed::Solved(_) | Narrowed::Wrong) {
+                reached("relaxation completed");
                 return completed;
             }
+            reached("relaxation refined");
         }
         Narrowed::Open
     }
@@ -251,6 +261,7 @@ impl Solver {
         if let Some(limit) = self.monitor.stopped() {
             return Answer::Unknown(limit);
         }
+        reached("bit-blasting");
         let fresh = &self.asserted[self.blasted..];
         let roots = fresh.iter().chain(assumptions).copied();
         if !self.blaster.add(terms, roots.chain(objectives.iter().map(|o| o.term())), MAX_GATES) {
@@ -288,8 +299,13 @@ impl Solver {
         }
         let holds = |term: &Term| self.values[term.0 as usize] != 0;
         let confirmed = in_range && self.asserted.iter().chain(assumptions).all(holds);
-        debug_assert!(confirmed, "the circuit and the evaluator disagree");
-        if confirmed { Answer::Sat(found) } else { Answer::Unknown(self.budget.conflicts_limit()) }
+        if confirmed { Answer::Sat(found) } else { self.bug("bit-blasting") }
+    }
+
+    /// The monitor voids the whole job, so the answer only has to claim nothing.
+    fn bug(&self, stage: &str) -> Answer {
+        self.monitor.report_bug(format!("the solver's {stage} gave values that break its query"));
+        Answer::Unknown(Limit::new("a faulty solver", "a fix to specwalk"))
     }
 }
 

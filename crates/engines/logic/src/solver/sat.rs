@@ -3,6 +3,8 @@
 use batsat::{Callbacks, ClauseKind, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
 use specwalk_core::{Limit, Monitor};
 
+use crate::probe::reached;
+
 pub use batsat::Lit;
 
 /// Deciding in a fixed order is far quicker on easy problems, and can be far slower on hard ones.
@@ -63,6 +65,7 @@ impl Sat {
         if !wishes.is_empty() {
             meter.limit = ORDERED_CONFLICTS.min(conflicts / 2);
             if let Some(answer) = self.solve_in_order(assumptions, wishes) {
+                reached("ordered decisions");
                 return Some(answer);
             }
         }
@@ -74,6 +77,7 @@ impl Sat {
         for &wish in wishes {
             granted.push(wish);
             if !self.value(wish) && !self.solve(&granted)? {
+                reached("optimum bit by bit");
                 granted.pop();
                 granted.push(!wish);
             }

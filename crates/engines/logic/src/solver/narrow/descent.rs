@@ -6,6 +6,7 @@
 
 use super::trail::{Bound, View};
 use super::{Narrowed, Narrower};
+use crate::probe::reached;
 use crate::{Objective, Term, Terms};
 
 impl Narrower {
@@ -31,10 +32,10 @@ impl Narrower {
                 match self.solve_within(terms, constraints, objectives, &all) {
                     Narrowed::Solved(found) => {
                         (best, *values) = (found, self.values(objectives));
-                        Some(true)
+                        Ok(true)
                     }
-                    Narrowed::Empty(_) => Some(false),
-                    Narrowed::Open => None,
+                    Narrowed::Empty(_) => Ok(false),
+                    failure => Err(failure),
                 }
             };
             let (view, sign, mut floor) = match objective {
@@ -42,8 +43,10 @@ impl Narrower {
                 Objective::Maximize(_) => (view.minus(), -1, -high),
                 Objective::Prefer(_, value) => {
                     let exactly = view.exactly(value);
-                    if values[index] != value && ask(&exactly, &mut values).is_none() {
-                        return Narrowed::Open;
+                    if values[index] != value
+                        && let Err(failure) = ask(&exactly, &mut values)
+                    {
+                        return failure;
                     }
                     pins.extend(exactly.into_iter().filter(|_| values[index] == value));
                     continue;
@@ -56,14 +59,15 @@ impl Narrower {
                 let below = sign * values[index] - 1;
                 let limit = if halve { floor + (below - floor) / 2 } else { below };
                 match ask(&[view.at_most(limit)], &mut values) {
-                    Some(true) => {}
-                    Some(false) => floor = limit + 1,
-                    None => return Narrowed::Open,
+                    Ok(true) => reached("descent improves"),
+                    Ok(false) => floor = limit + 1,
+                    Err(failure) => return failure,
                 }
                 halve = !halve;
             }
             pins.extend(view.exactly(floor));
         }
+        reached("descent");
         Narrowed::Solved(best)
     }
 

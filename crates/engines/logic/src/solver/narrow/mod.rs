@@ -17,10 +17,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::trail::{Bound, Conflict, Lesson, Narrowing, Trail, View};
 use super::{Assignment, Objective};
+use crate::probe::reached;
 use crate::{Node, Term, Terms};
 
 /// Ranges can shrink by one a round, for as long as they last.
-const MAX_STEPS_WITHOUT_CHOICE: usize = 30_000;
+const MAX_STEPS_WITHOUT_CHOICE: usize = if cfg!(test) { 200 } else { 30_000 };
 
 /// So many clauses about the same terms mean that each rules out only a value or two.
 const MAX_ALIKE: u32 = 32;
@@ -33,6 +34,8 @@ pub enum Narrowed {
     /// These constraints cannot hold together.
     Empty(Vec<Term>),
     Open,
+    /// The evaluator rejects the solution, which is a bug.
+    Wrong,
 }
 
 #[derive(Default)]
@@ -132,6 +135,7 @@ impl Narrower {
                         .hash_one(clause.iter().map(|bound| bound.view).collect::<Vec<_>>());
                     let alike = *shapes.entry(shape).and_modify(|n| *n += 1).or_insert(1);
                     self.stuck = alike > MAX_ALIKE;
+                    reached(if self.trail.shares_evenly { "even slack" } else { "learning" });
                     self.go_back(level);
                     outcome = self
                         .trail
@@ -143,9 +147,7 @@ impl Narrower {
         if outcome.is_err() || self.stuck {
             return Narrowed::Open;
         }
-        let confirmed = self.confirm(terms, constraints, objectives);
-        debug_assert!(confirmed.is_some(), "narrowing and the evaluator disagree");
-        confirmed.map_or(Narrowed::Open, Narrowed::Solved)
+        self.confirm(terms, constraints, objectives).map_or(Narrowed::Wrong, Narrowed::Solved)
     }
 
     fn restart(&mut self, terms: &Terms) {
@@ -240,6 +242,7 @@ impl Narrower {
                 rules::narrow(&mut self.trail, terms, parent)?;
             }
         }
+        reached("propagation cut off");
         self.stuck = true;
         Err(Conflict)
     }

@@ -6,10 +6,11 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::{Not, Range};
 
+use crate::probe::reached;
 use crate::{Term, Terms};
 
 /// Older clauses are forgotten when there are this many.
-const MAX_CLAUSES: usize = 4000;
+const MAX_CLAUSES: usize = if cfg!(test) { 20 } else { 4000 };
 /// A bound that has moved so often with no decision may be in an endless cycle.
 const FEW_REPEATS: u32 = 4;
 
@@ -144,6 +145,7 @@ impl Trail {
         }
         self.watchers.resize_with(self.limits.len(), Vec::new);
         if self.clauses.len() > MAX_CLAUSES {
+            reached("clauses forgotten");
             for clause in std::mem::take(&mut self.clauses) {
                 clause[..2]
                     .iter()
@@ -289,6 +291,7 @@ impl Trail {
             self.watchers[clause[1].view.minus().index()].push(index);
             return Ok(false);
         }
+        reached("learnt clause propagates");
         let (start, last) = (self.causes.len(), clause[0]);
         self.causes.extend(clause[1..].iter().map(|&bound| (!bound).firm()));
         self.conclude(last, start, Slack::Shared(0)).map(|()| true)

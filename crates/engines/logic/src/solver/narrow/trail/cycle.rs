@@ -8,6 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Bound, Cause, Conflict, Narrowing, Slack, Trail};
+use crate::probe::reached;
 
 /// How many of a view's own entries the search for a cycle goes back over, at most.
 const MAX_ROUNDS: u32 = 4;
@@ -45,6 +46,7 @@ impl Trail {
                 }
             }
         }
+        reached(if skip.is_some() { "cycle skipped" } else { "cycle refuted" });
         let Some(skip) = skip else {
             self.conflict = others;
             return Err(Conflict);
