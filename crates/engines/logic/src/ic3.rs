@@ -1,7 +1,9 @@
-//! Property-directed reachability (IC3): proves a goal unreachable, and gives the lemmas that do.
+//! IC3 (Bradley): proves a goal unreachable, and gives the lemmas that do.
 //!
-//! Frame `k` holds in every state that `k` steps or fewer reach. A state that threatens the goal
-//! is traced back until it is the start or cannot be entered; then a cube around it is blocked.
+//! Frame `k` holds in every state that `k` steps or fewer reach. A bad state, from which a step
+//! meets the goal, is traced back until it is the start or has no predecessor; then it is
+//! generalised to a cube, which is blocked. Blocked cubes are propagated to later frames, and two
+//! equal frames are an inductive invariant.
 
 use rustc_hash::FxHashMap;
 
@@ -56,7 +58,7 @@ pub struct Ic3 {
 
 struct Level {
     /// Assumed, it switches the level's clauses on.
-    switch: Term,
+    activation: Term,
     cubes: Vec<Cube>,
 }
 
@@ -69,7 +71,7 @@ struct Attempt<'a> {
 }
 
 /// What a query found: a state and its step, or the assumptions that rule one out.
-type Entry = Result<Assignment, Vec<Term>>;
+type Found = Result<Assignment, Vec<Term>>;
 
 const OLD: usize = 0;
 const NEW: usize = 1;
@@ -111,8 +113,8 @@ impl Ic3 {
         match literal {
             Literal::Bound(index, relation, value) => {
                 let Register { old, new, .. } = self.registers[index];
-                let (own, value) = ([terms.var(old), new][time], terms.constant(value));
-                relation.term(terms, own, value)
+                let (register, value) = ([terms.var(old), new][time], terms.constant(value));
+                relation.term(terms, register, value)
             }
             Literal::Predicate(index, truth) => {
                 terms.literal(self.predicates[index].0[time], truth)
@@ -134,17 +136,19 @@ impl Attempt<'_> {
     fn run(&mut self, goal: &[Term]) -> Option<Proof> {
         for frame in 0.. {
             while self.ic3.levels.len() <= frame {
-                let switch =
+                let activation =
                     self.terms.declare(format!("frame {}", self.ic3.levels.len() + 1), 0, 1);
-                self.ic3.levels.push(Level { switch: self.terms.var(switch), cubes: Vec::new() });
+                self.ic3
+                    .levels
+                    .push(Level { activation: self.terms.var(activation), cubes: Vec::new() });
             }
-            while let Ok(threat) = self.ask(frame, goal)? {
-                if let Some(steps) = self.block(threat, frame)? {
+            while let Ok(bad_state) = self.ask(frame, goal)? {
+                if let Some(steps) = self.block(bad_state, frame)? {
                     return Some(Proof::Run(steps));
                 }
             }
             for level in 1..=frame {
-                self.push_forward(level)?;
+                self.propagate(level)?;
                 if self.ic3.levels[level - 1].cubes.is_empty() {
                     return Some(Proof::Unreachable(self.promote(level)));
                 }
@@ -154,22 +158,22 @@ impl Attempt<'_> {
     }
 
     /// Blocks a state in `frame`, or gives the steps from the start through it.
-    fn block(&mut self, threat: Assignment, frame: usize) -> Option<Option<Vec<Assignment>>> {
-        let mut trail = vec![threat];
-        while let Some(step) = trail.last() {
+    fn block(&mut self, bad_state: Assignment, frame: usize) -> Option<Option<Vec<Assignment>>> {
+        let mut obligations = vec![bad_state];
+        while let Some(step) = obligations.last() {
             let cube = self.cube(step);
             if self.ic3.has_start(&cube) {
-                trail.reverse();
-                return Some(Some(trail));
+                obligations.reverse();
+                return Some(Some(obligations));
             }
             // Frame 0 holds only the start, so this is at least 1.
-            let level = frame + 1 - trail.len();
-            match self.enter(&cube, level)? {
-                Ok(before) => trail.push(before),
+            let level = frame + 1 - obligations.len();
+            match self.predecessor(&cube, level)? {
+                Ok(before) => obligations.push(before),
                 Err(core) => {
                     let cube = self.generalize(cube, &core, level)?;
                     self.add(cube, level);
-                    trail.pop();
+                    obligations.pop();
                 }
             }
         }
@@ -194,13 +198,14 @@ impl Attempt<'_> {
         cube
     }
 
+    /// Makes a blocked cube as large as it can: drops literals, and then widens those left.
     fn generalize(&mut self, cube: Cube, core: &[Term], level: usize) -> Option<Cube> {
         let mut cube = self.within_core(cube, core);
         for literal in cube.clone().into_iter().rev() {
             let rest: Cube = cube.iter().copied().filter(|&other| other != literal).collect();
             if rest.len() < cube.len()
                 && !self.ic3.has_start(&rest)
-                && let Err(core) = self.enter(&rest, level)?
+                && let Err(core) = self.predecessor(&rest, level)?
             {
                 reached("literal dropped");
                 cube = self.within_core(rest, &core);
@@ -226,7 +231,7 @@ impl Attempt<'_> {
         let mut blocked = |value| {
             let mut wider = cube.clone();
             wider[index] = Literal::Bound(register, relation, value);
-            Some(!self.ic3.has_start(&wider) && self.enter(&wider, level)?.is_err())
+            Some(!self.ic3.has_start(&wider) && self.predecessor(&wider, level)?.is_err())
         };
         while !ends.is_empty() {
             let middle = ends.len() / 2;
@@ -259,9 +264,10 @@ impl Attempt<'_> {
         used
     }
 
-    fn push_forward(&mut self, level: usize) -> Option<()> {
+    /// Moves each cube that the next frame blocks too up to that.
+    fn propagate(&mut self, level: usize) -> Option<()> {
         for cube in self.ic3.levels[level - 1].cubes.clone() {
-            if self.enter(&cube, level + 1)?.is_err() {
+            if self.predecessor(&cube, level + 1)?.is_err() {
                 reached("cube pushed");
                 self.ic3.levels[level - 1].cubes.retain(|other| *other != cube);
                 self.add(cube, level + 1);
@@ -284,18 +290,19 @@ impl Attempt<'_> {
     fn add(&mut self, cube: Cube, level: usize) {
         let outside = self.ic3.clause(self.terms, &cube);
         let level = &mut self.ic3.levels[level - 1];
-        self.ic3.solver.assert(self.terms.implies(level.switch, outside));
+        self.ic3.solver.assert(self.terms.implies(level.activation, outside));
         level.cubes.push(cube);
     }
 
     /// A step into `cube` from outside it, within the frame before `level`.
-    fn enter(&mut self, cube: &Cube, level: usize) -> Option<Entry> {
-        let mut wanted = vec![self.ic3.clause(self.terms, cube)];
-        wanted.extend(cube.iter().map(|&literal| self.ic3.term(self.terms, literal, NEW)));
-        self.ask(level - 1, &wanted)
+    fn predecessor(&mut self, cube: &Cube, level: usize) -> Option<Found> {
+        let mut conditions = vec![self.ic3.clause(self.terms, cube)];
+        conditions.extend(cube.iter().map(|&literal| self.ic3.term(self.terms, literal, NEW)));
+        self.ask(level - 1, &conditions)
     }
 
-    fn ask(&mut self, frame: usize, wanted: &[Term]) -> Option<Entry> {
+    /// A step from a state of `frame` that meets `conditions`.
+    fn ask(&mut self, frame: usize, conditions: &[Term]) -> Option<Found> {
         *self.queries = self.queries.checked_sub(1)?;
         let (ic3, terms) = (&mut *self.ic3, &mut *self.terms);
         let at_start = |(index, register): (usize, &Register)| {
@@ -303,9 +310,9 @@ impl Attempt<'_> {
         };
         let mut query: Vec<Term> = match frame {
             0 => ic3.registers.iter().enumerate().map(at_start).collect(),
-            _ => ic3.levels[frame - 1..].iter().map(|level| level.switch).collect(),
+            _ => ic3.levels[frame - 1..].iter().map(|level| level.activation).collect(),
         };
-        query.extend(wanted);
+        query.extend(conditions);
         match ic3.solver.solve(terms, &query) {
             Answer::Sat(mut found) => {
                 for Register { old, start, .. } in &ic3.registers {

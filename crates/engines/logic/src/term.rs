@@ -415,9 +415,9 @@ impl Terms {
                 _ => (0, &[(1, term)][..]),
             };
             constant = constant.checked_add(factor.checked_mul(offset)?)?;
-            for &(own, term) in inner {
+            for &(inner_factor, term) in inner {
                 let total = factors.entry(term).or_default();
-                *total = total.checked_add(factor.checked_mul(own)?)?;
+                *total = total.checked_add(factor.checked_mul(inner_factor)?)?;
             }
         }
         let parts: Box<[_]> =

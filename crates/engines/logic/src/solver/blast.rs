@@ -1,19 +1,17 @@
-//! Terms to a circuit. Each word is as wide as its term's bounds need, so nothing overflows.
+//! Bit-blasting: terms to a circuit. Each word is as wide as its term's bounds need, so nothing
+//! overflows.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::Monitor;
 
-use super::Objective;
 use super::circuit::{Circuit, Word, bit, width};
+use super::query::Objective;
 use super::sat::Lit;
+use super::tuning::{MAX_GATES, PUSH_DEPTH};
 use crate::probe::reached;
 use crate::{Node, Term, Terms};
-
-/// How many levels of if-then-else a comparison with a constant is pushed through. Comparing the
-/// branches propagates much better than comparing the selected bits.
-const PUSH_DEPTH: usize = 12;
 
 pub struct Blaster {
     pub circuit: Circuit,
@@ -23,7 +21,7 @@ pub struct Blaster {
     thresholds: FxHashMap<Term, BTreeMap<i128, Lit>>,
     equalities: FxHashMap<(Term, i128), Lit>,
     /// If there is such a set, a term outside it is taken for a free variable.
-    opened: Option<FxHashSet<Term>>,
+    encoded: Option<FxHashSet<Term>>,
 }
 
 impl Blaster {
@@ -34,37 +32,32 @@ impl Blaster {
             order: Vec::new(),
             thresholds: FxHashMap::default(),
             equalities: FxHashMap::default(),
-            opened: None,
+            encoded: None,
         }
     }
 
-    /// A circuit that allows all that the terms do, and more: it knows only the `opened` ones.
-    pub fn relaxed(monitor: Monitor, opened: FxHashSet<Term>) -> Self {
-        Self { opened: Some(opened), ..Self::new(monitor) }
+    /// A circuit that allows all that the terms do, and more: it knows only the `encoded` ones.
+    pub fn relaxed(monitor: Monitor, encoded: FxHashSet<Term>) -> Self {
+        Self { encoded: Some(encoded), ..Self::new(monitor) }
     }
 
-    fn is_open(&self, term: Term) -> bool {
-        self.opened.as_ref().is_none_or(|opened| opened.contains(&term))
+    fn is_encoded(&self, term: Term) -> bool {
+        self.encoded.as_ref().is_none_or(|encoded| encoded.contains(&term))
     }
 
-    /// Builds what `roots` need. False if that takes more than `max_gates`.
-    pub fn add(
-        &mut self,
-        terms: &Terms,
-        roots: impl Iterator<Item = Term>,
-        max_gates: usize,
-    ) -> bool {
+    /// Builds what `roots` need. False if that takes too many gates.
+    pub fn add(&mut self, terms: &Terms, roots: impl Iterator<Item = Term>) -> bool {
         let mut pending: Vec<Term> = roots.collect();
         let mut missing = FxHashSet::default();
         while let Some(term) = pending.pop() {
-            if !self.words.contains_key(&term) && missing.insert(term) && self.is_open(term) {
+            if !self.words.contains_key(&term) && missing.insert(term) && self.is_encoded(term) {
                 pending.extend(terms.operands(term));
             }
         }
         let mut missing: Vec<Term> = missing.into_iter().collect();
         missing.sort_unstable();
         for term in missing {
-            if self.circuit.sat.size() > max_gates {
+            if self.circuit.sat.size() > MAX_GATES {
                 return false;
             }
             let word = self.build(terms, term);
@@ -101,9 +94,9 @@ impl Blaster {
         conflicts: u64,
     ) -> Option<Result<(), Vec<Term>>> {
         let assumed: Vec<_> = assumptions.iter().map(|&term| self.truth(term)).collect();
-        let wishes: Vec<_> = objectives.iter().flat_map(|&o| self.wishes(o)).collect();
+        let preferences: Vec<_> = objectives.iter().flat_map(|&o| self.preferences(o)).collect();
         let sat = &mut self.circuit.sat;
-        if sat.best(&assumed, &wishes, conflicts)? {
+        if sat.best(&assumed, &preferences, conflicts)? {
             return Some(Ok(()));
         }
         let blamed = assumptions.iter().zip(assumed).filter(|&(_, lit)| sat.blames(lit));
@@ -111,7 +104,7 @@ impl Blaster {
     }
 
     /// The bits that an objective would like, the weightiest first.
-    fn wishes(&self, objective: Objective) -> impl Iterator<Item = Lit> + use<> {
+    fn preferences(&self, objective: Objective) -> impl Iterator<Item = Lit> + use<> {
         let word = &self.words[&objective.term()];
         let top = word.len() - 1;
         let wanted = match objective {
@@ -120,8 +113,8 @@ impl Blaster {
             Objective::Prefer(_, value) => value,
         };
         let open = word.iter().enumerate().filter(|(_, lit)| lit.var() != self.circuit.yes.var());
-        let wishes = open.map(|(i, &lit)| if wanted >> i & 1 == 1 { lit } else { !lit });
-        wishes.collect::<Word>().into_iter().rev()
+        let preferences = open.map(|(i, &lit)| if wanted >> i & 1 == 1 { lit } else { !lit });
+        preferences.collect::<Word>().into_iter().rev()
     }
 
     fn build(&mut self, terms: &Terms, term: Term) -> Word {
@@ -131,7 +124,7 @@ impl Blaster {
         let word = match *terms.node(term) {
             Node::Const(value) => self.circuit.constant(value),
             Node::Var(_) => self.variable(low, high, size),
-            _ if !self.is_open(term) => self.variable(low, high, size),
+            _ if !self.is_encoded(term) => self.variable(low, high, size),
             Node::Not(a) => vec![!self.truth(a), no],
             Node::And(ref all) => {
                 let all: Word = all.iter().map(|&a| self.truth(a)).collect();
@@ -193,7 +186,7 @@ impl Blaster {
             return known;
         }
         let lit = match *terms.node(term) {
-            Node::Ite(condition, a, b) if depth > 0 && self.is_open(term) => {
+            Node::Ite(condition, a, b) if depth > 0 && self.is_encoded(term) => {
                 let [a, b] = [a, b].map(|branch| self.at_most(terms, branch, limit, depth - 1));
                 let condition = self.truth(condition);
                 self.circuit.ite(condition, a, b)
@@ -222,7 +215,7 @@ impl Blaster {
             return known;
         }
         let lit = match *terms.node(term) {
-            Node::Ite(condition, a, b) if depth > 0 && self.is_open(term) => {
+            Node::Ite(condition, a, b) if depth > 0 && self.is_encoded(term) => {
                 let [a, b] = [a, b].map(|branch| self.equals(terms, branch, value, depth - 1));
                 let condition = self.truth(condition);
                 self.circuit.ite(condition, a, b)

@@ -1,30 +1,37 @@
-//! The solver: interval narrowing first, and SAT on a circuit of bits for what that leaves open.
+//! The solver. A query passes through these stages until one of them answers it:
+//!
+//! | Stage | Does | Gives up when |
+//! |---|---|---|
+//! | narrowing ([`narrow`]) | propagates bounds over only the terms that an answer rests on, learns clauses over bounds, and refutes cycles such as `x < y < x` at once | it keeps learning the same clause with other numbers |
+//! | descent | finds an optimum by a series of such queries, where fixing the objectives first creeps | likewise |
+//! | relaxation | bit-blasts just the terms that narrowing looked into, and lets narrowing complete that optimum | the completion keeps failing |
+//! | bit-blasting ([`blast`]) | turns the whole query into a [`circuit`] for [`sat`] | the conflict budget runs out |
+//!
+//! Narrowing comes first because SAT assigns every gate, even those that the answer does not rest
+//! on: on twelve levels of tables that takes 20 to 40 ms a query. The exact evaluator checks every
+//! solution, and one that fails is reported to the monitor as a bug.
 
 mod blast;
 mod circuit;
 mod narrow;
+mod query;
 mod sat;
 mod smtlib;
+mod tuning;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use specwalk_core::{Budget, Limit, Monitor, Options, names};
 
 use self::blast::Blaster;
 use self::narrow::{Narrowed, Narrower};
+pub use self::query::{Answer, Assignment, Objective};
 use self::smtlib::Script;
+use self::tuning::{
+    BUDGET_PARTS, COMPLETION_FACTOR, DIRECT_CONFLICTS, FAILURE_COST, INITIAL_CREDIT, MAX_GATES,
+    NARROWING_CONFLICTS, RELAXATIONS, WIDE_RANGE,
+};
 use crate::probe::reached;
-use crate::{Node, Term, Terms, Var};
-
-/// About a gigabyte of clauses.
-const MAX_GATES: usize = 4_000_000;
-/// SAT is as quick as narrowing where no variable has this many values.
-const WIDE_RANGE: u64 = 64;
-/// Narrowing hands a query over after this many conflicts.
-const NARROWING_CONFLICTS: u64 = 300;
-/// An optimum that takes more than this to find directly is sought by descent.
-const DIRECT_CONFLICTS: u64 = 40;
-/// How often a relaxed circuit is tried before the whole one.
-const RELAXATIONS: usize = 5;
+use crate::{Node, Term, Terms};
 
 /// Answers questions about the terms of one [`Terms`], which may grow between calls.
 ///
@@ -51,7 +58,7 @@ pub struct Solver {
     monitor: Monitor,
     method: Method,
     narrower: Narrower,
-    /// How many queries narrowing has settled, less four for each that it gave up on.
+    /// Narrowing earns it by settling queries, and is no longer tried once it has lost it all.
     credit: i64,
     asserted: Vec<Term>,
     /// How many of `asserted` the circuit holds.
@@ -74,32 +81,6 @@ pub enum Method {
     Sat,
 }
 
-#[derive(Clone, Debug)]
-pub enum Answer {
-    /// The exact evaluator has confirmed that these values meet every constraint.
-    Sat(Assignment),
-    /// These assumptions cannot hold together with the assertions. Not all of them need be
-    /// needed: see [`Solver::minimal_core`].
-    Unsat(Vec<Term>),
-    /// Nothing is known.
-    Unknown(Limit),
-}
-
-/// A value for every variable.
-#[derive(Clone, Debug)]
-pub struct Assignment {
-    values: Vec<i64>,
-    chosen: Vec<bool>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Objective {
-    Minimize(Term),
-    Maximize(Term),
-    /// This value if it is possible, and otherwise any.
-    Prefer(Term, i128),
-}
-
 impl Solver {
     /// Each query may meet `options.budget.conflicts`, and gives up when `options.monitor` stops.
     pub fn new(options: &Options) -> Self {
@@ -108,7 +89,7 @@ impl Solver {
             monitor: options.monitor.clone(),
             method: Method::Automatic,
             narrower: Narrower::default(),
-            credit: 16,
+            credit: INITIAL_CREDIT,
             asserted: Vec::new(),
             blasted: 0,
             blaster: Blaster::new(options.monitor.clone()),
@@ -162,7 +143,7 @@ impl Solver {
             Narrowed::Open if self.method == Method::NarrowingOnly => Answer::Unknown(
                 self.monitor.stopped().unwrap_or_else(|| self.budget.conflicts_limit()),
             ),
-            Narrowed::Open => self.search(terms, assumptions, objectives),
+            Narrowed::Open => self.bit_blast(terms, assumptions, objectives),
         };
         if let Some(script) = &mut self.script {
             script.query(terms, &self.asserted, assumptions, objectives, &answer);
@@ -184,6 +165,7 @@ impl Solver {
         core
     }
 
+    /// The stages before bit-blasting: narrowing, descent and relaxation.
     fn narrow(
         &mut self,
         terms: &Terms,
@@ -200,23 +182,26 @@ impl Solver {
                 return Narrowed::Open;
             }
             Method::Automatic if !is_wide() => return Narrowed::Open,
-            _ => NARROWING_CONFLICTS.min(self.budget.conflicts / 8),
+            _ => NARROWING_CONFLICTS.min(self.budget.conflicts / BUDGET_PARTS),
         };
         let constraints = [&self.asserted, assumptions].concat();
-        let first =
-            if objectives.is_empty() { conflicts } else { (conflicts / 8).min(DIRECT_CONFLICTS) };
-        let mut narrowed = self.narrower.solve(terms, &constraints, objectives, &[], first);
+        let direct = if objectives.is_empty() {
+            conflicts
+        } else {
+            (conflicts / BUDGET_PARTS).min(DIRECT_CONFLICTS)
+        };
+        let mut narrowed = self.narrower.solve(terms, &constraints, objectives, &[], direct);
         if matches!(narrowed, Narrowed::Open) && !objectives.is_empty() {
             narrowed = self.narrower.descend(terms, &constraints, objectives, conflicts);
         }
         if matches!(narrowed, Narrowed::Open) && self.method != Method::NarrowingOnly {
             narrowed = self.relax(terms, &constraints, objectives, conflicts);
         }
-        self.credit += if matches!(narrowed, Narrowed::Open) { -4 } else { 1 };
+        self.credit += if matches!(narrowed, Narrowed::Open) { -FAILURE_COST } else { 1 };
         narrowed
     }
 
-    /// Gives SAT just the terms that narrowing got stuck in, and leaves the rest free. No solution
+    /// Gives SAT just the terms that narrowing looked into, and leaves the rest free. No solution
     /// is better than the best of those, so one that narrowing then completes is the best of all.
     fn relax(
         &mut self,
@@ -225,19 +210,20 @@ impl Solver {
         objectives: &[Objective],
         conflicts: u64,
     ) -> Narrowed {
-        let mut opened = FxHashSet::default();
+        let mut encoded = FxHashSet::default();
         for _ in 0..RELAXATIONS {
-            let known = opened.len();
-            opened.extend(self.narrower.visited());
-            if opened.len() == known || 2 * opened.len() > terms.size() {
+            let known = encoded.len();
+            encoded.extend(self.narrower.visited());
+            // With most of the terms in it, the whole circuit costs little more, and is kept.
+            if encoded.len() == known || 2 * encoded.len() > terms.size() {
                 break;
             }
-            let mut blaster = Blaster::relaxed(self.monitor.clone(), opened.clone());
+            let mut blaster = Blaster::relaxed(self.monitor.clone(), encoded.clone());
             let roots = constraints.iter().copied().chain(objectives.iter().map(|o| o.term()));
-            if !blaster.add(terms, roots, MAX_GATES) {
+            if !blaster.add(terms, roots) {
                 break;
             }
-            match blaster.best(constraints, objectives, self.budget.conflicts / 8) {
+            match blaster.best(constraints, objectives, self.budget.conflicts / BUDGET_PARTS) {
                 Some(Ok(())) => {}
                 Some(Err(core)) => {
                     reached("relaxation refutes");
@@ -246,8 +232,13 @@ impl Solver {
                 None => break,
             }
             let best: Vec<i128> = objectives.iter().map(|o| blaster.value(o.term())).collect();
-            let completed =
-                self.narrower.solve(terms, constraints, objectives, &best, 4 * conflicts);
+            let completed = self.narrower.solve(
+                terms,
+                constraints,
+                objectives,
+                &best,
+                COMPLETION_FACTOR * conflicts,
+            );
             if matches!(completed, Narrowed::Solved(_) | Narrowed::Wrong) {
                 reached("relaxation completed");
                 return completed;
@@ -257,14 +248,20 @@ impl Solver {
         Narrowed::Open
     }
 
-    fn search(&mut self, terms: &Terms, assumptions: &[Term], objectives: &[Objective]) -> Answer {
+    /// The last stage. The circuit is kept, so only terms that are new to it are built.
+    fn bit_blast(
+        &mut self,
+        terms: &Terms,
+        assumptions: &[Term],
+        objectives: &[Objective],
+    ) -> Answer {
         if let Some(limit) = self.monitor.stopped() {
             return Answer::Unknown(limit);
         }
         reached("bit-blasting");
         let fresh = &self.asserted[self.blasted..];
         let roots = fresh.iter().chain(assumptions).copied();
-        if !self.blaster.add(terms, roots.chain(objectives.iter().map(|o| o.term())), MAX_GATES) {
+        if !self.blaster.add(terms, roots.chain(objectives.iter().map(|o| o.term()))) {
             return Answer::Unknown(Limit::new(names::count(MAX_GATES, "gate"), "smaller ranges"));
         }
         for &term in fresh {
@@ -306,50 +303,5 @@ impl Solver {
     fn bug(&self, stage: &str) -> Answer {
         self.monitor.report_bug(format!("the solver's {stage} gave values that break its query"));
         Answer::Unknown(Limit::new("a faulty solver", "a fix to specwalk"))
-    }
-}
-
-impl Assignment {
-    /// A variable that the answer does not rest on has its lowest value.
-    pub fn value(&self, var: Var) -> i64 {
-        self.values[var.0 as usize]
-    }
-
-    /// `None` for a variable that the answer does not rest on, which may have any value.
-    pub fn get(&self, var: Var) -> Option<i64> {
-        self.chosen[var.0 as usize].then(|| self.value(var))
-    }
-
-    pub fn eval(&self, terms: &Terms, term: Term) -> i128 {
-        terms.eval(term, |var| self.value(var))
-    }
-
-    /// The values of several terms, whose shared parts are evaluated once.
-    pub fn eval_all(&self, terms: &Terms, roots: &[Term]) -> Vec<i128> {
-        let mut known = FxHashMap::default();
-        for part in terms.cone(roots.iter().copied()) {
-            let value = terms.eval_node(part, |var| self.value(var), |operand| known[&operand]);
-            known.insert(part, value);
-        }
-        roots.iter().map(|root| known[root]).collect()
-    }
-
-    fn lowest(terms: &Terms) -> Self {
-        let values: Vec<i64> = terms.variables().iter().map(|variable| variable.low).collect();
-        Self { chosen: vec![false; values.len()], values }
-    }
-
-    /// `value` is within the variable's range, so it fits.
-    pub(crate) fn set(&mut self, var: Var, value: i128) {
-        self.values[var.0 as usize] = value as i64;
-        self.chosen[var.0 as usize] = true;
-    }
-}
-
-impl Objective {
-    pub fn term(self) -> Term {
-        match self {
-            Self::Minimize(term) | Self::Maximize(term) | Self::Prefer(term, _) => term,
-        }
     }
 }

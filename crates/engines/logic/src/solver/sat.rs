@@ -3,28 +3,26 @@
 use batsat::{Callbacks, ClauseKind, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
 use specwalk_core::{Limit, Monitor};
 
+use super::tuning::ORDERED_CONFLICTS;
 use crate::probe::reached;
 
 pub use batsat::Lit;
 
-/// Deciding in a fixed order is far quicker on easy problems, and can be far slower on hard ones.
-const ORDERED_CONFLICTS: u64 = 1000;
-
 pub struct Sat {
-    solver: batsat::Solver<Meter>,
+    solver: batsat::Solver<ConflictCounter>,
     /// The last solution. The crate forgets its own at the next query.
     model: Vec<lbool>,
-    /// See [`Ordered`].
+    /// See [`OrderedDecisions`].
     steps: Vec<Lit>,
     buffer: Vec<Lit>,
 }
 
 impl Sat {
     pub fn new(monitor: Monitor) -> Self {
-        let meter = Meter { conflicts: 0, limit: 0, monitor, stopped: None };
+        let counter = ConflictCounter { conflicts: 0, limit: 0, monitor, stopped: None };
         // By default, learnt clauses are kept in proportion to the problem, and ours can be tiny.
         let options = SolverOpts { min_learnts_lim: 2000, ..SolverOpts::default() };
-        let solver = batsat::Solver::new(options, meter);
+        let solver = batsat::Solver::new(options, counter);
         Self { solver, model: Vec::new(), steps: Vec::new(), buffer: Vec::new() }
     }
 
@@ -56,15 +54,20 @@ impl Sat {
         self.solver.cb().stopped.clone()
     }
 
-    /// Looks for the solution that grants the first wish if any does, then the second, and so
+    /// Looks for the solution that grants the first preference if any does, then the second, and so
     /// on. Says whether there is one, or nothing if `conflicts` did not suffice.
-    pub fn best(&mut self, assumptions: &[Lit], wishes: &[Lit], conflicts: u64) -> Option<bool> {
-        let meter = self.solver.cb_mut();
-        meter.stopped = meter.monitor.stopped();
-        meter.conflicts = 0;
-        if !wishes.is_empty() {
-            meter.limit = ORDERED_CONFLICTS.min(conflicts / 2);
-            if let Some(answer) = self.solve_in_order(assumptions, wishes) {
+    pub fn best(
+        &mut self,
+        assumptions: &[Lit],
+        preferences: &[Lit],
+        conflicts: u64,
+    ) -> Option<bool> {
+        let counter = self.solver.cb_mut();
+        counter.stopped = counter.monitor.stopped();
+        counter.conflicts = 0;
+        if !preferences.is_empty() {
+            counter.limit = ORDERED_CONFLICTS.min(conflicts / 2);
+            if let Some(answer) = self.solve_in_order(assumptions, preferences) {
                 reached("ordered decisions");
                 return Some(answer);
             }
@@ -74,12 +77,12 @@ impl Sat {
             return Some(false);
         }
         let mut granted = assumptions.to_vec();
-        for &wish in wishes {
-            granted.push(wish);
-            if !self.value(wish) && !self.solve(&granted)? {
+        for &preference in preferences {
+            granted.push(preference);
+            if !self.value(preference) && !self.solve(&granted)? {
                 reached("optimum bit by bit");
                 granted.pop();
-                granted.push(!wish);
+                granted.push(!preference);
             }
         }
         Some(true)
@@ -90,12 +93,13 @@ impl Sat {
         self.keep(result)
     }
 
-    fn solve_in_order(&mut self, assumptions: &[Lit], wishes: &[Lit]) -> Option<bool> {
-        while self.steps.len() < wishes.len() {
+    fn solve_in_order(&mut self, assumptions: &[Lit], preferences: &[Lit]) -> Option<bool> {
+        while self.steps.len() < preferences.len() {
             self.steps.push(Lit::new(self.solver.new_var(lbool::UNDEF, false), true));
         }
-        let steps = &self.steps[..wishes.len()];
-        let mut order = Ordered { wishes, steps, first: assumptions.len(), next: 0, levels: 0 };
+        let steps = &self.steps[..preferences.len()];
+        let mut order =
+            OrderedDecisions { preferences, steps, first: assumptions.len(), next: 0, levels: 0 };
         let result = self.solver.solve_limited_th(&mut order, &[assumptions, steps].concat());
         self.keep(result)
     }
@@ -109,35 +113,35 @@ impl Sat {
     }
 }
 
-/// Makes the solver decide on the wishes in order, so that its first solution is the best.
+/// Makes the solver decide on the preferences in order, so that its first solution is the best.
 ///
 /// The crate has no hook for decisions. So each is made by assuming a `step`, a literal that is
-/// in no clause, and "propagating" the first open wish right after it. That wish is the first
+/// in no clause, and "propagating" the first open preference right after it. That is the first
 /// unique implication point of its level at the latest, so no learnt clause rests on a step.
-struct Ordered<'a> {
-    wishes: &'a [Lit],
+struct OrderedDecisions<'a> {
+    preferences: &'a [Lit],
     steps: &'a [Lit],
     /// How many levels the real assumptions take.
     first: usize,
-    /// Every wish before this one has a value.
+    /// Every preference before this one has a value.
     next: usize,
     levels: usize,
 }
 
-impl Ordered<'_> {
+impl OrderedDecisions<'_> {
     fn step(&self) -> Option<&Lit> {
         self.steps.get(self.levels.checked_sub(self.first + 1)?)
     }
 }
 
-impl Theory for Ordered<'_> {
+impl Theory for OrderedDecisions<'_> {
     fn partial_check(&mut self, solver: &mut TheoryArg) {
         if self.step().is_none() || solver.model().last() != self.step() {
             return;
         }
-        while let Some(&wish) = self.wishes.get(self.next) {
-            if solver.value(wish.var()) == lbool::UNDEF {
-                solver.propagate(wish);
+        while let Some(&preference) = self.preferences.get(self.next) {
+            if solver.value(preference.var()) == lbool::UNDEF {
+                solver.propagate(preference);
                 return;
             }
             self.next += 1;
@@ -160,18 +164,21 @@ impl Theory for Ordered<'_> {
     }
 
     fn explain_propagation(&mut self, _: Lit) -> &[Lit] {
-        unreachable!("conflict analysis stops at a wish, and real assumptions come before any")
+        unreachable!(
+            "conflict analysis stops at a preference, and real assumptions come before any"
+        )
     }
 }
 
-struct Meter {
+/// Stops the search at a number of conflicts, or when the monitor asks.
+struct ConflictCounter {
     conflicts: u64,
     limit: u64,
     monitor: Monitor,
     stopped: Option<Limit>,
 }
 
-impl Callbacks for Meter {
+impl Callbacks for ConflictCounter {
     fn on_new_clause(&mut self, _: &[Lit], _: ClauseKind) {
         self.conflicts += 1;
         if self.conflicts.is_multiple_of(256) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Answer, Objective};
+use super::query::{Answer, Objective};
 use crate::{Node, Term, Terms};
 
 /// SMT-LIB's own division rounds down, and leaves a zero divisor open.

@@ -1,4 +1,4 @@
-//! Optimising by a series of plain queries, each of which asks for a better solution.
+//! Descent: optimising by a series of plain queries, each of which asks for a better solution.
 //!
 //! Fixing objectives first is quickest where their ends can be had. Where one cannot, the search
 //! may creep through the values of all the later ones before it learns so. Here the choices come
@@ -48,7 +48,9 @@ impl Narrower {
                     {
                         return failure;
                     }
-                    pins.extend(exactly.into_iter().filter(|_| values[index] == value));
+                    if values[index] == value {
+                        pins.extend(exactly);
+                    }
                     continue;
                 }
             };

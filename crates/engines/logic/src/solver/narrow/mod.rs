@@ -5,6 +5,9 @@
 //! one false operand of a conjunction, one branch of a choice. And when ranges become empty, it
 //! learns a clause over bounds and jumps back, as a SAT solver does (lazy clause generation).
 //! Where ranges shrink only by one at a time, and no cycle explains that, it gives up.
+//!
+//! Read [`trail`] first (bounds, their reasons, conflict analysis), then [`rules`] (a propagator
+//! for each kind of term), then the search here, and last [`descent`].
 
 mod descent;
 mod rules;
@@ -15,24 +18,18 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use self::trail::{Bound, Conflict, Lesson, Narrowing, Trail, View};
-use super::{Assignment, Objective};
+use self::trail::{Analysis, Bound, Conflict, Narrowing, Trail, View};
+use super::query::{Assignment, Objective};
 use crate::probe::reached;
+use crate::solver::tuning::{EVEN_SLACK_CONFLICTS, MAX_PROPAGATIONS, MAX_SIMILAR_CLAUSES};
 use crate::{Node, Term, Terms};
 
-/// Ranges can shrink by one a round, for as long as they last.
-const MAX_STEPS_WITHOUT_CHOICE: usize = if cfg!(test) { 200 } else { 30_000 };
-
-/// So many clauses about the same terms mean that each rules out only a value or two.
-const MAX_ALIKE: u32 = 32;
-
-/// After this many conflicts, a query is taken to be creeping: see [`Trail::shares_evenly`].
-const EVEN_AFTER: u64 = 12;
-
+/// How a query ended.
 pub enum Narrowed {
     Solved(Assignment),
     /// These constraints cannot hold together.
     Empty(Vec<Term>),
+    /// Narrowing gave up.
     Open,
     /// The evaluator rejects the solution, which is a bug.
     Wrong,
@@ -47,7 +44,7 @@ pub struct Narrower {
     /// The active terms that have each term as an operand.
     parents: Vec<Vec<Term>>,
     /// Terms whose rules are due, though no bound has changed.
-    due: Vec<Term>,
+    pending: Vec<Term>,
     /// The terms that the answer rests on.
     needed: Vec<Term>,
     /// Those of them that called for a choice.
@@ -56,7 +53,7 @@ pub struct Narrower {
     /// The progress, and the lengths of `needed` and `choices`, before each decision.
     levels: Vec<(Progress, usize, usize)>,
     /// Set when the query is one for SAT.
-    stuck: bool,
+    gave_up: bool,
     /// Whether objectives wait until every choice is made, so that they prove nothing.
     greedy: bool,
     /// The conflicts that the present query may still meet.
@@ -71,7 +68,7 @@ struct Mark {
     height: u32,
 }
 
-/// How many have been dealt with.
+/// How far the search has come in each of its four lists, which it works through in this order.
 #[derive(Clone, Copy, Default)]
 struct Progress {
     needed: usize,
@@ -101,6 +98,7 @@ impl Narrower {
         self.solve_within(terms, constraints, objectives, &pins.collect::<Vec<_>>())
     }
 
+    /// Searches, and at each conflict learns a clause and jumps back.
     fn solve_within(
         &mut self,
         terms: &Terms,
@@ -123,20 +121,20 @@ impl Narrower {
         let mut outcome = self.search(terms, objectives);
         let mut shapes = FxHashMap::default();
         for conflict in 0..=self.conflicts {
-            self.trail.shares_evenly = conflict >= EVEN_AFTER;
-            if outcome.is_ok() || self.stuck {
+            self.trail.shares_evenly = conflict >= EVEN_SLACK_CONFLICTS;
+            if outcome.is_ok() || self.gave_up {
                 break;
             }
             self.conflicts = self.conflicts.saturating_sub(1);
-            match self.trail.learn() {
-                Lesson::Core(core) => return Narrowed::Empty(core),
-                Lesson::Backjump(level, clause) => {
+            match self.trail.analyze() {
+                Analysis::Core(core) => return Narrowed::Empty(core),
+                Analysis::Backjump(level, clause) => {
                     let shape = FxBuildHasher
                         .hash_one(clause.iter().map(|bound| bound.view).collect::<Vec<_>>());
-                    let alike = *shapes.entry(shape).and_modify(|n| *n += 1).or_insert(1);
-                    self.stuck = alike > MAX_ALIKE;
+                    let similar = *shapes.entry(shape).and_modify(|n| *n += 1).or_insert(1);
+                    self.gave_up = similar > MAX_SIMILAR_CLAUSES;
                     reached(if self.trail.shares_evenly { "even slack" } else { "learning" });
-                    self.go_back(level);
+                    self.backjump(level);
                     outcome = self
                         .trail
                         .apply(level, clause)
@@ -144,7 +142,7 @@ impl Narrower {
                 }
             }
         }
-        if outcome.is_err() || self.stuck {
+        if outcome.is_err() || self.gave_up {
             return Narrowed::Open;
         }
         self.confirm(terms, constraints, objectives).map_or(Narrowed::Wrong, Narrowed::Solved)
@@ -166,18 +164,18 @@ impl Narrower {
             self.marks.push(Mark { height, ..Mark::default() });
         }
         self.parents.resize_with(terms.size(), Vec::new);
-        for list in [&mut self.due, &mut self.needed, &mut self.choices] {
+        for list in [&mut self.pending, &mut self.needed, &mut self.choices] {
             list.clear();
         }
         self.levels.clear();
-        (self.progress, self.stuck) = (Progress::default(), false);
+        (self.progress, self.gave_up) = (Progress::default(), false);
     }
 
     /// Decides until every needed term has its value. Objectives come before all other choices,
     /// so the end of a range at which one is fixed is a proved bound.
     fn search(&mut self, terms: &Terms, objectives: &[Objective]) -> Narrowing {
         loop {
-            self.settle(terms)?;
+            self.propagate(terms)?;
             let at = self.progress;
             let decision = if let Some(&term) = self.needed.get(at.needed) {
                 rules::narrow(&mut self.trail, terms, term)?;
@@ -218,7 +216,7 @@ impl Narrower {
         }
     }
 
-    fn go_back(&mut self, level: usize) {
+    fn backjump(&mut self, level: usize) {
         let (progress, needed, choices) = self.levels[level];
         self.levels.truncate(level);
         self.needed.drain(needed..).for_each(|term| self.marks[term.0 as usize].needed = false);
@@ -227,13 +225,13 @@ impl Narrower {
     }
 
     /// Applies the rules of active terms until no range shrinks.
-    fn settle(&mut self, terms: &Terms) -> Narrowing {
-        while let Some(term) = self.due.pop() {
+    fn propagate(&mut self, terms: &Terms) -> Narrowing {
+        while let Some(term) = self.pending.pop() {
             rules::narrow(&mut self.trail, terms, term)?;
         }
-        for _ in 0..MAX_STEPS_WITHOUT_CHOICE + self.active.len() {
+        for _ in 0..MAX_PROPAGATIONS + self.active.len() {
             let Some(term) = self.trail.next_change()? else {
-                return if self.stuck { Err(Conflict) } else { Ok(()) };
+                return if self.gave_up { Err(Conflict) } else { Ok(()) };
             };
             if self.marks[term.0 as usize].active {
                 rules::narrow(&mut self.trail, terms, term)?;
@@ -243,7 +241,7 @@ impl Narrower {
             }
         }
         reached("propagation cut off");
-        self.stuck = true;
+        self.gave_up = true;
         Err(Conflict)
     }
 
@@ -252,26 +250,28 @@ impl Narrower {
         let as_before = |this: &Self, term| Bound::truth(term, this.trail.saved(term) != 0);
         match *terms.node(term) {
             Node::And(ref all) | Node::Or(ref all) => {
-                let settles = matches!(terms.node(term), Node::Or(_));
+                let controlling = matches!(terms.node(term), Node::Or(_));
                 let Some(value) = self.trail.truth(term) else {
                     return Some(as_before(self, term));
                 };
-                if value == settles {
+                if value == controlling {
+                    // Best is an operand that has the value already, and then one that adds least.
                     let cost = |&&operand: &&Term| {
                         let (mark, open) =
                             (self.marks[operand.0 as usize], self.trail.truth(operand).is_none());
                         (
                             open,
                             !mark.needed,
-                            open && (self.trail.saved(operand) != 0) != settles,
+                            open && (self.trail.saved(operand) != 0) != controlling,
                             mark.height,
                         )
                     };
-                    let able =
-                        all.iter().filter(|&&operand| self.trail.truth(operand) != Some(!settles));
-                    let &best = able.min_by_key(cost)?;
+                    let candidates = all
+                        .iter()
+                        .filter(|&&operand| self.trail.truth(operand) != Some(!controlling));
+                    let &best = candidates.min_by_key(cost)?;
                     if self.trail.truth(best).is_none() {
-                        return Some(Bound::truth(best, settles));
+                        return Some(Bound::truth(best, controlling));
                     }
                     self.need(terms, best);
                     return None;
@@ -301,6 +301,7 @@ impl Narrower {
         }
     }
 
+    /// Notes that the answer rests on `term`, and activates the rules beneath it.
     fn need(&mut self, terms: &Terms, term: Term) {
         if std::mem::replace(&mut self.marks[term.0 as usize].needed, true) {
             return;
@@ -318,7 +319,7 @@ impl Narrower {
                     (node, position),
                     (Node::Not(_) | Node::And(_) | Node::Or(_), _) | (Node::Ite(..), 0)
                 );
-                self.stuck |= tested && !is_truth(terms, operand);
+                self.gave_up |= tested && !is_truth(terms, operand);
                 position += 1;
                 if terms.as_constant(operand).is_none() {
                     self.parents[operand.0 as usize].push(term);
@@ -329,7 +330,7 @@ impl Narrower {
                     }
                 }
             });
-            self.due.push(term);
+            self.pending.push(term);
             next += 1;
         }
     }

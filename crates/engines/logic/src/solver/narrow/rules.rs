@@ -1,4 +1,4 @@
-//! What each kind of term tells of its operands' bounds, and they of its own.
+//! The propagators: what each kind of term tells of its operands' bounds, and they of its own.
 
 use std::cmp::Ordering;
 
@@ -20,17 +20,17 @@ pub fn narrow(trail: &mut Trail, terms: &Terms, term: Term) -> Narrowing {
         Node::Le(a, b) => match trail.truth(term) {
             Some(true) => enforce(trail, (a, 0, b), yes),
             Some(false) => enforce(trail, (b, 1, a), no),
-            None => notice(trail, (a, 0, b), yes).and_then(|()| notice(trail, (b, 1, a), no)),
+            None => entail(trail, (a, 0, b), yes).and_then(|()| entail(trail, (b, 1, a), no)),
         },
         Node::Eq(a, b) => equation(trail, term, a, b),
         Node::Ite(condition, a, b) => {
             let (views, open) = ([term, a, b].map(View::of), trail.truth(condition).is_none());
             match *terms.node(condition) {
-                Node::Le(x, y) if (x, y) == (b, a) => greater(trail, views, open)?,
-                Node::Le(x, y) if (x, y) == (a, b) => greater(trail, views.map(View::minus), open)?,
+                Node::Le(x, y) if (x, y) == (b, a) => maximum(trail, views, open)?,
+                Node::Le(x, y) if (x, y) == (a, b) => maximum(trail, views.map(View::minus), open)?,
                 _ => {}
             }
-            choice(trail, term, condition, a, b)
+            if_then_else(trail, term, condition, a, b)
         }
         Node::Sum(constant, ref parts) => {
             [1, -1].into_iter().try_for_each(|sign| sum(trail, term, constant, parts, sign))
@@ -50,7 +50,7 @@ type Order = (Term, i128, Term);
 
 /// Concludes `then` if the bounds show the order.
 #[inline]
-fn notice(trail: &mut Trail, (less, gap, more): Order, then: Bound) -> Narrowing {
+fn entail(trail: &mut Trail, (less, gap, more): Order, then: Bound) -> Narrowing {
     let (less, more) = (View::of(less), View::of(more).minus());
     let spare = -(trail.limit(less) + gap + trail.limit(more));
     if spare < 0 || trail.holds(then) {
@@ -68,6 +68,7 @@ fn notice(trail: &mut Trail, (less, gap, more): Order, then: Bound) -> Narrowing
     )
 }
 
+/// Narrows both sides of an order that holds `because` of a bound.
 fn enforce(trail: &mut Trail, (less, gap, more): Order, because: Bound) -> Narrowing {
     let (less, more) = (View::of(less), View::of(more));
     [(less, more), (more.minus(), less.minus())].into_iter().try_for_each(|(low, high)| {
@@ -76,13 +77,14 @@ fn enforce(trail: &mut Trail, (less, gap, more): Order, because: Bound) -> Narro
     })
 }
 
-/// One operand with the value `settles` settles it.
-fn junction(trail: &mut Trail, term: Term, all: &[Term], settles: bool) -> Narrowing {
+/// One operand with the value `controlling` settles it.
+fn junction(trail: &mut Trail, term: Term, all: &[Term], controlling: bool) -> Narrowing {
     let (mut open, mut last) = (0, term);
     for &operand in all {
         match trail.truth(operand) {
-            Some(value) if value == settles => {
-                return trail.imply(Bound::truth(term, settles), [Bound::truth(operand, settles)]);
+            Some(value) if value == controlling => {
+                return trail
+                    .imply(Bound::truth(term, controlling), [Bound::truth(operand, controlling)]);
             }
             Some(_) => {}
             None => (open, last) = (open + 1, operand),
@@ -91,15 +93,16 @@ fn junction(trail: &mut Trail, term: Term, all: &[Term], settles: bool) -> Narro
     let others = all
         .iter()
         .filter(|&&operand| operand != last)
-        .map(|&operand| Bound::truth(operand, !settles));
+        .map(|&operand| Bound::truth(operand, !controlling));
     match (trail.truth(term), open) {
-        (_, 0) => trail.imply(Bound::truth(term, !settles), others),
-        (Some(value), _) if value != settles => all.iter().try_for_each(|&operand| {
+        (_, 0) => trail.imply(Bound::truth(term, !controlling), others),
+        (Some(value), _) if value != controlling => all.iter().try_for_each(|&operand| {
             trail.imply(Bound::truth(operand, value), [Bound::truth(term, value)])
         }),
-        (Some(_), 1) => {
-            trail.imply(Bound::truth(last, settles), others.chain([Bound::truth(term, settles)]))
-        }
+        (Some(_), 1) => trail.imply(
+            Bound::truth(last, controlling),
+            others.chain([Bound::truth(term, controlling)]),
+        ),
         _ => Ok(()),
     }
 }
@@ -108,14 +111,14 @@ fn equation(trail: &mut Trail, term: Term, a: Term, b: Term) -> Narrowing {
     let (yes, no) = (Bound::truth(term, true), Bound::truth(term, false));
     for (one, other) in [(a, b), (b, a)] {
         if trail.truth(term).is_none() {
-            notice(trail, (one, 1, other), no)?;
+            entail(trail, (one, 1, other), no)?;
         }
-        let ((low, high), fixed) = (trail.range(other), both(trail, other));
+        let ((low, high), fixed) = (trail.range(other), bounds_of(trail, other));
         match trail.truth(term) {
             Some(true) => enforce(trail, (one, 0, other), yes)?,
             _ if low != high => {}
             None if trail.range(one) == (low, high) => {
-                trail.imply(yes, fixed.into_iter().chain(both(trail, one)))?
+                trail.imply(yes, fixed.into_iter().chain(bounds_of(trail, one)))?
             }
             None => {}
             Some(false) => {
@@ -134,16 +137,16 @@ fn equation(trail: &mut Trail, term: Term, a: Term, b: Term) -> Narrowing {
 }
 
 /// The first is the greater of the others. Which of them that is need be no part of a reason.
-fn greater(trail: &mut Trail, [own, a, b]: [View; 3], open: bool) -> Narrowing {
-    within_either(trail, [own, a, b])?;
+fn maximum(trail: &mut Trail, [result, a, b]: [View; 3], open: bool) -> Narrowing {
+    within_either(trail, [result, a, b])?;
     for (one, other) in [(a, b), (b, a)] {
-        for (low, high) in [(one, own), (own.minus(), one.minus())] {
+        for (low, high) in [(one, result), (result.minus(), one.minus())] {
             let limit = trail.bound(high);
             trail.narrow(low.at_most(limit.limit), Slack::All, [(limit, 1)])?;
         }
-        let least = trail.bound(own.minus());
+        let least = trail.bound(result.minus());
         let short = other.at_most(-least.limit - 1);
-        // Once the branch is known, `choice` tells the same by a rule that a cycle can pass through.
+        // Once the branch is known, `if_then_else` tells the same, and a cycle can pass through that.
         if open && trail.holds(short) {
             trail.imply(one.minus().at_most(least.limit), [least, short])?;
         }
@@ -151,19 +154,20 @@ fn greater(trail: &mut Trail, [own, a, b]: [View; 3], open: bool) -> Narrowing {
     Ok(())
 }
 
-fn within_either(trail: &mut Trail, [own, a, b]: [View; 3]) -> Narrowing {
+/// The result is one of the others, so it is at most the greater of their bounds.
+fn within_either(trail: &mut Trail, [result, a, b]: [View; 3]) -> Narrowing {
     let limit = trail.limit(a).max(trail.limit(b));
-    trail.narrow(own.at_most(limit), Slack::All, [(a.at_most(limit), 1), (b.at_most(limit), 1)])
+    trail.narrow(result.at_most(limit), Slack::All, [(a.at_most(limit), 1), (b.at_most(limit), 1)])
 }
 
-fn choice(trail: &mut Trail, term: Term, condition: Term, a: Term, b: Term) -> Narrowing {
+fn if_then_else(trail: &mut Trail, term: Term, condition: Term, a: Term, b: Term) -> Narrowing {
     if trail.truth(condition).is_none() {
         let views = [term, a, b].map(View::of);
         within_either(trail, views)?;
         within_either(trail, views.map(View::minus))?;
         for (branch, taken) in [(a, true), (b, false)] {
-            notice(trail, (term, 1, branch), Bound::truth(condition, !taken))?;
-            notice(trail, (branch, 1, term), Bound::truth(condition, !taken))?;
+            entail(trail, (term, 1, branch), Bound::truth(condition, !taken))?;
+            entail(trail, (branch, 1, term), Bound::truth(condition, !taken))?;
         }
     }
     let Some(first) = trail.truth(condition) else { return Ok(()) };
@@ -202,13 +206,13 @@ fn sum(
 /// `divisor * term <= dividend < divisor * (term + 1)`.
 fn floor(trail: &mut Trail, term: Term, dividend: Term, divisor: i128) -> Narrowing {
     let views = [term, dividend].map(View::of);
-    for ([own, dividend], rest) in [(views, divisor - 1), (views.map(View::minus), 0)] {
+    for ([result, dividend], rest) in [(views, divisor - 1), (views.map(View::minus), 0)] {
         let limit = (trail.limit(dividend) + divisor - 1 - rest).div_euclid(divisor);
         let cause = (dividend.at_most(limit * divisor + rest), 1);
-        trail.narrow(own.at_most(limit), Slack::Linear(divisor), [cause])?;
-        let own = trail.bound(own);
-        let most = dividend.at_most(own.limit * divisor + rest);
-        trail.narrow(most, Slack::Linear(1), [(own, divisor)])?;
+        trail.narrow(result.at_most(limit), Slack::Linear(divisor), [cause])?;
+        let result = trail.bound(result);
+        let most = dividend.at_most(result.limit * divisor + rest);
+        trail.narrow(most, Slack::Linear(1), [(result, divisor)])?;
     }
     Ok(())
 }
@@ -217,16 +221,16 @@ fn floor(trail: &mut Trail, term: Term, dividend: Term, divisor: i128) -> Narrow
 fn quotient(trail: &mut Trail, term: Term, dividend: Term, divisor: i128) -> Narrowing {
     let most = |quotient: i128| quotient * divisor + if quotient >= 0 { divisor - 1 } else { 0 };
     for side in [|view| view, View::minus] {
-        let [own, dividend] = [term, dividend].map(|term| side(View::of(term)));
+        let [result, dividend] = [term, dividend].map(|term| side(View::of(term)));
         let limit = trail.limit(dividend) / divisor;
         trail.narrow(
-            own.at_most(limit),
+            result.at_most(limit),
             Slack::Shared(divisor),
             [(dividend.at_most(most(limit)), 1)],
         )?;
-        let own = trail.bound(own);
-        let weight = if own.limit >= 0 { divisor } else { 0 };
-        trail.narrow(dividend.at_most(most(own.limit)), Slack::Shared(1), [(own, weight)])?;
+        let result = trail.bound(result);
+        let weight = if result.limit >= 0 { divisor } else { 0 };
+        trail.narrow(dividend.at_most(most(result.limit)), Slack::Shared(1), [(result, weight)])?;
     }
     Ok(())
 }
@@ -248,11 +252,11 @@ fn corners(trail: &mut Trail, terms: &Terms, term: Term, a: Term, b: Term) -> Na
         values[1] = 0;
     }
     values.sort_unstable();
-    let causes = [both(trail, a), both(trail, b)].concat();
+    let causes = [bounds_of(trail, a), bounds_of(trail, b)].concat();
     trail.imply(View::of(term).at_most(values[3]), causes.iter().copied())?;
     trail.imply(View::of(term).minus().at_most(-values[0]), causes)
 }
 
-fn both(trail: &Trail, term: Term) -> [Bound; 2] {
+fn bounds_of(trail: &Trail, term: Term) -> [Bound; 2] {
     [trail.bound(View::of(term)), trail.bound(View::of(term).minus())]
 }

@@ -7,12 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::{Not, Range};
 
 use crate::probe::reached;
+use crate::solver::tuning::{CYCLE_REPEATS, MAX_CLAUSES};
 use crate::{Term, Terms};
-
-/// Older clauses are forgotten when there are this many.
-const MAX_CLAUSES: usize = if cfg!(test) { 20 } else { 4000 };
-/// A bound that has moved so often with no decision may be in an endless cycle.
-const FEW_REPEATS: u32 = 4;
 
 /// A term or its negative, so that every bound is an upper bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +81,7 @@ pub enum Slack {
     All,
 }
 
+/// One narrowing of a bound.
 struct Entry {
     bound: Bound,
     /// The limit before, and the entry that set it.
@@ -96,12 +93,13 @@ struct Entry {
     reason: Option<(Range<usize>, Slack)>,
 }
 
-/// Some bounds cross. [`Trail::learn`] knows which.
+/// Some bounds cross. [`Trail::analyze`] knows which.
 pub struct Conflict;
 
 pub type Narrowing = Result<(), Conflict>;
 
-pub enum Lesson {
+/// What a conflict teaches.
+pub enum Analysis {
     /// Undo the levels above this one, and then [`Trail::apply`] the clause.
     Backjump(usize, Vec<Bound>),
     /// These assumptions cannot hold together.
@@ -121,9 +119,9 @@ pub struct Trail {
     /// Where each decision stands in `entries`.
     decisions: Vec<usize>,
     /// How many entries have been passed on.
-    told: usize,
+    propagated: usize,
     /// No cycle is looked for before this entry, so that looking costs no more than narrowing.
-    next_look: usize,
+    next_cycle_check: usize,
     conflict: Vec<Bound>,
     /// One bound of each holds, whatever is assumed. The first two are watched.
     clauses: Vec<Vec<Bound>>,
@@ -193,7 +191,9 @@ impl Trail {
     pub fn assume(&mut self, bound: Bound) -> Option<Vec<Term>> {
         if self.holds(!bound) {
             self.conflict = vec![!bound];
-            let Lesson::Core(others) = self.learn() else { unreachable!("nothing is decided yet") };
+            let Analysis::Core(others) = self.analyze() else {
+                unreachable!("nothing is decided yet")
+            };
             return Some(others.into_iter().chain([bound.view.term()]).collect());
         }
         if !self.holds(bound) {
@@ -259,17 +259,20 @@ impl Trail {
 
     /// The next term that was narrowed, after the clauses have drawn their conclusions from that.
     pub fn next_change(&mut self) -> Result<Option<Term>, Conflict> {
-        let Some(entry) = self.entries.get(self.told) else { return Ok(None) };
-        self.told += 1;
+        let Some(entry) = self.entries.get(self.propagated) else { return Ok(None) };
+        self.propagated += 1;
         let view = entry.bound.view;
-        if entry.repeats >= FEW_REPEATS && self.told > self.next_look {
-            self.shortcut_cycle(self.told - 1)?;
+        if entry.repeats >= CYCLE_REPEATS && self.propagated > self.next_cycle_check {
+            self.shortcut_cycle(self.propagated - 1)?;
         }
         let mut watchers = std::mem::take(&mut self.watchers[view.index()]);
         let mut outcome = Ok(());
         watchers.retain(|&clause| {
             outcome.is_err()
-                || self.visit(clause, view).map_err(|error| outcome = Err(error)).unwrap_or(true)
+                || self
+                    .visit_watcher(clause, view)
+                    .map_err(|error| outcome = Err(error))
+                    .unwrap_or(true)
         });
         watchers.append(&mut self.watchers[view.index()]);
         self.watchers[view.index()] = watchers;
@@ -277,7 +280,7 @@ impl Trail {
     }
 
     /// Says whether the clause still watches `view`.
-    fn visit(&mut self, index: u32, view: View) -> Result<bool, Conflict> {
+    fn visit_watcher(&mut self, index: u32, view: View) -> Result<bool, Conflict> {
         let holds = |bound: Bound| self.limits[bound.view.index()].0 <= bound.limit;
         let clause = &mut self.clauses[index as usize];
         if clause[0].view == view.minus() {
@@ -349,8 +352,9 @@ impl Trail {
         })
     }
 
-    /// Traces the last conflict back to one bound of its level, or to the assumptions.
-    pub fn learn(&self) -> Lesson {
+    /// Traces the last conflict back to one bound of its level (the first unique implication
+    /// point), or to the assumptions.
+    pub fn analyze(&self) -> Analysis {
         let mut blamed: BTreeMap<u32, i128> = BTreeMap::new();
         let blame = |blamed: &mut BTreeMap<u32, i128>, bound: Bound| {
             if let Some(entry) = self.entry_of(bound) {
@@ -376,7 +380,7 @@ impl Trail {
                     }
                 }
                 let second = clause.get(1).and_then(|&bound| self.level_of(!bound));
-                return Lesson::Backjump(second.unwrap_or(0), clause);
+                return Analysis::Backjump(second.unwrap_or(0), clause);
             }
             match &entry.reason {
                 Some(reason) => self
@@ -385,7 +389,7 @@ impl Trail {
                 None => core.push(entry.bound.view.term()),
             }
         }
-        Lesson::Core(core)
+        Analysis::Core(core)
     }
 
     /// Goes back to `level`, where the clause's first bound follows from the others.
@@ -417,6 +421,6 @@ impl Trail {
                 self.causes.truncate(causes.start);
             }
         }
-        (self.told, self.next_look) = (self.told.min(length), 0);
+        (self.propagated, self.next_cycle_check) = (self.propagated.min(length), 0);
     }
 }

@@ -7,22 +7,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Bound, Cause, Conflict, Narrowing, Slack, Trail};
+use super::{Cause, Conflict, Narrowing, Slack, Trail};
 use crate::probe::reached;
-
-/// How many of a view's own entries the search for a cycle goes back over, at most.
-const MAX_ROUNDS: u32 = 4;
+use crate::solver::tuning::CYCLE_ROUNDS;
 
 impl Trail {
     /// Draws the conclusion of the cycle that led to entry `from`, if there is one.
     pub(super) fn shortcut_cycle(&mut self, from: usize) -> Narrowing {
         let (last, walked) = self.on_cycle(from);
-        self.next_look = from + (from - walked);
+        self.next_cycle_check = from + (from - walked);
         let Some(last) = last else { return Ok(()) };
-        let (end, rounds) = (self.entries[last].bound, self.entries[last].repeats.min(MAX_ROUNDS));
+        let (end, rounds) =
+            (self.entries[last].bound, self.entries[last].repeats.min(CYCLE_ROUNDS));
         let earlier = |at: usize, _| self.entries[at].before.1.map_or(at, |at| at as usize);
         let first = (0..rounds).fold(last, earlier);
-        self.next_look = from + (from - first.min(walked));
+        self.next_cycle_check = from + (from - first.min(walked));
         let rates = self.rates(first, last);
         if first == last || rates.last() != Some(&1) {
             return Ok(());
@@ -31,8 +30,8 @@ impl Trail {
         let mut within = vec![false; rates.len()];
         within[last - first] = true;
         for at in (0..rates.len()).rev() {
-            let reason = self.entries[first + at].reason.as_ref().filter(|_| within[at]);
-            let Some((causes, slack)) = reason else { continue };
+            let reason = &self.entries[first + at].reason;
+            let (true, Some((causes, slack))) = (within[at], reason) else { continue };
             for &cause in &self.causes[causes.clone()] {
                 match (self.moving(first, &rates, cause), slack) {
                     (Some(index), _) => within[index] |= cause.0.view != end.view,
@@ -92,14 +91,9 @@ impl Trail {
     }
 
     /// The position in `rates` of a cause that shifts.
-    fn moving(
-        &self,
-        first: usize,
-        rates: &[i128],
-        (bound, weight): (Bound, i128),
-    ) -> Option<usize> {
-        let at = (self.entry_of(bound).filter(|_| weight > 0)? as usize).checked_sub(first)?;
-        (*rates.get(at)? > 0).then_some(at)
+    fn moving(&self, first: usize, rates: &[i128], (bound, weight): Cause) -> Option<usize> {
+        let at = (self.entry_of(bound)? as usize).checked_sub(first)?;
+        (weight > 0 && *rates.get(at)? > 0).then_some(at)
     }
 }
 
