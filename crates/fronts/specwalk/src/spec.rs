@@ -93,7 +93,7 @@ impl Spec {
     pub fn check(&self, invariants: &[&str], options: &Options) -> Result<Report> {
         let invariants: Vec<Source> =
             invariants.iter().map(|text| Source::new("--invariant", *text)).collect();
-        self.model.check(&invariants, options).map(|report| self.finish(report))
+        self.finish(self.model.check(&invariants, options), options)
     }
 
     /// A small suite for `criteria`, or for the notation's default if there are none.
@@ -111,7 +111,7 @@ impl Spec {
         name_tests(&mut tests);
         tests.iter_mut().for_each(|test| _ = self.complete(test, options));
         let criteria = self.criteria(criteria, options)?;
-        self.model.generate(&criteria, tests, options).map(|report| self.finish(report))
+        self.finish(self.model.generate(&criteria, tests, options), options)
     }
 
     /// Measures what `tests` cover, with the one that the settings describe, if they do.
@@ -133,13 +133,13 @@ impl Spec {
     ) -> Result<Report> {
         name_tests(&mut tests);
         let criteria = self.criteria(criteria, options)?;
-        self.model.cover(&criteria, tests, options).map(|report| self.finish(report))
+        self.finish(self.model.cover(&criteria, tests, options), options)
     }
 
     /// A shortest run to a state where `goal` holds, from the start or from the end of `after`.
     pub fn path(&self, goal: &str, after: Option<&Test>, options: &Options) -> Result<Report> {
         let goal = Source::new("EXPR", goal);
-        self.model.path(&goal, after, options).map(|report| self.finish(report))
+        self.finish(self.model.path(&goal, after, options), options)
     }
 
     /// The tests of all `suites`, or the model's own if there are none.
@@ -212,8 +212,14 @@ impl Spec {
         Ok(criteria)
     }
 
-    fn finish(&self, report: Report) -> Report {
-        Report { notation: self.notation.name.to_owned(), layout: self.model.layout(), ..report }
+    /// A bug that an engine has reported voids whatever came of the work.
+    fn finish(&self, result: Result<Report>, options: &Options) -> Result<Report> {
+        let report = options.monitor.bug().map_or(result, |bug| Err(Error::bug(bug)))?;
+        Ok(Report {
+            notation: self.notation.name.to_owned(),
+            layout: self.model.layout(),
+            ..report
+        })
     }
 }
 
