@@ -10,6 +10,7 @@ mod options;
 pub mod picture;
 mod report;
 mod requirement;
+mod shape;
 pub mod sheet;
 mod source;
 mod suite;
@@ -26,11 +27,12 @@ pub use options::{Budget, Limit, Monitor, Options, Progress, Settings};
 pub use picture::Picture;
 pub use report::{Layout, Report, Row, Status, Summary, Table, Tally};
 pub use requirement::{GoalId, Requirement, Shown, Verdict, covered_by_step};
+pub use shape::{Chosen, Shape, Shapes, Signature, VariableShape};
 pub use source::{Place, Source};
 pub use suite::{Call, Expect, Step, Test, drop_needless, name_tests};
 pub use suite_file::{FORMAT, json_error, parse_suite};
 pub use test_result::{Difference, Failure, Results, TestResult};
-pub use value::{Value, Values, same_but_for_rounding, same_value, show_value};
+pub use value::{Value, Values, same_value, show_value};
 
 /// The name of what a step returns. Unlike the state, it does not last beyond the step.
 pub const RESULT: &str = "result";

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::{
-    Call, Diagnostic, Error, Layout, Options, Picture, Place, Reader, Report, Result, Source, Test,
-    Value, Values,
+    Call, Diagnostic, Error, Layout, Options, Picture, Place, Reader, Report, Result, Shapes,
+    Source, Test, Value, Values,
 };
 
 /// A model that has been read and has no syntax, name or type errors.
@@ -50,6 +50,11 @@ pub trait Model: Send + Sync {
     fn pictures(&self, tests: &[Test], options: &Options) -> Result<Vec<Picture>>;
 
     fn actions(&self) -> Vec<Action>;
+
+    /// How its values are compared, and which of them the system chooses.
+    fn shapes(&self) -> &Shapes {
+        Shapes::plain()
+    }
 
     /// Reads a call that a person typed, if calls take more than [`actions`](Self::actions) lists.
     fn read_call(&self, _text: &str) -> Option<Result<Call>> {
@@ -138,6 +143,17 @@ pub trait Machine {
     /// Any value of the state, or result of the last step. `None` if the model has no such name.
     fn value(&self, name: &str) -> Option<Value>;
 
+    /// The same as its model's [`shapes`](Model::shapes).
+    fn shapes(&self) -> &Shapes {
+        Shapes::plain()
+    }
+
+    /// Every choice of the call's `out` inputs with which it would be accepted now, whatever the
+    /// call itself holds for them.
+    fn allowed(&self, _call: &Call) -> Vec<Values> {
+        Vec::new()
+    }
+
     /// Calls worth making now, forbidden ones included, in a stable order. Where they are too
     /// many to list, a sample that holds the boundaries.
     fn choices(&self) -> Vec<Choice>;
@@ -181,6 +197,12 @@ pub struct Outcome {
     pub accepted: bool,
     /// Why the call was refused, in the model's words.
     pub refusal: Option<String>,
+    /// The name that the system must give its refusal: text or a number.
+    pub refusal_name: Option<Value>,
+    /// What [`Machine::allowed`] gave before the step, if that was more than one choice.
+    pub allowed: Vec<Values>,
+    /// The entities that exist, and whose ids a `new` input of this step therefore must not get.
+    pub in_use: Vec<String>,
     /// What a test should expect: at least every value that changed.
     pub values: Values,
     /// What happened, a line each: a flow's actions, or the model's log.

@@ -7,13 +7,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Diagnostic, FORMAT, Requirement, Results, Severity, Test, Values, Verdict, show_value,
+    Diagnostic, Requirement, Results, Severity, Shapes, Step, Test, Values, Verdict, show_value,
 };
 
 /// What specwalk prints as JSON, and reads back as a suite.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Report {
+    /// 2 if it has `shapes`, or a step has `repeat`, `refusal`, `allowed` or `in_use`; otherwise 1.
     pub format: u32,
     pub notation: String,
     pub summary: Summary,
@@ -28,6 +29,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<Table>,
     pub requirements: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Shapes::is_plain")]
+    pub shapes: Shapes,
     pub tests: Vec<Test>,
     /// Fields of the user's own in a suite file, such as a comment. They are written back as read.
     #[serde(flatten, skip_deserializing)]
@@ -43,7 +46,7 @@ pub struct Report {
 impl Default for Report {
     fn default() -> Self {
         Self {
-            format: FORMAT,
+            format: 1,
             notation: String::new(),
             summary: Summary::default(),
             criteria: IndexMap::new(),
@@ -52,6 +55,7 @@ impl Default for Report {
             notes: Vec::new(),
             tables: Vec::new(),
             requirements: Vec::new(),
+            shapes: Shapes::default(),
             tests: Vec::new(),
             extra: Values::new(),
             layout: Layout::default(),
@@ -195,8 +199,22 @@ impl Report {
 
     pub fn set_tests(&mut self, tests: Vec<Test>) {
         self.summary.tests = tests.len();
-        self.summary.steps = tests.iter().map(|test| test.steps.len()).sum();
+        self.summary.steps = tests.iter().map(Test::length).sum();
         self.tests = tests;
+        self.choose_format();
+    }
+
+    pub fn with_shapes(mut self, shapes: &Shapes) -> Self {
+        self.shapes = shapes.clone();
+        self.choose_format();
+        self
+    }
+
+    /// The oldest that holds all of it, so that older releases read what they can, and no more.
+    fn choose_format(&mut self) {
+        let mut steps = self.tests.iter().flat_map(|test| &test.steps);
+        let is_newer = !self.shapes.is_plain() || steps.any(Step::needs_format_2);
+        self.format = if is_newer { 2 } else { 1 };
     }
 
     /// Lists a requirement and counts it.

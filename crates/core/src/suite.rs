@@ -1,12 +1,13 @@
 //! Tests and their steps.
 
 use std::collections::{HashMap, HashSet};
+use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Diagnostic, Error, Failure, Machine, Outcome, Place, Result, TestResult, Values, same_value,
+    Diagnostic, Error, Failure, Machine, Outcome, Place, Result, TestResult, Value, Values,
     show_value,
 };
 
@@ -51,6 +52,10 @@ pub struct Step {
     /// In declaration order.
     #[serde(default)]
     pub inputs: Values,
+    /// How many times the call is made. Each is accepted or refused alike, and the expected values
+    /// hold after the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<NonZeroUsize>,
     #[serde(default)]
     pub expect: Expect,
     /// What happens in this step, in the model's words, a line each.
@@ -73,13 +78,46 @@ pub struct Step {
 pub struct Expect {
     /// False for a forbidden call, which must be refused and change nothing.
     pub accepted: bool,
+    /// The refusal's name: text or a number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<Value>,
     /// At least every value that the step changes.
     pub values: Values,
+    /// Every choice of the `out` inputs that the system may make, if there are several. The values,
+    /// and any later steps, are those of the choice in the step's inputs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<Values>,
+    /// The entities whose ids a `new` input must not get.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub in_use: Vec<String>,
 }
 
 impl Default for Expect {
     fn default() -> Self {
-        Self { accepted: true, values: Values::new() }
+        Self::from(&Outcome { accepted: true, ..Outcome::default() })
+    }
+}
+
+impl Expect {
+    /// Adds what a hand-written step leaves out.
+    pub fn fill_in(&mut self, outcome: &Outcome) {
+        let mut values = std::mem::take(&mut self.values);
+        for (name, value) in &outcome.values {
+            values.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+        *self = Self { values, ..outcome.into() };
+    }
+}
+
+impl From<&Outcome> for Expect {
+    fn from(outcome: &Outcome) -> Self {
+        Self {
+            accepted: outcome.accepted,
+            refusal: outcome.refusal_name.clone(),
+            values: outcome.values.clone(),
+            allowed: outcome.allowed.clone(),
+            in_use: outcome.in_use.clone(),
+        }
     }
 }
 
@@ -111,11 +149,36 @@ impl Test {
         self.steps.get(index).and_then(|step| step.place.as_deref()).or(self.place.as_deref())
     }
 
+    /// How many calls it makes.
+    pub fn length(&self) -> usize {
+        self.steps.iter().map(Step::times).fold(0, usize::saturating_add)
+    }
+
     /// Runs one step, and returns the finding if the model does not do what the step expects.
-    /// A test earns no coverage from such a step on.
+    /// A test earns no coverage from such a step on. A repeated step's outcome is that of its last
+    /// call, with the values and findings of all.
     pub fn replay_step(
         &self,
         index: usize,
+        machine: &mut dyn Machine,
+    ) -> Result<(Outcome, Option<Diagnostic>)> {
+        let (mut outcome, mut finding) = self.replay_call(index, 0, machine)?;
+        for round in 1..self.steps[index].times() {
+            if finding.is_some() {
+                break;
+            }
+            let (next, next_finding) = self.replay_call(index, round, machine)?;
+            (outcome, finding) = (outcome.followed_by(next), next_finding);
+        }
+        Ok((outcome, finding))
+    }
+
+    /// Makes one of a step's [`times`](Step::times) calls, counted from 0. It is for callers that
+    /// look at the states before and after each.
+    pub fn replay_call(
+        &self,
+        index: usize,
+        round: usize,
         machine: &mut dyn Machine,
     ) -> Result<(Outcome, Option<Diagnostic>)> {
         let step = &self.steps[index];
@@ -126,7 +189,11 @@ impl Test {
         let outcome = machine.step(&step.call()).map_err(|Error(all)| {
             Error(all.into_iter().map(explained).collect()).or_at(self.place_of(index))
         })?;
-        let finding = step.disagreement(&outcome, machine).map(|cause| {
+        let mut cause = step.wrong_answer(&outcome);
+        if cause.is_none() && round + 1 == step.times() {
+            cause = step.wrong_value(machine);
+        }
+        let finding = cause.map(|cause| {
             let message = format!("step {} of `{}` {cause}", index + 1, self.name);
             Diagnostic::error("wrong-expectation", message).at(self.place_of(index).cloned())
         });
@@ -140,7 +207,7 @@ impl Step {
         Self {
             action: call.action,
             inputs: call.inputs,
-            expect: Expect { accepted: outcome.accepted, values: outcome.values.clone() },
+            expect: outcome.into(),
             story: outcome.story.clone(),
             ..Self::default()
         }
@@ -150,7 +217,23 @@ impl Step {
         Call::new(self.action.clone(), self.inputs.clone())
     }
 
-    fn disagreement(&self, outcome: &Outcome, machine: &dyn Machine) -> Option<String> {
+    /// How many times the call is made.
+    pub fn times(&self) -> usize {
+        self.repeat.map_or(1, usize::from)
+    }
+
+    /// The same step, made `times` times.
+    pub fn repeated(self, times: usize) -> Self {
+        Self { repeat: if times > 1 { NonZeroUsize::new(times) } else { None }, ..self }
+    }
+
+    /// Whether a release that reads only format 1 would misread it.
+    pub(crate) fn needs_format_2(&self) -> bool {
+        let Expect { refusal, allowed, in_use, .. } = &self.expect;
+        self.repeat.is_some() || refusal.is_some() || !allowed.is_empty() || !in_use.is_empty()
+    }
+
+    fn wrong_answer(&self, outcome: &Outcome) -> Option<String> {
         let action = &self.action;
         if outcome.accepted && !self.expect.accepted {
             return Some(format!("expects `{action}` to be refused, but the model accepts it"));
@@ -161,9 +244,21 @@ impl Step {
                 "expects `{action}` to be accepted, but the model refuses it{why}"
             ));
         }
+        let expected = show_value(self.expect.refusal.as_ref()?);
+        let actual = match outcome.refusal_name.as_ref().map(show_value) {
+            Some(name) if name == expected => return None,
+            Some(name) => format!("refuses it with `{name}`"),
+            None if outcome.accepted => "accepts it".to_owned(),
+            None => "gives this refusal no name".to_owned(),
+        };
+        Some(format!("expects `{action}` to be refused with `{expected}`, but the model {actual}"))
+    }
+
+    fn wrong_value(&self, machine: &dyn Machine) -> Option<String> {
+        let shape = |name| machine.shapes().of_value(&self.action, name);
         self.expect.values.iter().find_map(|(name, expected)| match machine.value(name) {
             None => Some(format!("expects a value for `{name}`, which the model does not have")),
-            Some(actual) if same_value(expected, &actual) => None,
+            Some(actual) if shape(name).matches(expected, &actual) => None,
             Some(actual) if show_value(expected) == show_value(&actual) => {
                 Some(format!("expects `{name}` to be {expected}, but the model gives {actual}"))
             }
@@ -173,6 +268,18 @@ impl Step {
                 show_value(&actual)
             )),
         })
+    }
+}
+
+impl Outcome {
+    /// The outcome of this call and the next, as one repeated step.
+    pub fn followed_by(mut self, next: Self) -> Self {
+        self.values.extend(next.values);
+        // A fault that recurs on every call is told once.
+        if self.findings.is_empty() {
+            self.findings = next.findings;
+        }
+        Self { values: self.values, findings: self.findings, ..next }
     }
 }
 

@@ -5,11 +5,13 @@ use serde::de::IgnoredAny;
 use serde_ignored::Path;
 use serde_json::value::RawValue;
 
-use crate::{Diagnostic, Error, Place, Report, Result, Source, Value, name_tests, names};
+use crate::{Diagnostic, Error, Place, Report, Result, Source, Test, Value, name_tests, names};
 
-/// The version of the JSON document.
-pub const FORMAT: u32 = 1;
+/// The newest version of the JSON document.
+pub const FORMAT: u32 = 2;
 pub(crate) const MAX_STEPS: usize = 500_000;
+/// With each repeated step counted as often as it is made.
+const MAX_CALLS: usize = 100_000_000;
 
 /// The same document, seen only for where its tests and steps stand.
 #[derive(Deserialize)]
@@ -47,8 +49,9 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
     let invalid = |error| json_error(source, &error);
     let whole = || Place::file(source.name());
     let outline: Outline = serde_json::from_str(source.text()).map_err(invalid)?;
-    if let Some(format) = outline.format.filter(|&format| format != FORMAT) {
-        let message = format!("this suite has format {format}, and this release reads {FORMAT}");
+    if let Some(format) = outline.format.filter(|format| !(1..=FORMAT).contains(format)) {
+        let message =
+            format!("this suite has format {format}, and this release reads 1 to {FORMAT}");
         return Err(Diagnostic::error("suite", message)
             .at(whole())
             .help("upgrade specwalk")
@@ -80,6 +83,11 @@ pub fn parse_suite(source: &Source) -> Result<Report> {
     .map_err(invalid)?;
     if let Some(diagnostic) = misspelt {
         return Err(diagnostic.into());
+    }
+    if report.tests.iter().map(Test::length).fold(0, usize::saturating_add) > MAX_CALLS {
+        let message =
+            format!("with its repeats, a suite may make {}", names::count(MAX_CALLS, "call"));
+        return Err(Diagnostic::error("limit", message).at(whole()).into());
     }
 
     if !unknown.is_empty() {
@@ -132,7 +140,9 @@ fn misspelling(source: &Source, path: &Path) -> Option<Diagnostic> {
         _ => return None,
     };
     let help = match names::closest(key, known) {
-        _ if parent.ends_with("expect") => "`expect` holds `accepted` and `values`".to_owned(),
+        _ if parent.ends_with("expect") => {
+            "`expect` holds `accepted`, `refusal` and `values`".to_owned()
+        }
         Some(&inner @ ("accepted" | "values")) => format!("`{inner}` belongs inside `expect`"),
         Some(close) => format!("did you mean `{close}`?"),
         None => return None,
@@ -194,12 +204,26 @@ mod tests {
     }
 
     #[test]
+    fn the_format_is_raised_only_for_what_needs_it() {
+        for (fields, format, steps) in [
+            (r#""expect": {"accepted": false}"#, 1, 1),
+            (r#""expect": {"accepted": false, "refusal": 404}"#, 2, 1),
+            (r#""repeat": 86400"#, 2, 86_400),
+        ] {
+            let text = format!(r#"{{"tests": [{{"steps": [{{"action": "A", {fields}}}]}}]}}"#);
+            let saved = serde_json::to_string(&Report::new(&[], parse(&text).unwrap().tests));
+            let report = parse(&saved.unwrap()).unwrap();
+            assert_eq!((report.format, report.summary.steps), (format, steps), "{fields}");
+        }
+    }
+
+    #[test]
     fn faults_are_named() {
         for (text, cause) in [
             (r#"{"tests": [{"steps": [{"action": "A", "expct": {}}]}]}"#, "did you mean `expect`"),
             (r#"{"tests": [{"steps": [{"action": "A", "accepted": false}]}]}"#, "inside `expect`"),
             (r#"{"tests": [{"steps": [{"action": "A", "expect": {"x": 1}}]}]}"#, "field `x`"),
-            (r#"{"format": 2, "tests": []}"#, "format 2"),
+            (r#"{"format": 3, "tests": []}"#, "format 3"),
             (r#"{"models": []}"#, "no `tests`"),
             (r#"{"tests": [{"#, "malformed JSON"),
         ] {

@@ -175,9 +175,7 @@ impl Spec {
         let given = machine.state();
         for index in 0..test.steps.len() {
             let (outcome, None) = test.replay_step(index, &mut *machine).ok()? else { return None };
-            for (name, value) in outcome.values {
-                test.steps[index].expect.values.entry(name).or_insert(value);
-            }
+            test.steps[index].expect.fill_in(&outcome);
         }
         test.sketch = false;
         // Not every state can be given back as a start.
@@ -215,11 +213,8 @@ impl Spec {
     /// A bug that an engine has reported voids whatever came of the work.
     fn finish(&self, result: Result<Report>, options: &Options) -> Result<Report> {
         let report = options.monitor.bug().map_or(result, |bug| Err(Error::bug(bug)))?;
-        Ok(Report {
-            notation: self.notation.name.to_owned(),
-            layout: self.model.layout(),
-            ..report
-        })
+        let (notation, layout) = (self.notation.name.to_owned(), self.model.layout());
+        Ok(Report { notation, layout, ..report }.with_shapes(self.model.shapes()))
     }
 }
 

@@ -115,7 +115,7 @@ impl<'a> Writer<'a> {
             (None, Some(fault)) => format!("fault {}", outline.show([fault])),
             (None, None) => format!("test {}", index + 1),
         };
-        let expect = Expect { accepted: true, values: self.interpreter.expected(&row) };
+        let expect = Expect { values: self.interpreter.expected(&row), ..Expect::default() };
         let step = Step { action: ACTION.to_owned(), inputs, expect, ..Step::default() };
         Test {
             tags: fault.iter().map(|_| "fault".to_owned()).collect(),

@@ -2,7 +2,7 @@
 
 use specwalk_core::{
     Difference, Failure, Machine, Model, Options, Outcome, Result, Test, TestResult, Value, Values,
-    same_but_for_rounding,
+    same_value,
 };
 
 use crate::Runner;
@@ -99,7 +99,7 @@ fn compare(
             // The model gives this step no such result, so the adapter may still show an old one.
             Some(Value::Null)
                 if name == specwalk_core::RESULT && !outcome.values.contains_key(&name) => {}
-            Some(expected) if same_but_for_rounding(&expected, &observed) => {}
+            Some(expected) if same_value(&expected, &observed) => {}
             Some(expected) => differences.push(Difference { name, expected, observed }),
             None => {
                 let state = machine.state();
