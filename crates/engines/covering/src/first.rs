@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use crate::{Answer, Array, FREE, Job, Oracle, Pick, Row, draw, picks};
+use crate::{Answer, Array, FREE, Job, Oracle, Pick, Route, Row, draw, picks};
 
 /// How many rows that have room for a tuple may refuse it before it gets a row of its own.
 const MAX_REFUSALS: usize = 48;
@@ -114,6 +114,7 @@ impl Draft {
         for &word in words {
             let (hold, room) = self.matches(word, tuple);
             if hold != 0 {
+                Route::TupleHeld.take();
                 return word * 64 + hold.trailing_zeros() as usize;
             }
             if roomy.len() < MAX_REFUSALS {
@@ -123,7 +124,10 @@ impl Draft {
         let spent =
             |&row: &usize| tuple.iter().filter(|p| self.pins[row][p.0 as usize] == FREE).count();
         roomy.sort_by_key(spent);
-        roomy.into_iter().find(|&row| self.pin(oracle, row, tuple)).unwrap_or_else(|| {
+        let fitted = roomy.into_iter().find(|&row| self.pin(oracle, row, tuple));
+        Route::TupleFitted.take_if(fitted.is_some());
+        fitted.unwrap_or_else(|| {
+            Route::TupleInNewRow.take();
             self.add(oracle, tuple);
             self.rows.len().saturating_sub(1)
         })
@@ -156,6 +160,7 @@ impl<'a> Column<'a> {
     fn new(oracle: &Oracle<'a>, job: Job, parameter: u16, sets: &[u32]) -> Self {
         let sizes = oracle.space().sizes();
         let width = sizes[parameter as usize].div_ceil(64);
+        Route::WideColumn.take_if(width > 1);
         let mut all = vec![0; width];
         let is_wanted =
             |v: u16| oracle.is_live((parameter, v)) && job.idle_value(parameter) != Some(v);
@@ -243,6 +248,7 @@ impl<'a> Column<'a> {
                     slots.iter().for_each(|&(set, slot)| self.strike(set, slot, best as u16));
                     break;
                 }
+                Route::ClassRefused.take();
                 let class = |value: usize| oracle.space().class(self.parameter, value as u16);
                 (0..gains.len()).filter(|&v| class(v) == class(best)).for_each(|v| gains[v] = 0);
             }
@@ -279,6 +285,7 @@ impl<'a> Column<'a> {
                         if oracle.feasible(&tuple) == Answer::Yes {
                             feasible += 1;
                             let row = draft.place(oracle, &tuple, &words);
+                            Route::TupleInLaterWord.take_if(row >= 64);
                             touched.resize(draft.rows.len().div_ceil(64), true);
                             touched.get_mut(row / 64).into_iter().for_each(|word| *word = true);
                         }

@@ -9,12 +9,16 @@ mod first;
 mod mend;
 mod oracle;
 mod proof;
+#[cfg(test)]
+mod random_models;
+mod routes;
 mod search;
 mod sets;
 mod space;
 
 pub use oracle::{Answer, Oracle};
 pub use proof::{Blame, Explainer};
+pub use routes::Route;
 pub use sets::{Group, Sets};
 pub use space::Space;
 

@@ -5,13 +5,14 @@ use specwalk_core::{Limit, Monitor, Options};
 
 use crate::mend::Mender;
 use crate::proof::Prover;
-use crate::{FREE, Pick, Row, Space};
+use crate::{FREE, Pick, Route, Row, Space};
 
 /// The work that mending may take before the solver is asked.
 const PATIENCE: u64 = 20_000;
 /// Longer questions seldom come twice.
 const REMEMBERED_PICKS: usize = 6;
-const MAX_REMEMBERED: usize = 1 << 21;
+/// The tests take a small cache, so that they fill it.
+const MAX_REMEMBERED: usize = if cfg!(test) { 200 } else { 1 << 21 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -20,6 +21,10 @@ pub enum Answer {
     /// A budget ran out: see [`Oracle::limit`].
     Unknown,
 }
+
+/// A component, and picks within it by their classes. There may be no picks, so they alone do not
+/// say which component is meant.
+type Question = (usize, Vec<Pick>);
 
 /// Answers for the valid rows that hold only allowed values.
 pub struct Oracle<'a> {
@@ -33,8 +38,8 @@ pub struct Oracle<'a> {
     /// A valid row, if there is one.
     base: Row,
     provers: FxHashMap<usize, Prover>,
-    /// For picks within one component, by their classes: the answer, and the component's values.
-    known: FxHashMap<Vec<Pick>, (Answer, Vec<u16>)>,
+    /// The answer to each question, and with a yes the component's values.
+    known: FxHashMap<Question, (Answer, Vec<u16>)>,
     pub(crate) options: Options,
     gave_up: bool,
 }
@@ -104,11 +109,14 @@ impl<'a> Oracle<'a> {
             let mut key: Vec<Pick> =
                 picks.iter().filter(within).map(|&(p, v)| (p, space.class(p, v))).collect();
             key.sort_unstable();
-            let found = self.known.get(&key).map(|known| known.0).unwrap_or_else(|| {
+            let key = (component, key);
+            let cached = self.known.get(&key).map(|known| known.0);
+            Route::CachedAnswer.take_if(cached.is_some());
+            let found = cached.unwrap_or_else(|| {
                 let own: Vec<Pick> = picks.iter().filter(within).copied().collect();
                 let (mut row, mut pins) = (self.base.clone(), vec![FREE; self.base.len()]);
                 let found = self.impose(&mut row, &mut pins, &own);
-                self.remember(key, found, component, &row);
+                self.remember(key, found, &row);
                 found
             });
             match found {
@@ -170,6 +178,7 @@ impl<'a> Oracle<'a> {
         if let [(parameter, value)] = *picks {
             let old = std::mem::replace(&mut row[parameter as usize], value);
             if self.mender.accepts(row, parameter) {
+                Route::CellAccepted.take();
                 pins[parameter as usize] = value;
                 return Answer::Yes;
             }
@@ -205,9 +214,14 @@ impl<'a> Oracle<'a> {
         let members = &space.members[component];
         let pinned = members.iter().map(|&p| (p, pins[p as usize])).filter(|pick| pick.1 != FREE);
         let pinned: Vec<Pick> = pinned.collect();
-        let key: Vec<Pick> = pinned.iter().map(|&(p, v)| (p, space.class(p, v))).collect();
+        let key: Question =
+            (component, pinned.iter().map(|&(p, v)| (p, space.class(p, v))).collect());
         let (answer, values) = match self.known.get(&key) {
-            Some(known) => known.clone(),
+            Some(known) => {
+                Route::CachedRow.take_if(known.0 == Answer::Yes);
+                Route::CachedRefusal.take_if(known.0 == Answer::No);
+                known.clone()
+            }
             None => match self.mender.mend(row, pins, changed, PATIENCE) {
                 Answer::Unknown => {
                     let prover = self.provers.entry(component);
@@ -222,8 +236,10 @@ impl<'a> Oracle<'a> {
                     found
                 }
                 answer => {
-                    if answer == Answer::No && key.len() <= REMEMBERED_PICKS {
-                        self.remember(key, answer, component, row);
+                    Route::Repaired.take_if(answer == Answer::Yes);
+                    Route::RepairRefuted.take_if(answer == Answer::No);
+                    if answer == Answer::No && pinned.len() <= REMEMBERED_PICKS {
+                        self.remember(key, answer, row);
                     }
                     return answer;
                 }
@@ -237,11 +253,13 @@ impl<'a> Oracle<'a> {
         answer
     }
 
-    fn remember(&mut self, key: Vec<Pick>, answer: Answer, component: usize, row: &[u16]) {
-        let members = &self.space().members[component];
+    fn remember(&mut self, key: Question, answer: Answer, row: &[u16]) {
+        let members = &self.space().members[key.0];
         if self.known.len() < MAX_REMEMBERED / members.len().div_ceil(32) {
             let found = members.iter().filter(|_| answer == Answer::Yes);
             self.known.insert(key, (answer, found.map(|&p| row[p as usize]).collect()));
+        } else {
+            Route::CacheFull.take();
         }
     }
 
@@ -270,7 +288,9 @@ impl<'a> Oracle<'a> {
                 continue;
             }
             for value in 0..size as u16 {
-                self.live[at][value as usize] = self.feasible(&[(parameter, value)]) != Answer::No;
+                let is_dead = self.feasible(&[(parameter, value)]) == Answer::No;
+                Route::DeadValue.take_if(is_dead && self.allowed[at][value as usize]);
+                self.live[at][value as usize] = !is_dead;
             }
             self.mender.choices[at] = one_of_each(space, parameter, &self.live[at]);
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use specwalk_core::Options;
 use specwalk_logic::{Answer as Solved, Solver, Term, Var};
 
-use crate::{Answer, Oracle, Pick, Space};
+use crate::{Answer, Oracle, Pick, Route, Space};
 
 /// Decides picks within one component.
 pub(crate) struct Prover {
@@ -25,11 +25,19 @@ impl Prover {
         let assumed: Vec<Term> = picks.iter().map(|&pick| space.literal(pick, true)).collect();
         match self.solver.solve(space.terms(), &assumed) {
             Solved::Sat(found) => {
+                Route::SolverFound.take_if(!picks.is_empty());
+                Route::SolverFoundBase.take_if(picks.is_empty());
                 let members = space.members[self.component].iter();
                 (Answer::Yes, members.map(|&p| found.value(Var(p.into())) as u16).collect())
             }
-            Solved::Unsat(_) => (Answer::No, Vec::new()),
-            Solved::Unknown(_) => (Answer::Unknown, Vec::new()),
+            Solved::Unsat(_) => {
+                Route::SolverRefuted.take();
+                (Answer::No, Vec::new())
+            }
+            Solved::Unknown(_) => {
+                Route::SolverGaveUp.take();
+                (Answer::Unknown, Vec::new())
+            }
         }
     }
 }
@@ -62,6 +70,7 @@ impl Explainer {
     pub fn blame(&mut self, oracle: &mut Oracle, picks: &[Pick]) -> Blame {
         let space = oracle.space();
         if let Some(constraint) = space.contradiction.or_else(|| broken_outright(oracle, picks)) {
+            Route::BlamedOutright.take();
             return Blame { constraints: vec![constraint], bans: false };
         }
         let mut needed = picks.to_vec();
@@ -72,6 +81,7 @@ impl Explainer {
             }
         }
         if needed.iter().any(|&(p, v)| !oracle.allowed[p as usize][v as usize]) {
+            Route::BlamedBan.take();
             return Blame { constraints: Vec::new(), bans: true };
         }
         let component = needed.first().map(|pick| space.component[pick.0 as usize]);
@@ -79,6 +89,7 @@ impl Explainer {
             return Blame { constraints: Vec::new(), bans: true };
         };
         let key = needed.iter().map(|&(p, v)| (p, space.class(p, v))).collect();
+        Route::CachedBlame.take_if(self.known.contains_key(&key));
         let solver = self.solvers.entry(component).or_insert_with(|| Solver::new(&oracle.options));
         self.known.entry(key).or_insert_with(|| core(oracle, solver, component, &needed)).clone()
     }
@@ -112,6 +123,8 @@ fn core(oracle: &Oracle, solver: &mut Solver, component: usize, picks: &[Pick]) 
         let Solved::Unsat(core) = solver.solve(space.terms(), assumed) else { return None };
         Some((solver.minimal_core(space.terms(), core), attempt == 1))
     });
+    Route::CoreWithBans.take_if(matches!(found, Some((_, true))));
+    Route::CoreGaveUp.take_if(found.is_none());
     let (core, bans) = found.unwrap_or_else(|| (assumed.clone(), !bans.is_empty()));
     let owner = |term: &Term| parts.iter().find(|part| part.0 == *term).map(|part| part.1);
     let mut constraints: Vec<usize> =

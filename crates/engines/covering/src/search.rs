@@ -5,7 +5,7 @@
 
 use crate::array::{Counted, Gap, Index, MAX_ARITY};
 use crate::mend::Mender;
-use crate::{Answer, Array, FREE, Job, Oracle, Pick, Row, draw};
+use crate::{Answer, Array, FREE, Job, Oracle, Pick, Route, Row, draw};
 
 /// The work that mending one row may take.
 const MENDING: u64 = 3_000;
@@ -30,7 +30,9 @@ pub(crate) fn shrink(oracle: &Oracle, job: Job, array: &mut Array) {
     if array.rows.len() <= array.lower_bound {
         return;
     }
-    let Some(index) = Index::new(job, sizes, array.rows.len()) else { return };
+    let Some(index) = Index::new(job, sizes, array.rows.len()) else {
+        return Route::TooLargeToSearch.take();
+    };
     let tuples = index.tuples as f64;
     let patience = job.effort * (PATIENCE_PER_TUPLE * tuples).clamp(PATIENCE.0, PATIENCE.1);
     // A large array needs work in proportion just to shed its spare rows.
@@ -111,6 +113,7 @@ impl<'a> Searcher<'a> {
     }
 
     fn join(&mut self, leader: &Self) {
+        Route::SearchersJoined.take();
         self.array.copy_from(&leader.array);
         self.best.clone_from(&leader.best);
     }
@@ -151,6 +154,7 @@ impl<'a> Searcher<'a> {
         let calm = self.rng.u32(..NOISE) > 0;
         match calm.then(|| self.best_change(&gap)).flatten() {
             Some((row, pick, score)) => {
+                Route::CellChanged.take();
                 self.change(row, pick);
                 if score <= 0 {
                     self.array.press();
@@ -266,6 +270,7 @@ impl<'a> Searcher<'a> {
             }
         }
         let Some((_, row, cells)) = best else { return };
+        Route::TupleForced.take();
         for (parameter, value) in (0..).zip(cells) {
             if self.array.row(row)[parameter as usize] != value {
                 self.change(row, (parameter, value));
@@ -293,6 +298,7 @@ impl<'a> Searcher<'a> {
         self.array.work += self.best.len() as u64;
         let holds = |row: &&Row| picks.iter().all(|&(p, v)| row[p as usize] == v);
         let donor = self.best.iter().find(holds).filter(|_| row >= self.seeds.len())?;
+        Route::ComponentBorrowed.take();
         let space = self.mender.space;
         for &member in changed.iter().flat_map(|&p| &space.members[space.component[p as usize]]) {
             cells[member as usize] = donor[member as usize];
@@ -311,6 +317,7 @@ impl<'a> Searcher<'a> {
                     && !self.is_pinned(row, parameter)
                     && self.allows(row, pick)
                 {
+                    Route::Reweighed.take();
                     self.array.set(row, pick);
                 }
             }

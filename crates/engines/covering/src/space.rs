@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Node, Term, Terms, Var};
 
-use crate::Pick;
+use crate::{Pick, Route};
 
-/// The most entries in one check's table of results, and in all of them.
-const MAX_TABLE: usize = 1 << 16;
+/// The most entries in one check's table of results, and in all of them. The tests take small
+/// tables, so that checks whose rows can be listed outgrow them.
+const MAX_TABLE: usize = if cfg!(test) { 1 << 8 } else { 1 << 16 };
 const MAX_TABLES: usize = 1 << 26;
 
 pub struct Space {
@@ -160,6 +161,7 @@ impl Space {
     #[inline]
     pub(crate) fn passes(&self, check: &Check, row: &[u16], scratch: &mut [i128]) -> bool {
         if check.table.is_empty() {
+            Route::UntabledCheck.take();
             return self.failure(check, row, scratch).is_none();
         }
         let index = check.scope.iter().fold(0, |index, &p| {
@@ -171,7 +173,10 @@ impl Space {
                 check.table[index].store(1 + u8::from(passes), Ordering::Relaxed);
                 passes
             }
-            known => known == 2,
+            known => {
+                Route::TabledCheck.take();
+                known == 2
+            }
         }
     }
 
