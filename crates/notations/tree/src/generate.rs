@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use specwalk_core::{Limit, Options, Result};
 use specwalk_covering::{FREE, Job, Row, Sets, generate};
 
-use crate::plan::{Lane, Plan, submodels};
+use crate::interpreter::Interpreter;
+use crate::plan::{Demand, Lane, Plan, submodels};
 use crate::submodels;
 use crate::tree::Tree;
 
@@ -18,7 +19,8 @@ pub struct Rows {
     pub undecided: Option<Limit>,
 }
 
-/// `given` are valid rows that exist already. Each of `seeds` is a feasible partial row.
+/// `given` are valid rows that exist already. Each of `seeds` is a feasible partial row. The
+/// interpreter has confirmed every row that is returned.
 pub fn rows(
     tree: &Tree,
     plan: &Plan,
@@ -44,7 +46,9 @@ pub fn rows(
     for &lane in &lanes {
         let (_, given) = given_in.remove(&lane).unwrap_or_default();
         let (numbers, seeds) = seeds_in.remove(&lane).unwrap_or_default();
-        let own = lane.sets(tree, sets, plan.combine_faults);
+        let share_of = |demand: &Demand| demand.sets_in(lane, outline, plan.combine_faults);
+        let shares: Option<Vec<Sets>> = plan.demands.iter().map(share_of).collect();
+        let own = shares.map(|shares| merge(shares.iter()));
         // Fault lanes are many and small, so they share the work of a few.
         let share = if own.is_some() { (4.0 / lanes.len() as f64).min(1.0) } else { 1.0 };
         let job = Job {
@@ -73,6 +77,8 @@ pub fn rows(
             all.rows.push((seeds.next_if(|(_, seed)| holds(&row, seed)).map(|seed| seed.0), row));
         }
     }
+    let mut interpreter = Interpreter::new(tree, options);
+    all.rows.iter().try_for_each(|(_, row)| interpreter.confirm(row))?;
     all.rows.sort_by_key(|(seed, _)| seed.unwrap_or(usize::MAX));
     all.lower_bound = all.lower_bound.filter(|_| all.undecided.is_none());
     Ok(all)
@@ -108,4 +114,35 @@ fn weights(tree: &Tree) -> Vec<Vec<u32>> {
         own().filter(|_| weighted).map(|weight| weight.unwrap_or(1)).collect()
     };
     tree.outline.parameters.iter().map(of).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use specwalk_core::Source;
+    use specwalk_covering::Space;
+
+    use super::*;
+
+    /// The error from generating for a model whose engine was given another constraint.
+    fn disagreement(model_rule: &str, engine_rule: &str) -> String {
+        let parse = |rule| Source::new("m.tree", format!("A: a, b\nB: c, d\n{rule}"));
+        let mut tree = crate::text::parse(&parse(model_rule)).unwrap();
+        let mut formulas = tree.formulas();
+        let dialect = crate::expression::Dialect::Tree;
+        let source = Source::new("", engine_rule);
+        let rule =
+            crate::expression::condition(&mut formulas, crate::scan::Span::of(&source), dialect);
+        let (rule, terms) = (rule.unwrap().yes, formulas.terms);
+        tree.space = Space::new(terms, vec![rule]);
+        let options = Options::default();
+        let plan = Plan::new(&tree, &["pairwise"], &options).unwrap();
+        let error = rows(&tree, &plan, &[], &[], &options).err().expect("no rows");
+        error.0[0].to_string()
+    }
+
+    #[test]
+    fn a_row_that_the_interpreter_forbids_is_a_bug() {
+        let error = disagreement("forbid a and c", "true");
+        assert!(error.contains("bug") && error.contains("`forbid a and c` (line 3)"), "{error}");
+    }
 }

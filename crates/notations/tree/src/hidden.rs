@@ -14,13 +14,8 @@ const MAX_TOLD: usize = 5;
 pub fn characters(whole: Span) -> Vec<Diagnostic> {
     let first = |line: Span| {
         let (at, c) = line.text().char_indices().find(|&(_, c)| names::is_invisible(c))?;
-        let what = match c {
-            '\u{1b}' => "a terminal's escape code",
-            _ if c.is_control() => "a control character",
-            _ => "an invisible character",
-        };
         Some(
-            warning(format!("{what} ({}) stands here", code(c)))
+            warning(format!("{} stands here", describe(c)))
                 .at(line.part(at..at + c.len_utf8()).place())
                 .help("delete it, unless the tests should hold it"),
         )
@@ -31,12 +26,8 @@ pub fn characters(whole: Span) -> Vec<Diagnostic> {
 /// The names with no quotes in which a space only looks like the usual one.
 pub fn spaces(nodes: &[Node]) -> Vec<Diagnostic> {
     let odd = |node: &Node| {
-        let c = node
-            .name
-            .chars()
-            .find(|c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}'))?;
-        let what = if matches!(c, '\u{a0}' | '\u{202f}') { "a no-break" } else { "an unusual" };
-        let message = format!("`{}` holds {what} space ({})", node.name, code(c));
+        let c = node.name.chars().find(|&c| is_odd_space(c))?;
+        let message = format!("`{}` holds {}", node.name, describe(c));
         (!is_quoted(node)).then(|| {
             warning(message)
                 .at(node.place.clone())
@@ -60,6 +51,18 @@ fn warning(message: String) -> Diagnostic {
     Diagnostic::warning("hidden-character", message)
 }
 
-fn code(c: char) -> String {
-    format!("U+{:04X}", u32::from(c))
+pub fn is_odd_space(c: char) -> bool {
+    matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}')
+}
+
+/// `a no-break space (U+00A0)`.
+pub fn describe(c: char) -> String {
+    let what = match c {
+        '\u{a0}' | '\u{202f}' => "a no-break space",
+        '\u{1b}' => "a terminal's escape code",
+        _ if is_odd_space(c) => "an unusual space",
+        _ if c.is_control() => "a control character",
+        _ => "an invisible character",
+    };
+    format!("{what} (U+{:04X})", u32::from(c))
 }

@@ -126,6 +126,18 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// Fails, as a bug of ours, if an engine has found a row that no test may have.
+    pub fn confirm(&mut self, row: &[u16]) -> Result<()> {
+        let outline = &self.tree.outline;
+        let objection = match self.judge(row) {
+            Judgement::Forbidden(reason) => reason,
+            _ if outline.faults(row).len() > 1 => "a test with several faults".to_owned(),
+            _ => return Ok(()),
+        };
+        let row = outline.show(picks(row));
+        Err(Error::bug(format!("the engine gave the row `{row}`, which is {objection}")))
+    }
+
     /// The values that a free parameter may still take.
     fn possible(&mut self, row: &[u16], parameter: u16) -> Vec<u16> {
         let count = self.tree.outline.parameter(parameter).values.len() as u16;

@@ -9,7 +9,7 @@ use specwalk_core::{
 use specwalk_covering::{Answer, Explainer, FREE, Oracle, Pick, Row, picks};
 
 use crate::interpreter::{Interpreter, Judgement, reason};
-use crate::plan::{ALL_COMBINATIONS, Demand, EACH_VALUE, Lane, Plan};
+use crate::plan::{ALL_COMBINATIONS, Demand, Lane, Plan};
 use crate::tree::Tree;
 use crate::{combinations, picture};
 
@@ -83,12 +83,12 @@ pub fn replay(
     Ok(earned)
 }
 
-/// `generated` says that the tests were meant to cover everything.
+/// `gave_up` is the budget that ran out while the tests were generated, if one did.
 pub fn report(
     tree: &Tree,
     plan: &Plan,
     tests: Vec<Test>,
-    generated: bool,
+    gave_up: Option<Limit>,
     options: &Options,
 ) -> Result<Report> {
     let mut report = Report::new(&plan.criteria(), Vec::new());
@@ -107,16 +107,11 @@ pub fn report(
     let all = all.map(|all| all.rows).unwrap_or_default();
     let tuples: usize = plan.demands.iter().flat_map(|demand| demand.sets.iter()).map(size).sum();
     let lists_all = tuples + all.len() <= MAX_LISTED;
-    let mut measure = Measure { tree, tests: &tests, generated, options, lists_all, report };
+    let mut measure = Measure { tree, tests: &tests, gave_up, options, lists_all, report };
     for demand in &plan.demands {
         for lane in Lane::all(&tree.outline) {
             let played = lanes.get(&Some(lane)).map_or(&[][..], Vec::as_slice);
-            measure.lane(
-                demand,
-                lane,
-                plan.combine_faults && demand.criterion != EACH_VALUE,
-                played,
-            );
+            measure.lane(demand, lane, plan.combine_faults, played);
         }
     }
     measure.combinations(&all, &earned);
@@ -136,7 +131,7 @@ pub fn report(
 struct Measure<'a> {
     tree: &'a Tree,
     tests: &'a [Test],
-    generated: bool,
+    gave_up: Option<Limit>,
     options: &'a Options,
     lists_all: bool,
     report: Report,
@@ -145,7 +140,7 @@ struct Measure<'a> {
 impl<'a> Measure<'a> {
     fn lane(&mut self, demand: &Demand, lane: Lane, combine: bool, played: &[&Played]) {
         let outline = &self.tree.outline;
-        let own = lane.sets(self.tree, &demand.sets, combine);
+        let own = demand.sets_in(lane, outline, combine);
         let sets = own.as_ref().unwrap_or(&demand.sets);
         // Each parameter's values in this lane, and each row's place among them.
         let values: Vec<Vec<u16>> = (0..)
@@ -237,13 +232,8 @@ impl<'a> Measure<'a> {
         self.report.add(requirement);
     }
 
-    /// A generated suite misses only what a budget kept it from.
     fn missed(&self, hint: Option<String>) -> Verdict {
-        if self.generated { Verdict::Undecided(self.limit()) } else { Verdict::Missed { hint } }
-    }
-
-    fn limit(&self) -> Limit {
-        self.options.monitor.stopped().unwrap_or_else(|| self.options.budget.conflicts_limit())
+        self.gave_up.clone().map_or(Verdict::Missed { hint }, Verdict::Undecided)
     }
 
     fn combinations(&mut self, all: &[Row], earned: &[Played]) {

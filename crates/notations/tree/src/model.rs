@@ -42,7 +42,7 @@ impl Model for Tree {
 
     fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
         let mut report =
-            measure::report(self, &Plan::new(self, criteria, options)?, tests, false, options)?;
+            measure::report(self, &Plan::new(self, criteria, options)?, tests, None, options)?;
         report.diagnostics.splice(0..0, self.parts.warnings.iter().cloned());
         report.diagnostics.extend(check::contradiction(self, options));
         Ok(report)
@@ -54,6 +54,7 @@ impl Model for Tree {
         let (mut tests, mut findings) = (Vec::new(), Vec::new());
         let verdict = match search.find(term) {
             Ok(Some(row)) => {
+                Interpreter::new(self, options).confirm(&row)?;
                 tests.push(Test {
                     name: "path".to_owned(),
                     ..Writer::new(self, options).test(&row, None, 0)

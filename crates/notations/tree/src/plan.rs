@@ -78,6 +78,27 @@ pub struct Demand {
 }
 
 impl Demand {
+    /// A fault lane's share of the sets; `None` for the valid lane, which has them all.
+    pub fn sets_in(&self, lane: Lane, outline: &Outline, combine_faults: bool) -> Option<Sets> {
+        let fault = lane.0?;
+        let mut sets = Sets::default();
+        if combine_faults {
+            self.sets.iter().filter(|set| set.contains(&fault.0)).for_each(|set| sets.push(set));
+        }
+        if sets.is_empty() {
+            sets.push(&[fault.0]);
+        }
+        // What applies only under this fault is tested here or nowhere.
+        for below in outline.inputs() {
+            if outline.conditions(outline.parameter(below).under).any(|pick| pick == fault)
+                && !sets.iter().any(|set| set.contains(&below))
+            {
+                sets.push(&[fault.0, below]);
+            }
+        }
+        Some(sets)
+    }
+
     pub fn each_value(tree: &Tree) -> Result<Self> {
         let groups = [Group { parameters: tree.outline.inputs().collect(), strength: 1 }];
         let sets = Sets::new(&groups, tree.space.sizes(), |_| true)?;
@@ -169,23 +190,6 @@ impl Lane {
 
     pub fn oracle<'a>(self, tree: &'a Tree, options: &Options) -> Oracle<'a> {
         Oracle::new(&tree.space, |pick| self.allows(&tree.outline, pick), options)
-    }
-
-    /// A fault lane's share of `sets`; `None` for the valid lane, which has them all.
-    pub fn sets(self, tree: &Tree, sets: &Sets, combine: bool) -> Option<Sets> {
-        let (outline, fault) = (&tree.outline, self.0?);
-        let mut own = Sets::default();
-        if combine {
-            sets.iter().filter(|set| set.contains(&fault.0)).for_each(|set| own.push(set));
-        }
-        if own.is_empty() {
-            own.push(&[fault.0]);
-            // What applies only under this fault is tested here or nowhere.
-            let below =
-                |&p: &u16| outline.conditions(outline.parameter(p).under).any(|c| c == fault);
-            outline.inputs().filter(below).for_each(|below| own.push(&[fault.0, below]));
-        }
-        Some(own)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use specwalk_core::{
-    Diagnostic, Expect, Options, Report, Result, Step, Test, Values, name_tests, names,
+    Diagnostic, Error, Expect, Options, Report, Result, Step, Test, Values, Verdict, name_tests,
+    names,
 };
 use specwalk_covering::{FREE, Pick, Row};
 
@@ -27,11 +28,20 @@ pub fn generate(tree: &Tree, plan: &Plan, keep: Vec<Test>, options: &Options) ->
 
     let mut writer = Writer::new(tree, options);
     let (kept, mut tests) = (keep.len(), keep);
+    let mut gave_up = None;
     let lower_bound = if plan.all_combinations {
         let given: HashSet<&Row> = given.iter().collect();
         let mut rows = combinations::all(tree, options)?.rows;
         rows.retain(|row| {
-            !given.contains(row) && matches!(writer.interpreter.judge(row), Judgement::Allowed)
+            !given.contains(row)
+                && match writer.interpreter.judge(row) {
+                    Judgement::Allowed => true,
+                    Judgement::Forbidden(_) => false,
+                    Judgement::Unknown(limit) => {
+                        gave_up = Some(limit);
+                        false
+                    }
+                }
         });
         refuse_excess(outline, rows.len())?;
         for row in &rows {
@@ -48,12 +58,19 @@ pub fn generate(tree: &Tree, plan: &Plan, keep: Vec<Test>, options: &Options) ->
         for (seed, row) in found.rows {
             tests.push(writer.test(&row, seed.map(|seed| cases[seed]), tests.len()));
         }
+        gave_up = found.undecided;
         found.lower_bound
     };
     name_tests(&mut tests);
 
     let kept_steps: usize = tests[..kept].iter().map(|test| test.steps.len()).sum();
-    let mut report = measure::report(tree, plan, tests, true, options)?;
+    let mut report = measure::report(tree, plan, tests, gave_up, options)?;
+    if report.summary.tally.missed > 0 {
+        let missed =
+            report.requirements.iter().find(|r| matches!(r.verdict, Verdict::Missed { .. }));
+        let missed = missed.map_or("a combination", |requirement| &requirement.text);
+        return Err(Error::bug(format!("the generated tests miss {missed}, which is possible")));
+    }
     report.summary.lower_bound =
         lower_bound.filter(|_| report.summary.tests > 0).map(|n| n + kept_steps);
     report.diagnostics.splice(0..0, tree.parts.warnings.iter().cloned().chain(findings));

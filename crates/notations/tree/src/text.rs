@@ -17,13 +17,13 @@ use lines::{Line, items, unquoted};
 pub fn parse(source: &Source) -> Result<Tree> {
     let text = lines::without_comments(source.text());
     let whole = Span::new(source, &text);
-    let mut warnings = hidden::characters(whole);
-    let mut tree = read(whole, &mut warnings).map_err(|error| hidden::before(&warnings, error))?;
+    let warnings = hidden::characters(whole);
+    let mut tree = read(whole).map_err(|error| hidden::before(&warnings, error))?;
     tree.parts.warnings.splice(0..0, warnings);
     Ok(tree)
 }
 
-fn read(whole: Span, warnings: &mut Vec<Diagnostic>) -> Result<Tree> {
+fn read(whole: Span) -> Result<Tree> {
     let (source, mut errors) = (whole.source, Vec::new());
     let lines = lines::logical(whole);
     let (mut nodes, mut statements) = (Vec::new(), Vec::new());
@@ -40,8 +40,7 @@ fn read(whole: Span, warnings: &mut Vec<Diagnostic>) -> Result<Tree> {
             noting(branch(block, None, true, 0, &mut nodes, &mut errors), &mut errors);
         }
     }
-    warnings.extend(hidden::spaces(&nodes));
-    warnings.extend(slips::in_names(&nodes));
+    errors.extend(slips::in_names(&nodes));
     errors.extend(outline::repeats(&nodes));
     Error::on_errors(errors)?;
 

@@ -60,13 +60,9 @@ fn read(sections: &Sections, path: &Path) -> Result<Tree> {
     }
     sections.attach(&mut nodes, &leaves)?;
     let outline = Outline::new(nodes, &file)?;
+    Error::on_errors(remarks::taken_for_categories(&outline))?;
 
-    let mut parts = Parts {
-        title: title(&file),
-        long_names: true,
-        warnings: remarks::taken_for_categories(&outline),
-        ..Parts::default()
-    };
+    let mut parts = Parts { title: title(&file), long_names: true, ..Parts::default() };
     let (mut formulas, mut errors) = (Formulas::new(&outline), Vec::new());
     for cell in sections.of(FORBIDDEN).iter().flat_map(|&row| sections.content(row)) {
         let rule = forbidden::read(cell, &mut formulas, &mut parts.warnings);

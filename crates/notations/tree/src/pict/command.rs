@@ -76,6 +76,8 @@ pub struct Output {
     pub seed_warnings: Vec<Diagnostic>,
     /// `Name: value` for each value that the constraints keep out of every row.
     pub unused: Vec<String>,
+    /// For each row, the column of its negative value.
+    negatives: Vec<Option<usize>>,
 }
 
 impl Output {
@@ -83,12 +85,17 @@ impl Output {
         std::iter::once(&self.header).chain(&self.rows).map(|row| row.join("\t") + "\n").collect()
     }
 
+    /// As in PICT, a negative value has no prefix here.
     pub fn json(&self) -> String {
-        let cell = |(key, value): (&String, &String)| {
-            Value::from_iter([("key", key.as_str()), ("value", value.as_str())])
+        let row = |(row, negative): (&Vec<String>, &Option<usize>)| {
+            let cell = |(column, (key, value)): (usize, (&String, &String))| {
+                let prefix =
+                    if Some(column) == *negative { value.ceil_char_boundary(1) } else { 0 };
+                Value::from_iter([("key", key.as_str()), ("value", &value[prefix..])])
+            };
+            Value::from_iter(self.header.iter().zip(row).enumerate().map(cell))
         };
-        let row = |row: &Vec<String>| Value::from_iter(self.header.iter().zip(row).map(cell));
-        format!("{:#}\n", Value::from_iter(self.rows.iter().map(row)))
+        format!("{:#}\n", Value::from_iter(self.rows.iter().zip(&self.negatives).map(row)))
     }
 }
 
@@ -117,6 +124,7 @@ pub fn run(
     let seeds = seeds.map(|source| {
         seed_rows(&tree, &source, request.syntax, &mut output.seed_warnings, options)
     });
+    let seeds = seeds.transpose().map_err(Failure::Generation)?;
 
     let results = (0..).zip(&outline.parameters).filter(|(_, own)| own.result);
     let results: Vec<Group> =
@@ -173,7 +181,7 @@ fn seed_rows(
     syntax: Syntax,
     warnings: &mut Vec<Diagnostic>,
     options: &Options,
-) -> Vec<Row> {
+) -> specwalk_core::Result<Vec<Row>> {
     let outline = &tree.outline;
     let mut warn = |span: Span, message: String| {
         warnings.push(Diagnostic::warning("seed", message).at(span.place()))
@@ -181,7 +189,7 @@ fn seed_rows(
     let mut lines = Span::of(source).lines().into_iter().filter(|line| !line.trim().is_empty());
     let Some(header) = lines.next() else {
         warn(Span::of(source), "the file of seed rows is empty".to_owned());
-        return Vec::new();
+        return Ok(Vec::new());
     };
     let same = |a: &str, b: &str| syntax.key(a) == syntax.key(b);
     let column = |name: Span| {
@@ -223,10 +231,13 @@ fn seed_rows(
             Judgement::Allowed if rows.iter().any(|earlier| holds(earlier, &row)) => {}
             Judgement::Allowed => rows.push(row),
             Judgement::Forbidden(why) => warn(line, format!("this row is skipped: it is {why}")),
-            Judgement::Unknown(limit) => warn(line, format!("this row is skipped: {limit}")),
+            Judgement::Unknown(limit) => {
+                let message = format!("this seed row was neither completed nor ruled out: {limit}");
+                return Err(line.error("limit", message).into());
+            }
         }
     }
-    rows
+    Ok(rows)
 }
 
 /// As PICT counts them: with sub-models, their own tuples and the tuples of their rows.
@@ -273,6 +284,7 @@ fn print(tree: &Tree, rows: Vec<Row>, syntax: Syntax, output: &mut Output, optio
             *turn += 1;
             if class.fault { format!("{}{name}", syntax.negative_prefix) } else { name.clone() }
         };
+        output.negatives.push(outline.faults(&row).first().map(|fault| fault.0.into()));
         output.rows.push((0..).zip(row).map(cell).collect());
     }
     output.header = outline.parameters.iter().map(|parameter| parameter.name.clone()).collect();

@@ -1,5 +1,6 @@
 //! Constraints, expected results, cases, strengths and default data.
 
+use specwalk_core::names::fold;
 use specwalk_core::{Diagnostic, Error, Result};
 use specwalk_covering::{FREE, Pick};
 use specwalk_logic::Term;
@@ -71,7 +72,14 @@ pub fn read(
             parts.rules.push(Rule::new(formulas.terms.not(broken), whole.text(), whole.place()));
         }
         Keyword::Expect => {
-            parts.expectations.push(expectation(whole, rest, formulas, &mut parts.warnings)?)
+            let mut line = expectation(whole, rest, formulas)?;
+            // Case does not matter, so the first line spells the name for all.
+            if let Some(first) =
+                parts.expectations.iter().find(|e| fold(&e.name) == fold(&line.name))
+            {
+                line.name.clone_from(&first.name);
+            }
+            parts.expectations.push(line);
         }
         Keyword::Case => {
             let case = case(rest, formulas.outline)?;
@@ -102,12 +110,7 @@ pub fn read(
 }
 
 /// `Name = value if condition`.
-fn expectation(
-    whole: Span,
-    rest: Span,
-    formulas: &mut Formulas,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Expectation> {
+fn expectation(whole: Span, rest: Span, formulas: &mut Formulas) -> Result<Expectation> {
     let Some(sign) = lines::find(rest, '=').filter(|&at| at > 0) else {
         let error = whole.error("syntax", "an expected result needs a name and a value");
         return Err(error.help("write `expect Status = refused if Amount > 100`").into());
@@ -141,7 +144,9 @@ fn expectation(
             })?)
         }
         _ => {
-            warnings.extend(slips::in_result(value, formulas.outline));
+            if let Some(error) = slips::in_result(value, formulas.outline) {
+                return Err(error.into());
+            }
             Expected::Literal(typed(&unquoted(value)?))
         }
     };

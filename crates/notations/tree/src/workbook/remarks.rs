@@ -6,7 +6,7 @@ use specwalk_core::sheet::{Cell, is_remark};
 use specwalk_core::{Diagnostic, Error};
 
 use super::{FORBIDDEN, Sections, TABLE, misplaced};
-use crate::outline::Outline;
+use crate::outline::{Outline, Parameter};
 
 const HELP: &str =
     "give remarks a column to the right of the tree, and leave it empty beside the values";
@@ -43,16 +43,20 @@ impl Sections<'_> {
     }
 }
 
-/// A remark beside the values makes its column a category with one value.
+/// A remark beside the values would make its column a category with one value.
 pub fn taken_for_categories(outline: &Outline) -> Vec<Diagnostic> {
-    let suspects =
-        outline.parameters.iter().filter(|own| own.values.len() == 1 && is_remark(&own.name));
-    let warnings = suspects.map(|own| {
-        let message = format!(
-            "`{}` is read as a category with the one value `{}`",
-            own.name, own.values[0].name
-        );
-        Diagnostic::warning("reading", message).at(outline.nodes[own.node].place.clone()).help(HELP)
-    });
-    warnings.collect()
+    let error = |category: &Parameter| {
+        let (name, value) = (&category.name, &category.values[0].name);
+        let message = format!("`{name}` could be remarks, or a category with the value `{value}`");
+        let help = format!("{HELP}; give a category another name or a second value");
+        Diagnostic::error("reading", message)
+            .at(outline.nodes[category.node].place.clone())
+            .help(help)
+    };
+    outline
+        .parameters
+        .iter()
+        .filter(|p| p.values.len() == 1 && is_remark(&p.name))
+        .map(error)
+        .collect()
 }

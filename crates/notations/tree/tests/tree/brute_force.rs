@@ -1,6 +1,9 @@
 //! Random models, whose suites and verdicts are checked against every possible row.
+//!
+//! `SPECWALK_MODELS` sets how many each test tries.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fastrand::Rng;
 use specwalk_core::{Reader, Report, Test, Verdict};
@@ -8,12 +11,16 @@ use specwalk_core::{Reader, Report, Test, Verdict};
 use super::*;
 
 /// `None` where a parameter does not apply. A value is its own name.
-type Row = Vec<Option<i64>>;
-type Tuple = Vec<(usize, i64)>;
+pub type Row = Vec<Option<i64>>;
+pub type Tuple = Vec<(usize, i64)>;
 /// Gives `None` where a tree's comparison is neither true nor false.
-type Meaning = Box<dyn Fn(&Row) -> Option<bool>>;
+pub type Meaning = Box<dyn Fn(&Row) -> Option<bool>>;
 
-const FAULT: i64 = 9;
+pub const FAULT: i64 = 9;
+
+pub fn model_count(usual: u64) -> u64 {
+    std::env::var("SPECWALK_MODELS").map_or(usual, |count| count.parse().unwrap())
+}
 
 struct Random {
     values: Vec<Vec<i64>>,
@@ -23,11 +30,13 @@ struct Random {
     text: String,
 }
 
-/// A condition in the `.tree`, PICT or ACTS notation.
-fn condition(rng: &mut Rng, width: usize, kind: &str, depth: u32) -> (String, Meaning) {
+/// A condition on these parameters, in the `.tree`, PICT or ACTS notation.
+pub fn condition(rng: &mut Rng, among: &Range<usize>, kind: &str, depth: u32) -> (String, Meaning) {
+    let width = among.len();
     let name = |p| if kind == "pict" { format!("[p{p}]") } else { format!("p{p}") };
     let (a, k) = (rng.usize(..width), rng.i64(0..2));
     let b = (a + rng.usize(1..width)) % width;
+    let (a, b) = (among.start + a, among.start + b);
     let (x, y) = (name(a), name(b));
     let words = if kind == "acts" { ["&&", "||", "!", "!="] } else { ["AND", "OR", "NOT", "<>"] };
     match if depth == 0 { rng.u8(..if kind == "pict" { 3 } else { 5 }) } else { rng.u8(5..9) } {
@@ -42,11 +51,11 @@ fn condition(rng: &mut Rng, width: usize, kind: &str, depth: u32) -> (String, Me
             (format!("{x} / {y} > 1"), Box::new(meaning))
         }
         5 => {
-            let (text, inner) = condition(rng, width, kind, depth - 1);
+            let (text, inner) = condition(rng, among, kind, depth - 1);
             (format!("({} ({text}))", words[2]), Box::new(move |r| inner(r).map(|holds| !holds)))
         }
         operator => {
-            let [(s, f), (t, g)] = [(); 2].map(|()| condition(rng, width, kind, depth - 1));
+            let [(s, f), (t, g)] = [(); 2].map(|()| condition(rng, among, kind, depth - 1));
             let decisive = operator > 6;
             let meaning = move |r: &Row| match (f(r), g(r)) {
                 (x, y) if [x, y].contains(&Some(decisive)) => Some(decisive),
@@ -83,7 +92,7 @@ impl Random {
         }
         text += if kind == "acts" { "[Constraint]\n" } else { "" };
         let rule = |_| {
-            let (rule, meaning) = condition(rng, width, kind, 2);
+            let (rule, meaning) = condition(rng, &(0..width), kind, 2);
             let (before, after) = (
                 if kind == "tree" { "require " } else { "" },
                 if kind == "pict" { ";" } else { "" },
@@ -146,7 +155,7 @@ fn tuples<'a>(
     all
 }
 
-fn with_verdict(report: &Report, verdict: &str) -> BTreeSet<Tuple> {
+pub fn with_verdict(report: &Report, verdict: &str) -> BTreeSet<Tuple> {
     let pick = |text: &str| {
         let (parameter, value) = text[1..].split_once(" = ").unwrap();
         (parameter.parse().unwrap(), value.parse().unwrap())
@@ -157,8 +166,8 @@ fn with_verdict(report: &Report, verdict: &str) -> BTreeSet<Tuple> {
 
 #[test]
 fn rows_are_valid_and_verdicts_are_true() {
-    let mut with_tests = 0;
-    for seed in 0..360 {
+    let (models, mut with_tests) = (model_count(360), 0);
+    for seed in 0..models {
         let rng = &mut Rng::with_seed(seed);
         let kind = ["tree", "pict", "acts"][seed as usize % 3];
         let random = Random::new(rng, kind);
@@ -169,7 +178,7 @@ fn rows_are_valid_and_verdicts_are_true() {
         valid.retain(|row| random.rules.iter().all(|rule| rule(row) != Some(false)));
         let is_possible = valid.iter().any(|row| !row.contains(&Some(FAULT)));
         assert_eq!(findings(&*model).contains("no test is possible"), !is_possible, "{text}");
-        with_tests += usize::from(is_possible);
+        with_tests += u64::from(is_possible);
 
         let all = generate(&*model, "all-combinations");
         let listed: BTreeSet<Row> = all.tests.iter().map(|test| random.row(test)).collect();
@@ -222,5 +231,5 @@ fn rows_are_valid_and_verdicts_are_true() {
             );
         }
     }
-    assert!(with_tests > 240, "only {with_tests} models had tests");
+    assert!(with_tests > models * 2 / 3, "only {with_tests} models had tests");
 }

@@ -300,53 +300,81 @@ fn hidden_characters_are_shown_where_they_stand() {
     assert!(coloured.starts_with("m.acts:2:1: warning: a terminal's escape code"), "{coloured}");
     let spaced = load("acts", "[Parameter]\nA (enum) : a\u{a0}b, c").unwrap();
     assert_has(&findings(&*spaced), "2:12: warning: `a\u{a0}b` holds a no-break space");
-    let model = load("tree", "A: a\u{200b}, \"b\u{a0}c\"").unwrap();
+    let model = load("tree", "A: \"a\u{200b}\", \"b\u{a0}c\"").unwrap();
     let report =
         model.cover(&["each-value"], read_csv(&*model, "A\na\nb c").unwrap(), &settings(&[]));
     let report = report.unwrap();
     assert_eq!((report.summary.tally.covered, report.diagnostics.len()), (2, 1));
-    assert_has(&messages(&report), "1:5: warning: an invisible character (U+200B)");
+    assert_has(&messages(&report), "1:6: warning: an invisible character (U+200B)");
 }
 
 #[test]
-fn text_with_two_readings_gets_a_warning_that_gives_both() {
-    for (line, read, other) in [
+fn text_with_two_readings_is_an_error_that_gives_both() {
+    for (line, readings, help) in [
         (
             "A: 1,000, 2,500",
-            "2:4: warning: `1,000` is read as `1` and `000`",
+            "2:4: error: `1,000` could be one value or `1` and `000`",
             "`1000` or `\"1,000\"`",
         ),
-        ("A:\n $2,500\n 7", "`$2,500` is read as `$2` and `500`", "`$2500`"),
-        ("A: 1,5, 3", "`1,5` is read as `1` and `5`", "`1.5`"),
-        ("A: a; b; c", "`a; b; c` is read as one value", "write `\"a; b; c\"`"),
-        ("A: red, blue // colours", "`// colours` is no comment", "`#` and a space"),
-        ("A: red, blue #colours", "`#colours` is no comment", "`#` and a space"),
-        ("A: 1..5, 9", "`1..5` is read as one value", "`1, 5`"),
-        ("A: 1-5", "`1-5` is read as one value", "`1, 5`"),
-        ("A: 1, 0 (invalid)", "`0 (invalid)` is read as a valid value", "`0 (fault)`"),
-        ("A: a, x [fault]", "`x [fault]` is read as a valid value", "`x (fault)`"),
-        ("A: [a, b]", "`[a` is read as one value", "needs no brackets"),
-        ("A: 'a', 'b'", "`'a'` is read with its single quotes", "`\"a\"`"),
-        ("expect Price = Size*10", "`Size*10` is read as text", "`Size * 10`"),
-        ("expect Copy = Sise", "`Sise` is read as text", "write `Size`"),
-        ("expect R = ok // fine", "`// fine` is no comment", "`#` and a space"),
+        ("A: 1,234,567", "one value or `1`, `234` and `567`", "`1234567`"),
+        ("A: 5,1,000", "`5,1,000` could be one value or", "a space after each comma"),
+        ("A:\n $2,500\n 7", "`$2,500` could be one value or `$2` and `500`", "`$2500`"),
+        ("A: 1,5, 3", "`1,5` could be one value or `1` and `5`", "`1.5`"),
+        ("A: a; b; c", "`a; b; c` could be one value or several", "write `\"a; b; c\"`"),
+        ("A: red, blue // colours", "`// colours` could be a comment", "`#` and a space"),
+        ("A: red, blue #colours", "`#colours` could be a comment", "`#` and a space"),
+        ("A: 1..5, 9", "`1..5` could be one value or a range", "`1, 5`"),
+        ("A: 1..=5, 9", "`1..=5` could be one value or a range", "`1, 5`"),
+        ("A: 0, 18..", "`18..` could be one value or a range", "`18`"),
+        ("A: 1-5", "`1-5` could be one value or a range", "`1, 5`"),
+        ("A: 1, 0 (invalid)", "`0 (invalid)` could be a fault or a valid value", "`0 (fault)`"),
+        ("A: a, x [fault]", "`x [fault]` could be a fault or a valid value", "`x (fault)`"),
+        ("A: [a, b]", "`[a` could be one value or", "needs no brackets"),
+        ("A: 'a', 'b'", "with or without its single quotes", "`\"a\"`"),
+        ("A: a\u{a0}b, c", "holds a no-break space (U+00A0)", "write `a b`"),
+        ("A: a\u{200b}b, c", "holds an invisible character (U+200B)", "write `ab`"),
+        ("expect Price = Size*10", "`Size*10` could be text or arithmetic", "`Size * 10`"),
+        ("expect Price = 1,000", "`1,000` could be text or a number", "`1000`"),
+        ("expect Copy = Sise", "`Sise` could be text or a classification", "write `Size`"),
+        ("expect R = ok // fine", "`// fine` could be a comment", "`#` and a space"),
     ] {
-        let model = load("tree", &format!("Size: 1, 2\n{line}")).unwrap();
-        let told = findings(&*model);
-        assert_eq!((told.lines().count(), &told), (1, &messages(&generate(&*model, "pairwise"))));
-        assert_has(&told, read);
-        assert_has(&told, other);
+        let error = refusal("tree", &format!("Size: 1, 2\n{line}"));
+        assert_has(&error, readings);
+        assert_has(&error, help);
     }
-    assert_has(&refusal("tree", "A: 1,000, 2,000"), "`1,000` is read as `1` and `000`");
-    assert_eq!(rows("A: 1,000, a; b"), ["1", "000", "a; b"]);
+    let quoted = rows("A: \"1,000\", \"1..5\", \"0 (invalid)\", -5");
+    assert_eq!(quoted, ["1,000", "1..5", "0 (invalid)", "-5"]);
 }
 
 #[test]
-fn text_with_one_reading_gets_no_warning() {
+fn text_with_one_reading_is_read() {
     let text = "Size: 1,2,3\nB: 100,200,300\nC: \"1,000\", \"a; b\", \"1..5\", 1 (invalid) (fault)\n\
                 D: 0-17, 18-64, http://a/b, //host/share, red #f00, issue #12, f(x)\nOS: 007,008\n\
                 expect P = \"Size*10\"\nexpect Q = 2024-01-31\nexpect R = OK\nexpect S = Size-error";
     assert_eq!(findings(&*load("tree", text).unwrap()), "");
+}
+
+#[test]
+fn the_names_of_results_ignore_case() {
+    let model =
+        load("tree", "A: a, b\nexpect Order = refused if a\nexpect order = placed").unwrap();
+    let tests = generate(&*model, "all-combinations").tests;
+    let results = tests.iter().map(|test| Value::from_iter(test.steps[0].expect.values.clone()));
+    assert_eq!(
+        Value::from_iter(results).to_string(),
+        r#"[{"Order":"refused"},{"Order":"placed"}]"#
+    );
+}
+
+#[test]
+fn what_applies_under_a_fault_is_tested_at_every_strength() {
+    let model = load("tree", "A: a, b\nB:\n c\n ~bad\n  Why: late, lost, torn").unwrap();
+    for (criterion, strength) in [("each-value", None), ("t-wise", Some(("strength", "1")))] {
+        let all: Vec<_> = [("combine-faults", "")].into_iter().chain(strength).collect();
+        let tally =
+            model.generate(&[criterion], Vec::new(), &settings(&all)).unwrap().summary.tally;
+        assert_eq!((tally.requirements, tally.covered), (7, 7), "{criterion}");
+    }
 }
 
 #[test]

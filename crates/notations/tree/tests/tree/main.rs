@@ -3,6 +3,7 @@
 mod brute_force;
 mod fuzz;
 mod language;
+mod large_models;
 mod pict;
 mod project;
 mod workbook;

@@ -125,8 +125,43 @@ fn seed_rows_come_first_unless_they_are_forbidden() {
     assert_eq!(output.unused, ["B: z"]);
     assert_eq!(
         output.json().parse::<specwalk_core::Value>().unwrap()[1][0].to_string(),
-        r#"{"key":"A","value":"~3"}"#
+        r#"{"key":"A","value":"3"}"#
     );
+}
+
+/// Only the solver finds the first valid dish, and the drinks have constraints of their own.
+#[test]
+fn one_group_of_constraints_does_not_take_the_answer_of_another() {
+    let toppings = ["Ham", "Egg", "Corn", "Leek", "Tofu"];
+    let plain = toppings.map(|name| format!("[{name}] = \"no\"")).join(" AND ");
+    let topped = toppings.map(|name| format!("[{name}] = \"yes\"")).join(" OR ");
+    let dishes = [
+        ("soup", "=", &plain, "="),
+        ("salad", "<>", &plain, "="),
+        ("pasta", "=", &plain, "="),
+        ("pizza", "<>", &plain, "<>"),
+        ("stew", "=", &topped, "="),
+    ];
+    let dishes = dishes.map(|(dish, bread, toppings, side)| {
+        format!(
+            "IF [Dish] = \"{dish}\" THEN [Bread] {bread} \"none\" AND [Dip] {bread} \"none\" \
+             AND ({toppings}) AND [Side] {side} \"none\";\n"
+        )
+    });
+    for ice in ["none", "crushed"] {
+        let model = format!(
+            "Dish: soup, salad, pasta, pizza, stew\nBread: white, rye, none\nDip: mild, hot, none\n\
+             {}Side: rice, fries, none\nSalt: d, e, none\n\
+             Drink: tea, milk, juice, none\nIce: cubes, crushed, none\n{}\
+             IF [Side] = \"none\" THEN [Salt] = \"none\";\n\
+             IF [Drink] <> \"juice\" THEN [Ice] = \"{ice}\";",
+            toppings.map(|name| format!("{name}: yes, no\n")).concat(),
+            dishes.concat(),
+        );
+        let output = run(&model, "", &request(Strength::Usual)).unwrap();
+        assert!(output.rows.iter().all(|row| row[10] == "juice" || row[11] == ice));
+        assert!(output.rows.len() >= 20 && output.unused.is_empty());
+    }
 }
 
 #[test]

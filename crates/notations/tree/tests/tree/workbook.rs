@@ -157,8 +157,8 @@ fn remarks_in_the_tree_get_one_message() {
     let error = read(through).err().unwrap();
     assert_eq!(error.0.len(), 1);
     assert_has(&error.to_string(), "T!B1: error: the column `Remarks` runs through the tree");
-    let beside = read("Classification Table:\n|A||Notes\n|a|b|ask first").unwrap();
-    assert_has(&findings(&*beside), "T!D2: warning: `Notes` is read as a category");
+    let beside = read("Classification Table:\n|A||Notes\n|a|b|ask first").err().unwrap();
+    assert_has(&beside.to_string(), "T!D2: error: `Notes` could be remarks, or a category");
     let meant = read("Classification Table:\n|Notes\n|none|some").unwrap();
     assert_eq!((all_rows(&*meant).len(), findings(&*meant)), (2, String::new()));
 }
