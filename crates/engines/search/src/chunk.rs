@@ -3,38 +3,7 @@
 use std::ops::Range;
 
 use crate::store::{BATCH, Store, hash, same};
-use crate::{StateId, System};
-
-#[derive(Default)]
-pub struct Successors {
-    labels: Vec<u32>,
-    states: Vec<u64>,
-}
-
-impl Successors {
-    /// Adds a step to a copy of `state`, and hands the copy back to be changed. `label` means what
-    /// the system wants it to.
-    #[inline]
-    pub fn push(&mut self, label: u32, state: &[u64]) -> &mut [u64] {
-        let start = self.states.len();
-        self.labels.push(label);
-        match *state {
-            [word] => self.states.push(word),
-            _ => self.states.extend_from_slice(state),
-        }
-        &mut self.states[start..]
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &[u64])> {
-        let words = self.states.len().checked_div(self.labels.len()).unwrap_or(1);
-        self.labels.iter().copied().zip(self.states.chunks_exact(words))
-    }
-
-    pub fn clear(&mut self) {
-        self.labels.clear();
-        self.states.clear();
-    }
-}
+use crate::system::{StateId, Successors, System};
 
 #[derive(Default)]
 pub(crate) struct Chunk {

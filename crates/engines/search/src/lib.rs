@@ -9,9 +9,10 @@ pub mod guarded;
 mod packing;
 mod space;
 mod store;
+mod system;
 mod tour;
 
-pub use chunk::Successors;
 pub use packing::{Field, Packing};
-pub use space::{Edge, Ending, Search, Space, StateId, System};
+pub use space::{Edge, Ending, Search, Space};
+pub use system::{StateId, Successors, System};
 pub use tour::{Tour, split, tour, tour_in_few_runs, vertex_tour};

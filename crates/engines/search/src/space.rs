@@ -6,19 +6,9 @@
 use rayon::prelude::*;
 use specwalk_core::{Limit, Options, names};
 
-use crate::chunk::{Chunk, Successors};
+use crate::chunk::Chunk;
 use crate::store::{BATCH, Store, hash};
-
-/// States are numbered as they are found: 0 is the start, and a lower id is never farther from it.
-pub type StateId = u32;
-
-/// A state machine whose states are packed into a fixed number of words.
-pub trait System: Sync {
-    fn initial(&self) -> Vec<u64>;
-
-    /// Adds each step that is possible in `state`, always in the same order.
-    fn successors(&self, state: &[u64], out: &mut Successors);
-}
+use crate::system::{StateId, Successors, System};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {

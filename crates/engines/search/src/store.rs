@@ -1,6 +1,6 @@
 //! The visited set: states in the order of their discovery, and a hash index of four bytes a slot.
 
-use crate::StateId;
+use crate::system::StateId;
 
 pub(crate) struct Store {
     words: usize,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use specwalk_core::{Call, Diagnostic, Options, Result, Step, Test, Values, Witness};
 use specwalk_logic::{Term, Terms, mcdc};
-use specwalk_search::guarded::{Engine, Goal, Move, Reach, Way};
+use specwalk_search::guarded::{Goal, Move, Way};
+use specwalk_transitions::{Engine, Lowering, Reach, check_fault};
 
 use crate::contracts::{Contracts, Domain, Expr, State};
 use crate::criteria::{Demand, Need};
@@ -17,13 +18,13 @@ use crate::run::Run;
 pub(crate) struct Goals<'a> {
     pub ground: Ground<'a>,
     goals: Vec<Goal>,
-    excuses: Vec<Option<Excuse>>,
+    samples: Vec<Option<SampleWay>>,
     /// The term of each condition, by its address, in each command.
     known: FxHashMap<(*const Expr, usize), Term>,
 }
 
 /// One way of a goal, in the model's words, from which to explain why the goal is impossible.
-struct Excuse {
+struct SampleWay {
     command: Option<usize>,
     is_one_of_many: bool,
     needs: Vec<(Need, Term)>,
@@ -32,25 +33,26 @@ struct Excuse {
 pub(crate) struct Analysis<'a> {
     pub ground: Ground<'a>,
     pub engine: Engine<'a>,
-    excuses: Vec<Option<Excuse>>,
+    samples: Vec<Option<SampleWay>>,
     faults: Vec<usize>,
 }
-
-pub(crate) const DOER: &str = "use case";
 
 impl<'a> Goals<'a> {
     pub fn new(model: &'a Contracts, start: &'a State) -> Result<Self> {
         Ok(Self {
             ground: Ground::new(model, start)?,
             goals: Vec::new(),
-            excuses: Vec::new(),
+            samples: Vec::new(),
             known: FxHashMap::default(),
         })
     }
 
     pub fn demand(&mut self, demand: &'a Demand) -> Result<usize> {
         let use_case = &self.ground.model.use_cases[demand.use_case];
-        let only = demand.instance.as_ref().map(|own| self.ground.command_of(demand.use_case, own));
+        let only = demand
+            .instance
+            .as_ref()
+            .map(|instance| self.ground.command_of(demand.use_case, instance));
         let commands = only.map_or(self.ground.commands[demand.use_case].clone(), |c| c..c + 1);
         let mut goal = Goal { refused: !demand.accepted, ..Goal::default() };
         goal.family = demand.family.map(|family| (demand.use_case, family));
@@ -69,8 +71,8 @@ impl<'a> Goals<'a> {
         let command = shown.unwrap_or(commands.start);
         let mut needs: Vec<(Need, Term)> =
             demand.needs.iter().map(|need| (need.clone(), self.need(need, command))).collect();
-        for (part, &term) in self.ground.pre_parts(command).filter(|_| demand.accepted) {
-            if needs.iter().all(|&(_, known)| known != term) {
+        for (part, &term) in self.ground.pre_parts(command) {
+            if demand.accepted && needs.iter().all(|&(_, known)| known != term) {
                 needs.push((Need::Holds(Arc::clone(part), true), term));
             }
         }
@@ -81,7 +83,7 @@ impl<'a> Goals<'a> {
             .collect();
         Ok(self.add(
             goal,
-            Some(Excuse { command: Some(command), is_one_of_many: commands.len() > 1, needs }),
+            Some(SampleWay { command: Some(command), is_one_of_many: commands.len() > 1, needs }),
         ))
     }
 
@@ -99,7 +101,7 @@ impl<'a> Goals<'a> {
                 goal.pinned.push(*member as u32);
             }
         });
-        self.add(goal, Some(Excuse { command: None, is_one_of_many: false, needs }))
+        self.add(goal, Some(SampleWay { command: None, is_one_of_many: false, needs }))
     }
 
     pub fn dead_end(&mut self) -> usize {
@@ -114,21 +116,22 @@ impl<'a> Goals<'a> {
                 condition: self.ground.instances[command].fault,
             };
             let ways = commands.map(way).filter(|way| way.condition != Term::FALSE).collect();
-            self.add(Goal { ways, refused: true, ..Goal::default() }, None)
+            self.add(Goal::refusal(ways), None)
         });
         let faults = faults.collect();
+        self.ground.program.command_noun = "use case";
         let engine = Engine::new(std::mem::take(&mut self.ground.program), self.goals, options);
         let engine = if options.settings.flag(crate::NO_STATE_GRAPH) {
             engine.without_state_graph()
         } else {
             engine
         };
-        Analysis { ground: self.ground, engine, excuses: self.excuses, faults }
+        Analysis { ground: self.ground, engine, samples: self.samples, faults }
     }
 
-    fn add(&mut self, goal: Goal, excuse: Option<Excuse>) -> usize {
+    fn add(&mut self, goal: Goal, sample: Option<SampleWay>) -> usize {
         self.goals.push(goal);
-        self.excuses.push(excuse);
+        self.samples.push(sample);
         self.goals.len() - 1
     }
 
@@ -179,11 +182,11 @@ impl Analysis<'_> {
     /// Whether a short search shows one of [`faults`](Self::faults).
     pub fn has_plain_fault(&mut self) -> bool {
         self.engine.try_for(&self.faults);
-        self.faults.iter().any(|&goal| matches!(self.engine.reach(goal), Reach::Reached { .. }))
+        self.faults.iter().any(|&goal| self.engine.is_reached(goal))
     }
 
     /// The postconditions that can contradict themselves or leave a range, each with a run.
-    pub fn faults(&mut self) -> Vec<Diagnostic> {
+    pub fn faults(&mut self) -> Result<Vec<Diagnostic>> {
         self.engine.decide(&self.faults);
         let mut found = Vec::new();
         for (&goal, use_case) in self.faults.clone().iter().zip(&self.ground.model.use_cases) {
@@ -198,29 +201,21 @@ impl Analysis<'_> {
                         .help(format!("{limit}, or state an `invariant` that rules it out")),
                 );
             }
-            let Some(moves) = self.shortest(goal) else { continue };
-            let Some((last, before)) = moves.split_last() else { continue };
-            let (mut run, mut steps) = self.replay(before);
-            let (use_case, arguments) = self.ground.call_of(last);
-            let Call { action, inputs } = self.ground.model.call(use_case, &arguments);
-            steps.push(Step { action, inputs, ..Step::default() });
-            let witness = Witness { steps, values: Values::new() };
-            found.extend(
-                run.call(use_case, &arguments)
-                    .findings
-                    .into_iter()
-                    .map(|fault| fault.witness(witness.clone())),
-            );
+            found.extend(check_fault(self, goal, Self::faults_at_end)?);
         }
-        found
+        Ok(found)
     }
 
-    /// As short a run to a goal as can be found, once the goal is known to be reachable.
-    pub fn shortest(&mut self, goal: usize) -> Option<Vec<Move>> {
-        if let Reach::Reached { shortest: false } = self.engine.reach(goal) {
-            self.engine.shortest(goal);
-        }
-        self.engine.witness(goal, usize::MAX)
+    /// What the interpreter finds wrong with the last of `moves`.
+    fn faults_at_end(&self, moves: &[Move]) -> Vec<Diagnostic> {
+        let Some((last, before)) = moves.split_last() else { return Vec::new() };
+        let (mut run, mut steps) = self.replay(before);
+        let (use_case, arguments) = self.ground.call_of(last);
+        let Call { action, inputs } = self.ground.model.call(use_case, &arguments);
+        steps.push(Step { action, inputs, ..Step::default() });
+        let witness = Witness { steps, values: Values::new() };
+        let faults = run.call(use_case, &arguments).findings.into_iter();
+        faults.map(|fault| fault.witness(witness.clone())).collect()
     }
 
     /// Runs moves in the interpreter, which alone says what each step expects.
@@ -256,10 +251,15 @@ impl Analysis<'_> {
             )
         }
     }
+}
 
-    /// Why a goal that was proved impossible is.
-    pub fn reason(&mut self, goal: usize) -> String {
-        let Some(Excuse { command, is_one_of_many, needs }) = &self.excuses[goal] else {
+impl<'a> Lowering<'a> for Analysis<'a> {
+    fn engine(&mut self) -> &mut Engine<'a> {
+        &mut self.engine
+    }
+
+    fn reason(&mut self, goal: usize) -> String {
+        let Some(SampleWay { command, is_one_of_many, needs }) = &self.samples[goal] else {
             return String::new();
         };
         let (model, instance) =
@@ -279,7 +279,7 @@ impl Analysis<'_> {
             }
             None => {
                 let needs: Vec<_> = needs.iter().map(|(need, term)| (text(need), *term)).collect();
-                self.engine.explain(*command, &needs, DOER)
+                self.engine.explain(*command, &needs)
             }
         };
         match is_one_of_many {
@@ -309,6 +309,6 @@ impl Ground<'_> {
             &[Some(*table as i64)].into_iter().chain(members).collect::<Option<Vec<_>>>()?,
         );
         let (start, verb) = if sign { ("is false", "sets") } else { ("holds", "clears") };
-        Some(format!("but `{name}` {start} at the start and no {DOER} {verb} it"))
+        Some(format!("but `{name}` {start} at the start and no use case {verb} it"))
     }
 }

@@ -1,12 +1,10 @@
 //! `check` and `path`: the model's defects, and runs to states of the user's choosing.
 
-use specwalk_core::{
-    Diagnostic, Machine, Options, Report, Requirement, Result, Source, Test, Verdict, Witness,
-    names,
-};
-use specwalk_search::guarded::{Move, Reach};
+use specwalk_core::{Diagnostic, Machine, Options, Report, Result, Source, Test, Witness, names};
+use specwalk_search::guarded::Move;
+use specwalk_transitions::{Reach, check_invariant, check_reached};
 
-use crate::analysis::{Analysis, DOER, Goals};
+use crate::analysis::{Analysis, Goals};
 use crate::contracts::{Contracts, Expr, Quantifier, domains};
 use crate::criteria::Demand;
 use crate::resolve;
@@ -46,47 +44,18 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
             ("transitions".to_owned(), transitions.into()),
         ]);
     }
-    report.diagnostics.extend(analysis.faults());
+    report.diagnostics.extend(analysis.faults()?);
     analysis.engine.decide(&[calls.as_slice(), &breaches].concat());
 
     for (&goal, use_case) in calls.iter().zip(&model.use_cases) {
-        let finding = match analysis.engine.reach(goal) {
-            Reach::Reached { .. } => continue,
-            Reach::Impossible => {
-                Diagnostic::warning("never-runs", format!("`{}` can never run", use_case.name))
-                    .help(analysis.reason(goal))
-            }
-            Reach::Undecided(limit) => Diagnostic::undecided(
-                "never-runs",
-                format!("no run to `{}` was found", use_case.name),
-            )
-            .help(limit.to_string()),
-        };
-        report.diagnostics.push(finding.at(use_case.pre_place.clone()));
+        let words = [use_case.name.as_str(), "can never run", "run"];
+        let finding = check_reached(&mut analysis, goal, "never-runs", words);
+        report.diagnostics.extend(finding.map(|finding| finding.at(use_case.pre_place.clone())));
     }
     for (&goal, (invariant, place)) in breaches.iter().zip(&invariants) {
-        let text = model.text(invariant, &[]);
-        let finding = match (analysis.shortest(goal), analysis.engine.reach(goal)) {
-            (Some(moves), reach) => breach(
-                &analysis,
-                invariant,
-                &moves,
-                matches!(reach, Reach::Reached { shortest: true }),
-            ),
-            (_, Reach::Undecided(limit)) => Diagnostic::undecided(
-                "invariant",
-                format!("`{text}` was neither proved nor broken"),
-            )
-            .help(limit.to_string()),
-            _ => {
-                report.notes.push(format!(
-                    "the invariant `{text}` holds: {}",
-                    analysis.engine.justify(goal, DOER)
-                ));
-                continue;
-            }
-        };
-        report.diagnostics.push(finding.at(place.clone()));
+        let written = (&*model.text(invariant, &[]), place.clone());
+        let replay = |analysis: &Analysis, moves: &[Move]| breach(analysis, invariant, moves);
+        check_invariant(&mut analysis, goal, written, &mut report, replay)?;
     }
     let stuck = analysis.engine.dead_end(dead_end);
     if size.is_none() {
@@ -114,9 +83,12 @@ fn witness<'a>(analysis: &'a Analysis, moves: &[Move]) -> (Run<'a>, Witness) {
     (run, Witness { steps, values })
 }
 
-fn breach(analysis: &Analysis, invariant: &Expr, moves: &[Move], shortest: bool) -> Diagnostic {
+/// The finding, if `moves` do break the invariant.
+fn breach(analysis: &Analysis, invariant: &Expr, moves: &[Move]) -> Option<Diagnostic> {
     let (model, (run, witness)) = (analysis.ground.model, witness(analysis, moves));
-    assert!(!run.scope(&[]).holds(invariant), "the interpreter does not confirm a counterexample");
+    if run.scope(&[]).holds(invariant) {
+        return None;
+    }
     let when = match moves.len() {
         0 => "at the start".to_owned(),
         steps => format!("after {}", names::count(steps, "step")),
@@ -138,8 +110,7 @@ fn breach(analysis: &Analysis, invariant: &Expr, moves: &[Move], shortest: bool)
     if !bound.is_empty() {
         message += &format!(", for {}", names::list(bound, "and"));
     }
-    let error = Diagnostic::error("invariant", message).witness(witness);
-    if shortest { error } else { error.help("this run is not known to be the shortest") }
+    Some(Diagnostic::error("invariant", message).witness(witness))
 }
 
 pub(crate) fn path(
@@ -159,29 +130,14 @@ pub(crate) fn path(
     let goal = goals.state(&wanted, true);
     goals.ground.check_size(&place)?;
     let mut analysis = goals.start(options);
-    analysis.engine.shortest(goal);
-
-    let mut report = Report::new(&["path"], Vec::new());
-    let verdict = match analysis.engine.reach(goal) {
-        Reach::Impossible => Verdict::Infeasible { reason: analysis.reason(goal) },
-        Reach::Undecided(limit) => Verdict::Undecided(limit),
-        Reach::Reached { shortest } => {
-            let moves = analysis.engine.witness(goal, usize::MAX).unwrap_or_default();
-            assert!(
-                analysis.replay(&moves).0.scope(&[]).holds(&wanted),
-                "the interpreter does not confirm a path"
-            );
-            let test = Test { name: model.text(&wanted, &[]), ..analysis.test(&moves) };
-            let verdict = Verdict::Covered { test: test.name.clone(), step: moves.len() };
-            report.set_tests(vec![test]);
-            report.summary.lower_bound = shortest.then_some(moves.len());
-            report.stats.insert("shortest".to_owned(), shortest.into());
-            report.notes.extend((!shortest).then(|| {
-                "this run was found by planning, and is not known to be the shortest".to_owned()
-            }));
-            verdict
-        }
+    analysis.engine.decide(&[goal]);
+    let replay = |analysis: &Analysis, moves: &[Move]| {
+        let test = Test { name: model.text(&wanted, &[]), ..analysis.test(moves) };
+        (test, analysis.replay(moves).0.scope(&[]).holds(&wanted))
     };
-    report.add(Requirement::new("path", source.text().trim(), verdict));
+    let mut report = specwalk_transitions::path(&mut analysis, goal, source.text().trim(), replay)?;
+    if let Reach::Reached { shortest: true } = analysis.engine.reach(goal) {
+        report.summary.lower_bound = Some(report.summary.steps);
+    }
     Ok(report)
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use specwalk_core::{
     Diagnostic, Options, Report, Requirement, Result, Severity, Test, Verdict, name_tests, names,
 };
-use specwalk_search::guarded::Reach;
+use specwalk_transitions::{Lowering, Reach};
 
 use crate::analysis::{Analysis, Goals};
 use crate::contracts::Contracts;
@@ -53,7 +53,7 @@ pub(crate) fn coverage(
         Ok(Report { diagnostics, ..Report::new(&[], tests) })
     };
     if analysis.has_plain_fault() {
-        return faulty(analysis.faults(), tests);
+        return faulty(analysis.faults()?, tests);
     }
     let met = vec![None; catalogue.demands.len()];
     let mut coverage = Coverage {
@@ -85,7 +85,7 @@ pub(crate) fn coverage(
     }
 
     // Ruling faults out can take long, so a time limit falls on that and not on the tests.
-    let faults = coverage.analysis.faults();
+    let faults = coverage.analysis.faults()?;
     if faults.iter().any(|finding| finding.severity == Severity::Error) {
         tests.truncate(kept);
         return faulty(faults, tests);

@@ -2,7 +2,8 @@
 
 use specwalk_core::{Diagnostic, Limit, Machine, Options, Result, Witness, names};
 use specwalk_logic::Term;
-use specwalk_search::guarded::{Engine, Goal, Move, Need, Reach, Way};
+use specwalk_search::guarded::{Goal, Move, Way};
+use specwalk_transitions::{Conjunct, Engine, Lowering, Reach, check_fault};
 
 use crate::criteria::{Catalogue, Target};
 use crate::lower::{Hop, Lowered, is_among, lower};
@@ -18,13 +19,15 @@ pub(crate) struct Analysis<'a> {
     /// The goals of the questions, in their order.
     pub questions: Vec<usize>,
     pub dead_end: usize,
+    /// The elements that the last question asks for, if it asks for any.
+    destinations: Vec<usize>,
     hops: Vec<Hop>,
     /// The command whose hop begins with each element, entries aside.
     commands: Vec<Option<usize>>,
     connected: Vec<bool>,
     /// For each element, the terms for standing at it and for having come by it.
     places: Vec<[Term; 2]>,
-    conditions: Vec<Vec<Need>>,
+    conditions: Vec<Vec<Conjunct>>,
     faults: Vec<usize>,
     /// Met where a number leaves the range that the engine follows.
     leap: usize,
@@ -40,14 +43,6 @@ pub(crate) struct Questions<'a> {
     /// Asks for a step onto one of these, if there are any.
     pub elements: &'a [usize],
 }
-
-pub(crate) enum Answer {
-    Possible,
-    Impossible,
-    Unknown(Limit),
-}
-
-pub(crate) const DOER: &str = "step";
 
 impl<'a> Analysis<'a> {
     pub fn new(
@@ -93,19 +88,18 @@ impl<'a> Analysis<'a> {
         };
 
         let unstarted = is_among(terms, vertex, [graph.elements.len()]);
-        let state = |needs: &Vec<Need>| {
+        let state = |needs: &Vec<Conjunct>| {
             let holds = terms.and(needs.iter().map(|&(_, term)| term));
             let parts = [terms.not(unstarted), terms.literal(holds, asked.sought)];
             add(Goal::state(terms.and(parts)))
         };
         let mut questions: Vec<usize> = conditions.iter().map(state).collect();
         questions.extend((!asked.elements.is_empty()).then(|| add(onto(asked.elements))));
-        let refusal = |ways| Goal { ways, refused: true, ..Goal::default() };
         let faults =
             hops.iter().enumerate().filter_map(|(command, hop)| Some(way(command, hop.fault?)));
-        let faults = faults.map(|way| add(refusal(vec![way]))).collect();
+        let faults = faults.map(|way| add(Goal::refusal(vec![way]))).collect();
         let leaps = (0..hops.len()).filter(|&command| hops[command].can_leap);
-        let leap = add(refusal(
+        let leap = add(Goal::refusal(
             leaps.map(|command| way(command, program.commands[command].guard)).collect(),
         ));
         let dead_end = add(Goal::dead_end(&mut program));
@@ -113,6 +107,7 @@ impl<'a> Analysis<'a> {
             engine: Engine::new(program, goals, options),
             connected: postman::connected(graph),
             proofs_hold: None,
+            destinations: asked.elements.to_vec(),
             catalogue,
             start,
             questions,
@@ -145,19 +140,6 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// What is known of a goal that has been decided.
-    pub fn answer(&mut self, goal: usize) -> Answer {
-        match self.engine.reach(goal) {
-            _ if self.is_cut_off(goal) => Answer::Impossible,
-            Reach::Reached { .. } => Answer::Possible,
-            Reach::Undecided(limit) => Answer::Unknown(limit),
-            Reach::Impossible if self.proofs_hold() => Answer::Impossible,
-            Reach::Impossible => {
-                Answer::Unknown(Limit::new("numbers up to 10^15", "a guard that bounds them"))
-            }
-        }
-    }
-
     fn proofs_hold(&mut self) -> bool {
         if self.proofs_hold.is_none() {
             self.decide(&[self.leap]);
@@ -169,14 +151,6 @@ impl<'a> Analysis<'a> {
         moves.iter().flat_map(|step| &self.hops[step.command].elements).copied().collect()
     }
 
-    /// As short a walk to a goal as can be found.
-    pub fn shortest(&mut self, goal: usize) -> Option<Vec<usize>> {
-        if let Reach::Reached { shortest: false } = self.engine.reach(goal) {
-            self.engine.shortest(goal);
-        }
-        self.engine.witness(goal, usize::MAX).map(|moves| self.elements(&moves))
-    }
-
     /// The walk through `elements`, as far as the interpreter allows it.
     pub fn witness(&self, elements: &[usize]) -> (Walk<'a>, Witness) {
         let mut walk = self.start.clone();
@@ -186,7 +160,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The scripts that can read a variable before it has a value, each with a walk.
-    pub fn faults(&mut self) -> Vec<Diagnostic> {
+    pub fn faults(&mut self) -> Result<Vec<Diagnostic>> {
         let (goals, mut found) = (self.faults.clone(), Vec::new());
         self.decide(&goals);
         let firsts: Vec<usize> =
@@ -201,44 +175,23 @@ impl<'a> Analysis<'a> {
                         .help(limit.to_string()),
                 );
             }
-            let elements = self.shortest(goal).unwrap_or_default();
-            let (mut walk, witness) = self.witness(&elements);
-            if let Some(Err(Refusal::Fault(fault))) =
-                elements.get(witness.steps.len()).map(|&next| walk.visit(next))
-            {
-                found.push(fault.witness(witness));
-            }
+            found.extend(check_fault(self, goal, Self::fault_on)?);
         }
-        found
+        Ok(found)
     }
 
-    /// Why a goal that is impossible is.
-    pub fn reason(&mut self, goal: usize) -> String {
-        let graph = self.catalogue.graph;
-        match self.catalogue.targets.get_index(goal) {
-            Some(&Target::Element(element)) => self.element_reason(element),
-            Some(&Target::Pair(first, second)) => {
-                self.decide(&[first, second]);
-                if let Some(edge) =
-                    [first, second].into_iter().find(|&edge| self.is_impossible(edge))
-                {
-                    return self.blame(&[edge]);
-                }
-                let came =
-                    (format!("last edge = {}", graph.elements[first].label), self.places[first][1]);
-                self.explain(second, came)
-            }
-            Some(Target::Tag(_)) => self.blame(&self.catalogue.last_steps(goal)),
-            None => {
-                let question = self.questions.iter().position(|&own| own == goal);
-                let needs = question.and_then(|own| self.conditions.get(own)).cloned();
-                self.engine.explain(None, &needs.unwrap_or_default(), DOER)
-            }
+    /// The fault that stops the interpreter on its way through `moves`, if one does.
+    fn fault_on(&self, moves: &[Move]) -> Vec<Diagnostic> {
+        let elements = self.elements(moves);
+        let (mut walk, witness) = self.witness(&elements);
+        match elements.get(witness.steps.len()).map(|&next| walk.visit(next)) {
+            Some(Err(Refusal::Fault(fault))) => vec![fault.witness(witness)],
+            _ => Vec::new(),
         }
     }
 
     /// Why the first of `elements`, none of which can be reached, cannot.
-    pub fn blame(&mut self, elements: &[usize]) -> String {
+    fn blame(&mut self, elements: &[usize]) -> String {
         self.decide(&elements[..1]);
         let label = &self.catalogue.graph.elements[elements[0]].label;
         let others = if elements.len() > 1 { ", for one," } else { "" };
@@ -246,7 +199,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn is_impossible(&mut self, goal: usize) -> bool {
-        matches!(self.answer(goal), Answer::Impossible)
+        matches!(self.reach(goal), Reach::Impossible)
     }
 
     fn element_reason(&mut self, element: usize) -> String {
@@ -283,14 +236,55 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn explain(&mut self, edge: usize, place: Need) -> String {
+    fn explain(&mut self, edge: usize, place: Conjunct) -> String {
         let Some(command) = self.commands[edge] else { return "it only begins a walk".to_owned() };
         let needs = [&[place][..], &self.hops[command].needs].concat();
         match needs.iter().find(|(_, term)| *term == Term::FALSE) {
             Some((text, _)) => {
                 format!("needs `{text}`, which no value that the actions give makes true")
             }
-            None => self.engine.explain(Some(command), &needs, DOER),
+            None => self.engine.explain(Some(command), &needs),
+        }
+    }
+}
+
+impl<'a> Lowering<'a> for Analysis<'a> {
+    fn engine(&mut self) -> &mut Engine<'a> {
+        &mut self.engine
+    }
+
+    fn reach(&mut self, goal: usize) -> Reach {
+        match self.engine.reach(goal) {
+            _ if self.is_cut_off(goal) => Reach::Impossible,
+            Reach::Impossible if !self.proofs_hold() => {
+                Reach::Undecided(Limit::new("numbers up to 10^15", "a guard that bounds them"))
+            }
+            reach => reach,
+        }
+    }
+
+    fn reason(&mut self, goal: usize) -> String {
+        let graph = self.catalogue.graph;
+        match self.catalogue.targets.get_index(goal) {
+            Some(&Target::Element(element)) => self.element_reason(element),
+            Some(&Target::Pair(first, second)) => {
+                self.decide(&[first, second]);
+                if let Some(edge) =
+                    [first, second].into_iter().find(|&edge| self.is_impossible(edge))
+                {
+                    return self.blame(&[edge]);
+                }
+                let came =
+                    (format!("last edge = {}", graph.elements[first].label), self.places[first][1]);
+                self.explain(second, came)
+            }
+            Some(Target::Tag(_)) => self.blame(&self.catalogue.last_steps(goal)),
+            None if !self.destinations.is_empty() => self.blame(&self.destinations.clone()),
+            None => {
+                let question = self.questions.iter().position(|&own| own == goal);
+                let needs = question.and_then(|own| self.conditions.get(own)).cloned();
+                self.engine.explain(None, &needs.unwrap_or_default())
+            }
         }
     }
 }

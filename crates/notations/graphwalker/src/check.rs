@@ -1,12 +1,12 @@
 //! `check` and `path`: the model's defects, and walks to places of the user's choosing.
 
 use specwalk_core::{
-    Diagnostic, Machine, Options, Report, Requirement, Result, Severity, Source, Test, Verdict,
-    names,
+    Diagnostic, Machine, Options, Report, Result, Severity, Source, Test, Verdict, names,
 };
-use specwalk_search::guarded::Reach;
+use specwalk_search::guarded::Move;
+use specwalk_transitions::{check_invariant, check_reached};
 
-use crate::analysis::{Analysis, Answer, DOER, Questions};
+use crate::analysis::{Analysis, Questions};
 use crate::criteria::Catalogue;
 use crate::graph::Graph;
 use crate::offline;
@@ -95,39 +95,21 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
         return Ok(report);
     }
 
-    report.diagnostics.extend(analysis.faults());
+    report.diagnostics.extend(analysis.faults()?);
     analysis.decide(&[&open[..], &analysis.questions].concat());
     report
         .diagnostics
         .extend(open.into_iter().filter_map(|element| unreached(&mut analysis, element)));
     for (goal, invariant) in analysis.questions.clone().into_iter().zip(&invariants) {
-        let text = invariant.text.value.trim();
-        let finding = match analysis.answer(goal) {
-            Answer::Possible => {
-                let elements = analysis.shortest(goal).unwrap_or_default();
-                let (walk, witness) = analysis.witness(&elements);
-                assert!(
-                    !walk.holds(invariant),
-                    "the interpreter does not confirm a counterexample"
-                );
-                let message =
-                    format!("the invariant fails after {}", names::count(elements.len(), "step"));
-                Diagnostic::error("invariant", message).witness(witness)
-            }
-            Answer::Unknown(limit) => Diagnostic::undecided(
-                "invariant",
-                format!("`{text}` was neither proved nor broken"),
-            )
-            .help(limit.to_string()),
-            Answer::Impossible => {
-                report.notes.push(format!(
-                    "the invariant `{text}` holds: {}",
-                    analysis.engine.justify(goal, DOER)
-                ));
-                continue;
-            }
+        let replay = |analysis: &Analysis, moves: &[Move]| {
+            let (walk, witness) = analysis.witness(&analysis.elements(moves));
+            let steps = names::count(witness.steps.len(), "step");
+            let error =
+                Diagnostic::error("invariant", format!("the invariant fails after {steps}"));
+            (!walk.holds(invariant)).then(|| error.witness(witness))
         };
-        report.diagnostics.push(finding.at(invariant.text.place()));
+        let written = (invariant.text.value.trim(), invariant.text.place());
+        check_invariant(&mut analysis, goal, written, &mut report, replay)?;
     }
     report.diagnostics.extend(dead_end(&mut analysis));
     for test in offline::predefined(graph) {
@@ -145,23 +127,11 @@ fn unreached(analysis: &mut Analysis, element: usize) -> Option<Diagnostic> {
     let own = &graph.elements[element];
     let only_begins =
         own.entering.is_empty() && own.leaving.len() == 1 && graph.starts.contains(&own.leaving[0]);
-    if only_begins
-        || own.source.is_some_and(|source| !matches!(analysis.answer(source), Answer::Possible))
-    {
+    if only_begins || own.source.is_some_and(|source| !analysis.engine.is_reached(source)) {
         return None;
     }
-    let finding = match analysis.answer(element) {
-        Answer::Possible => return None,
-        Answer::Impossible => {
-            Diagnostic::warning("unreachable", format!("`{}` cannot be reached", own.label))
-                .help(analysis.reason(element))
-        }
-        Answer::Unknown(limit) => {
-            Diagnostic::undecided("unreachable", format!("no walk to `{}` was found", own.label))
-                .help(limit.to_string())
-        }
-    };
-    Some(finding.at(own.place.clone()))
+    let words = [own.label.as_str(), "cannot be reached", "walk"];
+    Some(check_reached(analysis, element, "unreachable", words)?.at(own.place.clone()))
 }
 
 fn dead_end(analysis: &mut Analysis) -> Option<Diagnostic> {
@@ -201,31 +171,20 @@ pub(crate) fn path(
     let mut analysis = Analysis::new(&catalogue, start.clone(), &questions, options)?;
     let goal = analysis.questions[0];
     analysis.decide(&[goal]);
-    let mut report = Report::new(&["path"], Vec::new());
-    let verdict = match analysis.answer(goal) {
-        Answer::Impossible if elements.is_empty() => {
-            Verdict::Infeasible { reason: analysis.reason(goal) }
-        }
-        Answer::Impossible => Verdict::Infeasible { reason: analysis.blame(&elements) },
-        Answer::Unknown(limit) => Verdict::Undecided(limit),
-        Answer::Possible => {
-            let found = analysis.shortest(goal).unwrap_or_default();
-            let (end, _) = analysis.witness(&found);
-            let test = start.test(text.to_owned(), &found);
-            assert!(
-                test.steps.len() == found.len() && conditions.iter().all(|own| end.holds(own)),
-                "the interpreter does not confirm a path"
-            );
-            let step = found
-                .iter()
-                .position(|own| elements.contains(own))
-                .map_or(found.len(), |at| at + 1);
-            let shortest = matches!(analysis.engine.reach(goal), Reach::Reached { shortest: true });
-            report.stats.insert("shortest".to_owned(), shortest.into());
-            report.set_tests(vec![test]);
-            Verdict::Covered { test: text.to_owned(), step }
-        }
-    };
-    report.add(Requirement::new("path", text, verdict));
+    let mut report = specwalk_transitions::path(&mut analysis, goal, text, |analysis, moves| {
+        let found = analysis.elements(moves);
+        let (end, _) = analysis.witness(&found);
+        let test = start.test(text.to_owned(), &found);
+        let confirmed =
+            test.steps.len() == found.len() && conditions.iter().all(|goal| end.holds(goal));
+        (test, confirmed)
+    })?;
+    // A walk to an edge goes on to the edge's vertex.
+    let found = analysis.elements(&analysis.engine.witness(goal, usize::MAX).unwrap_or_default());
+    if let Some(index) = found.iter().position(|element| elements.contains(element))
+        && let Verdict::Covered { step, .. } = &mut report.requirements[0].verdict
+    {
+        *step = index + 1;
+    }
     Ok(report)
 }

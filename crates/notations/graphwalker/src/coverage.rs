@@ -1,9 +1,10 @@
 //! `generate` and `cover`. Both give verdicts by replaying tests in the plain interpreter.
 
 use specwalk_core::{Diagnostic, Options, Report, Result, Test, Verdict, name_tests, names};
-use specwalk_search::guarded::{Aim, Reach};
+use specwalk_search::guarded::Objective;
+use specwalk_transitions::{Lowering, Reach};
 
-use crate::analysis::{Analysis, Answer, Questions};
+use crate::analysis::{Analysis, Questions};
 use crate::check::expect_start;
 use crate::criteria::{Catalogue, EDGES, PAIRS};
 use crate::graph::Graph;
@@ -35,7 +36,7 @@ pub(crate) fn coverage(
     expect_start(graph)?;
     let catalogue = Catalogue::new(graph, criteria.contains(&PAIRS))?;
     let mut analysis = Analysis::new(&catalogue, Walk::new(graph), &Questions::default(), options)?;
-    let findings = analysis.faults();
+    let findings = analysis.faults()?;
     let met = vec![None; catalogue.targets.len()];
     let mut coverage = Coverage { graph, catalogue: &catalogue, options, analysis, met, findings };
     let wanted: Vec<usize> =
@@ -140,13 +141,12 @@ impl Coverage<'_> {
                 round = postman::round(catalogue, &targets, &usable, longest, self.options.seed);
             }
             if !(is_tour && is_allowed(&round.walks)) {
-                let aim = Aim {
+                analysis.engine.objective = Objective {
                     fewest_runs: true,
                     longest,
                     enough: round.hops * usize::from(is_tour),
                     rounds: POLISH_ROUNDS,
                 };
-                analysis.engine.aim_at(aim);
                 let suite = analysis.engine.suite(&targets, Vec::new());
                 round.walks = suite.runs.iter().map(|run| analysis.elements(run)).collect();
             }
@@ -165,10 +165,10 @@ impl Coverage<'_> {
     fn verdict(&mut self, target: usize, generated: bool) -> Verdict {
         // A generated suite misses what can be had only if the clock stopped it.
         let stopped = self.options.monitor.stopped().filter(|_| generated);
-        match (self.analysis.answer(target), stopped) {
-            (Answer::Impossible, _) => Verdict::Infeasible { reason: self.analysis.reason(target) },
-            (Answer::Unknown(limit), _) | (_, Some(limit)) => Verdict::Undecided(limit),
-            (Answer::Possible, None) => {
+        match (self.analysis.reach(target), stopped) {
+            (Reach::Impossible, _) => Verdict::Infeasible { reason: self.analysis.reason(target) },
+            (Reach::Undecided(limit), _) | (_, Some(limit)) => Verdict::Undecided(limit),
+            (Reach::Reached { .. }, None) => {
                 let hint = self.analysis.engine.witness(target, MAX_HINT).map(|moves| {
                     let elements = self.analysis.elements(&moves).into_iter();
                     let actions: Vec<&str> =

@@ -1,12 +1,17 @@
 //! Chaining goals into runs: on to the nearest open goal, but last to one that shuts out others.
+//!
+//! The next goal is sought breadth first and, if none is near, best first. A goal *shuts out* another
+//! if the relaxation reaches the other before it, and no longer after it. A run ends when a fresh
+//! start would be the shorter way to each goal that is left.
 
 use std::cmp::Reverse;
 
-use super::machine::Values;
+use super::machine::InputValues;
 use super::plan::{Nearest, Planner};
-use super::{Move, Witness};
+use super::program::{Move, Witness};
+use super::tuning;
 
-pub(super) struct Chain<'a> {
+pub struct Chain<'a> {
     planner: &'a Planner<'a>,
     witnesses: &'a [Option<Witness>],
     open: Vec<bool>,
@@ -15,7 +20,7 @@ pub(super) struct Chain<'a> {
     live: [Vec<usize>; 2],
     /// How many more steps than a fresh start a goal may cost.
     slack: usize,
-    /// The goals that were given up. Each makes later searches less patient.
+    /// The goals that were given up. Each shrinks the budget of later searches.
     failures: u32,
     closed: usize,
 }
@@ -39,10 +44,6 @@ enum Standing {
     Later,
 }
 
-const NEAR_WORK: u64 = 100_000;
-/// How many states a search for one goal may rate: from the start, and from anywhere else.
-const PATIENCE: [u64; 2] = [2000, 200];
-
 impl<'a> Chain<'a> {
     /// With no `rng`, commands are tried in the program's order.
     pub fn new(
@@ -63,7 +64,7 @@ impl<'a> Chain<'a> {
             commands
         });
         let slack = rng.map_or(1, |rng| rng.usize(..4));
-        let slack = if planner.aim.fewest_runs { usize::MAX } else { slack };
+        let slack = if planner.objective.fewest_runs { usize::MAX } else { slack };
         Self { planner, witnesses, open, live, slack, failures: 0, closed: 0 }
     }
 
@@ -167,8 +168,6 @@ impl<'a> Chain<'a> {
 
     /// The next goal to meet, and the moves that meet it.
     fn next(&mut self, run: &mut Run, alive: &[bool]) -> Option<(usize, Vec<Move>)> {
-        /// After so many failed searches from one state, the run's other goals are left too.
-        const TRIES: usize = 3;
         let (planner, fresh) = (self.planner, run.moves.is_empty());
         let wanted = |goal: usize| {
             matches!(run.standing[goal], Standing::Wanted | Standing::Due) && (fresh || alive[goal])
@@ -182,19 +181,22 @@ impl<'a> Chain<'a> {
         if goals.is_empty() {
             return None;
         }
-        match planner.nearest(&run.state, NEAR_WORK, finish) {
+        match planner.nearest(&run.state, tuning::NEAREST_WORK, finish) {
             Nearest::Found(goal, moves) => return Some((goal, moves)),
             Nearest::Nowhere if !fresh => {}
             _ => {
                 let costs = planner.costs(&run.state, None);
                 goals.sort_by_key(|&goal| costs.of(goal).unwrap_or(u32::MAX));
-                for &goal in goals.iter().take(if fresh { usize::MAX } else { TRIES }) {
-                    let known = self.witnesses[goal].as_ref().filter(|_| fresh);
-                    let ratings =
-                        (PATIENCE[usize::from(!fresh)] >> (self.failures / 4).min(6)).max(50);
+                for &goal in
+                    goals.iter().take(if fresh { usize::MAX } else { tuning::TRIES_PER_STATE })
+                {
+                    let known = if fresh { self.witnesses[goal].as_ref() } else { None };
+                    let ratings = (tuning::RATED_STATES[usize::from(!fresh)]
+                        >> (self.failures / 4).min(6))
+                    .max(50);
                     let budget =
                         ratings * (planner.relaxed.size() + planner.machine.commands() as u64);
-                    let found = known.map(|witness| witness.run[..witness.length].to_vec());
+                    let found = known.map(|witness| witness.moves().to_vec());
                     match found.or_else(|| planner.towards(&run.state, goal, budget)) {
                         Some(moves) => return Some((goal, moves)),
                         None if fresh => {
@@ -223,7 +225,7 @@ impl<'a> Chain<'a> {
             let ways = &machine.ways[command];
             planner.spend(1);
             ways.iter().find(|(goal, cube)| counts(*goal) && machine.code.may_hold(cube, state))?;
-            let tuples = machine.tuples(command, state, Values::Boundaries);
+            let tuples = machine.tuples(command, state, InputValues::Boundaries);
             planner.spend((tuples.len() * (16 + 4 * ways.len())) as u64);
             let rated = tuples.into_iter().filter_map(|inputs| {
                 let step = Move { command, inputs };
@@ -235,15 +237,13 @@ impl<'a> Chain<'a> {
     }
 
     fn take(&mut self, step: &Move, state: &mut [u64]) {
-        /// Dropping finished commands takes a pass over all of them, so it waits for a few goals.
-        const SWEEP: usize = 16;
         let (planner, before) = (self.planner, self.closed);
         for goal in planner.machine.met(state, step) {
             self.closed += usize::from(std::mem::take(&mut self.open[goal]));
         }
         planner.machine.take(step, state);
         planner.spend(8);
-        if self.closed / SWEEP > before / SWEEP {
+        if self.closed / tuning::GOALS_PER_SWEEP > before / tuning::GOALS_PER_SWEEP {
             for (list, live) in self.live.iter_mut().enumerate() {
                 let is_open = |g: usize| self.open[g] && planner.goals[g].refused == (list == 0);
                 live.retain(|&command| {
@@ -271,6 +271,6 @@ impl<'a> Chain<'a> {
     }
 
     fn max_length(&self) -> usize {
-        self.planner.aim.longest.or(self.planner.options.max_length).unwrap_or(usize::MAX)
+        self.planner.objective.longest.or(self.planner.options.max_length).unwrap_or(usize::MAX)
     }
 }

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Node, Term, Var};
 
-use super::Program;
+use super::program::Program;
+use super::tuning;
 use crate::{Field, Packing};
 
 /// Some bits of one word, and the values that they must have or are to get.
 #[derive(Clone, Copy)]
-pub(super) struct Mask {
+pub struct Mask {
     pub word: usize,
     pub mask: u64,
     pub bits: u64,
@@ -16,12 +17,12 @@ pub(super) struct Mask {
 
 /// A conjunction: the masks, and then what masks cannot test.
 #[derive(Clone, Default)]
-pub(super) struct Cube {
+pub struct Cube {
     pub masks: Vec<Mask>,
     pub rest: Vec<(OpId, bool)>,
 }
 
-pub(super) type OpId = usize;
+pub type OpId = usize;
 
 enum Op {
     Const(i128),
@@ -38,7 +39,7 @@ enum Op {
     Rem(OpId, OpId),
 }
 
-pub(super) struct Code {
+pub struct Code {
     pub packing: Packing,
     positions: FxHashMap<Var, usize>,
     ops: Vec<Op>,
@@ -73,7 +74,6 @@ impl Code {
 
     /// The test that `term` has `sign`.
     pub fn cube(&mut self, program: &Program, term: Term, sign: bool) -> Cube {
-        const WIDE: usize = 8;
         let terms = &program.terms;
         let only = |mask| Cube { masks: vec![mask], rest: Vec::new() };
         match (terms.node(term), sign) {
@@ -103,7 +103,7 @@ impl Code {
                 if !merge(&mut cube.masks) {
                     cube = Cube { masks: Vec::new(), rest: vec![(ZERO, true)] };
                 }
-                if all.len() >= WIDE {
+                if all.len() >= tuning::WIDE_CONDITION {
                     self.wide.insert((term, sign), cube.clone());
                 }
                 return cube;

@@ -1,4 +1,8 @@
 //! A program and its goals, compiled: the moves of a state, and the goals that a move meets.
+//!
+//! A table for each byte of the state gives the commands whose masks it allows, so most guards are
+//! never looked at. An input with too many values takes only its *boundaries*: those at which a
+//! comparison turns, in this move or the next.
 
 use std::ops::RangeInclusive;
 
@@ -6,10 +10,11 @@ use rustc_hash::FxHashMap;
 use specwalk_logic::{Term, Var};
 
 use super::code::{Code, Cube, Mask, OpId, merge};
-use super::{Goal, Move, Program};
-use crate::{Field, Successors, System};
+use super::program::{Goal, Move, Program};
+use super::tuning;
+use crate::Field;
 
-pub(super) struct Machine {
+pub struct Machine {
     pub code: Code,
     pub initial: Vec<u64>,
     /// The bits of the variables that are not amounts.
@@ -45,21 +50,15 @@ struct Input {
 
 /// Which values of the inputs are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Values {
+pub enum InputValues {
     Every,
     Boundaries,
 }
 
-/// The machine as a [`System`]. A label is a command and the number of its tuple of inputs.
-pub(super) struct Walker<'a>(pub &'a Machine, pub Values);
-
-const SMALL_BITS: u32 = 3;
-const MAX_TUPLES: usize = 4096;
-const MAX_TABLE_WORDS: usize = 1 << 18;
-
 impl Machine {
-    /// Every way of `goals` must have a command.
-    pub fn new(program: &mut Program, goals: &[Goal]) -> Self {
+    /// First puts `program` and `goals` in normal form: see [`Program::normalize`].
+    pub fn new(program: &mut Program, goals: &mut [Goal]) -> Self {
+        program.normalize(goals);
         let mut code = Code::new(program);
         let mut writers = vec![Vec::new(); program.initial.len()];
         let mut commands = Vec::new();
@@ -96,7 +95,9 @@ impl Machine {
         let mut small = vec![0; initial.len()];
         for index in 0..program.initial.len() {
             let field = code.packing.field(index);
-            if !program.is_number(Var(index as u32)) || field.mask.count_ones() <= SMALL_BITS {
+            if !program.is_number(Var(index as u32))
+                || field.mask.count_ones() <= tuning::SMALL_BITS
+            {
                 small[field.word] |= field.mask;
             }
         }
@@ -112,7 +113,6 @@ impl Machine {
     /// An input matters where a comparison turns: in the command's own conditions, or in those
     /// that a later move will meet in the state that this one leaves.
     fn find_boundaries(&mut self, program: &mut Program, conditions: &[Vec<Term>]) {
-        const MOST_AHEAD: usize = 24;
         let later: Vec<Term> =
             conditions.iter().flatten().map(|&term| program.without_inputs(term)).collect();
         let mut readers = FxHashMap::<Var, Vec<Term>>::default();
@@ -121,15 +121,15 @@ impl Machine {
                 readers.entry(var).or_default().push(comparison);
             }
         }
-        for (index, own) in conditions.iter().enumerate() {
+        for (index, tested) in conditions.iter().enumerate() {
             let command = program.commands[index].clone();
             if command.inputs.is_empty() {
                 continue;
             }
             let values = command.assignments.iter().map(|&(_, value)| value);
-            let mut comparisons = program.comparisons(own.iter().copied().chain(values));
+            let mut comparisons = program.comparisons(tested.iter().copied().chain(values));
             let ahead = command.assignments.iter().filter_map(|(var, _)| readers.get(var));
-            for &comparison in ahead.flat_map(|all| all.iter().take(MOST_AHEAD)) {
+            for &comparison in ahead.flat_map(|all| all.iter().take(tuning::COMPARISONS_AHEAD)) {
                 let before = program.regress(comparison, index);
                 comparisons.extend(program.comparisons([before]));
             }
@@ -138,10 +138,10 @@ impl Machine {
             differences.sort_unstable();
             differences.dedup();
             for &var in &command.inputs {
-                let own =
+                let relevant =
                     differences.iter().filter(|&&d| program.terms.support([d]).contains(&var));
                 let variable = program.terms.variable(var);
-                let differences = own.map(|&term| self.code.op(program, term)).collect();
+                let differences = relevant.map(|&term| self.code.op(program, term)).collect();
                 let input = Input { low: variable.low, high: variable.high, differences };
                 self.commands[index].inputs.push(input);
             }
@@ -168,7 +168,12 @@ impl Machine {
 
     /// Whether it is practical to try every value of every input.
     pub fn is_enumerable(&self) -> bool {
-        self.most_tuples <= MAX_TUPLES
+        self.most_tuples <= tuning::MAX_TUPLES
+    }
+
+    /// The move that only looks at the state. It meets the goals that need no command.
+    pub fn look(&self) -> Move {
+        Move { command: self.commands() - 1, inputs: Vec::new() }
     }
 
     pub fn has_inputs(&self) -> bool {
@@ -179,14 +184,15 @@ impl Machine {
         self.commands[command].inputs.iter().map(|input| input.low..=input.high)
     }
 
-    fn count_tuples(&self, command: usize) -> usize {
+    pub fn count_tuples(&self, command: usize) -> usize {
         let sizes = self.ranges(command).map(|range| range.end().abs_diff(*range.start()) as usize);
         sizes.fold(1, |count: usize, size| count.saturating_mul(size.saturating_add(1)))
     }
 
     /// About how many conditions [`finish`](Self::finish) tests.
-    pub fn tests_for(&self, goal: usize, values: Values) -> usize {
-        let most = if values == Values::Every { MAX_TUPLES } else { 200 };
+    pub fn tests_for(&self, goal: usize, values: InputValues) -> usize {
+        let most =
+            if values == InputValues::Every { tuning::MAX_TUPLES } else { tuning::BOUNDARY_TUPLES };
         let tests = self.places[goal].iter().map(|&(command, index)| {
             let weight = self.code.weight(&self.ways[command][index].1);
             self.count_tuples(command).min(most).saturating_mul(weight.div_ceil(4))
@@ -195,22 +201,22 @@ impl Machine {
     }
 
     /// The tuples of inputs to try for a command, whether or not its guard holds for them.
-    pub fn tuples(&self, command: usize, state: &[u64], values: Values) -> Vec<Vec<i64>> {
+    pub fn tuples(&self, command: usize, state: &[u64], values: InputValues) -> Vec<Vec<i64>> {
         let inputs = &self.commands[command].inputs;
         let mut tuples = vec![inputs.iter().map(|input| input.low).collect::<Vec<_>>()];
         for (position, input) in inputs.iter().enumerate() {
             let mut longer = Vec::new();
             for mut tuple in tuples {
                 let tried = match values {
-                    Values::Every => (input.low..=input.high).collect(),
-                    Values::Boundaries => self.boundaries(input, position, state, &mut tuple),
+                    InputValues::Every => (input.low..=input.high).collect(),
+                    InputValues::Boundaries => self.boundaries(input, position, state, &mut tuple),
                 };
                 longer.extend(tried.into_iter().map(|value| {
                     tuple[position] = value;
                     tuple.clone()
                 }));
             }
-            let stride = longer.len().div_ceil(MAX_TUPLES);
+            let stride = longer.len().div_ceil(tuning::MAX_TUPLES);
             tuples = longer.into_iter().step_by(stride).collect();
         }
         tuples
@@ -262,7 +268,7 @@ impl Machine {
     pub fn each_move(
         &self,
         state: &[u64],
-        values: Values,
+        values: InputValues,
         mut found: impl FnMut(usize, usize, &[i64]),
     ) {
         let mut consider = |index: usize| {
@@ -301,7 +307,7 @@ impl Machine {
         }
     }
 
-    pub fn moves(&self, state: &[u64], values: Values) -> Vec<Move> {
+    pub fn moves(&self, state: &[u64], values: InputValues) -> Vec<Move> {
         let mut moves = Vec::new();
         self.each_move(state, values, |command, _, inputs| {
             moves.push(Move { command, inputs: inputs.to_vec() });
@@ -338,7 +344,7 @@ impl Machine {
     }
 
     /// A move that meets a goal here.
-    pub fn finish(&self, state: &[u64], goal: usize, values: Values) -> Option<Move> {
+    pub fn finish(&self, state: &[u64], goal: usize, values: InputValues) -> Option<Move> {
         self.places[goal].iter().find_map(|&(command, index)| {
             let cube = &self.ways[command][index].1;
             if !cube.fits(state) {
@@ -358,14 +364,14 @@ impl Machine {
 /// Empty if it would not fit in the cache.
 fn allowed_table(commands: &[Compiled], words: usize) -> Vec<u64> {
     let size = commands.len().div_ceil(64) * words * 8 * 256;
-    if size > MAX_TABLE_WORDS {
+    if size > tuning::MAX_TABLE_WORDS {
         return Vec::new();
     }
     let mut table = vec![0; size];
     for (index, command) in commands.iter().enumerate() {
         for word in 0..words {
-            let own = command.guard.masks.iter().find(|m| m.word == word);
-            let (mask, bits) = own.map_or((0, 0), |m| (m.mask, m.bits));
+            let tested = command.guard.masks.iter().find(|m| m.word == word);
+            let (mask, bits) = tested.map_or((0, 0), |m| (m.mask, m.bits));
             let entries = &mut table[(index / 64 * words + word) * 8 * 256..][..8 * 256];
             for (at, entry) in entries.iter_mut().enumerate() {
                 let shift = at / 256 * 8;
@@ -375,53 +381,4 @@ fn allowed_table(commands: &[Compiled], words: usize) -> Vec<u64> {
         }
     }
     table
-}
-
-impl Walker<'_> {
-    #[inline]
-    pub fn successors_by(
-        &self,
-        state: &[u64],
-        out: &mut Successors,
-        wanted: impl Fn(usize) -> bool,
-    ) {
-        let &Self(machine, values) = self;
-        machine.each_move(state, values, |command, number, inputs| {
-            if wanted(command) {
-                let label = (command + number * machine.commands()) as u32;
-                machine.apply(command, state, inputs, out.push(label, state));
-            }
-        });
-    }
-
-    /// The move that a label stands for in `state`.
-    pub fn decode(&self, state: &[u64], label: u32) -> Move {
-        let (number, command) =
-            (label as usize / self.0.commands(), label as usize % self.0.commands());
-        if self.1 == Values::Boundaries {
-            return Move {
-                command,
-                inputs: self.0.tuples(command, state, self.1).swap_remove(number),
-            };
-        }
-        let (mut number, mut stride) = (number, self.0.count_tuples(command));
-        let inputs = self.0.ranges(command).map(|range| {
-            stride /= range.size_hint().0;
-            let digit = number / stride;
-            number %= stride;
-            range.start() + digit as i64
-        });
-        Move { command, inputs: inputs.collect() }
-    }
-}
-
-impl System for Walker<'_> {
-    fn initial(&self) -> Vec<u64> {
-        self.0.initial.clone()
-    }
-
-    #[inline]
-    fn successors(&self, state: &[u64], out: &mut Successors) {
-        self.successors_by(state, out, |_| true);
-    }
 }

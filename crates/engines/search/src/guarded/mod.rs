@@ -1,29 +1,44 @@
-//! Guarded commands over ranged variables: which goals can be reached, and a short way through them.
+//! Methods for guarded commands over ranged variables: ways to reach a goal, to prove that it
+//! cannot be reached, and to pass through many goals in few moves.
 //!
-//! A notation lowers its model to a [`Program`] and its requirements to [`Goal`]s. The [`Engine`]
-//! visits every state where that is cheap. Where it is not, it plans its way to each goal and
-//! proves the rest impossible by induction.
+//! Each method stands alone here. The crate `specwalk-transitions` decides which to try when.
+//! A module uses only those above it in this table, and the constants in `tuning`:
+//!
+//! | Modules | For |
+//! | --- | --- |
+//! | `symmetry`, `program` | what a notation lowers its model and its requirements to |
+//! | `code`, `machine`, `walker` | running it quickly, on packed states |
+//! | `census` | random walks |
+//! | `relaxed`, `plan` | heuristic search for one goal |
+//! | `chain`, `shorten`, `polish` | a short suite for many |
+//! | `unroll` | bounded model checking |
+//! | `proof`, `words` | invariants that rule a goal out, and their text |
 
 mod census;
 mod chain;
 mod code;
-mod engine;
-mod explain;
 mod machine;
 mod plan;
+mod polish;
 mod program;
 mod proof;
 mod relaxed;
 mod shorten;
-mod suite;
 mod symmetry;
+mod tuning;
 mod unroll;
+mod walker;
 mod words;
 
-use engine::Witness;
-
-pub use engine::{Engine, Reach};
-pub use explain::Need;
-pub use program::{Command, Goal, Move, Program, Sort, Way};
-pub use suite::{Aim, Suite};
+pub use census::{has_more_states_than, random_dead_end};
+pub use chain::Chain;
+pub use machine::{InputValues, Machine};
+pub use plan::{Objective, Planner};
+pub use polish::{complete, polish};
+pub use program::{Command, Goal, Move, Program, Sort, Way, Witness};
+pub use proof::{Ic3Answer, Lemma, Prover};
+pub use relaxed::Relaxed;
+pub use shorten::shorten;
 pub use symmetry::{Atom, Symmetry};
+pub use unroll::unroll;
+pub use walker::{SymmetryReduced, Walker};

@@ -1,4 +1,5 @@
-//! Finding a way from one state to a goal, without the whole graph.
+//! Finding a way from one state to a goal, without the whole graph: breadth first to a near goal,
+//! and greedy best first to a far one. Neither proves anything when it fails.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -7,21 +8,42 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 use specwalk_core::Options;
 
-use super::machine::{Machine, Values};
+use super::machine::{InputValues, Machine};
+use super::program::{Goal, Move};
 use super::relaxed::{Costs, Relaxed};
-use super::{Aim, Goal, Move, Symmetry};
+use super::symmetry::Symmetry;
+use super::tuning;
 use crate::StateId;
 use crate::store::{Store, hash};
 
-pub(super) struct Planner<'a> {
+pub struct Planner<'a> {
     pub machine: &'a Machine,
     pub relaxed: &'a Relaxed,
     pub goals: &'a [Goal],
     pub symmetry: &'a Symmetry,
     pub options: &'a Options,
-    pub aim: Aim,
+    pub objective: Objective,
     /// Roughly the number of conditions tested so far. Budgets count this, not seconds.
     pub work: Cell<u64>,
+}
+
+/// What makes one suite better than another, and how hard to look for it.
+#[derive(Clone, Copy)]
+pub struct Objective {
+    /// Fewer runs count for more than fewer moves.
+    pub fewest_runs: bool,
+    /// The most moves that a run should have, in place of the options' `max_length`.
+    pub longest: Option<usize>,
+    /// A suite of so few moves needs no more polish.
+    pub enough: usize,
+    /// How often to chain part of the suite again.
+    pub rounds: usize,
+}
+
+impl Default for Objective {
+    fn default() -> Self {
+        Self { fewest_runs: false, longest: None, enough: 0, rounds: tuning::POLISH_ROUNDS }
+    }
 }
 
 /// The states that a search has met, and how.
@@ -30,7 +52,7 @@ struct Tree {
     arrivals: Vec<Option<(StateId, Move)>>,
 }
 
-pub(super) enum Nearest {
+pub enum Nearest {
     /// The goal, and the moves up to the one that meets it.
     Found(usize, Vec<Move>),
     /// The search ran out of states.
@@ -80,8 +102,6 @@ impl Planner<'_> {
     /// Greedy best-first search by the length of the relaxed plan. A state is rated only when it
     /// is expanded, and moves of the relaxed plan have a queue of their own, as in Fast Downward.
     pub fn towards(&self, start: &[u64], goal: usize, budget: u64) -> Option<Vec<Move>> {
-        /// How many turns the helpful moves get for each gain.
-        const BOOST: i64 = 1000;
         let (machine, end) = (self.machine, self.work.get() + budget);
         let (mut tree, mut offers) = (Tree::new(start), Vec::new());
         let mut queues = [BinaryHeap::new(), BinaryHeap::new()];
@@ -89,13 +109,13 @@ impl Planner<'_> {
         let mut alike = FxHashMap::<(u64, u32), u32>::default();
         loop {
             let state = tree.store.state(id);
-            self.spend(machine.tests_for(goal, Values::Boundaries) as u64 / 8);
-            if let Some(last) = machine.finish(state, goal, Values::Boundaries) {
+            self.spend(machine.tests_for(goal, InputValues::Boundaries) as u64 / 8);
+            if let Some(last) = machine.finish(state, goal, InputValues::Boundaries) {
                 return Some(tree.path(id, last));
             }
             let plan = self.costs(state, Some(goal)).plan(goal, &machine.code, state);
             if let Some((length, helpful)) = plan {
-                credit += if length < best { BOOST } else { 0 };
+                credit += if length < best { tuning::HELPFUL_BOOST } else { 0 };
                 best = best.min(length);
                 let twins =
                     self.symmetry.twins(&machine.code.packing, state, &self.goals[goal].pinned);
@@ -135,7 +155,7 @@ impl Planner<'_> {
     }
 
     fn moves(&self, state: &[u64]) -> Vec<Move> {
-        let moves = self.machine.moves(state, Values::Boundaries);
+        let moves = self.machine.moves(state, InputValues::Boundaries);
         self.spend((self.machine.commands() + moves.len() * (8 + state.len())) as u64);
         moves
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use specwalk_logic::{Node, Term, Terms, Var};
 
-use super::Symmetry;
+use super::symmetry::Symmetry;
+use super::tuning;
 
 /// The first `initial.len()` variables of `terms` are the state. The rest are commands' inputs.
 #[derive(Clone, Default)]
@@ -18,6 +19,8 @@ pub struct Program {
     /// What the author says always holds. Proofs use a claim only after proving it.
     pub claims: Vec<Term>,
     pub symmetry: Symmetry,
+    /// What a reason calls a command, such as `use case`.
+    pub command_noun: &'static str,
 }
 
 #[derive(Clone)]
@@ -45,6 +48,16 @@ pub struct Move {
     pub inputs: Vec<i64>,
 }
 
+/// A run from the start that meets a goal. Goals that one run meets share it.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub run: Arc<[Move]>,
+    /// How many of the run's moves it takes.
+    pub length: usize,
+    /// Whether it is known that no run is shorter.
+    pub shortest: bool,
+}
+
 /// Met by a move that fits any of its ways.
 #[derive(Clone, Default)]
 pub struct Goal {
@@ -66,13 +79,24 @@ pub struct Way {
     pub condition: Term,
 }
 
+impl Witness {
+    pub fn moves(&self) -> &[Move] {
+        &self.run[..self.length]
+    }
+}
+
 impl Goal {
-    /// Met by any state where `condition` holds.
-    pub fn state(condition: Term) -> Self {
-        Self { ways: vec![Way { command: None, condition }], refused: true, ..Self::default() }
+    /// Met by a move that fits one of `ways` and cannot be taken.
+    pub fn refusal(ways: Vec<Way>) -> Self {
+        Self { ways, refused: true, ..Self::default() }
     }
 
-    /// For [`Engine::dead_end`](super::Engine::dead_end).
+    /// Met by any state where `condition` holds.
+    pub fn state(condition: Term) -> Self {
+        Self::refusal(vec![Way { command: None, condition }])
+    }
+
+    /// Roughly, a state in which no command can be taken. It guides search, and is no verdict.
     pub fn dead_end(program: &mut Program) -> Self {
         let guards: Vec<Term> = program.commands.iter().map(|command| command.guard).collect();
         let guards: Vec<Term> = guards.into_iter().map(|g| program.without_inputs(g)).collect();
@@ -89,6 +113,38 @@ impl Command {
 }
 
 impl Program {
+    /// Makes each guard check the ranges of what its command assigns, and gives each way a command
+    /// and a condition that says whether the command is taken.
+    pub(super) fn normalize(&mut self, goals: &mut [Goal]) {
+        for index in 0..self.commands.len() {
+            let mut command = self.commands[index].clone();
+            command.assignments.sort_unstable();
+            let mut guard = vec![command.guard];
+            for (var, value) in &mut command.assignments {
+                guard.push(self.in_range(*var, *value));
+                let (flag, (low, high)) = (self.terms.var(*var), self.terms.bounds(*value));
+                // A variable in 0..=1 also serves as a condition, so its value must be one too.
+                if self.terms.bounds(flag) == (0, 1) && (low < 0 || high > 1) {
+                    *value = self.terms.ne(*value, Term::FALSE);
+                }
+            }
+            command.guard = self.terms.and(guard);
+            self.commands[index] = command;
+        }
+        // Looking at the state is a command that can never be taken.
+        self.commands.push(Command { guard: Term::FALSE, inputs: vec![], assignments: vec![] });
+        for goal in goals {
+            for way in &mut goal.ways {
+                let command = *way.command.get_or_insert(self.commands.len() - 1);
+                let is_look = command + 1 == self.commands.len();
+                let fate =
+                    self.terms.literal(self.commands[command].guard, !goal.refused && !is_look);
+                way.condition = self.terms.and([way.condition, fate]);
+            }
+            goal.ways.retain(|way| way.condition != Term::FALSE);
+        }
+    }
+
     pub(super) fn is_input(&self, var: Var) -> bool {
         var.0 as usize >= self.initial.len()
     }
@@ -98,7 +154,7 @@ impl Program {
     }
 
     /// The state variables that `roots` read.
-    pub(super) fn reads(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
+    pub fn reads(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
         self.terms.support(roots).into_iter().filter(|&var| !self.is_input(var)).collect()
     }
 
@@ -137,15 +193,13 @@ impl Program {
     /// Roughly "some inputs make `term` hold", as a condition on the state. It guides search and
     /// suggests lemmas, and no verdict rests on it.
     pub(super) fn without_inputs(&mut self, term: Term) -> Term {
-        const MOST_INPUTS: usize = 3;
-        const MOST_VALUES: usize = 6;
         if self.terms.variables().len() == self.initial.len() {
             return term;
         }
         let inputs = |this: &Self, term| -> Vec<Var> {
             this.terms.support([term]).into_iter().filter(|&var| this.is_input(var)).collect()
         };
-        let too_many = inputs(self, term).len() > MOST_INPUTS;
+        let too_many = inputs(self, term).len() > tuning::ELIMINATED_INPUTS;
         let mut kept = Vec::new();
         for (part, sign) in conjuncts(&self.terms, term, true) {
             let curved = self.terms.cone([part]).into_iter().any(|inner| {
@@ -169,7 +223,7 @@ impl Program {
                 values.push(root);
             }
             let mut cases = Vec::new();
-            for value in values.into_iter().take(MOST_VALUES) {
+            for value in values.into_iter().take(tuning::ELIMINATION_CASES) {
                 let case = self.terms.substitute(term, |var| (var == input).then_some(value));
                 let parts = [case, self.in_range(input, value)];
                 cases.push(self.terms.and(parts));

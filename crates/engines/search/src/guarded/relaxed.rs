@@ -9,11 +9,11 @@ use specwalk_logic::{Node, Term, Var};
 
 use super::code::{Code, Cube, OpId};
 use super::machine::Machine;
-use super::{Goal, Program};
+use super::program::{Goal, Program};
 
 /// An and-or graph of conditions and the commands that bring them about.
 #[derive(Default)]
-pub(super) struct Relaxed {
+pub struct Relaxed {
     kinds: Vec<Kind>,
     children: Vec<Vec<usize>>,
     parents: Vec<Vec<u32>>,
@@ -42,7 +42,7 @@ struct Literal {
 }
 
 /// What reaching each node costs from one state.
-pub(super) struct Costs<'a> {
+pub struct Costs<'a> {
     graph: &'a Relaxed,
     costs: Vec<u32>,
     /// The child that settled each node.
@@ -131,7 +131,7 @@ impl Relaxed {
                 (needs[parent], sums[parent]) = (left, sums[parent].saturating_add(cost));
                 if left == 0 {
                     found.best[parent] = node as u32;
-                    let total = sums[parent].saturating_add(self.own_cost(parent, code, state));
+                    let total = sums[parent].saturating_add(self.step_cost(parent, code, state));
                     match total.min(UNREACHED - 1) {
                         total if total == cost => free.push(parent),
                         total => queue.push(Reverse((total, parent))),
@@ -141,7 +141,7 @@ impl Relaxed {
         }
     }
 
-    fn own_cost(&self, node: usize, code: &Code, state: &[u64]) -> u32 {
+    fn step_cost(&self, node: usize, code: &Code, state: &[u64]) -> u32 {
         match self.kinds[node] {
             Kind::All | Kind::Any => 0,
             Kind::Command(_) => 1,
@@ -167,7 +167,7 @@ impl Costs<'_> {
             if self.costs[node] == 0 || !seen.insert(node) {
                 continue;
             }
-            length = length.saturating_add(self.graph.own_cost(node, code, state));
+            length = length.saturating_add(self.graph.step_cost(node, code, state));
             match self.graph.kinds[node] {
                 Kind::All => pending.extend(&self.graph.children[node]),
                 _ => pending.push(self.best[node] as usize),

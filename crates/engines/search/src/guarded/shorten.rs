@@ -1,7 +1,8 @@
 //! Dropping the moves that a suite can do without.
 
-use super::Move;
 use super::plan::Planner;
+use super::program::Move;
+use super::tuning;
 
 /// A move, whether it could be taken, and the goals that it met.
 struct Traced {
@@ -12,9 +13,8 @@ struct Traced {
 
 /// Takes out one move at a time, with those that then cannot be taken, if all of `goals` that were
 /// met still are.
-pub(super) fn shorten(planner: &Planner, goals: &[usize], runs: Vec<Vec<Move>>) -> Vec<Vec<Move>> {
-    const WORK: u64 = 20_000_000;
-    let end = planner.work.get() + WORK;
+pub fn shorten(planner: &Planner, goals: &[usize], runs: Vec<Vec<Move>>) -> Vec<Vec<Move>> {
+    let end = planner.work.get() + tuning::SHORTEN_WORK;
     let mut wanted = vec![false; planner.goals.len()];
     goals.iter().for_each(|&goal| wanted[goal] = true);
     let mut runs: Vec<Vec<Traced>> = runs

@@ -4,8 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::machine::Walker;
-use crate::{Packing, Successors, System};
+use crate::Packing;
 
 /// Exchanging two objects of one class, in every variable and command, must give the same program.
 /// The initial state need not be symmetric. The default has no objects.
@@ -30,27 +29,8 @@ pub struct Atom {
 /// come before it.
 pub(super) struct Twins(Vec<(u32, u32)>);
 
-/// The system less its mirror images. A shortest run to a goal that pins `pinned` is still there.
-pub(super) struct Unmirrored<'a> {
-    pub walker: Walker<'a>,
-    pub symmetry: &'a Symmetry,
-    pub pinned: &'a [u32],
-}
-
-impl System for Unmirrored<'_> {
-    fn initial(&self) -> Vec<u64> {
-        self.walker.initial()
-    }
-
-    fn successors(&self, state: &[u64], out: &mut Successors) {
-        let twins = self.symmetry.twins(&self.walker.0.code.packing, state, self.pinned);
-        self.walker
-            .successors_by(state, out, |command| self.symmetry.is_first_image(&twins, command));
-    }
-}
-
 impl Symmetry {
-    pub(super) fn has_twins(&self) -> bool {
+    pub fn has_twins(&self) -> bool {
         self.classes.iter().collect::<FxHashSet<_>>().len() < self.classes.len()
     }
 
@@ -60,7 +40,10 @@ impl Symmetry {
         for (index, atom) in self.variables.iter().enumerate() {
             let field = packing.field(index);
             let bits = (state[field.word] & field.mask) >> field.shift;
-            for &object in atom.objects.iter().filter(|_| bits != 0) {
+            if bits == 0 {
+                continue;
+            }
+            for &object in &atom.objects {
                 let others: Vec<_> =
                     atom.objects.iter().map(|&o| (o != object).then_some(o)).collect();
                 let hasher = BuildHasherDefault::<DefaultHasher>::default();

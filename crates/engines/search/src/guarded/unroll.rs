@@ -1,4 +1,5 @@
-//! Short runs found by the solver, for goals that need inputs which no boundary suggests.
+//! Bounded model checking: short runs found by the solver, for goals that need inputs which no
+//! boundary suggests. Only the commands nearest to the goal take part, so a failure proves nothing.
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -6,10 +7,8 @@ use specwalk_core::Options;
 use specwalk_logic::{Answer, Solver, Term, Terms, Var};
 
 use super::machine::Machine;
-use super::{Move, Program, Way};
-
-const MAX_COMMANDS: usize = 64;
-const MAX_DEPTH: usize = 8;
+use super::program::{Move, Program, Way};
+use super::tuning;
 
 /// The variables of one step: which command, and its inputs.
 struct Choice {
@@ -18,7 +17,7 @@ struct Choice {
 }
 
 /// A run from the start whose last move fits `way`, using only the commands nearest to its cause.
-pub(super) fn unroll(
+pub fn unroll(
     program: &Program,
     machine: &Machine,
     way: Way,
@@ -56,7 +55,7 @@ pub(super) fn unroll(
                 });
                 return moves.collect();
             }
-            Answer::Unsat(_) if choices.len() <= MAX_DEPTH && !commands.is_empty() => {}
+            Answer::Unsat(_) if choices.len() <= tuning::UNROLL_DEPTH && !commands.is_empty() => {}
             _ => return None,
         }
 
@@ -93,7 +92,7 @@ fn causes(program: &Program, machine: &Machine, condition: Term) -> Vec<usize> {
     while let Some(&var) = vars.get_index(index) {
         index += 1;
         for &writer in &machine.writers[var.0 as usize] {
-            if commands.len() < MAX_COMMANDS && commands.insert(writer) {
+            if commands.len() < tuning::UNROLL_COMMANDS && commands.insert(writer) {
                 let command = &program.commands[writer];
                 vars.extend(
                     program.reads(command.value_of(var).into_iter().chain([command.guard])),

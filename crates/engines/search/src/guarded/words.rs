@@ -4,33 +4,30 @@ use indexmap::IndexSet;
 use specwalk_core::names;
 use specwalk_logic::{Node, Term};
 
+use super::program::{Program, Sort};
 use super::proof::Lemma;
-use super::{Program, Sort};
-
-/// How many lemmas, or operands of one term, are spelled out.
-const MAX_LEMMAS: usize = 3;
-const MAX_OPERANDS: usize = 6;
-const MAX_QUOTED: usize = 90;
+use super::tuning;
 
 impl Program {
-    /// `lemmas` as one clause, unless one is too long to be of help. `doer` is the notation's word for a command, such as `use case`.
-    pub(super) fn tell(&self, lemmas: &[Lemma], doer: &str) -> Option<String> {
+    /// `lemmas` as one clause, unless one is too long to be of help.
+    pub fn describe(&self, lemmas: &[Lemma]) -> Option<String> {
+        let noun = self.command_noun;
         let (mut told, mut kept) = (Vec::new(), Vec::new());
         let lemmas: IndexSet<Lemma> = lemmas.iter().copied().collect();
-        let shown = if lemmas.len() > MAX_LEMMAS { 1 } else { MAX_LEMMAS };
+        let shown = if lemmas.len() > tuning::SHOWN_LEMMAS { 1 } else { tuning::SHOWN_LEMMAS };
         for &lemma in lemmas.iter().take(shown) {
             match lemma {
                 Lemma::Kept(term) => kept.push(self.condition(term, true, false)),
-                _ => told.push(self.lemma(lemma, doer)),
+                _ => told.push(self.lemma(lemma)),
             }
         }
-        if kept.iter().any(|text| text.len() > MAX_QUOTED) {
+        if kept.iter().any(|text| text.len() > tuning::SHOWN_BYTES) {
             return None;
         }
         let (holds, it) = if kept.len() > 1 { ("hold", "them") } else { ("holds", "it") };
         let all = names::list(&kept, "and");
         told.extend(
-            kept.first().map(|_| format!("{all} {holds} at the start and every {doer} keeps {it}")),
+            kept.first().map(|_| format!("{all} {holds} at the start and every {noun} keeps {it}")),
         );
         Some(match lemmas.len().saturating_sub(shown) {
             0 => told.join(", and "),
@@ -42,7 +39,8 @@ impl Program {
         })
     }
 
-    fn lemma(&self, lemma: Lemma, doer: &str) -> String {
+    fn lemma(&self, lemma: Lemma) -> String {
+        let noun = self.command_noun;
         let show = |atom, sign| self.condition(atom, sign, false);
         match lemma {
             Lemma::Never((atom, sign)) => match *self.terms.node(atom) {
@@ -53,12 +51,12 @@ impl Program {
                     let (start, verb) =
                         if sign { ("is false", "sets") } else { ("holds", "clears") };
                     format!(
-                        "`{}` {start} at the start and no {doer}{which} {verb} it",
+                        "`{}` {start} at the start and no {noun}{which} {verb} it",
                         show(atom, true)
                     )
                 }
                 _ => {
-                    format!("`{}` holds at the start and every {doer} keeps it", show(atom, !sign))
+                    format!("`{}` holds at the start and every {noun} keeps it", show(atom, !sign))
                 }
             },
             Lemma::Apart((a, true), (b, true)) => {
@@ -150,9 +148,9 @@ impl Program {
 }
 
 fn shortened(parts: impl Iterator<Item = String>, joint: &str) -> String {
-    let mut parts: Vec<String> = parts.take(MAX_OPERANDS + 1).collect();
-    if parts.len() > MAX_OPERANDS {
-        parts[MAX_OPERANDS] = "…".to_owned();
+    let mut parts: Vec<String> = parts.take(tuning::SHOWN_OPERANDS + 1).collect();
+    if parts.len() > tuning::SHOWN_OPERANDS {
+        parts[tuning::SHOWN_OPERANDS] = "…".to_owned();
     }
     parts.join(joint)
 }

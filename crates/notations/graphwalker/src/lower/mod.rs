@@ -7,7 +7,8 @@ mod symbolic;
 
 use specwalk_core::{Diagnostic, Error, Result};
 use specwalk_logic::{Term, Terms, Var};
-use specwalk_search::guarded::{Command, Need, Program, Sort};
+use specwalk_search::guarded::{Command, Program, Sort};
+use specwalk_transitions::Conjunct;
 
 use self::kind::Kind;
 use self::symbolic::{Execution, Opaque, Slot, Symbolic};
@@ -24,14 +25,14 @@ pub(crate) struct Lowered {
     /// The edge by which it came there.
     pub last_edge: Term,
     /// For each condition that was asked for, its parts.
-    pub conditions: Vec<Vec<Need>>,
+    pub conditions: Vec<Vec<Conjunct>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Hop {
     pub elements: Vec<usize>,
     /// The parts of its guard.
-    pub needs: Vec<Need>,
+    pub needs: Vec<Conjunct>,
     /// When it reads a variable that has no value, if it can.
     pub fault: Option<Term>,
     /// Whether it may soon take a number past what the engine follows.
@@ -101,7 +102,7 @@ pub(crate) fn lower(
 
 impl<'a> Round<'a> {
     fn new(graph: &'a Graph, kinds: &'a mut [Kind], entries: &[Entry], hasty: bool) -> Self {
-        let mut program = Program::default();
+        let mut program = Program { command_noun: "step", ..Program::default() };
         let Program { terms, sorts, initial, .. } = &mut program;
         let nowhere = graph.elements.len() as i64;
         let names = graph.elements.iter().map(|own| own.label.clone()).chain(["none".to_owned()]);
@@ -213,7 +214,7 @@ impl<'a> Round<'a> {
     }
 
     /// When a condition holds, and when it reads a variable that has no value.
-    fn condition(&mut self, script: &Script, needs: &mut Vec<Need>) -> (Term, Term) {
+    fn condition(&mut self, script: &Script, needs: &mut Vec<Conjunct>) -> (Term, Term) {
         let terms = &mut self.program.terms;
         let (mut all, mut fault) = (Term::TRUE, Term::FALSE);
         for (text, part) in &script.parts {
@@ -253,7 +254,7 @@ impl<'a> Round<'a> {
             ));
             needs
         };
-        let conditions: Vec<Vec<Need>> = conditions.iter().map(parts).collect();
+        let conditions: Vec<Vec<Conjunct>> = conditions.iter().map(parts).collect();
         let Self { mut program, mut hops, vertex, errors, graph, .. } = self;
         Error::on_errors(errors)?;
 

@@ -7,26 +7,20 @@ use rustc_hash::FxHashMap;
 use specwalk_logic::{Term, Var};
 
 use super::pairs::Pairs;
-use crate::guarded::Program;
-use crate::guarded::machine::{Machine, Values};
-use crate::guarded::program::conjuncts;
-
-/// How many variables beyond a condition's own the guesses may read, in the order tried. With none,
-/// only the condition and the claims are guessed.
-pub(super) const REACHES: [usize; 4] = [0, 1, 4, 12];
-const MAX_WRITERS: usize = 16;
-const MAX_NUMBERS: usize = 6;
-const MAX_ATOMS: usize = 80;
-const MAX_GUESSES: usize = 600;
+use crate::guarded::machine::{InputValues, Machine};
+use crate::guarded::program::{Program, conjuncts};
+use crate::guarded::tuning;
 
 /// States along random runs. The first is the initial state.
 pub(super) fn samples(machine: &Machine) -> Vec<Vec<u64>> {
     let (mut rng, mut samples) = (fastrand::Rng::with_seed(0), IndexSet::new());
-    for length in (0..32).map(|run| 8 << (run % 5)) {
+    for length in (0..tuning::SAMPLE_WALKS).map(|run| 8 << (run % 5)) {
         let mut state = machine.initial.clone();
         for _ in 0..length {
             samples.insert(state.clone());
-            let Some(step) = rng.choice(machine.moves(&state, Values::Boundaries)) else { break };
+            let Some(step) = rng.choice(machine.moves(&state, InputValues::Boundaries)) else {
+                break;
+            };
             machine.take(&step, &mut state);
         }
         samples.insert(state);
@@ -66,24 +60,25 @@ pub(super) fn invariants(
         .collect();
     if reach > 0 {
         let numbers = vars.iter().copied().filter(|&var| program.is_number(var));
-        let numbers: Vec<Var> = numbers.take(MAX_NUMBERS).collect();
+        let numbers: Vec<Var> = numbers.take(tuning::GUESS_NUMBERS).collect();
         let mut atoms: IndexSet<Term> = program.comparisons([rough]).into_iter().collect();
         atoms.extend(bounds_and_orders(program, machine, samples, &numbers));
         vars.sort_unstable();
         atoms.extend(pairs.atoms_over(&program.terms, &vars));
         atoms.retain(|&atom| program.terms.as_constant(atom).is_none());
-        let atoms: Vec<Term> = atoms.into_iter().take(MAX_ATOMS).collect();
+        let atoms: Vec<Term> = atoms.into_iter().take(tuning::GUESS_ATOMS).collect();
         guesses.extend(clauses(program, machine, samples, &atoms));
     }
-    guesses.into_iter().filter(|&guess| guess != Term::TRUE).take(MAX_GUESSES).collect()
+    guesses.into_iter().filter(|&guess| guess != Term::TRUE).take(tuning::GUESSES).collect()
 }
 
 /// The variables that `condition` reads, then those of the commands that assign them.
 fn neighbours(program: &Program, machine: &Machine, condition: Term, reach: usize) -> Vec<Var> {
-    let own = program.reads([condition]);
+    let direct = program.reads([condition]);
     let mut times = FxHashMap::<Var, usize>::default();
-    for &writer in
-        own.iter().flat_map(|var| machine.writers[var.0 as usize].iter().take(MAX_WRITERS))
+    for &writer in direct
+        .iter()
+        .flat_map(|var| machine.writers[var.0 as usize].iter().take(tuning::GUESS_WRITERS))
     {
         let command = &program.commands[writer];
         let values = command.assignments.iter().map(|&(_, value)| value);
@@ -92,22 +87,22 @@ fn neighbours(program: &Program, machine: &Machine, condition: Term, reach: usiz
             *times.entry(var).or_default() += 1;
         }
     }
-    let mut near: Vec<Var> = times.keys().copied().filter(|var| !own.contains(var)).collect();
+    let mut near: Vec<Var> = times.keys().copied().filter(|var| !direct.contains(var)).collect();
     near.sort_unstable_by_key(|var| (std::cmp::Reverse(times[var]), *var));
     near.truncate(reach);
-    [own, near].concat()
+    [direct, near].concat()
 }
 
 /// That a number in `condition` keeps in step with the sum of a predicate's cells that change with it.
 fn tallies(program: &mut Program, machine: &Machine, condition: Term) -> Vec<Term> {
     let mut guesses = Vec::new();
     let numbers = program.reads([condition]).into_iter().filter(|&var| program.is_number(var));
-    for number in numbers.take(MAX_NUMBERS).collect::<Vec<_>>() {
+    for number in numbers.take(tuning::GUESS_NUMBERS).collect::<Vec<_>>() {
         let mut groups = BTreeMap::<u32, BTreeSet<Var>>::new();
         let writers = machine.writers[number.0 as usize].iter();
         for &(var, _) in writers.flat_map(|&writer| &program.commands[writer].assignments) {
-            if let Some(atom) =
-                program.symmetry.variables.get(var.0 as usize).filter(|_| var != number)
+            if let Some(atom) = program.symmetry.variables.get(var.0 as usize)
+                && var != number
             {
                 groups.entry(atom.predicate).or_default().insert(var);
             }

@@ -8,9 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use specwalk_core::Options;
 use specwalk_logic::{Node, Term, Terms, Var};
 
-use super::Lemma;
-use crate::guarded::Program;
-use crate::guarded::program::{conjuncts, disjuncts};
+use super::lemma::Lemma;
+use crate::guarded::program::{Program, conjuncts, disjuncts};
+use crate::guarded::tuning;
 
 /// An atom's number, twice, plus one if it is true.
 type Literal = usize;
@@ -30,32 +30,28 @@ pub(super) struct Pairs {
 /// The rows of wide conditions, which many guards share.
 type Memo = FxHashMap<(Term, bool), Option<Row>>;
 
-/// The rows then take 200 MB.
-const MAX_ATOMS: usize = 20_000;
-/// An atom that reads more variables changes with so many commands that it would teach nothing.
-const MAX_READ: usize = 4;
-const MAX_WORD_OPERATIONS: usize = 4_000_000_000;
-
 impl Pairs {
     /// Knows the atoms of the program and of `conditions`. If those are too many, it knows none.
     pub fn new(program: &mut Program, conditions: &[Term], options: &Options) -> Self {
         let mut pairs = Self::default();
-        let own = program.commands.iter().flat_map(|command| {
+        let roots = program.commands.iter().flat_map(|command| {
             command.assignments.iter().map(|&(_, value)| value).chain([command.guard])
         });
-        for term in program.terms.cone(own.chain(conditions.iter().copied())) {
+        for term in program.terms.cone(roots.chain(conditions.iter().copied())) {
             let is_atom =
                 matches!(program.terms.node(term), Node::Var(_) | Node::Eq(..) | Node::Le(..));
             if is_atom && program.terms.bounds(term) == (0, 1) {
                 let vars = program.terms.support([term]);
-                if vars.len() <= MAX_READ && !vars.iter().any(|&var| program.is_input(var)) {
+                if vars.len() <= tuning::PAIR_ATOM_VARIABLES
+                    && !vars.iter().any(|&var| program.is_input(var))
+                {
                     let (index, _) = pairs.atoms.insert_full(term);
                     vars.into_iter()
                         .for_each(|var| pairs.readers.entry(var).or_default().push(index));
                 }
             }
         }
-        if pairs.atoms.len() <= MAX_ATOMS && pairs.saturate(program, options) {
+        if pairs.atoms.len() <= tuning::PAIR_ATOMS && pairs.saturate(program, options) {
             pairs
         } else {
             Self::default()
@@ -86,7 +82,7 @@ impl Pairs {
             );
         }
         let round: usize = effects.iter().map(|all| (4 + all.len()) * (words + 8)).sum();
-        for _ in 0..MAX_WORD_OPERATIONS / (round + 256 * words * words + 1) {
+        for _ in 0..tuning::PAIR_WORD_OPERATIONS / (round + 256 * words * words + 1) {
             let (mut memo, mut grew) = (Memo::default(), false);
             for (command, effects) in program.commands.iter().zip(&effects) {
                 grew |= self.fire(&program.terms, command.guard, effects, &mut memo);
@@ -136,7 +132,7 @@ impl Pairs {
         }
         for &(literal, when, sign) in &unsure {
             let Some(mut narrower) = self.beside(terms, when, sign, memo) else { continue };
-            narrower.iter_mut().zip(&before).for_each(|(own, guard)| *own &= guard);
+            narrower.iter_mut().zip(&before).for_each(|(word, guard)| *word &= guard);
             if self.may_hold(terms, guard, true, &narrower)
                 && self.may_hold(terms, when, sign, &narrower)
             {
@@ -151,9 +147,9 @@ impl Pairs {
     fn add(&mut self, literal: Literal, others: &Row) -> bool {
         set(&mut self.reached, literal);
         let mut new = 0;
-        for (own, other) in self.rows[literal].iter_mut().zip(others) {
-            new |= other & !*own;
-            *own |= other;
+        for (word, other) in self.rows[literal].iter_mut().zip(others) {
+            new |= other & !*word;
+            *word |= other;
         }
         new != 0
     }
@@ -188,7 +184,6 @@ impl Pairs {
 
     /// The literals that may hold while `term` has `sign`, or `None` if it never has.
     fn beside(&self, terms: &Terms, term: Term, sign: bool, memo: &mut Memo) -> Option<Row> {
-        const WIDE: usize = 8;
         let (all, every) = match terms.node(term) {
             &Node::Not(inner) => return self.beside(terms, inner, !sign, memo),
             Node::And(all) => (all, sign),
@@ -210,7 +205,7 @@ impl Pairs {
             false => rows.flatten().reduce(join),
         };
         let row = row.filter(|row| self.may_hold(terms, term, sign, row));
-        if all.len() >= WIDE {
+        if all.len() >= tuning::WIDE_CONDITION {
             memo.insert((term, sign), row.clone());
         }
         row

@@ -5,17 +5,12 @@ use rustc_hash::FxHashMap;
 use specwalk_logic::ic3::{Ic3, Proof, Register, Scale};
 use specwalk_logic::{Assignment, Method, Solver, Term, Var};
 
-use super::Prover;
+use super::prover::Prover;
 use crate::guarded::machine::Machine;
-use crate::guarded::{Move, Program, Way};
+use crate::guarded::program::{Move, Program, Way};
+use crate::guarded::tuning;
 
-/// The variables beyond these may have any value in any step, which only weakens a proof.
-const MAX_REGISTERS: usize = 48;
-const MAX_COMMANDS: usize = 200;
-const MAX_PREDICATES: usize = 16;
-const QUERIES_PER_GOAL: usize = 4000;
-
-pub(in crate::guarded) enum Directed {
+pub enum Ic3Answer {
     Refuted,
     /// It may fail in a replay, if variables were left out.
     Run(Vec<Move>),
@@ -23,10 +18,10 @@ pub(in crate::guarded) enum Directed {
 }
 
 impl Prover<'_> {
-    pub fn direct(&mut self, program: &mut Program, machine: &Machine, way: Way) -> Directed {
+    pub fn ic3(&mut self, program: &mut Program, machine: &Machine, way: Way) -> Ic3Answer {
         let (vars, commands) = cone(program, machine, way.condition);
-        if self.directed_queries == 0 || vars.is_empty() {
-            return Directed::Unknown;
+        if self.ic3_queries == 0 || vars.is_empty() {
+            return Ic3Answer::Unknown;
         }
         let mut sorted: Vec<Var> = vars.iter().copied().collect();
         sorted.sort_unstable();
@@ -38,7 +33,7 @@ impl Prover<'_> {
             let read = program.terms.support([comparison]);
             read.len() > 1 && read.iter().all(|var| vars.contains(var))
         });
-        predicates.truncate(MAX_PREDICATES);
+        predicates.truncate(tuning::IC3_PREDICATES);
 
         // A copy, since its own variables would pass for inputs in the program's terms.
         let mut terms = program.terms.clone();
@@ -68,17 +63,17 @@ impl Prover<'_> {
         });
         let predicates: Vec<usize> = numbered.collect();
 
-        let mut queries = self.directed_queries.min(QUERIES_PER_GOAL);
-        self.directed_queries -= queries;
+        let mut queries = self.ic3_queries.min(tuning::IC3_QUERIES_PER_GOAL);
+        self.ic3_queries -= queries;
         let proof = ic3.prove(&mut terms, &[way.condition], &predicates, &mut queries);
-        self.directed_queries += queries;
+        self.ic3_queries += queries;
         match proof {
             Proof::Unreachable(cubes) if !terms.overflowed() => {
                 for cube in &cubes {
                     let lemma = ic3.clause(&mut program.terms, cube);
                     self.kept.push((lemma, program.reads([lemma])));
                 }
-                Directed::Refuted
+                Ic3Answer::Refuted
             }
             Proof::Run(steps) => {
                 let make = |command: usize, step: &Assignment| {
@@ -89,9 +84,9 @@ impl Prover<'_> {
                     let chosen = commands.get_index(step.value(selector) as usize).copied();
                     Some(make(if index + 1 == steps.len() { way.command } else { chosen }?, step))
                 });
-                Directed::Run(moves.collect())
+                Ic3Answer::Run(moves.collect())
             }
-            _ => Directed::Unknown,
+            _ => Ic3Answer::Unknown,
         }
     }
 }
@@ -100,10 +95,12 @@ impl Prover<'_> {
 fn cone(program: &Program, machine: &Machine, condition: Term) -> (IndexSet<Var>, IndexSet<usize>) {
     let mut met: IndexSet<Var> = program.reads([condition]).into_iter().collect();
     let (mut vars, mut commands, mut index) = (IndexSet::new(), IndexSet::new(), 0);
-    while let Some(&var) = met.get_index(index).filter(|_| vars.len() < MAX_REGISTERS) {
+    while let Some(&var) = met.get_index(index)
+        && vars.len() < tuning::IC3_VARIABLES
+    {
         index += 1;
         let writers = &machine.writers[var.0 as usize];
-        if commands.len() + writers.len() <= MAX_COMMANDS {
+        if commands.len() + writers.len() <= tuning::IC3_COMMANDS {
             vars.insert(var);
             commands.extend(writers);
             for command in writers.iter().map(|&writer| &program.commands[writer]) {
