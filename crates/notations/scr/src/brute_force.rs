@@ -6,11 +6,11 @@ use std::collections::{BTreeSet, HashMap};
 use fastrand::Rng;
 use specwalk_core::{Model, Options, Severity, Source, Verdict};
 
-use crate::criteria::{CRITERIA, demands};
+use crate::criteria::{CRITERIA, list};
 use crate::expr::Expr;
 use crate::fault::Fault;
 use crate::goal::Goal;
-use crate::machine::Interpreter;
+use crate::interpreter::Interpreter;
 use crate::reach::{Prover, Reach, Search};
 use crate::slice::Move;
 use crate::spec::{Spec, State};
@@ -162,8 +162,8 @@ fn compare_goals(any_state: bool, visit_states: bool) -> f64 {
         for table in &spec.tables {
             let slice = reach.slice(table.roots());
             let mut prover = Prover::new(&reach, &slice);
-            for goal in
-                CRITERIA.iter().flat_map(|criterion| demands(&spec, table, criterion.name).goals)
+            for (goal, _) in
+                CRITERIA.iter().flat_map(|criterion| list(&spec, table, criterion.name).goals)
             {
                 let meeting = steps.iter().filter(|(old, new, _)| goal.holds(old, new));
                 let best = meeting.map(|(old, new, _)| goal.rank(old, new)).min();

@@ -8,9 +8,9 @@ use specwalk_core::{
 use crate::expr::{Expr, Time};
 use crate::fault::{Fault, shown};
 use crate::goal::{Goal, Guard};
-use crate::machine::Interpreter;
+use crate::interpreter::Interpreter;
 use crate::reach::{Prover, Reach, Search, Vector};
-use crate::spec::{Claim, Role, Spec, Table, TableKind};
+use crate::spec::{Claim, Role, Row, Spec, Table, TableKind};
 
 /// The title of the table that lists the invariants.
 pub const INVARIANTS: &str = "Invariants";
@@ -42,9 +42,9 @@ pub fn check(reach: &Reach, invariants: &[Claim]) -> (Report, String) {
     report.diagnostics = [initial_values(reach), found.diagnostics, spec.warnings.clone()].concat();
     if !invariants.is_empty() {
         // An invariant is about runs, whatever is assumed of the tables.
-        let own =
+        let reachable =
             reach.is_any_state().then(|| Reach::from(spec, spec.initial.clone(), reach.options));
-        let reach = own.as_ref().unwrap_or(reach);
+        let reach = reachable.as_ref().unwrap_or(reach);
         let results: Vec<Findings> =
             invariants.par_iter().map(|claim| invariant(reach, claim)).collect();
         let line = |(claim, result): (&Claim, &Findings)| {
@@ -65,28 +65,34 @@ pub fn check(reach: &Reach, invariants: &[Claim]) -> (Report, String) {
     (report, found.smtlib)
 }
 
+/// What `generate` and `cover` report of the model itself.
+pub fn for_suite(reach: &Reach) -> Findings {
+    let mut found = tables(reach, false);
+    let defects = &mut found.diagnostics;
+    defects.retain(|defect| defect.severity == Severity::Error);
+    if reach.is_any_state() {
+        defects.iter_mut().for_each(|defect| defect.severity = Severity::Warning);
+    }
+    defects.extend(initial_values(reach));
+    defects.extend(reach.spec.warnings.iter().filter(|warning| warning.code != "unused").cloned());
+    found
+}
+
 /// The faults of every table and assumption and, if `thorough`, the dead rows and modes.
-pub fn tables(reach: &Reach, thorough: bool) -> Findings {
+fn tables(reach: &Reach, thorough: bool) -> Findings {
     let spec = reach.spec;
-    let progress = crate::Progress::new(reach.options, "tables", spec.tables.len());
-    let one = |(index, table): (usize, &Table)| {
+    let mut all = reach.each_table(&Vec::from_iter(0..spec.tables.len()), |&index| {
+        let table = &spec.tables[index];
         let slice = reach.slice(table.roots());
-        let mut checker = Checker {
-            reach,
-            table,
-            prover: Prover::new(reach, &slice),
-            found: Findings::default(),
-        };
+        let (prover, found) = (Prover::new(reach, &slice), Findings::default());
+        let mut checker = Checker { reach, table, prover, found };
         checker.faults(index);
         if thorough {
             let steps = checker.dead_rows();
             checker.dead_modes(&steps);
         }
-        progress.advance();
         Findings { smtlib: checker.prover.smtlib(), ..checker.found }
-    };
-    let mut all: Vec<Findings> =
-        spec.tables.par_iter().enumerate().with_max_len(1).map(one).collect();
+    });
     let assumption =
         |claim: &Claim| zero_divisor(reach, claim, &format!("the assumption `{}`", claim.text));
     all.extend(spec.assumptions.iter().map(assumption));
@@ -104,34 +110,26 @@ impl Checker<'_> {
     fn faults(&mut self, index: usize) {
         let (spec, table, start) = (self.reach.spec, self.table, &self.reach.start[..]);
         let applies = |&row: &usize| table.rows[row].guard.holds(start, start);
-        let at_start = match table.has_memory() {
-            true => Vec::new(),
-            false => Fault::in_step(
-                spec,
-                table,
-                &(0..table.rows.len()).filter(applies).collect::<Vec<_>>(),
-                start,
-                start,
-            ),
-        };
+        let mut at_start = Vec::new();
+        if !table.has_memory() {
+            let rows: Vec<usize> = (0..table.rows.len()).filter(applies).collect();
+            at_start = Fault::in_step(spec, table, &rows, start, start);
+        }
         let overlaps = self.prover.overlaps(table).into_iter().map(|(a, b)| Fault::Overlap(a, b));
         let others = overlaps
             .chain(Fault::candidates(spec, table))
             .filter(|fault| !at_start.contains(fault));
         for fault in at_start.iter().copied().chain(others) {
             let condition = fault.condition(spec, table);
-            let diagnostic = match () {
-                _ if !table.has_memory() && condition.holds(start, start) => {
-                    let mut found = fault.diagnostic(spec, table, Some((start, start)));
-                    found.message += ", in the initial state";
-                    found
-                }
-                _ => match self.prover.nearest(&Goal::of(&condition, table.has_memory())) {
+            let diagnostic = if !table.has_memory() && condition.holds(start, start) {
+                let found = fault.diagnostic(spec, table, Some((start, start)));
+                Diagnostic { message: found.message + ", in the initial state", ..found }
+            } else {
+                match self.prover.nearest(&Goal::of(&condition, table.has_memory())) {
                     Search::Impossible => continue,
                     Search::Unknown(limit) => {
-                        self.found
-                            .diagnostics
-                            .push(undecided(fault.diagnostic(spec, table, None), &limit));
+                        let open = undecided(fault.diagnostic(spec, table, None), &limit);
+                        self.found.diagnostics.push(open);
                         continue;
                     }
                     Search::Found(vector) => {
@@ -139,7 +137,7 @@ impl Checker<'_> {
                             fault.diagnostic(spec, table, Some((&vector.run.state, &vector.new)));
                         with_run(self.reach, found, &vector, table.variable)
                     }
-                },
+                }
             };
             self.found.diagnostics.push(diagnostic);
             self.found.faults.push((index, condition));
@@ -150,10 +148,8 @@ impl Checker<'_> {
     fn dead_rows(&mut self) -> Vec<Vector> {
         let (spec, table, start) = (self.reach.spec, self.table, &self.reach.start);
         let mut steps = Vec::new();
-        for (_, row) in table
-            .live_rows()
-            .filter(|(_, row)| table.has_memory() || !row.guard.holds(start, start))
-        {
+        let is_dormant = |row: &Row| table.has_memory() || !row.guard.holds(start, start);
+        for (_, row) in table.live_rows().filter(|(_, row)| is_dormant(row)) {
             let goal = Goal::of(&row.guard, table.has_memory());
             let finding = match self.prover.find(&goal) {
                 Search::Found(vector) => {
@@ -168,16 +164,10 @@ impl Checker<'_> {
                     let reason = self.prover.explain(&goal);
                     // A row for states that no run reaches may be there to be safe.
                     let meant = table.kind == TableKind::Definition || row.is_default;
-                    let severity = if reason.contradiction && !meant {
-                        Severity::Error
-                    } else {
-                        Severity::Warning
-                    };
-                    Diagnostic::new(
-                        severity,
-                        "dead-row",
-                        format!("row {} can never fire: {}", row.label(), reason.text),
-                    )
+                    let is_error = reason.contradiction && !meant;
+                    let severity = if is_error { Severity::Error } else { Severity::Warning };
+                    let message = format!("row {} can never fire: {}", row.label(), reason.text);
+                    Diagnostic::new(severity, "dead-row", message)
                 }
             };
             self.found.diagnostics.push(finding.at(spec.place(&row.guard_span)));
@@ -196,30 +186,25 @@ impl Checker<'_> {
                 format!("mode `{}` of `{}`", spec.domain(class).show(mode), spec.name(class));
             let is = |time| spec.equals(class, time, mode, true);
             let goal = Goal::of(&Expr::and([is(Time::Old).negated(), is(Time::New)]), true);
-            let entered = |step: &Vector| step.new[class] == mode;
-            let why = match () {
-                _ if !led_to[mode as usize] => {
-                    "no chain of rows leads to it from the initial mode".to_owned()
-                }
-                _ if steps.iter().any(entered) => continue,
-                _ => match self.prover.find(&goal) {
-                    Search::Found(_) => continue,
-                    Search::Impossible => "no row that leads to it can fire".to_owned(),
-                    Search::Unknown(limit) => {
-                        let finding = Diagnostic::error(
-                            "unreachable-mode",
-                            format!("{name} may be unreachable"),
-                        );
-                        self.found
-                            .diagnostics
-                            .push(undecided(finding, &limit).at(spec.place(&self.table.span)));
-                        continue;
-                    }
-                },
+            let finding = |words: &str, span| {
+                Diagnostic::error("unreachable-mode", format!("{name} {words}"))
+                    .at(spec.place(span))
             };
-            let finding =
-                Diagnostic::error("unreachable-mode", format!("{name} is unreachable: {why}"));
-            self.found.diagnostics.push(finding.at(spec.place(&spec.variables[class].span)));
+            let dead =
+                |why| finding(&format!("is unreachable: {why}"), &spec.variables[class].span);
+            if !led_to[mode as usize] {
+                self.found
+                    .diagnostics
+                    .push(dead("no chain of rows leads to it from the initial mode"));
+            } else if !steps.iter().any(|step| step.new[class] == mode) {
+                self.found.diagnostics.push(match self.prover.find(&goal) {
+                    Search::Found(_) => continue,
+                    Search::Impossible => dead("no row that leads to it can fire"),
+                    Search::Unknown(limit) => {
+                        undecided(finding("may be unreachable", &self.table.span), &limit)
+                    }
+                });
+            }
         }
     }
 
@@ -232,8 +217,7 @@ impl Checker<'_> {
         while let Some(mode) = pending.pop() {
             if !std::mem::replace(&mut reached[mode as usize], true) {
                 for row in table.rows_in(Some(mode)).filter(|row| row.guard != Expr::FALSE) {
-                    let (first, last) =
-                        row.value.bounds(&|variable, _| spec.domain(variable).interval());
+                    let (first, last) = spec.bounds(&row.value);
                     pending.extend(first as i64..=last as i64);
                 }
             }
@@ -267,21 +251,16 @@ fn breach(
     let (spec, start) = (reach.spec, &reach.start);
     let finding = |verb: &str, step: Option<(&[i64], &[i64])>| {
         let found = Diagnostic::error(code, format!("{name} {verb}")).at(claim.place.clone());
-        let values =
-            step.map(|(old, new)| shown(spec, [&claim.condition], claim.two_state, old, new));
-        values
-            .into_iter()
-            .fold(found, |found, values| found.witness(Witness { steps: Vec::new(), values }))
+        let Some((old, new)) = step else { return found };
+        let values = shown(spec, [&claim.condition], claim.two_state, old, new);
+        found.witness(Witness { steps: Vec::new(), values })
     };
     if *condition == Expr::FALSE {
         return Findings::default();
     }
     if !claim.two_state && condition.holds(start, start) {
-        let verb = format!("{shown_verb} in the initial state");
-        return Findings {
-            diagnostics: vec![finding(&verb, Some((start, start)))],
-            ..Findings::default()
-        };
+        let found = finding(&format!("{shown_verb} in the initial state"), Some((start, start)));
+        return Findings { diagnostics: vec![found], ..Findings::default() };
     }
     let goal = Goal::of(condition, claim.two_state);
     let slice = reach.slice(goal.reads());
@@ -335,7 +314,7 @@ pub fn steps(reach: &Reach, vector: &Vector) -> Vec<Step> {
     vector.run.moves().chain([&last]).map(|changes| machine.record(changes)).collect()
 }
 
-pub fn initial_values(reach: &Reach) -> Vec<Diagnostic> {
+fn initial_values(reach: &Reach) -> Vec<Diagnostic> {
     let spec = reach.spec;
     let mut found = Vec::new();
     for (id, variable) in spec.variables.iter().enumerate() {

@@ -1,14 +1,16 @@
 //! What each criterion asks of a table.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use specwalk_core::Criterion;
+use specwalk_core::{Criterion, Requirement};
 use specwalk_logic::paths::paths;
 use specwalk_logic::{Relation, mcdc};
 
 use crate::expr::{Expr, Time, VarId};
 use crate::goal::{Decides, Goal, Guard, Sense};
+use crate::picture;
 use crate::spec::{Row, Spec, Table, TableKind};
 
 pub const CRITERIA: &[Criterion] = &[
@@ -39,27 +41,25 @@ pub const MAX_PATHS: usize = 64;
 /// How many numbers beneath a row, besides those that it reads itself, a bound takes to their ends.
 const MAX_BENEATH: usize = 6;
 
-/// One requirement. It is met when all the goals of one of its ways are.
-pub struct Demand {
-    pub text: String,
-    pub row: Option<usize>,
-    /// Indices of goals.
-    pub ways: Vec<Vec<usize>>,
-}
-
-#[derive(Default)]
-pub struct Demands {
-    pub demands: Vec<Demand>,
-    pub goals: Vec<Goal>,
+/// The requirements that one criterion has for one table, and their goals.
+pub struct Listing<'a> {
+    spec: &'a Spec,
+    table: &'a Table,
+    criterion: &'a str,
+    /// Their ways count from the first of `goals`.
+    pub requirements: Vec<Requirement>,
+    /// Each with the row that it is about.
+    pub goals: Vec<(Goal, Option<usize>)>,
     /// Whether some row had more than [`MAX_PATHS`].
     pub thinned: bool,
-    /// Whether each goal for a row makes that row apply.
-    pub fire_rows: bool,
+    /// How many requirements have each text.
+    namesakes: HashMap<String, usize>,
 }
 
-pub fn demands(spec: &Spec, table: &Table, criterion: &str) -> Demands {
+pub fn list<'a>(spec: &'a Spec, table: &'a Table, criterion: &'a str) -> Listing<'a> {
+    let (requirements, goals, namesakes) = Default::default();
     let mut all =
-        Demands { fire_rows: matches!(criterion, "bounds" | "rows"), ..Demands::default() };
+        Listing { spec, table, criterion, requirements, goals, thinned: false, namesakes };
     // The second row of a defined condition is the same decision as the first.
     let decisions =
         table.live_rows().take(if table.kind == TableKind::Definition { 1 } else { usize::MAX });
@@ -69,45 +69,50 @@ pub fn demands(spec: &Spec, table: &Table, criterion: &str) -> Demands {
         "boundaries" => decisions.for_each(|(index, _)| all.boundaries(spec, table, index)),
         _ => decisions.for_each(|(index, _)| all.mcdc(spec, table, index)),
     }
-    let mut texts = std::collections::HashMap::<String, usize>::new();
-    for demand in &mut all.demands {
-        let count = texts.entry(demand.text.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            demand.text += &format!(" #{count}");
-        }
-    }
     all
 }
 
-impl Demands {
-    fn add(&mut self, text: String, row: Option<usize>, ways: Vec<Vec<Goal>>) {
+/// Whether each of a criterion's goals for a row makes that row apply.
+pub fn fires_rows(criterion: &str) -> bool {
+    matches!(criterion, "bounds" | "rows")
+}
+
+impl Listing<'_> {
+    fn add(&mut self, text: &str, row: Option<usize>, goal: Goal) {
+        self.add_ways(text, row, vec![vec![goal]]);
+    }
+
+    fn add_ways(&mut self, text: &str, row: Option<usize>, ways: Vec<Vec<Goal>>) {
+        let Self { spec, table, .. } = *self;
         let mut number = |goal| {
-            self.goals.push(goal);
+            self.goals.push((goal, row));
             self.goals.len() - 1
         };
         let ways = ways.into_iter().map(|way| way.into_iter().map(&mut number).collect()).collect();
-        self.demands.push(Demand { text, row, ways });
+        let count = *self.namesakes.entry(text.to_owned()).and_modify(|n| *n += 1).or_insert(1);
+        let text = if count > 1 { format!("{text} #{count}") } else { text.to_owned() };
+        let row = row.map(|row| &table.rows[row]);
+        let mut requirement = Requirement::open(self.criterion, text, ways)
+            .at(spec.place(row.map_or(&table.span, |row| &row.span)))
+            .on(picture::variable(spec, table.variable))
+            .tagged(row.map_or(&[], |row| &row.tags));
+        requirement.elements.extend(row.iter().flat_map(|row| picture::elements(table, row, None)));
+        self.requirements.push(requirement);
     }
 
     fn rows(&mut self, spec: &Spec, table: &Table) {
         for (index, row) in table.live_rows() {
-            self.add(
-                row.name.clone(),
-                Some(index),
-                vec![vec![Goal::of(&row.guard, table.has_memory())]],
-            );
+            self.add(&row.name, Some(index), Goal::of(&row.guard, table.has_memory()));
         }
-        let modes: Vec<(Option<i64>, String)> =
-            match table.mode_class.map(|class| spec.domain(class)) {
-                _ if !table.has_memory() => Vec::new(),
-                Some(class) => (0..=class.high)
-                    .map(|mode| (Some(mode), format!(" in {}", class.show(mode))))
-                    .collect(),
-                None => vec![(None, String::new())],
-            };
-        for (mode, within) in modes {
+        if !table.has_memory() {
+            return;
+        }
+        for mode in table.modes(spec) {
+            let within =
+                table.mode_class.zip(mode).map(|(class, mode)| spec.domain(class).show(mode));
+            let within = within.map_or(String::new(), |mode| format!(" in {mode}"));
             let text = format!("{}: nothing changes{within}", spec.name(table.variable));
-            self.add(text, None, vec![vec![Goal::of(&table.no_row(spec, mode), true)]]);
+            self.add(&text, None, Goal::of(&table.no_row(spec, mode), true));
         }
     }
 
@@ -117,21 +122,20 @@ impl Demands {
         let found = paths(&guard.decision, MAX_PATHS);
         self.thinned |= !found.complete;
         if found.paths.is_empty() {
-            return self.add(
-                row.name.clone(),
-                Some(index),
-                vec![vec![Goal::of(&row.guard, two_state)]],
-            );
+            return self.add(&row.name, Some(index), Goal::of(&row.guard, two_state));
         }
         for (number, path) in found.paths.iter().enumerate() {
             let literal =
                 |&(condition, value): &(usize, bool)| guard.conditions[condition].literal(value);
-            let own =
+            let distinct =
                 path.iter().filter(|step| !found.paths.iter().all(|other| other.contains(step)));
-            let own: Vec<String> = own.map(|step| spec.show(&literal(step), two_state)).collect();
-            let name = match own.join(", ") {
+            let distinct: Vec<String> =
+                distinct.map(|step| spec.show(&literal(step), two_state)).collect();
+            let name = match distinct.join(", ") {
                 _ if found.paths.len() == 1 => row.name.clone(),
-                own if (1..=80).contains(&own.len()) => format!("{} [{own}]", row.name),
+                distinct if (1..=80).contains(&distinct.len()) => {
+                    format!("{} [{distinct}]", row.name)
+                }
                 _ => format!("{} [path {}]", row.name, number + 1),
             };
             let parts: Vec<Expr> = path.iter().map(literal).collect();
@@ -139,7 +143,7 @@ impl Demands {
             for (sense, word) in [(Sense::Low, "low"), (Sense::High, "high")] {
                 let extremes = numbers.iter().map(|number| (number.clone(), sense)).collect();
                 let goal = Goal { parts: parts.clone(), decides: None, extremes, two_state };
-                self.add(format!("{name}, {word}"), Some(index), vec![vec![goal]]);
+                self.add(&format!("{name}, {word}"), Some(index), goal);
             }
         }
     }
@@ -162,33 +166,21 @@ impl Demands {
     fn boundaries_in(&mut self, spec: &Spec, table: &Table, index: usize, mode: Option<&Expr>) {
         let (row, two_state) = (&table.rows[index], table.has_memory());
         let guard = Arc::new(Guard::of(&row.guard));
-        let own = guard
-            .conditions
-            .iter()
-            .enumerate()
-            .map(|(number, condition)| (Some(number), condition.clone()));
-        let in_value = Guard::of(&branches(&row.value))
-            .conditions
-            .into_iter()
-            .map(|condition| (None, condition));
-        for (number, condition) in own.chain(in_value) {
-            let Expr::Compare(comparison) = &condition else { continue };
-            for side in comparison.relation.sides().into_iter().filter(|_| comparison.numeric) {
+        let in_value = Guard::of(&branches(&row.value)).conditions;
+        for (number, condition) in guard.conditions.iter().chain(&in_value).enumerate() {
+            let Expr::Compare(comparison) = condition else { continue };
+            for side in if comparison.numeric { comparison.relation.sides() } else { Vec::new() } {
                 let sense = if side.is_below() { Sense::High } else { Sense::Low };
-                let mut goal = Goal {
-                    extremes: vec![(comparison.difference(), sense)],
-                    two_state,
-                    ..Goal::default()
-                };
-                goal.parts
-                    .extend(mode.cloned().into_iter().chain([comparison.with(side.relation)]));
-                match number {
-                    Some(condition) => {
-                        let (guard, outcomes) = (guard.clone(), vec![true, false]);
-                        goal.decides =
-                            Some(Decides { guard, condition, value: side.inside, outcomes });
-                    }
-                    None => goal.parts.extend(row.guard.conjuncts()),
+                let parts =
+                    mode.cloned().into_iter().chain([comparison.with(side.relation)]).collect();
+                let extremes = vec![(comparison.difference(), sense)];
+                let mut goal = Goal { parts, decides: None, extremes, two_state };
+                if number < guard.conditions.len() {
+                    let (guard, outcomes) = (guard.clone(), vec![true, false]);
+                    goal.decides =
+                        Some(Decides { guard, condition: number, value: side.inside, outcomes });
+                } else {
+                    goal.parts.extend(row.guard.conjuncts());
                 }
                 let place = match (comparison.relation, side.relation) {
                     (Relation::Equal | Relation::Unequal, Relation::Equal) => "equal",
@@ -197,10 +189,10 @@ impl Demands {
                     _ if side.inside => "on",
                     _ => "off",
                 };
-                let shown = mode.into_iter().chain([&condition]).map(|e| spec.show(e, two_state));
+                let shown = mode.into_iter().chain([condition]).map(|e| spec.show(e, two_state));
                 let shown = shown.collect::<Vec<_>>().join(", ");
                 let text = format!("{} [{shown}], {place}", subject(spec, table, row));
-                self.add(text, Some(index), vec![vec![goal]]);
+                self.add(&text, Some(index), goal);
             }
         }
     }
@@ -209,23 +201,15 @@ impl Demands {
         let (row, two_state) = (&table.rows[index], table.has_memory());
         let guard = Arc::new(Guard::of(&row.guard));
         for (condition, expr) in guard.conditions.iter().enumerate() {
-            let half = |value: bool, outcome: bool| Goal {
-                decides: Some(Decides {
-                    guard: guard.clone(),
-                    condition,
-                    value,
-                    outcomes: vec![outcome],
-                }),
-                two_state,
-                ..Goal::default()
+            let half = |value: bool, outcome: bool| {
+                let decides =
+                    Decides { guard: guard.clone(), condition, value, outcomes: vec![outcome] };
+                Goal { decides: Some(decides), two_state, ..Goal::default() }
             };
             let pair = |outcome: bool| vec![half(true, outcome), half(false, !outcome)];
             let ways = mcdc::outcomes(&guard.decision, condition).into_iter().map(pair).collect();
-            self.add(
-                format!("{} [{}]", subject(spec, table, row), spec.show(expr, two_state)),
-                Some(index),
-                ways,
-            );
+            let text = format!("{} [{}]", subject(spec, table, row), spec.show(expr, two_state));
+            self.add_ways(&text, Some(index), ways);
         }
     }
 }
@@ -244,16 +228,15 @@ fn split(spec: &Spec, expr: &Expr, value: bool) -> Expr {
             if matches!(expr, Expr::And(_)) == value { Expr::and(parts) } else { Expr::or(parts) }
         }
         Expr::Compare(c) if c.numeric => {
-            let own = match if value { c.relation } else { c.relation.negated() } {
+            let comparison = match if value { c.relation } else { c.relation.negated() } {
                 Relation::Unequal => {
                     let sides = [Relation::Less, Relation::Greater].map(|side| c.with(side));
-                    let is_typed =
-                        |side: &Expr| side.bounds(&|v, _| spec.domain(v).interval()).1 > 0;
+                    let is_typed = |side: &Expr| spec.bounds(side).1 > 0;
                     if sides.iter().all(is_typed) { Expr::or(sides) } else { expr.literal(value) }
                 }
                 _ => expr.literal(value),
             };
-            Expr::and([own, branches(&c.left), branches(&c.right)])
+            Expr::and([comparison, branches(&c.left), branches(&c.right)])
         }
         _ => expr.literal(value),
     }
@@ -290,37 +273,25 @@ fn branches(value: &Expr) -> Expr {
 fn numbers(spec: &Spec, row: &Row, path: &[Expr]) -> Vec<Expr> {
     let mut reads: IndexSet<(VarId, Time)> =
         row.value.reads().chain(path.iter().flat_map(Expr::reads)).collect();
-    let own = reads.len();
+    let direct = reads.len();
     let mut found: IndexSet<VarId> = IndexSet::new();
     let (mut next, mut beneath) = (0, 0);
-    while let Some(&(variable, time)) = reads.get_index(next).filter(|_| beneath < MAX_BENEATH) {
+    while beneath < MAX_BENEATH
+        && let Some(&(variable, time)) = reads.get_index(next)
+    {
         let free = spec.is_input(variable) || (spec.is_memory(variable) && time == Time::Old);
-        match spec.table_of(variable).filter(|_| !free) {
-            Some(table) => {
-                reads.extend(
-                    table
-                        .reads
-                        .iter()
-                        .map(|&(read, at)| (read, if time == Time::Old { time } else { at })),
-                );
-                reads.extend(table.has_memory().then_some((variable, Time::Old)));
-            }
-            None if spec.domain(variable).is_numeric() && found.insert(variable) => {
-                beneath += usize::from(next >= own)
-            }
-            None => {}
+        if !free && let Some(table) = spec.table_of(variable) {
+            let seen_from = |&(read, at)| (read, if time == Time::Old { time } else { at });
+            reads.extend(table.reads.iter().map(seen_from));
+            reads.extend(table.has_memory().then_some((variable, Time::Old)));
+        } else if spec.domain(variable).is_numeric() && found.insert(variable) {
+            beneath += usize::from(next >= direct);
         }
         next += 1;
     }
-    let times = |variable: VarId| {
-        let read = |&time: &Time| {
-            reads.contains(&(variable, time)) && (time == Time::Old || spec.is_input(variable))
-        };
-        [Time::New, Time::Old]
-            .into_iter()
-            .filter(read)
-            .map(move |time| Expr::Read(variable, time))
-            .collect::<Vec<_>>()
-    };
-    found.into_iter().flat_map(times).collect()
+    let times =
+        found.into_iter().flat_map(|variable| [(variable, Time::New), (variable, Time::Old)]);
+    let is_free = |&(variable, time): &(VarId, Time)| time == Time::Old || spec.is_input(variable);
+    let free = times.filter(|read| reads.contains(read) && is_free(read));
+    free.map(|(variable, time)| Expr::Read(variable, time)).collect()
 }

@@ -3,25 +3,24 @@
 use std::collections::BTreeSet;
 
 use crate::expr::{Expr, VarId};
-use crate::spec::Spec;
+use crate::spec::{Spec, Variable};
 
-/// For each variable, in ascending order, the values that differ in kind from the next one up.
-pub struct Cuts(Vec<Vec<i64>>);
+impl Spec {
+    /// In ascending order, the values of a variable that differ in kind from the next one up.
+    pub fn cuts(&self, variable: VarId) -> &[i64] {
+        &self.cuts.get_or_init(|| self.find_cuts())[variable]
+    }
 
-impl Cuts {
-    pub fn of(spec: &Spec) -> Self {
-        let mut cuts: Vec<BTreeSet<i64>> = (spec.variables.iter().map(|variable| &variable.domain))
-            .map(|domain| {
-                if domain.is_numeric() {
-                    BTreeSet::new()
-                } else {
-                    (domain.low..domain.high).collect()
-                }
-            })
-            .collect();
-        let rows = spec.tables.iter().flat_map(|table| &table.rows);
-        let claims = spec.assumptions.iter().chain(&spec.invariants).map(|claim| &claim.condition);
-        let mut state = spec.initial.clone();
+    fn find_cuts(&self) -> Vec<Vec<i64>> {
+        let mut cuts = vec![BTreeSet::new(); self.variables.len()];
+        for (cuts, Variable { domain, .. }) in cuts.iter_mut().zip(&self.variables) {
+            if !domain.is_numeric() {
+                cuts.extend(domain.low..domain.high);
+            }
+        }
+        let rows = self.tables.iter().flat_map(|table| &table.rows);
+        let claims = self.assumptions.iter().chain(&self.invariants).map(|claim| &claim.condition);
+        let mut state = self.initial.clone();
         for part in
             rows.flat_map(|row| [&row.guard, &row.value]).chain(claims).flat_map(Expr::parts)
         {
@@ -30,14 +29,16 @@ impl Cuts {
             let Some(read) = reads.next().filter(|&first| reads.all(|read| read == first)) else {
                 continue;
             };
-            let (variable, domain) = (read.0, spec.domain(read.0));
+            let (variable, domain) = (read.0, self.domain(read.0));
             let mut sign = |value| {
                 state[variable] = value;
                 c.left.eval(&state, &state).cmp(&c.right.eval(&state, &state))
             };
             // Halving finds where the sign changes. It is a heuristic, exact for a linear operand.
             let mut pending = vec![(domain.low, domain.high)];
-            while let Some((low, high)) = pending.pop().filter(|_| domain.is_numeric()) {
+            while domain.is_numeric()
+                && let Some((low, high)) = pending.pop()
+            {
                 match (sign(low), sign(high)) {
                     (a, b) if a == b => {}
                     (a, b) if low + 1 < high => {
@@ -54,22 +55,18 @@ impl Cuts {
                 }
             }
         }
-        Self(cuts.into_iter().map(|cuts| cuts.into_iter().collect()).collect())
-    }
-
-    pub fn at(&self, variable: VarId) -> &[i64] {
-        &self.0[variable]
+        cuts.into_iter().map(Vec::from_iter).collect()
     }
 
     /// The number of cuts below `value`.
     pub fn region(&self, variable: VarId, value: i64) -> usize {
-        self.0[variable].partition_point(|&cut| cut < value)
+        self.cuts(variable).partition_point(|&cut| cut < value)
     }
 
     /// The ends of a variable's range, and both sides of each cut.
-    pub fn samples(&self, spec: &Spec, variable: VarId) -> Vec<i64> {
-        let domain = spec.domain(variable);
-        let sides = self.0[variable].iter().flat_map(|&cut| [cut, cut + 1]);
+    pub fn samples(&self, variable: VarId) -> Vec<i64> {
+        let domain = self.domain(variable);
+        let sides = self.cuts(variable).iter().flat_map(|&cut| [cut, cut + 1]);
         let mut samples: Vec<i64> =
             [domain.low].into_iter().chain(sides).chain([domain.high]).collect();
         samples.dedup();

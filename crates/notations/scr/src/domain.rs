@@ -92,7 +92,7 @@ impl Domain {
                 let mut alike =
                     (0..values.len()).filter(|&i| names::fold(&values[i]) == names::fold(text));
                 let exact = values.iter().position(|value| value == text);
-                exact.or_else(|| alike.next().filter(|_| alike.next().is_none()))? as i128
+                exact.or_else(|| alike.next().xor(alike.next()))? as i128
             }
             (Form::Values(_), _) => return None,
             (Form::Number { resolution, .. }, Value::String(text)) => {

@@ -44,11 +44,7 @@ impl Fault {
 
     /// The faults to ask about, other than overlaps.
     pub fn candidates(spec: &Spec, table: &Table) -> Vec<Self> {
-        let modes: Vec<Option<i64>> = match table.mode_class {
-            _ if table.has_memory() => Vec::new(),
-            Some(class) => (0..=spec.domain(class).high).map(Some).collect(),
-            None => vec![None],
-        };
+        let modes = if table.has_memory() { Vec::new() } else { table.modes(spec) };
         let rows = (0..table.rows.len())
             .flat_map(|row| [Self::DivisionByZero(row), Self::OutOfRange(row)]);
         modes.into_iter().map(Self::Gap).chain(rows).collect()
@@ -66,7 +62,7 @@ impl Fault {
             Self::DivisionByZero(row) => table.rows[row].divides_by_zero.clone(),
             Self::OutOfRange(row) => {
                 let (row, domain) = (&table.rows[row], spec.domain(table.variable));
-                let (least, most) = row.value.bounds(&|v, _| spec.domain(v).interval());
+                let (least, most) = spec.bounds(&row.value);
                 if domain.contains(least) && domain.contains(most) {
                     return Expr::FALSE;
                 }
@@ -143,7 +139,7 @@ impl Fault {
             found = found.related(spec.place(&first.guard_span), "this row applies too");
         }
         let Some((old, new)) = step else { return found };
-        let class = table.mode_class.filter(|_| !table.has_memory());
+        let class = if table.has_memory() { None } else { table.mode_class };
         let class = class.map(|class| Expr::Read(class, Time::New));
         let read = class.iter().chain(rows.iter().flat_map(|row| [&row.guard, &row.value]));
         found.witness(Witness {

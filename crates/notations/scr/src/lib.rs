@@ -1,36 +1,43 @@
 //! SCR tables: control logic as mode, event and condition tables.
 //!
-//! [`syntax`] and [`typing`] make a [`spec::Spec`], which [`machine`] interprets. A defect or a
-//! requirement is a [`goal::Goal`] about one step, which [`reach`] finds or proves impossible.
+//! Read it in this order:
+//!
+//! 1. [`syntax`] and [`typing`] make a [`spec::Spec`] of integer expressions ([`expr`]) over an
+//!    old and a new state.
+//! 2. [`interpreter`] walks those expressions, and [`unrolling`] lowers them to the solver's
+//!    terms, so that each checks the other.
+//! 3. A defect ([`fault`]) or a part of a requirement ([`criteria`]) is a [`goal::Goal`] about one
+//!    step, which [`reach`] finds or proves impossible, with a solver for each table's [`mod@slice`].
+//! 4. [`check`] asks that of the defects, and [`seek`] of the criteria's goals. [`suite`] makes
+//!    tests of the steps that were found, and [`plan`] hands all this to the coverage layer.
 
 #[cfg(test)]
 mod brute_force;
 mod check;
-mod cover;
 mod criteria;
 mod cuts;
 mod domain;
 mod expr;
 mod fault;
-mod generate;
 mod goal;
-mod machine;
+mod interpreter;
 mod model;
-mod pictures;
+mod number;
+mod picture;
 mod plan;
 mod reach;
+mod seek;
 mod sequences;
 mod slice;
 mod spec;
+mod suite;
 mod syntax;
 mod traces;
 mod typing;
 mod unrolling;
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use specwalk_core::Command::{Check, Cover, Generate, Graph, Run};
-use specwalk_core::{Command, Format, Notation, Options, Setting};
+use specwalk_core::{Command, Format, Notation, Setting};
 
 const ANY_STATE: &str = "any-state";
 const SEQUENCES: &str = "sequences";
@@ -81,22 +88,3 @@ pub static NOTATIONS: &[Notation] = &[Notation {
         Ok(Box::new(typing::load(&reader.text(&paths[0])?, options.settings.flag(SIMULTANEOUS))?))
     },
 }];
-
-/// Counts jobs that several threads finish.
-struct Progress<'a> {
-    options: &'a Options,
-    unit: &'a str,
-    done: AtomicU64,
-    total: u64,
-}
-
-impl<'a> Progress<'a> {
-    fn new(options: &'a Options, unit: &'a str, total: usize) -> Self {
-        Self { options, unit, done: AtomicU64::new(0), total: total as u64 }
-    }
-
-    fn advance(&self) {
-        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
-        self.options.monitor.progress(self.unit, done, Some(self.total));
-    }
-}

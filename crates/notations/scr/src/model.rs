@@ -1,19 +1,18 @@
 //! A specification as a [`Model`].
 
-use std::path::Path;
-
 use specwalk_core::{
-    Action, Error, Input, Layout, Machine, Model, Options, Picture, Reader, Report, Requirement,
-    Result, Source, Test, Values, Verdict,
+    Action, Error, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
+    Requirement, Result, Source, Test, Values,
 };
+use specwalk_coverage::Path;
 
 use crate::expr::Expr;
 use crate::goal::Goal;
-use crate::machine::{ACTION, Interpreter};
-use crate::plan::Plan;
+use crate::interpreter::{ACTION, Interpreter};
 use crate::reach::{Prover, Reach, Search};
+use crate::seek::Goals;
 use crate::spec::{Claim, Spec};
-use crate::{ANY_STATE, SEQUENCES, check, cover, generate, pictures, traces, typing};
+use crate::{ANY_STATE, SEQUENCES, check, picture, plan, traces, typing};
 
 impl Spec {
     fn reach<'a>(&'a self, options: &'a Options) -> Result<Reach<'a>> {
@@ -48,16 +47,9 @@ impl Model for Spec {
             .map_or_else(|| Ok(check::check(&self.reach(options)?, &invariants).0), Ok)
     }
 
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
-        let suite =
-            || generate::generate(&Plan::solve(&self.reach(options)?, criteria), criteria, keep);
-        check::unusable(self, options).map_or_else(suite, Ok)
-    }
-
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        let measure =
-            || cover::report(&Plan::solve(&self.reach(options)?, criteria), criteria, tests);
-        check::unusable(self, options).map_or_else(measure, Ok)
+    fn measure(&self, job: Job) -> Result<Report> {
+        let options = job.options;
+        check::unusable(self, options).map_or_else(|| plan::measure(&self.reach(options)?, job), Ok)
     }
 
     fn path(&self, goal: &Source, after: Option<&Test>, options: &Options) -> Result<Report> {
@@ -70,37 +62,32 @@ impl Model for Spec {
         for step in after.iter().flat_map(|test| &test.steps) {
             machine.step(&step.call())?;
         }
-        let mut report = Report::new(&["path"], Vec::new());
-        let mut test = Test::new(&claim.text, machine.state(), Vec::new());
-        let wanted = Expr::and([claim.condition.divides_by_zero().negated(), claim.condition]);
-        let verdict = if !claim.two_state && wanted.holds(&machine.state, &machine.state) {
-            Verdict::Covered { test: test.name.clone(), step: 0 }
-        } else {
-            let reach = Reach::from(self, machine.state, options);
-            let goal = Goal::of(&wanted, claim.two_state);
-            let slice = reach.slice(goal.reads());
-            let mut prover = Prover::new(&reach, &slice);
-            match prover.nearest(&goal) {
-                Search::Impossible => Verdict::Infeasible { reason: prover.explain(&goal).text },
-                Search::Unknown(limit) => Verdict::Undecided(limit),
-                Search::Found(vector) => {
-                    test.steps = check::steps(&reach, &vector);
-                    report
-                        .notes
-                        .extend((!vector.best).then(|| "a shorter run may exist".to_owned()));
-                    Verdict::covered(&test.name, test.steps.len() - 1)
-                }
+        let mut test = Box::new(Test::new(&claim.text, machine.state(), Vec::new()));
+        let requirement = Requirement::open("path", claim.text, Vec::new());
+        let condition = Expr::and([claim.condition.divides_by_zero().negated(), claim.condition]);
+        if !claim.two_state && condition.holds(&machine.state, &machine.state) {
+            return specwalk_coverage::path(requirement, Path::Found { test, confirmed: true });
+        }
+        let reach = Reach::from(self, machine.state.clone(), options);
+        let goal = Goal::of(&condition, claim.two_state);
+        let slice = reach.slice(goal.reads());
+        let (mut prover, mut notes) = (Prover::new(&reach, &slice), Vec::new());
+        let found = match prover.nearest(&goal) {
+            Search::Impossible => Path::Impossible { reason: prover.explain(&goal).text },
+            Search::Unknown(limit) => Path::OutOfBudget(limit),
+            Search::Found(vector) => {
+                test.steps = check::steps(&reach, &vector);
+                notes.extend((!vector.best).then(|| "a shorter run may exist".to_owned()));
+                let runs = test.steps.iter().all(|step| machine.step(&step.call()).is_ok());
+                let ends = machine.previous.is_some_and(|old| goal.holds(&old, &machine.state));
+                Path::Found { test, confirmed: runs && ends }
             }
         };
-        if matches!(verdict, Verdict::Covered { .. }) {
-            report.set_tests(vec![test]);
-        }
-        report.add(Requirement::new("path", claim.text, verdict));
-        Ok(report)
+        Ok(Report { notes, ..specwalk_coverage::path(requirement, found)? })
     }
 
     fn pictures(&self, _: &[Test], _: &Options) -> Result<Vec<Picture>> {
-        Ok(pictures::pictures(self))
+        Ok(picture::pictures(self))
     }
 
     fn actions(&self) -> Vec<Action> {
@@ -119,7 +106,7 @@ impl Model for Spec {
         Ok(Box::new(Interpreter::start(self, given)?))
     }
 
-    fn read_tests(&self, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
+    fn read_tests(&self, path: &std::path::Path, reader: &Reader) -> Result<Vec<Test>> {
         traces::read(self, path, reader)
     }
 
@@ -128,10 +115,14 @@ impl Model for Spec {
         if !self.fatal.is_empty() {
             return Ok(Vec::new());
         }
-        let reach = self.reach(options)?.recording(true);
+        let mut reach = self.reach(options)?;
+        reach.recording = true;
         let criteria: Vec<&str> = report.criteria.keys().map(String::as_str).collect();
         if !criteria.is_empty() {
-            return Ok(Plan::solve(&reach, &criteria).smtlib.into_bytes());
+            let found = check::for_suite(&reach);
+            return Ok(
+                (found.smtlib + &Goals::seek(&reach, &criteria, &found.faults).smtlib).into()
+            );
         }
         let listed = report.tables.iter().filter(|table| table.title == check::INVARIANTS);
         let added = listed.flat_map(|table| &table.rows).skip(self.invariants.len());

@@ -1,7 +1,11 @@
 //! Chaining vectors into few runs from the initial state, so that a black box can be driven.
 
-use crate::plan::{Met, Plan};
-use crate::reach::{Vector, ramp};
+use specwalk_core::Requirement;
+use specwalk_coverage::Aim;
+
+use crate::reach::tuning::RAMP_STEPS;
+use crate::reach::{Reach, Vector, ramp};
+use crate::seek::{Goals, Tracker};
 use crate::slice::{Move, Slice};
 use crate::spec::State;
 
@@ -11,32 +15,29 @@ const CANDIDATES: usize = 12;
 const SEARCHES: usize = 4;
 
 #[derive(Default)]
-pub struct Chain {
+pub struct Chain<'r> {
     pub moves: Vec<Move>,
-    /// The steps that are vectors, each with the need that it is for.
-    pub purposes: Vec<(usize, usize)>,
+    /// The steps that are vectors, each with the requirement that it is for.
+    pub purposes: Vec<(usize, &'r Requirement)>,
 }
 
-#[derive(Clone, Copy)]
-struct Pending<'a> {
-    need: usize,
-    target: usize,
-    vector: &'a Vector,
-}
+/// A goal that no run meets yet, and its vector.
+type Pending<'r> = (Aim<'r>, Vector);
 
 /// Goes on to the nearest vector that is still needed, and starts anew where none can be reached.
-pub fn chain(plan: &Plan, met: &mut Met) -> Vec<Chain> {
-    let (reach, spec) = (plan.reach, plan.reach.spec);
-    let mut wanted = Vec::new();
-    for (need, own) in plan.needs.iter().enumerate() {
-        let vector = |t: usize| Some((need, t, plan.targets[t].vector()?.unpack(&reach.start)));
-        wanted.extend(plan.wanted(own, met).into_iter().filter_map(vector));
-    }
-    let mut pending: Vec<Pending> =
-        wanted.iter().map(|&(need, target, ref vector)| Pending { need, target, vector }).collect();
-    pending.sort_by_key(|next| next.vector.run.length());
+pub fn chain<'r>(
+    reach: &Reach,
+    goals: &Goals,
+    aims: &[Aim<'r>],
+    tracker: &mut Tracker,
+) -> Vec<Chain<'r>> {
+    let spec = reach.spec;
+    let vector = |&aim: &Aim<'r>| Some((aim, goals.all[aim.goal].vector()?.unpack(&reach.start)));
+    let vectors: Vec<Pending> = aims.iter().filter_map(vector).collect();
+    let mut pending: Vec<&Pending> = vectors.iter().collect();
+    pending.sort_by_key(|next| next.1.run.length());
     let states_left = reach.explicit.as_ref().map_or(0, |explicit| SEARCHES * explicit.allowance);
-    let mut linker = Linker { plan, slice: Slice::whole(spec), states_left };
+    let mut linker = Linker { reach, goals, slice: Slice::whole(spec), states_left };
     let (mut chains, mut state): (Vec<Chain>, State) = (Vec::new(), reach.start.clone());
     let most = reach.options.max_length.unwrap_or(usize::MAX);
     while let Some(&first) = pending.first() {
@@ -45,35 +46,38 @@ pub fn chain(plan: &Plan, met: &mut Met) -> Vec<Chain> {
         let (next, moves) = link.filter(|(_, moves)| moves.len() <= room).unwrap_or_else(|| {
             chains.push(Chain::default());
             state = reach.start.clone();
-            (first, first.vector.run.moves().cloned().chain([first.vector.last(spec)]).collect())
+            (first, first.1.run.moves().cloned().chain([first.1.last(spec)]).collect())
         });
         let Some(chain) = chains.last_mut() else { break };
         for changes in moves {
             let Some(new) = spec.step(&state, &changes) else { break };
-            plan.observe(met, &state, &new, (0, 0));
+            goals.observe(tracker, &state, &new);
             chain.moves.push(changes);
             state = new;
         }
-        chain.purposes.extend(chain.moves.len().checked_sub(1).map(|step| (step, next.need)));
-        pending.retain(|other| other.target != next.target && met.at[other.target].is_none());
+        chain
+            .purposes
+            .extend(chain.moves.len().checked_sub(1).map(|step| (step, next.0.requirement)));
+        pending.retain(|other| other.0.goal != next.0.goal && !tracker.met[other.0.goal]);
     }
     chains
 }
 
 struct Linker<'a> {
-    plan: &'a Plan<'a>,
+    reach: &'a Reach<'a>,
+    goals: &'a Goals<'a>,
     slice: Slice<'a>,
     states_left: usize,
 }
 
 impl Linker<'_> {
-    /// Moves from `from`, the last of which meets one of the pending targets.
-    fn link<'p>(
+    /// Moves from `from`, the last of which meets one of the pending goals.
+    fn link<'p, 'r>(
         &mut self,
         from: &State,
-        pending: &[Pending<'p>],
-    ) -> Option<(Pending<'p>, Vec<Move>)> {
-        let (reach, spec) = (self.plan.reach, self.slice.spec);
+        pending: &[&'p Pending<'r>],
+    ) -> Option<(&'p Pending<'r>, Vec<Move>)> {
+        let (reach, spec) = (self.reach, self.slice.spec);
         if reach.options.monitor.stopped().is_some() {
             return None;
         }
@@ -81,44 +85,43 @@ impl Linker<'_> {
             reach.explicit.as_ref().filter(|all| all.is_complete() && self.states_left > 0)
         {
             let (run, visited) =
-                explicit.between(from, pending.iter().map(|next| &next.vector.run.state));
+                explicit.between(from, pending.iter().map(|next| &next.1.run.state));
             self.states_left = self.states_left.saturating_sub(visited);
             let run = run?;
-            let &next = pending.iter().find(|next| next.vector.run.state == run.state)?;
-            return Some((next, run.moves().cloned().chain([next.vector.last(spec)]).collect()));
+            let &next = pending.iter().find(|next| next.1.run.state == run.state)?;
+            return Some((next, run.moves().cloned().chain([next.1.last(spec)]).collect()));
         }
         let distance = |next: &&Pending| {
-            let old = &next.vector.run.state;
+            let old = &next.1.run.state;
             let differing = |all: &[usize]| all.iter().filter(|&&v| old[v] != from[v]).count();
             (differing(&self.slice.memory), differing(&self.slice.inputs))
         };
-        let mut nearest: Vec<&Pending> = pending.iter().take(40 * CANDIDATES).collect();
+        let mut nearest: Vec<&Pending> = pending.iter().copied().take(40 * CANDIDATES).collect();
         nearest.sort_by_cached_key(distance);
+        nearest.truncate(CANDIDATES);
         let tried = |retrace| {
-            nearest
-                .iter()
-                .take(CANDIDATES)
-                .find_map(|&&next| Some((next, self.attempt(from, next, retrace)?)))
+            nearest.iter().find_map(|&next| Some((next, self.attempt(from, next, retrace)?)))
         };
         tried(false).or_else(|| tried(true))
     }
 
     /// Moves the inputs straight to the vector's or, to `retrace` its run, back to the initial ones.
-    fn attempt(&self, from: &State, next: Pending, retrace: bool) -> Option<Vec<Move>> {
-        let (reach, spec, run) = (self.plan.reach, self.slice.spec, &next.vector.run);
+    fn attempt(&self, from: &State, next: &Pending, retrace: bool) -> Option<Vec<Move>> {
+        let (reach, spec, run) = (self.reach, self.slice.spec, &next.1.run);
         let (mut state, mut moves) = (from.clone(), Vec::new());
         let mut changes =
             self.slice.difference(from, if retrace { &reach.start } else { &run.state });
         for _ in 0..2 {
-            changes.retain(|&change| !ramp(&self.slice, &mut state, change, 20_000, &mut moves));
+            changes
+                .retain(|&change| !ramp(&self.slice, &mut state, change, RAMP_STEPS, &mut moves));
         }
-        for changes in run.moves().filter(|_| retrace) {
+        for changes in run.moves().take(if retrace { run.length() } else { 0 }) {
             state = spec.step(&state, changes)?;
             moves.push(changes.clone());
         }
-        let last = next.vector.last(spec);
+        let last = next.1.last(spec);
         let new = spec.step(&state, &last)?;
         moves.push(last);
-        self.plan.targets[next.target].is_met(&state, &new).then_some(moves)
+        self.goals.all[next.0.goal].is_met(&state, &new).then_some(moves)
     }
 }

@@ -95,9 +95,12 @@ impl<'a> Slice<'a> {
     }
 
     /// The move of the whole model that makes this one in `state`.
-    pub fn widen(&self, state: &[i64], own: &[(VarId, i64)]) -> Move {
-        let mut changes: Move = own.iter().copied().filter(|&(v, to)| state[v] != to).collect();
-        if let Some(spare) = self.spare.filter(|_| changes.is_empty() && !self.spec.simultaneous) {
+    pub fn widen(&self, state: &[i64], inputs: &[(VarId, i64)]) -> Move {
+        let mut changes: Move = inputs.iter().copied().filter(|&(v, to)| state[v] != to).collect();
+        if changes.is_empty()
+            && !self.spec.simultaneous
+            && let Some(spare) = self.spare
+        {
             let up = state[spare] < self.spec.domain(spare).high;
             changes.push((spare, if up { state[spare] + 1 } else { state[spare] - 1 }));
         }

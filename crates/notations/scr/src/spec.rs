@@ -7,12 +7,11 @@ use indexmap::IndexSet;
 use specwalk_core::{Diagnostic, Place, Source, Values};
 use specwalk_logic::Relation;
 
-use crate::cuts::Cuts;
 use crate::domain::Domain;
-use crate::expr::{Comparison, Expr, Time, VarId};
+use crate::expr::{Comparison, Expr, Interval, Time, VarId};
+use crate::number::Constant;
 use crate::syntax::Span;
 pub use crate::syntax::{Role, TableKind};
-use crate::typing::Constant;
 
 /// A value for each variable.
 pub type State = Vec<i64>;
@@ -33,8 +32,8 @@ pub struct Spec {
     /// Whether any number of inputs may change in a step, or exactly one.
     pub simultaneous: bool,
     pub initial: State,
-    /// Found on first use.
-    pub cuts: OnceLock<Cuts>,
+    /// Each variable's [`cuts`](Self::cuts), which are found on first use.
+    pub cuts: OnceLock<Vec<Vec<i64>>>,
     /// Defects with which nothing can be run: circular definitions, and an impossible start.
     pub fatal: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -98,6 +97,12 @@ impl Table {
         matches!(self.kind, TableKind::Transitions | TableKind::Events)
     }
 
+    /// Each mode of its class, or just `None` if it has no class.
+    pub fn modes(&self, spec: &Spec) -> Vec<Option<i64>> {
+        self.mode_class
+            .map_or(vec![None], |class| (0..=spec.domain(class).high).map(Some).collect())
+    }
+
     /// The rows that list a mode, or all if the table has no mode class.
     pub fn rows_in(&self, mode: Option<i64>) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(move |row| mode.is_none_or(|mode| row.modes.contains(&mode)))
@@ -109,7 +114,7 @@ impl Table {
         let class = self.mode_class.zip(mode);
         let within = class.map(|(class, mode)| spec.equals(class, time, mode, self.has_memory()));
         // Entering another mode can fire that mode's row.
-        let rows = self.rows_in(mode.filter(|_| self.kind != TableKind::Events));
+        let rows = self.rows_in(if self.kind == TableKind::Events { None } else { mode });
         Expr::and(within.into_iter().chain(rows.map(|row| row.guard.negated())))
     }
 
@@ -143,16 +148,17 @@ impl Spec {
         self.source.place(span.clone())
     }
 
-    pub fn cuts(&self) -> &Cuts {
-        self.cuts.get_or_init(|| Cuts::of(self))
-    }
-
     pub fn domain(&self, variable: VarId) -> &Domain {
         &self.variables[variable].domain
     }
 
     pub fn name(&self, variable: VarId) -> &str {
         &self.variables[variable].name
+    }
+
+    /// Whether a variable or a constant has this name.
+    pub fn declares(&self, name: &str) -> bool {
+        self.by_name.contains_key(name) || self.constants.contains_key(name)
     }
 
     pub fn table_of(&self, variable: VarId) -> Option<&Table> {
@@ -165,6 +171,11 @@ impl Spec {
 
     pub fn is_memory(&self, variable: VarId) -> bool {
         self.table_of(variable).is_some_and(Table::has_memory)
+    }
+
+    /// No value of `expr` lies outside these, in any step.
+    pub fn bounds(&self, expr: &Expr) -> Interval {
+        expr.bounds(&|variable, _| self.domain(variable).interval())
     }
 
     /// Whether it is an input or has memory. The other variables follow from these.

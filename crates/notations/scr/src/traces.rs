@@ -7,7 +7,7 @@ use specwalk_core::{Diagnostic, Reader, Result, Step, Test, Value, names};
 use specwalk_logic::decimal::Ratio;
 
 use crate::expr::VarId;
-use crate::machine::ACTION;
+use crate::interpreter::ACTION;
 use crate::spec::Spec;
 
 /// The headings of columns that count the steps.

@@ -2,7 +2,9 @@
 
 use specwalk_logic::{Answer, Solver};
 
-use super::{Reach, Search};
+use super::run::Search;
+use super::scope::Reach;
+use super::tuning::BOUNDED_SHARE;
 use crate::goal::Goal;
 use crate::slice::{Move, Slice};
 use crate::unrolling::Unrolling;
@@ -14,7 +16,7 @@ pub struct Bounded<'a> {
 
 impl<'a> Bounded<'a> {
     pub fn new(reach: &Reach, slice: &'a Slice<'a>) -> Self {
-        Self { unrolling: Unrolling::new(slice), solver: reach.solver_with(200) }
+        Self { unrolling: Unrolling::new(slice), solver: reach.solver(BOUNDED_SHARE) }
     }
 
     /// Exactly `depth` moves, of which the last meets `goal`.

@@ -3,11 +3,10 @@
 use indexmap::IndexSet;
 use specwalk_logic::Term;
 
-use super::Explicit;
+use super::explicit::Explicit;
+use super::tuning::MAX_EDGES;
 use crate::expr::VarId;
 use crate::unrolling::Unrolling;
-
-const MAX_EDGES: usize = 50_000;
 
 /// Each node tests one variable. An edge is an interval and the node below it, if there is one.
 type Node = (VarId, Vec<(i64, i64, Option<usize>)>);
@@ -28,10 +27,8 @@ impl Diagram {
         let mut states: Vec<(&[u64], Option<usize>)> = states.map(|state| (state, None)).collect();
         let key = |state: &[u64], word: usize| state[word] as i64;
         states.sort_unstable_by(|(a, _), (b, _)| {
-            order
-                .iter()
-                .map(|&(word, _)| key(a, word))
-                .cmp(order.iter().map(|&(word, _)| key(b, word)))
+            let [a, b] = [a, b].map(|state| order.iter().map(move |&(word, _)| key(state, word)));
+            a.cmp(b)
         });
         let (mut nodes, mut size) = (IndexSet::new(), 0);
         for (level, &(word, variable)) in order.iter().enumerate().rev() {

@@ -1,4 +1,4 @@
-//! Visiting the states one by one, where they are few enough.
+//! The explicit search: visiting the states one by one, where they are few enough.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -8,15 +8,12 @@ use rayon::prelude::*;
 use specwalk_core::Options;
 use specwalk_search::{Ending, Search, Space, StateId, Successors, System};
 
-use super::{Run, Vector};
+use super::run::{Run, Vector};
+use super::tuning::{MAX_FAN_OUT, MIN_WORK, WORK_PER_STATE};
 use crate::expr::{Interval, Time, VarId};
 use crate::goal::Goal;
 use crate::slice::Move;
 use crate::spec::{Spec, State, Table};
-
-/// How many parts of expressions may be evaluated for each state of the budget.
-const WORK_PER_STATE: usize = 200;
-const MAX_FAN_OUT: usize = 1 << 14;
 
 pub struct Explicit<'a> {
     machine: Stepper<'a>,
@@ -26,6 +23,7 @@ pub struct Explicit<'a> {
     pub allowance: usize,
 }
 
+/// The model as a system for the search engine.
 struct Stepper<'a> {
     spec: &'a Spec,
     /// A packed state has a word for each of these.
@@ -34,7 +32,7 @@ struct Stepper<'a> {
     /// For each input, the assumptions that read its new value.
     limits: Vec<Vec<usize>>,
     /// Set if some state had too many steps to list, which makes the search worthless.
-    flooded: AtomicBool,
+    too_many_steps: AtomicBool,
     max_fan_out: usize,
 }
 
@@ -52,43 +50,14 @@ impl<'a> Explicit<'a> {
             stored: spec.stored(),
             start: start.to_vec(),
             limits: limits.collect(),
-            flooded: AtomicBool::new(false),
+            too_many_steps: AtomicBool::new(false),
             max_fan_out: MAX_FAN_OUT,
         };
-        let choices: Vec<usize> = machine.choices(start)?.iter().map(Vec::len).collect();
-        let combinations = choices.iter().fold(1usize, |all, &own| all.saturating_mul(own.max(1)));
-        let fan_out = if spec.simultaneous { combinations } else { choices.iter().sum() }.max(1);
-        let size = spec.tables.iter().map(Table::size).sum::<usize>() + 4 * spec.variables.len();
-        let work = options.budget.states.saturating_mul(WORK_PER_STATE);
-        // Each limit on an input is evaluated twice for each bit of the input's range.
-        let limits = spec.inputs.iter().zip(&machine.limits);
-        let halving = |(&input, limits): (&VarId, &Vec<usize>)| {
-            let parts: usize =
-                limits.iter().map(|&i| spec.assumptions[i].condition.parts().count()).sum();
-            16 * parts * spec.domain(input).size().ilog2() as usize
-        };
-        let cost = fan_out * (size + 40) + limits.clone().map(halving).sum::<usize>();
-        // Small budgets are taken at their word, however large the tables are.
-        let allowance = (work.max(1 << 26) / cost).min(options.budget.states);
-        // An input that moves a little at a time usually gets everywhere in the end.
-        let roams = |((&input, limits), &own): ((&VarId, &Vec<usize>), &usize)| {
-            let gradual = limits.iter().any(|&index| spec.assumptions[index].two_state);
-            if gradual { spec.domain(input).size().min(1 << 40) as usize } else { own.max(1) }
-        };
-        let expected = limits.zip(&choices).map(roams).fold(1usize, usize::saturating_mul);
-        let with_memory =
-            if machine.stored.len() > spec.inputs.len() && expected > 1000 { 3 } else { 1 };
-        if expected.saturating_mul(with_memory) > allowance {
-            return None;
-        }
+        let (fan_out, allowance) = machine.estimate(options)?;
         machine.max_fan_out = (8 * fan_out).clamp(256, MAX_FAN_OUT);
         let space = Search::new(&machine, options).at_most(allowance).run();
-        (!machine.flooded.load(Ordering::Relaxed)).then_some(Self {
-            machine,
-            space,
-            options,
-            allowance,
-        })
+        let listed_all = !machine.too_many_steps.load(Ordering::Relaxed);
+        listed_all.then_some(Self { machine, space, options, allowance })
     }
 
     pub fn is_complete(&self) -> bool {
@@ -128,7 +97,7 @@ impl<'a> Explicit<'a> {
             });
             Some((id, met?))
         })?;
-        let best = !self.machine.flooded.load(Ordering::Relaxed);
+        let best = !self.machine.too_many_steps.load(Ordering::Relaxed);
         Some(Vector { run: self.machine.run(&self.space, id), new, best })
     }
 
@@ -150,6 +119,39 @@ impl<'a> Explicit<'a> {
 }
 
 impl Stepper<'_> {
+    /// The steps from the start, and how many states the budget allows at what each costs. `None`
+    /// if the inputs alone are likely to make more.
+    fn estimate(&self, options: &Options) -> Option<(usize, usize)> {
+        let spec = self.spec;
+        let choices: Vec<usize> = self.choices(&self.start)?.iter().map(Vec::len).collect();
+        let combinations =
+            choices.iter().fold(1usize, |all, &count| all.saturating_mul(count.max(1)));
+        let fan_out = if spec.simultaneous { combinations } else { choices.iter().sum() }.max(1);
+        let size = spec.tables.iter().map(Table::size).sum::<usize>() + 4 * spec.variables.len();
+        let work = options.budget.states.saturating_mul(WORK_PER_STATE);
+        // Each limit on an input is evaluated twice for each bit of the input's range.
+        let limits = spec.inputs.iter().zip(&self.limits);
+        let halving = |(&input, limits): (&VarId, &Vec<usize>)| {
+            let parts: usize =
+                limits.iter().map(|&i| spec.assumptions[i].condition.parts().count()).sum();
+            16 * parts * spec.domain(input).size().ilog2() as usize
+        };
+        // Storing a state costs about as much as 40 parts do.
+        let cost = fan_out * (size + 40) + limits.clone().map(halving).sum::<usize>();
+        let allowance = (work.max(MIN_WORK) / cost).min(options.budget.states);
+        // An input that moves a little at a time usually gets everywhere in the end.
+        let expected_values = |((&input, limits), &count): ((&VarId, &Vec<usize>), &usize)| {
+            let gradual = limits.iter().any(|&index| spec.assumptions[index].two_state);
+            if gradual { spec.domain(input).size().min(1 << 40) as usize } else { count.max(1) }
+        };
+        let expected =
+            limits.zip(&choices).map(expected_values).fold(1usize, usize::saturating_mul);
+        // Memory multiplies the states. In a small model, trying costs too little to guess at that.
+        let with_memory =
+            if self.stored.len() > spec.inputs.len() && expected > 1000 { 3 } else { 1 };
+        (expected.saturating_mul(with_memory) <= allowance).then_some((fan_out, allowance))
+    }
+
     fn pack(&self, state: &[i64]) -> Vec<u64> {
         self.stored.iter().map(|&variable| state[variable] as u64).collect()
     }
@@ -163,17 +165,13 @@ impl Stepper<'_> {
 
     fn run(&self, space: &Space, end: StateId) -> Run {
         let ids = std::iter::successors(Some(end), |&id| (id != 0).then(|| space.parent(id)));
-        let mut moves: Vec<Move> = (ids.filter(|&id| id != 0))
-            .map(|id| {
-                let values = space.state(space.parent(id)).iter().zip(space.state(id));
-                let changed = self
-                    .stored
-                    .iter()
-                    .zip(values)
-                    .filter(|&(&v, (old, new))| old != new && self.spec.is_input(v));
-                changed.map(|(&input, (_, &new))| (input, new as i64)).collect()
-            })
-            .collect();
+        let move_to = |id| {
+            let values = space.state(space.parent(id)).iter().zip(space.state(id));
+            let changed = self.stored.iter().zip(values).filter(|(_, (old, new))| old != new);
+            let changes = changed.map(|(&variable, (_, &new))| (variable, new as i64));
+            changes.filter(|&(variable, _)| self.spec.is_input(variable)).collect()
+        };
+        let mut moves: Vec<Move> = ids.filter(|&id| id != 0).map(move_to).collect();
         moves.reverse();
         Run::at(Vec::new()).then(moves, self.unpack(space.state(end)))
     }
@@ -210,7 +208,8 @@ impl Stepper<'_> {
         };
         let choices: Vec<Vec<i64>> =
             spec.inputs.iter().zip(&self.limits).map(open).collect::<Option<_>>()?;
-        let combinations = choices.iter().fold(1usize, |all, own| all.saturating_mul(own.len()));
+        let combinations =
+            choices.iter().fold(1usize, |all, values| all.saturating_mul(values.len()));
         (!spec.simultaneous || combinations <= self.max_fan_out).then_some(choices)
     }
 
@@ -222,7 +221,7 @@ impl Stepper<'_> {
     ) -> Option<T> {
         let spec = self.spec;
         let Some(choices) = self.choices(old) else {
-            self.flooded.store(true, Ordering::Relaxed);
+            self.too_many_steps.store(true, Ordering::Relaxed);
             return None;
         };
         let mut new = old.to_vec();
@@ -257,11 +256,9 @@ impl System for Stepper<'_> {
 
     fn successors(&self, state: &[u64], out: &mut Successors) {
         self.each_step::<()>(&self.unpack(state), |new| {
-            let words = out.push(0, state);
-            words
-                .iter_mut()
-                .zip(&self.stored)
-                .for_each(|(word, &variable)| *word = new[variable] as u64);
+            for (word, &variable) in out.push(0, state).iter_mut().zip(&self.stored) {
+                *word = new[variable] as u64;
+            }
             ControlFlow::Continue(())
         });
     }

@@ -7,17 +7,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Houdini, Relation, Term};
 
-use super::Reach;
-use super::explore::explore;
-use crate::cuts::Cuts;
+use super::scope::Reach;
+use super::tuning::{LEMMA_PATIENCE, LEMMA_SHARE, MAX_GUESSES};
+use super::walk::walk;
 use crate::expr::{Expr, VarId};
 use crate::slice::Slice;
 use crate::unrolling::Unrolling;
 
-const MAX_GUESSES: usize = 400;
-
 /// The lemmas about each variable. They read only the variables that bear on it.
-pub fn infer(reach: &Reach, cuts: &Cuts) -> Vec<Vec<Expr>> {
+pub fn infer(reach: &Reach) -> Vec<Vec<Expr>> {
     let spec = reach.spec;
     let slices: Vec<Option<Slice>> = (0..spec.variables.len())
         .into_par_iter()
@@ -25,31 +23,31 @@ pub fn infer(reach: &Reach, cuts: &Cuts) -> Vec<Vec<Expr>> {
         .collect();
     let each = || slices.par_iter().enumerate();
     let guesses: Vec<Vec<Expr>> = each()
-        .map(|(v, slice)| slice.as_ref().map_or(Vec::new(), |s| guess(reach, s, cuts, v)))
+        .map(|(v, slice)| slice.as_ref().map_or(Vec::new(), |s| guess(reach, s, v)))
         .collect();
     // The second round may lean on what the first proved of the other variables.
-    (0..2).fold(vec![Vec::new(); slices.len()], |known: Vec<Vec<Expr>>, round| {
-        let prove = |(variable, slice): (VarId, &Option<Slice>)| match slice {
-            Some(slice)
-                if round == 0
-                    || (slice.memory.len() > 1
-                        && known[variable].len() < guesses[variable].len()) =>
-            {
-                inductive(reach, slice, &guesses[variable], &known)
-                    .filter(|proved| proved.len() >= known[variable].len())
-                    .unwrap_or_else(|| known[variable].clone())
-            }
-            _ => known[variable].clone(),
+    let mut known: Vec<Vec<Expr>> = vec![Vec::new(); slices.len()];
+    for round in 0..2 {
+        let prove = |(variable, slice): (VarId, &Option<Slice>)| {
+            let (slice, guesses, before) =
+                (slice.as_ref()?, &guesses[variable], known[variable].len());
+            let may_gain = round == 0 || (slice.memory.len() > 1 && before < guesses.len());
+            let proved =
+                if may_gain { inductive(reach, slice, guesses, &known)? } else { Vec::new() };
+            (proved.len() > before).then_some((variable, proved))
         };
-        each().map(prove).collect()
-    })
+        for (variable, proved) in each().filter_map(prove).collect::<Vec<_>>() {
+            known[variable] = proved;
+        }
+    }
+    known
 }
 
 /// Each holds at the start, which the walk saw.
-fn guess(reach: &Reach, slice: &Slice, cuts: &Cuts, variable: VarId) -> Vec<Expr> {
-    let walk = explore(reach, slice, cuts, &[variable], 400);
+fn guess(reach: &Reach, slice: &Slice, variable: VarId) -> Vec<Expr> {
+    let (spec, walk) = (reach.spec, walk(reach, slice, &[variable], LEMMA_PATIENCE));
     let outside = |variable: VarId, first: usize, last: usize| {
-        let cuts = cuts.at(variable);
+        let cuts = spec.cuts(variable);
         let below =
             first.checked_sub(1).map(|cut| Expr::bound(variable, Relation::AtMost, cuts[cut]));
         let above = cuts.get(last).map(|&cut| Expr::bound(variable, Relation::Greater, cut));
@@ -60,25 +58,21 @@ fn guess(reach: &Reach, slice: &Slice, cuts: &Cuts, variable: VarId) -> Vec<Expr
         Expr::bound(variable, Relation::AtLeast, least),
         Expr::bound(variable, Relation::AtMost, most),
     ];
-    let regions = |variable| 0..=cuts.at(variable).len();
-    for own in regions(variable).take(MAX_GUESSES) {
-        let seen = |other: VarId, region| {
-            walk.seen.contains(&[variable, own, other, region].map(|n| n as u32))
+    let regions = |variable| 0..=spec.cuts(variable).len();
+    for region in regions(variable).take(MAX_GUESSES) {
+        let seen = |other: VarId, other_region| {
+            walk.seen.contains(&[variable, region, other, other_region].map(|n| n as u32))
         };
-        if !seen(variable, own) {
-            guesses.push(outside(variable, own, own));
+        if !seen(variable, region) {
+            guesses.push(outside(variable, region, region));
             continue;
         }
         for &other in &walk.watched[0].1[1..] {
             let regions: Vec<usize> = regions(other).collect();
-            for gap in regions
-                .chunk_by(|&a, &b| !seen(other, a) && !seen(other, b))
-                .filter(|gap| !seen(other, gap[0]))
-            {
-                guesses.push(Expr::or([
-                    outside(variable, own, own),
-                    outside(other, gap[0], gap[gap.len() - 1]),
-                ]));
+            let gaps = regions.chunk_by(|&a, &b| !seen(other, a) && !seen(other, b));
+            for gap in gaps.filter(|gap| !seen(other, gap[0])) {
+                let not_in_gap = outside(other, gap[0], gap[gap.len() - 1]);
+                guesses.push(Expr::or([outside(variable, region, region), not_in_gap]));
             }
         }
     }
@@ -93,7 +87,7 @@ fn inductive(
     guesses: &[Expr],
     known: &[Vec<Expr>],
 ) -> Option<Vec<Expr>> {
-    let (mut unrolling, mut solver) = (Unrolling::new(slice), reach.solver_with(20));
+    let (mut unrolling, mut solver) = (Unrolling::new(slice), reach.solver(LEMMA_SHARE));
     for lemma in slice.memory.iter().flat_map(|&variable| &known[variable]) {
         solver.assert(unrolling.lower(lemma, 0));
     }

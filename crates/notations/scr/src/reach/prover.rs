@@ -1,21 +1,21 @@
-//! Answers, for goals about one slice, whether a step meets them and which is the best.
+//! The solver for one slice, with the runs and lemmas that are known of it, and the queries about
+//! a single step.
 
 use specwalk_logic::{Answer, Objective, Solver, Term, rows};
 
 use super::bounded::Bounded;
-use super::pdr::Pdr;
-use super::{Reach, Run, Scope, Search, Vector};
+use super::ic3::SliceIc3;
+use super::run::{Run, Search, Vector};
+use super::scope::{Reach, Scope};
+use super::tuning::MAX_OVERLAPS;
 use crate::expr::Expr;
 use crate::goal::Goal;
 use crate::slice::{Move, Slice};
 use crate::spec::{State, Table};
 use crate::unrolling::Unrolling;
 
-/// More would bury the reader, and the first have the same causes.
-const MAX_OVERLAPS: usize = 200;
-
 pub struct Prover<'a> {
-    pub(super) reach: &'a Reach<'a>,
+    pub reach: &'a Reach<'a>,
     pub(super) slice: &'a Slice<'a>,
     pub(super) unrolling: Unrolling<'a>,
     pub(super) solver: Solver,
@@ -26,9 +26,9 @@ pub struct Prover<'a> {
     pub(super) pool: Vec<Run>,
     /// The latest runs of the slice that were replayed, each with its run in the whole model.
     pub(super) replayed: Vec<(Run, Run)>,
-    pub(super) explored: bool,
+    pub(super) has_walked: bool,
     pub(super) bounded: Option<Bounded<'a>>,
-    pub(super) pdr: Option<Pdr<'a>>,
+    pub(super) ic3: Option<SliceIc3<'a>>,
 }
 
 /// A step of the slice.
@@ -45,19 +45,19 @@ impl<'a> Prover<'a> {
             reach,
             slice,
             unrolling: Unrolling::new(slice),
-            solver: reach.solver(),
+            solver: reach.solver(1),
             scope: Term::TRUE,
             lemmas: Vec::new(),
             pool: vec![Run::at(reach.start.clone())],
             replayed: Vec::new(),
-            explored: false,
+            has_walked: false,
             bounded: None,
-            pdr: None,
+            ic3: None,
         };
         match &reach.scope {
             Scope::Any => {}
             Scope::Exactly(diagram) => prover.scope = diagram.lower(&mut prover.unrolling),
-            Scope::Within { lemmas, .. } => {
+            Scope::Within(lemmas) => {
                 prover.learn(slice.memory.iter().flat_map(|&v| lemmas[v].clone()).collect());
             }
         }
@@ -66,51 +66,14 @@ impl<'a> Prover<'a> {
 
     /// The queries so far, if the [`Reach`] is recording.
     pub fn smtlib(&self) -> String {
-        let others = [self.bounded.as_ref().map(|b| &b.solver), self.pdr.as_ref().map(Pdr::solver)];
-        std::iter::once(&self.solver)
-            .chain(others.into_iter().flatten())
-            .map(Solver::smtlib)
-            .collect()
+        let others =
+            [self.bounded.as_ref().map(|b| &b.solver), self.ic3.as_ref().map(|i| &i.ic3.solver)];
+        [&self.solver].into_iter().chain(others.into_iter().flatten()).map(Solver::smtlib).collect()
     }
 
     /// Whether one query settles a goal.
     pub fn is_exact(&self) -> bool {
-        !matches!(self.reach.scope, Scope::Within { .. })
-    }
-
-    /// The most extreme step that meets `goal`.
-    pub fn find(&mut self, goal: &Goal) -> Search {
-        let step = match self.optimum(goal, &[]) {
-            Search::Found(step) => step,
-            Search::Impossible => return Search::Impossible,
-            Search::Unknown(limit) => return Search::Unknown(limit),
-        };
-        let run = match (&self.reach.scope, &self.reach.explicit) {
-            (Scope::Any, _) => {
-                let mut old = step.run.state;
-                self.slice.spec.settle(&mut old);
-                Some(Run::at(old))
-            }
-            (Scope::Exactly(_), Some(explicit)) => explicit.run_to(&step.run.state),
-            _ => return self.pursue(goal, &step),
-        };
-        self.confirm(goal, run, &step.last, true)
-    }
-
-    /// The step that meets `goal` after the fewest others.
-    pub fn nearest(&mut self, goal: &Goal) -> Search {
-        let found = self.find(goal);
-        if matches!(found, Search::Impossible) || self.reach.is_any_state() {
-            return found;
-        }
-        match (self.reach.explicit.as_ref().and_then(|all| all.nearest(goal)), found) {
-            (Some(nearest), _) => Search::Found(nearest),
-            (None, Search::Found(vector)) => self.shorten(goal, vector),
-            (None, _) if self.reach.explicit.as_ref().is_some_and(|all| all.is_complete()) => {
-                Search::Impossible
-            }
-            (None, unknown) => unknown,
-        }
+        !matches!(self.reach.scope, Scope::Within(_))
     }
 
     /// The pairs of a table's rows that are not known to be disjoint.
@@ -120,22 +83,19 @@ impl<'a> Prover<'a> {
             results: vec![self.unrolling.lower(&row.value, 1)],
         });
         let (rows, context): (Vec<_>, _) = (rows.collect(), self.context());
-        let found = rows::overlaps(
-            &mut self.unrolling.terms,
-            &mut self.solver,
-            &context,
-            &rows,
-            MAX_OVERLAPS,
-        );
+        let terms = &mut self.unrolling.terms;
+        let found = rows::overlaps(terms, &mut self.solver, &context, &rows, MAX_OVERLAPS);
         found.into_iter().map(|overlap| overlap.rows).collect()
     }
 
+    /// Narrows the scope by what holds in every reachable state.
     pub(super) fn learn(&mut self, lemmas: Vec<Expr>) {
         let terms: Vec<Term> = lemmas.iter().map(|lemma| self.unrolling.lower(lemma, 0)).collect();
         self.scope = self.unrolling.terms.and(terms.into_iter().chain([self.scope]));
         self.lemmas.extend(lemmas);
     }
 
+    /// What holds in every step that is in scope.
     pub(super) fn context(&self) -> Vec<Term> {
         let mut context = self.unrolling.rules(1);
         context.push(self.scope);
@@ -145,8 +105,8 @@ impl<'a> Prover<'a> {
 
     /// The most extreme step in scope where `given` holds too. Its run is only its old state.
     pub(super) fn optimum(&mut self, goal: &Goal, given: &[Term]) -> Search<Step> {
-        let wanted = goal.lower(&mut self.unrolling, 1);
-        if wanted.contains(&Term::FALSE) {
+        let conditions = goal.lower(&mut self.unrolling, 1);
+        if conditions.contains(&Term::FALSE) {
             return Search::Impossible;
         }
         let mut objectives = goal.objectives(&mut self.unrolling);
@@ -157,7 +117,7 @@ impl<'a> Prover<'a> {
             objectives.extend(self.slice.stored().map(|v| usual(0, v)));
             objectives.extend(self.slice.inputs.iter().map(|&v| usual(1, v)));
         }
-        let query = [&self.context()[..], &wanted, given].concat();
+        let query = [&self.context()[..], &conditions, given].concat();
         match self.solver.optimize(&self.unrolling.terms, &query, &objectives) {
             Answer::Unsat(_) => Search::Impossible,
             Answer::Unknown(limit) => Search::Unknown(limit),
@@ -186,7 +146,7 @@ impl<'a> Prover<'a> {
         vector.map_or_else(|| self.disagreement(), Search::Found)
     }
 
-    fn disagreement<T>(&self) -> Search<T> {
+    pub(super) fn disagreement<T>(&self) -> Search<T> {
         debug_assert!(false, "the solver and the interpreter disagree");
         Search::Unknown(self.reach.limit())
     }

@@ -3,13 +3,14 @@
 use specwalk_core::names;
 use specwalk_logic::{Answer, Term};
 
-use super::Prover;
+use super::prover::Prover;
 use crate::expr::{Expr, Time};
 use crate::goal::{Decides, Goal, Guard};
 use crate::spec::TableKind;
 
 /// How many levels of definitions are opened to show what clashes beneath them.
 const MAX_LEVELS: usize = 4;
+/// How many constraints a reason quotes.
 const MAX_NAMED: usize = 8;
 
 #[derive(Clone)]
@@ -36,49 +37,45 @@ impl Prover<'_> {
             words: self.quote(part, goal.two_state),
             origin: Some((part.clone(), 1)),
         });
-        let mut own: Vec<Constraint> = parts.collect();
+        let mut constraints: Vec<Constraint> = parts.collect();
         if let Some(decides) = &goal.decides {
-            own.extend(self.deciding(goal, decides, terms[terms.len() - 1]));
+            constraints.extend(self.deciding(goal, decides, terms[terms.len() - 1]));
         }
         let rules = self.unrolling.rules(1);
         let reachable = [&rules[..], &[self.scope]].concat();
-        let structural = self.clash(&own, &rules);
+        let structural = self.minimal_core(&constraints, &rules);
         let contradiction = structural.is_some();
-        let (own, context) =
-            structural.or_else(|| self.clash(&own, &reachable)).unwrap_or((own, Vec::new()));
+        let (constraints, context) = structural
+            .or_else(|| self.minimal_core(&constraints, &reachable))
+            .unwrap_or((constraints, Vec::new()));
 
-        let mut text = match (own.len(), contradiction) {
+        let mut text = match (constraints.len(), contradiction) {
             (0, _) => "no step is possible".to_owned(),
-            (1, true) => format!("{} cannot hold", quoted(&own)),
-            (_, true) => format!("{} cannot hold together", quoted(&own)),
-            (_, false) => format!("no run reaches a step with {}", quoted(&own)),
+            (1, true) => format!("{} cannot hold", quoted(&constraints)),
+            (_, true) => format!("{} cannot hold together", quoted(&constraints)),
+            (_, false) => format!("no run reaches a step with {}", quoted(&constraints)),
         };
-        let used = |&(_, term): &(_, &Term)| context.contains(term);
-        let assumed: Vec<&str> = self
-            .slice
-            .assumptions
-            .iter()
-            .zip(&rules)
-            .filter(used)
-            .map(|(claim, _)| claim.text.as_str())
-            .collect();
+        let claims = self.slice.assumptions.iter().zip(&rules);
+        let used = claims.filter(|(_, term)| context.contains(term));
+        let assumed: Vec<&str> = used.map(|(claim, _)| claim.text.as_str()).collect();
         if !assumed.is_empty() {
             text += &format!(", given the assumption {}", names::list(assumed, "and"));
         }
         if rules.last().is_some_and(|pace| context.contains(pace)) {
             text += ", as exactly one input changes in a step";
         }
-        let mut beneath = own;
-        let mut opened = false;
+        let mut beneath = constraints;
+        let mut unfolded = false;
         for _ in 0..MAX_LEVELS {
-            let Some((deeper, _)) =
-                self.open(&beneath, goal.two_state).and_then(|all| self.clash(&all, &context))
+            let Some((deeper, _)) = self
+                .unfold(&beneath, goal.two_state)
+                .and_then(|all| self.minimal_core(&all, &context))
             else {
                 break;
             };
-            (beneath, opened) = (deeper, true);
+            (beneath, unfolded) = (deeper, true);
         }
-        if opened && !beneath.is_empty() {
+        if unfolded && !beneath.is_empty() {
             text += &format!("; by the definitions, that needs {}", quoted(&beneath));
         }
         Reason { text, contradiction }
@@ -108,23 +105,21 @@ impl Prover<'_> {
         format!("`{}`", self.slice.spec.show(condition, two_state))
     }
 
-    /// A least set of `own` and of `context` that cannot hold together, if all cannot.
-    fn clash(
+    /// A least set of `constraints` and of `context` that cannot hold together, if all cannot.
+    fn minimal_core(
         &mut self,
-        own: &[Constraint],
+        constraints: &[Constraint],
         context: &[Term],
     ) -> Option<(Vec<Constraint>, Vec<Term>)> {
-        let all: Vec<Term> = own
-            .iter()
-            .map(|c| c.term)
-            .chain(context.iter().copied())
-            .filter(|&t| t != Term::TRUE)
-            .collect();
+        let terms = constraints.iter().map(|c| c.term).chain(context.iter().copied());
+        let all: Vec<Term> = terms.filter(|&term| term != Term::TRUE).collect();
         let Answer::Unsat(mut core) = self.solver.solve(&self.unrolling.terms, &all) else {
             return None;
         };
         // The catch-all of `deciding` says least, so it goes if the named constraints clash without it.
-        if let Some(vague) = own.iter().find(|c| c.origin.is_none() && core.contains(&c.term)) {
+        if let Some(vague) =
+            constraints.iter().find(|c| c.origin.is_none() && core.contains(&c.term))
+        {
             let named: Vec<Term> = all.iter().copied().filter(|&term| term != vague.term).collect();
             if let Answer::Unsat(clearer) = self.solver.solve(&self.unrolling.terms, &named) {
                 core = clearer;
@@ -132,41 +127,36 @@ impl Prover<'_> {
         }
         let mut core = self.solver.minimal_core(&self.unrolling.terms, core);
         let first_use = |c: &&Constraint| core.extract_if(.., |term| *term == c.term).count() > 0;
-        let own = own.iter().filter(first_use).cloned().collect();
-        Some((own, core))
+        let constraints = constraints.iter().filter(first_use).cloned().collect();
+        Some((constraints, core))
     }
 
     /// The constraints with each plainly defined truth value replaced by its definition.
-    fn open(&mut self, all: &[Constraint], two_state: bool) -> Option<Vec<Constraint>> {
+    fn unfold(&mut self, all: &[Constraint], two_state: bool) -> Option<Vec<Constraint>> {
         let spec = self.slice.spec;
-        let (mut opened, mut any) = (Vec::new(), false);
+        let (mut unfolded, mut any) = (Vec::new(), false);
         for constraint in all {
             let definition = constraint.origin.as_ref().and_then(|(expr, frame)| {
                 let value = !matches!(expr, Expr::Not(_));
                 let Expr::Read(variable, time) = expr.literal(value) else { return None };
                 let table =
                     spec.table_of(variable).filter(|table| table.kind == TableKind::Definition)?;
-                Some((
-                    table.rows[0].guard.literal(value),
-                    if time == Time::Old { 0 } else { *frame },
-                ))
+                let frame = if time == Time::Old { 0 } else { *frame };
+                Some((table.rows[0].guard.literal(value), frame))
             });
             let Some((definition, frame)) = definition else {
-                opened.push(constraint.clone());
+                unfolded.push(constraint.clone());
                 continue;
             };
             any = true;
-            opened.extend(definition.conjuncts().into_iter().map(|part| Constraint {
+            let when = if two_state && frame == 1 { " afterwards" } else { "" };
+            unfolded.extend(definition.conjuncts().into_iter().map(|part| Constraint {
                 term: self.unrolling.lower(&part, frame),
-                words: format!(
-                    "{}{}",
-                    self.quote(&part, false),
-                    if two_state && frame == 1 { " afterwards" } else { "" }
-                ),
+                words: self.quote(&part, false) + when,
                 origin: Some((part, frame)),
             }));
         }
-        any.then_some(opened)
+        any.then_some(unfolded)
     }
 }
 

@@ -1,10 +1,13 @@
-//! Runs, and ramps that take an input to a value in steps that the assumptions allow.
+//! Runs, the vectors at their ends, and ramps that take an input to a value in steps that the
+//! assumptions allow.
 
 use std::sync::Arc;
 
+use specwalk_core::Limit;
+
 use crate::expr::VarId;
 use crate::slice::{Move, Slice};
-use crate::spec::State;
+use crate::spec::{Spec, State};
 
 /// A state, with the moves that lead to it. Runs share the legs that they have in common.
 #[derive(Clone)]
@@ -45,6 +48,64 @@ impl Run {
         }
         Self { state, legs }
     }
+}
+
+/// A step, and how to get there.
+#[derive(Clone)]
+pub struct Vector {
+    /// Ends in the old state. It has no moves if any state may be assumed.
+    pub run: Run,
+    pub new: State,
+    /// Whether it is proved that no step is more extreme, or for a shortest run, nearer.
+    pub best: bool,
+}
+
+impl Vector {
+    /// The inputs that its own step changes.
+    pub fn last(&self, spec: &Spec) -> Move {
+        spec.changed_inputs(&self.run.state, &self.new).map(|v| (v, self.new[v])).collect()
+    }
+}
+
+/// A [`Vector`] as its differences from the start, since a large model has very many.
+pub struct Packed {
+    /// With no state.
+    run: Run,
+    old: Move,
+    new: Move,
+    pub best: bool,
+}
+
+impl Packed {
+    pub fn new(vector: &Vector, start: &[i64]) -> Self {
+        let difference = |from: &[i64], to: &[i64]| {
+            let mut changes: Move =
+                to.iter().copied().enumerate().filter(|&(v, to)| from[v] != to).collect();
+            changes.shrink_to_fit();
+            changes
+        };
+        let Vector { run, new, best } = vector;
+        let (old, new) = (difference(start, &run.state), difference(&run.state, new));
+        Self { run: run.ending_in(State::new()), old, new, best: *best }
+    }
+
+    pub fn unpack(&self, start: &[i64]) -> Vector {
+        let changed = |from: &[i64], changes: &Move| {
+            let mut state = from.to_vec();
+            changes.iter().for_each(|&(variable, value)| state[variable] = value);
+            state
+        };
+        let run = self.run.ending_in(changed(start, &self.old));
+        Vector { new: changed(&run.state, &self.new), run, best: self.best }
+    }
+}
+
+/// How the search for a goal ended.
+#[derive(Clone)]
+pub enum Search<T = Vector> {
+    Found(T),
+    Impossible,
+    Unknown(Limit),
 }
 
 /// Moves `input` toward `target` by the longest strides allowed, and says whether it arrived. It

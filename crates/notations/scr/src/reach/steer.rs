@@ -1,30 +1,29 @@
-//! Reaching a goal from a known run: the solver names input values that would do with that run's
-//! history, and the interpreter moves the inputs there, in the hope that the history survives.
+//! Steering: reaching a goal from a known run. The solver names input values that would do with
+//! that run's history (its modes and other memory), and the interpreter drives the inputs there,
+//! in the hope that the history survives.
 
 use specwalk_logic::{Answer, Objective, Relation, Term};
 
-use super::explore::explore;
 use super::prover::{Prover, Step};
-use super::{Run, ramp};
+use super::run::{Run, ramp};
+use super::tuning::{MAX_DETOURS, MAX_DRIVES, RAMP_STEPS, STEERING_PATIENCE, STEERING_QUERIES};
+use super::walk::walk;
 use crate::expr::{Expr, VarId};
 use crate::goal::Goal;
 use crate::slice::Move;
 
-const MAX_QUERIES: usize = 100;
-const MAX_DETOURS: usize = 6;
-const MAX_DRIVES: usize = 8;
-
 impl Prover<'_> {
+    /// From the runs that are known and, at the first failure, from those of a random walk.
     pub(super) fn steer(&mut self, goal: &Goal) -> Option<Step> {
         let found = self.steer_from_pool(goal);
-        if found.is_some() || !self.reach.is_small() || std::mem::replace(&mut self.explored, true)
+        if found.is_some()
+            || !self.reach.is_small()
+            || std::mem::replace(&mut self.has_walked, true)
         {
             return found;
         }
-        let walk =
-            explore(self.reach, self.slice, self.slice.spec.cuts(), &self.slice.memory, 1000);
+        let mut runs = walk(self.reach, self.slice, &self.slice.memory, STEERING_PATIENCE).runs;
         // The shortest runs go last, where they are tried first.
-        let mut runs = walk.runs;
         runs.sort_by_key(|run| std::cmp::Reverse(run.length()));
         self.pool.splice(1..1, runs);
         self.steer_from_pool(goal)
@@ -33,7 +32,7 @@ impl Prover<'_> {
     fn steer_from_pool(&mut self, goal: &Goal) -> Option<Step> {
         // The start, and then the latest first.
         let candidates = (1..self.pool.len()).chain([0]).collect();
-        self.steer_from(candidates, goal, MAX_DETOURS, &mut self.reach.effort(MAX_QUERIES))
+        self.steer_from(candidates, goal, MAX_DETOURS, &mut self.reach.effort(STEERING_QUERIES))
     }
 
     /// Tries runs of the pool, the last candidate first. Where the history of each is in the way,
@@ -60,12 +59,10 @@ impl Prover<'_> {
                 |&v: &VarId| Objective::Prefer(self.unrolling.variable(v, 0), from.state[v].into());
             // The first try leaves it to chance, which is much cheaper in a large model.
             let careful = self.reach.is_small() || drives < self.reach.effort(MAX_DRIVES);
-            let stays: Vec<Objective> = slice.inputs.iter().filter(|_| careful).map(stay).collect();
-            let solution = match self.solver.optimize(
-                &self.unrolling.terms,
-                &[&query[..], &history].concat(),
-                &stays,
-            ) {
+            let stays = if careful { slice.inputs.iter().map(stay).collect() } else { Vec::new() };
+            let with_history = [&query[..], &history].concat();
+            let solution = match self.solver.optimize(&self.unrolling.terms, &with_history, &stays)
+            {
                 Answer::Sat(solution) => solution,
                 Answer::Unknown(_) => return None,
                 Answer::Unsat(core) => {
@@ -76,23 +73,17 @@ impl Prover<'_> {
                         blamed.iter().any(|&v| self.pool[other].state[v] != from.state[v])
                     });
                     if candidates.is_empty() && detours > 0 {
-                        left.extend(
-                            blamed.iter().map(|&variable| (variable, from.state[variable])),
-                        );
-                        let away = self.steer_from(
-                            vec![index],
-                            &leaving(&blamed, &left),
-                            detours - 1,
-                            queries,
-                        )?;
+                        left.extend(blamed.iter().map(|&v| (v, from.state[v])));
+                        let detour = leaving(&blamed, &left);
+                        let away = self.steer_from(vec![index], &detour, detours - 1, queries)?;
                         candidates.push(self.pool.len());
                         self.pool.push(away.run.then(vec![away.last], away.new));
                     }
                     continue;
                 }
             };
-            let wanted = self.unrolling.first_state(&solution, &from.state);
-            let mut changes = slice.difference(&from.state, &wanted);
+            let destination = self.unrolling.first_state(&solution, &from.state);
+            let mut changes = slice.difference(&from.state, &destination);
             rng.shuffle(&mut changes);
             let (run, arrived) = self.drive(&from, changes);
             if let Some(step) = self.take(run.clone(), self.unrolling.chosen(&solution, 1), goal) {
@@ -120,7 +111,7 @@ impl Prover<'_> {
             return (from.then(moves, state), true);
         }
         let (mut state, mut moves) = (from.state.clone(), Vec::new());
-        let most = self.reach.effort(20_000);
+        let most = self.reach.effort(RAMP_STEPS);
         for careful in [true, true, false, false, false] {
             changes.retain(|&change| {
                 let (mut next, mut more) = (state.clone(), Vec::new());

@@ -4,19 +4,13 @@ use std::collections::HashMap;
 
 use specwalk_logic::decimal::{Ratio, Resolution};
 
-use super::expression::{Typed, Typer, Typing, constant};
-use super::number::Number;
+use super::expression::{Typer, Typing, constant};
 use super::{Checker, dependency_order};
 use crate::domain::{Domain, Form};
 use crate::expr::Expr;
+use crate::number::{Constant, Number, Typed};
 use crate::spec::{Role, Variable};
 use crate::syntax::{Ast, Definition, File, Name, Node, Span, TypeSyntax};
-
-pub struct Constant {
-    pub(super) value: Typed,
-    /// The most decimal places that it was written with.
-    places: u32,
-}
 
 const BUILT_IN: &[(&str, i64, i64)] = &[
     ("int", i32::MIN as i64, i32::MAX as i64),
@@ -176,8 +170,8 @@ impl Checker {
                 .chain(file.definitions.iter().map(|d| &d.name));
             let defines = declaration.ty.is_none()
                 && !elsewhere.into_iter().any(|other| other.text == name.text);
-            match constant(&value).filter(|_| !defines) {
-                Some(value) => {
+            match constant(&value) {
+                Some(value) if !defines => {
                     if !domain.contains(value) {
                         let message = format!(
                             "`{}` starts at {}, outside {domain}",
@@ -188,10 +182,10 @@ impl Checker {
                     }
                     self.spec.variables[id].initial = Some((domain.clamp(value), ast.span.clone()));
                 }
-                None if declaration.role == Role::Monitored => {
+                _ if declaration.role == Role::Monitored => {
                     self.errors.push(*self.not_constant(ast))
                 }
-                None => definitions.push(Definition {
+                _ => definitions.push(Definition {
                     name: name.clone(),
                     value: ast.clone(),
                     tags: declaration.tags.clone(),
@@ -362,7 +356,7 @@ impl Checker {
             let message = format!("`{}` needs a type, since its decimals may not end", name.text);
             self.error("type", &name.span, message).help("add one such as `: 0..100 step 0.01`")
         })?;
-        let bounds = typer.bounds(&typer.checked(number.top, ast)?);
+        let bounds = self.spec.bounds(&typer.checked(number.top, ast)?);
         self.numbers(bounds, resolution, number.decimal, &name.span)
     }
 }

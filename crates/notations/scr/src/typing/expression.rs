@@ -6,9 +6,9 @@ use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
 use specwalk_logic::decimal::Ratio;
 
-use super::number::Number;
 use crate::domain::{Domain, Form};
 use crate::expr::{Comparison, Expr, Operator, Time, VarId};
+use crate::number::{Number, Typed};
 use crate::spec::{Claim, Spec};
 use crate::syntax::{Ast, Edge, Node, Span, plain};
 
@@ -17,28 +17,6 @@ const MAX_MAGNITUDE: i128 = 1 << 96;
 const MAX_PARTS: usize = 200_000;
 
 pub type Typing<T> = Result<T, Box<Diagnostic>>;
-
-#[derive(Clone, Debug)]
-pub enum Typed {
-    Truth(Expr),
-    Value(Expr, Arc<[String]>),
-    Number(Number),
-}
-
-impl Typed {
-    fn kind(&self) -> String {
-        match self {
-            Self::Truth(_) => "a truth value".to_owned(),
-            Self::Value(_, values) => format!("one of {{{}}}", values.join(", ")),
-            Self::Number(number) if number.decimal => "a decimal".to_owned(),
-            Self::Number(_) => "an integer".to_owned(),
-        }
-    }
-
-    fn values(&self) -> Option<&Arc<[String]>> {
-        if let Self::Value(_, values) = self { Some(values) } else { None }
-    }
-}
 
 pub struct Typer<'a> {
     spec: &'a Spec,
@@ -61,8 +39,7 @@ pub struct Typer<'a> {
 
 /// The variable that `_x` names.
 fn old_name(spec: &Spec, name: &str) -> Option<VarId> {
-    let own = spec.by_name.contains_key(name) || spec.constants.contains_key(name);
-    spec.by_name.get(name.strip_prefix('_').filter(|_| !own)?).copied()
+    if spec.declares(name) { None } else { spec.by_name.get(name.strip_prefix('_')?).copied() }
 }
 
 /// Whether an expression marks any value as old or new.
@@ -147,7 +124,7 @@ impl<'a> Typer<'a> {
         let hint = if let Form::Values(values) = &domain.form { Some(values) } else { None };
         let value = match (self.any(ast, hint)?, &domain.form) {
             (Typed::Truth(value), Form::Bool) => value,
-            (Typed::Value(value, own), Form::Values(values)) if own == *values => value,
+            (Typed::Value(value, found), Form::Values(values)) if found == *values => value,
             (Typed::Number(number), &Form::Number { resolution, decimal })
                 if decimal || !number.decimal =>
             {
@@ -188,7 +165,7 @@ impl<'a> Typer<'a> {
         }
         let too_large = |part: &Expr| {
             matches!(part, Expr::Const(_) | Expr::Arithmetic(..)) && {
-                let (low, high) = self.bounds(part);
+                let (low, high) = self.spec.bounds(part);
                 low < -MAX_MAGNITUDE || high > MAX_MAGNITUDE
             }
         };
@@ -198,10 +175,6 @@ impl<'a> Typer<'a> {
             return Err(Box::new(error.help("give its variables smaller ranges")));
         }
         Ok(expr)
-    }
-
-    pub fn bounds(&self, expr: &Expr) -> (i128, i128) {
-        expr.bounds(&|v, _| self.spec.domain(v).interval())
     }
 
     /// The value of a number that reads no variable and divides by no zero.
@@ -318,7 +291,7 @@ impl<'a> Typer<'a> {
         let spec = self.spec;
         let primed = matches!(ast.node, Node::Primed(_));
         let value_of = |values: &Arc<[String]>| {
-            let index = values.iter().position(|value| value == name).filter(|_| !primed)?;
+            let index = values.iter().position(|value| value == name && !primed)?;
             Some(Typed::Value(Expr::Const(index as i128), values.clone()))
         };
         if let Some(value) = hint.and_then(value_of) {

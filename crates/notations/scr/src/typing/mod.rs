@@ -2,14 +2,12 @@
 
 mod declarations;
 mod expression;
-mod number;
 mod table;
 
 use std::collections::{HashMap, HashSet};
 
 use specwalk_core::{Diagnostic, Error, Result, Source};
 
-pub use self::declarations::Constant;
 use self::expression::Typing;
 use crate::expr::Time;
 use crate::spec::{Claim, Role, Spec};
@@ -139,7 +137,8 @@ impl Checker {
         let spec = &mut self.spec;
         let broken =
             |claim: &&Claim| !claim.two_state && !claim.condition.holds(&initial, &initial);
-        if let Some(claim) = spec.assumptions.iter().find(broken).filter(|_| spec.fatal.is_empty())
+        if spec.fatal.is_empty()
+            && let Some(claim) = spec.assumptions.iter().find(broken)
         {
             let values = spec.values(&initial, claim.condition.reads().map(|read| read.0));
             let message = format!("the initial values break the assumption `{}`", claim.text);

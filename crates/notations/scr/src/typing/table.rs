@@ -209,8 +209,7 @@ impl Checker {
             (_, Some(&column)) => {
                 let is_mode = |&id: &VarId| id != variable && spec.variables[id].role == Role::Mode;
                 let classes: Vec<VarId> = (0..spec.variables.len()).filter(is_mode).collect();
-                let only =
-                    classes.first().copied().filter(|_| classes.len() == 1 && is(column, MODES));
+                let only = (classes.len() == 1 && is(column, MODES)).then(|| classes[0]);
                 let class = class(column).or(only).ok_or_else(|| {
                     let message = format!("`{}` is no mode class", heading(column));
                     self.error("unknown-name", &header.cells[column], message)
@@ -308,9 +307,9 @@ impl Checker {
 
     fn cell(&mut self, table: &Table, modes: &[i64], span: &Span, is_guard: bool) -> Typing<Expr> {
         let two_state = table.has_memory();
-        match self.keyword(span).filter(|_| is_guard).as_deref() {
-            Some("never" | "false") => return Ok(Expr::FALSE),
-            Some("otherwise" | "else") if !two_state => return Ok(Expr::TRUE),
+        match self.keyword(span).as_deref() {
+            Some("never" | "false") if is_guard => return Ok(Expr::FALSE),
+            Some("otherwise" | "else") if is_guard && !two_state => return Ok(Expr::TRUE),
             _ if span.is_empty() => {
                 let wanted = match (is_guard, two_state) {
                     (true, true) => "an event",
@@ -351,8 +350,7 @@ impl Checker {
     /// A cell's text in lower case, unless it is one of the model's names.
     fn keyword(&self, cell: &Span) -> Option<String> {
         let text = self.text(cell);
-        let own = self.spec.by_name.contains_key(&text) || self.spec.constants.contains_key(&text);
-        (!own).then(|| text.to_lowercase())
+        (!self.spec.declares(&text)).then(|| text.to_lowercase())
     }
 
     /// `otherwise` holds in the row's modes where no other row does.

@@ -51,7 +51,7 @@ fn modes(spec: &Spec, table: &Table) -> Graph {
     let mut edges = Vec::new();
     for (_, row) in table.live_rows() {
         // A target that is computed has an arrow to each mode that it might be.
-        let (first, last) = row.value.bounds(&|variable, _| spec.domain(variable).interval());
+        let (first, last) = spec.bounds(&row.value);
         for (&from, to) in
             row.modes.iter().flat_map(|from| (first..=last).map(move |to| (from, to)))
         {
@@ -79,14 +79,16 @@ fn modes(spec: &Spec, table: &Table) -> Graph {
 
 /// An arrow is dashed where only the old value is read.
 fn dependencies(spec: &Spec) -> Graph {
-    let nodes = spec.variables.iter().enumerate().map(|(id, own)| Node {
+    let nodes = spec.variables.iter().enumerate().map(|(id, declared)| Node {
         id: variable(spec, id),
-        label: own.name.clone(),
-        details: spec.table_of(id).map_or(vec![own.domain.to_string()], |table| match table.kind {
-            TableKind::Definition => Vec::new(),
-            _ => vec![names::count(table.rows.len(), "row")],
+        label: declared.name.clone(),
+        details: spec.table_of(id).map_or(vec![declared.domain.to_string()], |table| {
+            match table.kind {
+                TableKind::Definition => Vec::new(),
+                _ => vec![names::count(table.rows.len(), "row")],
+            }
         }),
-        shape: match own.role {
+        shape: match declared.role {
             Role::Monitored => Shape::Ellipse,
             Role::Controlled => Shape::Box,
             Role::Mode | Role::Term => Shape::Rounded,

@@ -1,5 +1,5 @@
-//! Exact arithmetic on expressions. A number is a fraction of two integer expressions, so nothing
-//! is rounded until a result is stored.
+//! Typed expressions, and exact arithmetic on them. A number is a fraction of two integer
+//! expressions, so nothing is rounded until a result is stored.
 
 use std::sync::Arc;
 
@@ -14,6 +14,35 @@ pub struct Number {
     /// Always positive. It is a constant unless a decimal was divided by a variable.
     pub bottom: Expr,
     pub decimal: bool,
+}
+
+/// An expression with its type.
+#[derive(Clone, Debug)]
+pub enum Typed {
+    Truth(Expr),
+    Value(Expr, Arc<[String]>),
+    Number(Number),
+}
+
+impl Typed {
+    pub fn kind(&self) -> String {
+        match self {
+            Self::Truth(_) => "a truth value".to_owned(),
+            Self::Value(_, values) => format!("one of {{{}}}", values.join(", ")),
+            Self::Number(number) if number.decimal => "a decimal".to_owned(),
+            Self::Number(_) => "an integer".to_owned(),
+        }
+    }
+
+    pub fn values(&self) -> Option<&Arc<[String]>> {
+        if let Self::Value(_, values) = self { Some(values) } else { None }
+    }
+}
+
+pub struct Constant {
+    pub value: Typed,
+    /// The most decimal places that it was written with.
+    pub places: u32,
 }
 
 fn times(a: &Expr, b: &Expr) -> Expr {
@@ -45,8 +74,8 @@ impl Number {
 
     /// How many whole steps of `resolution` it holds, rounding toward zero.
     pub fn count(&self, resolution: Resolution) -> Expr {
-        let (own, step, _) = self.aligned(&Self::constant(resolution.step(), true));
-        Expr::arithmetic(Operator::Divide, own, step)
+        let (top, step, _) = self.aligned(&Self::constant(resolution.step(), true));
+        Expr::arithmetic(Operator::Divide, top, step)
     }
 
     /// The numerators of both over one denominator, and that denominator.

@@ -7,7 +7,7 @@ use specwalk_core::{
 
 use crate::expr::{Time, VarId};
 use crate::fault::{Fault, shown};
-use crate::pictures;
+use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
 use crate::spec::{Spec, State};
@@ -200,9 +200,8 @@ impl Machine for Interpreter<'_> {
     /// Each input at each of its thresholds, or as far toward it as one step can go.
     fn choices(&self) -> Vec<Choice> {
         let (spec, old) = (self.spec, &self.state);
-        let (slice, cuts) = (Slice::whole(spec), spec.cuts());
-        let samples: Vec<Vec<i64>> =
-            spec.inputs.iter().map(|&input| cuts.samples(spec, input)).collect();
+        let slice = Slice::whole(spec);
+        let samples: Vec<Vec<i64>> = spec.inputs.iter().map(|&input| spec.samples(input)).collect();
         let mut states = indexmap::IndexSet::new();
         for (&input, samples) in spec.inputs.iter().zip(&samples) {
             let beside =
@@ -285,7 +284,7 @@ impl Machine for Interpreter<'_> {
             .flat_map(|(table, rows)| rows.iter().map(move |&row| (table, &table.rows[row])));
         outcome.elements = applied
             .clone()
-            .flat_map(|(table, row)| pictures::elements(table, row, Some(&old)))
+            .flat_map(|(table, row)| picture::elements(table, row, Some(&old)))
             .collect();
         outcome.place = applied
             .find(|(table, _)| old[table.variable] != self.state[table.variable])
@@ -294,6 +293,6 @@ impl Machine for Interpreter<'_> {
     }
 
     fn elements(&self) -> Vec<String> {
-        pictures::current_modes(self.spec, &self.state)
+        picture::current_modes(self.spec, &self.state)
     }
 }

@@ -1,16 +1,14 @@
 //! A slice as a system for the logic engine's IC3, and that engine's answers in the model's terms.
 
 use indexmap::IndexSet;
-use specwalk_logic::Solver;
 use specwalk_logic::ic3::{self, Cube, Ic3, Literal, Register, Scale};
 
-use super::Reach;
+use super::scope::Reach;
+use super::tuning::{IC3_SHARE, MAX_PREDICATES};
 use crate::expr::{Expr, Time};
 use crate::goal::Goal;
 use crate::slice::{Move, Slice};
 use crate::unrolling::Unrolling;
-
-const MAX_PREDICATES: usize = 24;
 
 pub enum Proof {
     Unreachable(Vec<Expr>),
@@ -19,35 +17,31 @@ pub enum Proof {
     Unknown,
 }
 
-pub struct Pdr<'a> {
+pub struct SliceIc3<'a> {
     unrolling: Unrolling<'a>,
-    ic3: Ic3,
+    pub ic3: Ic3,
     /// In the order of their numbers in `ic3`.
     predicates: IndexSet<Expr>,
     /// The model's own comparisons between variables.
     relational: Vec<Expr>,
 }
 
-impl<'a> Pdr<'a> {
+impl<'a> SliceIc3<'a> {
     pub fn new(reach: &Reach, slice: &'a Slice<'a>, lemmas: &[Expr]) -> Self {
-        let (mut unrolling, mut solver) = (Unrolling::new(slice), reach.solver_with(100));
+        let (mut unrolling, mut solver) = (Unrolling::new(slice), reach.solver(IC3_SHARE));
         lemmas.iter().for_each(|lemma| solver.assert(unrolling.lower(lemma, 0)));
         unrolling.rules(1).into_iter().for_each(|rule| solver.assert(rule));
         let spec = slice.spec;
         let register = |&(variable, old)| {
-            let cuts = spec.cuts().at(variable).to_vec();
+            let cuts = spec.cuts(variable).to_vec();
             let scale = match (spec.domain(variable).is_numeric(), spec.is_memory(variable)) {
                 (false, _) => Scale::Names,
                 (true, false) => Scale::Cuts(cuts),
                 // A stored number can have a limit that no comparison names.
                 (true, true) => Scale::Numbers(cuts),
             };
-            Register {
-                old,
-                new: unrolling.variable(variable, 1),
-                start: reach.start[variable],
-                scale,
-            }
+            let (new, start) = (unrolling.variable(variable, 1), reach.start[variable]);
+            Register { old, new, start, scale }
         };
         let ic3 = Ic3::new(solver, unrolling.first.iter().map(register).collect());
         let rows =
@@ -63,18 +57,14 @@ impl<'a> Pdr<'a> {
         Self { unrolling, ic3, predicates: IndexSet::new(), relational }
     }
 
-    pub fn solver(&self) -> &Solver {
-        &self.ic3.solver
-    }
-
     /// What is learnt for one goal serves the next.
     pub fn prove(&mut self, goal: &Goal, mut queries: usize) -> Proof {
-        let own = goal.parts.iter().flat_map(Expr::parts).filter(|part| {
+        let of_goal = goal.parts.iter().flat_map(Expr::parts).filter(|part| {
             matches!(part, Expr::Compare(c) if c.numeric)
                 && part.reads().all(|read| read.1 == Time::New)
         });
         let mut predicates = Vec::new();
-        for predicate in self.relational.iter().chain(own.take(MAX_PREDICATES)) {
+        for predicate in self.relational.iter().chain(of_goal.take(MAX_PREDICATES)) {
             let (number, is_new) = self.predicates.insert_full(predicate.clone());
             if is_new {
                 let [old, new] = [0, 1].map(|frame| self.unrolling.lower(predicate, frame));

@@ -1,0 +1,204 @@
+//! Seeking the goals of some criteria, and telling which of them a step meets.
+//!
+//! All goals are sought before any test is replayed: a step meets a bound only if it is as extreme
+//! as the best vector, so that must be known.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use specwalk_core::{GoalId, Limit, Requirement};
+
+use crate::criteria;
+use crate::expr::{Expr, VarId};
+use crate::goal::Goal;
+use crate::reach::{Packed, Prover, Reach, Search, Vector};
+use crate::spec::{State, Table};
+
+/// How many of the latest vectors are tried for a goal before the solver is asked.
+const RECENT_VECTORS: usize = 64;
+
+static ALWAYS: Expr = Expr::TRUE;
+
+/// The goals of a job, each with what seeking it gave.
+#[derive(Default)]
+pub struct Goals<'a> {
+    pub all: Vec<Sought<'a>>,
+    pub requirements: Vec<Requirement>,
+    pub smtlib: String,
+    /// Whether some row had too many paths for each combination to be listed.
+    pub thinned: bool,
+    /// Runs of goals, each with a guard that all of them imply.
+    groups: Vec<(&'a Expr, Range<GoalId>)>,
+    /// For each variable, the groups with a goal that reads it.
+    readers: Vec<Vec<usize>>,
+}
+
+pub struct Sought<'a> {
+    goal: Goal,
+    pub table: &'a Table,
+    pub row: Option<usize>,
+    pub result: Solved,
+}
+
+pub enum Solved {
+    /// With its rank.
+    Found(Packed, Vec<i128>),
+    /// With the reason.
+    Impossible(String),
+    Unknown(Limit),
+}
+
+/// Which goals a series of steps has met.
+#[derive(Clone)]
+pub struct Tracker {
+    pub met: Vec<bool>,
+    /// For each group, the goals that may still be met.
+    open: Vec<Vec<GoalId>>,
+    /// The old and new state of the step that was observed last.
+    last: Option<[State; 2]>,
+}
+
+impl Sought<'_> {
+    /// Whether a step is as good as the vector. With no vector, no extreme is known to match.
+    pub fn is_met(&self, old: &[i64], new: &[i64]) -> bool {
+        let goal = &self.goal;
+        match &self.result {
+            Solved::Found(_, rank) => goal.holds(old, new) && goal.rank(old, new) <= *rank,
+            Solved::Unknown(_) => goal.extremes.is_empty() && goal.holds(old, new),
+            Solved::Impossible(_) => false,
+        }
+    }
+
+    pub fn vector(&self) -> Option<&Packed> {
+        if let Solved::Found(vector, _) = &self.result { Some(vector) } else { None }
+    }
+}
+
+impl<'a> Goals<'a> {
+    /// `faults` are the tables' defects: each a table, and what holds in the steps that have it.
+    pub fn seek(reach: &'a Reach<'a>, criteria: &[&str], faults: &[(usize, Expr)]) -> Self {
+        let spec = reach.spec;
+        // Each job has its own solver, so that a criterion gives the same vectors in any company.
+        let jobs: Vec<(&str, &Table)> =
+            criteria.iter().flat_map(|&c| spec.tables.iter().map(move |t| (c, t))).collect();
+        let solved = reach.each_table(&jobs, |&(criterion, table)| {
+            let mut listing = criteria::list(spec, table, criterion);
+            let slice = reach.slice(table.roots());
+            let near =
+                faults.iter().filter(|f| reach.is_any_state() && slice.tables.contains(&f.0));
+            let sound: Vec<Expr> = near.map(|fault| fault.1.negated()).collect();
+            let mut prover = Prover::new(reach, &slice);
+            let sought = seek_each(&mut prover, table, std::mem::take(&mut listing.goals), &sound);
+            (criterion, listing, sought, prover.smtlib())
+        });
+        let mut goals = Self { readers: vec![Vec::new(); spec.variables.len()], ..Self::default() };
+        for (criterion, mut listing, sought, smtlib) in solved {
+            let ways =
+                listing.requirements.iter_mut().flat_map(|requirement| &mut requirement.ways);
+            ways.flatten().for_each(|goal| *goal += goals.all.len());
+            goals.requirements.extend(listing.requirements);
+            sought.into_iter().for_each(|goal| goals.push(goal, criteria::fires_rows(criterion)));
+            goals.smtlib += &smtlib;
+            goals.thinned |= listing.thinned;
+        }
+        let reads = |(_, range): &(&Expr, Range<GoalId>)| {
+            let group = goals.all[range.clone()].iter().map(|sought| &sought.goal);
+            let extremes = group.clone().flat_map(|goal| &goal.extremes).flat_map(|e| e.0.reads());
+            group.flat_map(Goal::reads).chain(extremes.map(|read| read.0)).collect()
+        };
+        let reads: Vec<FxHashSet<VarId>> = goals.groups.par_iter().map(reads).collect();
+        for (group, reads) in reads.into_iter().enumerate() {
+            reads.into_iter().for_each(|variable| goals.readers[variable].push(group));
+        }
+        goals
+    }
+
+    fn push(&mut self, sought: Sought<'a>, fires_row: bool) {
+        let guard = match sought.row {
+            Some(row) if fires_row => &sought.table.rows[row].guard,
+            _ => &ALWAYS,
+        };
+        match self.groups.last_mut() {
+            Some((last, range)) if std::ptr::eq(*last, guard) => range.end += 1,
+            _ => self.groups.push((guard, self.all.len()..self.all.len() + 1)),
+        }
+        self.all.push(sought);
+    }
+
+    pub fn nothing_met(&self) -> Tracker {
+        let is_possible = |&goal: &GoalId| !matches!(self.all[goal].result, Solved::Impossible(_));
+        let open = self.groups.iter().map(|(_, range)| range.clone().filter(is_possible).collect());
+        Tracker { met: vec![false; self.all.len()], open: open.collect(), last: None }
+    }
+
+    /// The goals that a step is the first to meet.
+    pub fn observe(&self, tracker: &mut Tracker, old: &[i64], new: &[i64]) -> Vec<GoalId> {
+        // A goal that reads nothing in which this step differs from the last is still not met.
+        let mut due = vec![tracker.last.is_none(); self.groups.len()];
+        if let Some([last_old, last_new]) = tracker.last.replace([old.to_vec(), new.to_vec()]) {
+            let differing =
+                (0..old.len()).filter(|&v| last_old[v] != old[v] || last_new[v] != new[v]);
+            differing.flat_map(|v| &self.readers[v]).for_each(|&group| due[group] = true);
+        }
+        let mut met = Vec::new();
+        for (((guard, _), open), due) in self.groups.iter().zip(&mut tracker.open).zip(due) {
+            if due && !open.is_empty() && guard.holds(old, new) {
+                met.extend(open.extract_if(.., |goal| self.all[*goal].is_met(old, new)));
+            }
+        }
+        met.iter().for_each(|&goal| tracker.met[goal] = true);
+        met
+    }
+
+    /// The goals whose vectors would cover a requirement, or none if it is covered or cannot be.
+    pub fn lacking(&self, requirement: &Requirement, tracker: &Tracker) -> Vec<GoalId> {
+        let has_vector = |goal: GoalId| self.all[goal].vector().is_some();
+        specwalk_coverage::cheapest_way(&requirement.ways, |goal| tracker.met[goal], has_vector)
+    }
+}
+
+/// A goal with the same steps as the one before it fails as that did, with no query.
+fn seek_each<'a>(
+    prover: &mut Prover,
+    table: &'a Table,
+    goals: Vec<(Goal, Option<usize>)>,
+    sound: &[Expr],
+) -> Vec<Sought<'a>> {
+    let (mut all, mut recent) = (Vec::<Sought>::new(), VecDeque::new());
+    for (goal, row) in goals {
+        let twin = all.last().filter(|last| goal.has_steps_of(&last.goal));
+        let result = match twin.map(|twin| &twin.result) {
+            Some(Solved::Impossible(reason)) => Solved::Impossible(reason.clone()),
+            Some(Solved::Unknown(limit)) if !prover.is_exact() => Solved::Unknown(limit.clone()),
+            _ => match find(prover, &goal, &recent, sound) {
+                Search::Found(vector) => {
+                    let rank = goal.rank(&vector.run.state, &vector.new);
+                    let packed = Packed::new(&vector, &prover.reach.start);
+                    recent.truncate(RECENT_VECTORS - 1);
+                    recent.push_front(vector);
+                    Solved::Found(packed, rank)
+                }
+                Search::Impossible => Solved::Impossible(prover.explain(&goal).text),
+                Search::Unknown(limit) => Solved::Unknown(limit),
+            },
+        };
+        all.push(Sought { goal, table, row, result });
+    }
+    all
+}
+
+/// `sound` keeps the vector clear of the tables' defects, where the goal can be met without them.
+fn find(prover: &mut Prover, goal: &Goal, recent: &VecDeque<Vector>, sound: &[Expr]) -> Search {
+    if goal.extremes.is_empty()
+        && let Some(known) = recent.iter().find(|vector| goal.holds(&vector.run.state, &vector.new))
+    {
+        return Search::Found(Vector { best: true, ..known.clone() });
+    }
+    let clear = || Goal { parts: [&goal.parts, sound].concat(), ..goal.clone() };
+    match (!sound.is_empty()).then(|| prover.find(&clear())) {
+        Some(found @ Search::Found(_)) => found,
+        _ => prover.find(goal),
+    }
+}

@@ -1,0 +1,109 @@
+//! Vectors as tests: each on its own, or chained into runs.
+
+use rayon::prelude::*;
+use specwalk_core::{Step, Test, Values};
+use specwalk_coverage::{Aim, Suite};
+
+use crate::interpreter::Interpreter;
+use crate::reach::{Reach, Vector};
+use crate::seek::{Goals, Sought, Tracker};
+use crate::sequences::{self, Chain};
+use crate::slice::Move;
+use crate::spec::Spec;
+
+/// A suite with more values than this lists only those that differ.
+const MAX_VALUES: usize = 5_000_000;
+/// So does one whose values might take more bytes, since it must stay small enough to be read back.
+const MAX_BYTES: usize = 100_000_000;
+
+/// `tracker` has seen the tests that are kept.
+pub fn suite(reach: &Reach, goals: &Goals, aims: &[Aim], mut tracker: Tracker) -> Suite {
+    let spec = reach.spec;
+    let bytes: usize = spec.variables.iter().map(|variable| variable.name.len() + 24).sum();
+    let is_sparse = |states: usize| {
+        states.saturating_mul(spec.variables.len()) > MAX_VALUES
+            || states.saturating_mul(bytes) > MAX_BYTES
+    };
+    let (sparse, tests);
+    if reach.options.settings.flag(crate::SEQUENCES) {
+        let chains = sequences::chain(reach, goals, aims, &mut tracker);
+        sparse = is_sparse(chains.iter().map(|chain| chain.moves.len()).sum());
+        tests =
+            chains.iter().zip(1..).map(|(chain, n)| sequence(reach, chain, n, sparse)).collect();
+    } else {
+        let chosen = select(reach, goals, aims, &mut tracker);
+        sparse = is_sparse(2 * chosen.len());
+        let test = |aim: &Aim| single(reach, aim, &goals.all[aim.goal], sparse);
+        tests = chosen.par_iter().filter_map(test).collect();
+    }
+    let note = "the suite is very large, so `given` has only what differs from the initial state, \
+                and a step only what it changes";
+    Suite { tests, notes: Vec::from_iter(sparse.then(|| note.to_owned())), ..Suite::default() }
+}
+
+/// The goals that get their vectors: those that no earlier vector meets.
+fn select<'r>(
+    reach: &Reach,
+    goals: &Goals,
+    aims: &[Aim<'r>],
+    tracker: &mut Tracker,
+) -> Vec<Aim<'r>> {
+    let mut chosen = Vec::new();
+    for aim in aims {
+        // Earlier vectors may have made another way the cheapest.
+        for goal in goals.lacking(aim.requirement, tracker) {
+            if let (false, Some(vector)) = (tracker.met[goal], goals.all[goal].vector()) {
+                let Vector { run, new, .. } = vector.unpack(&reach.start);
+                goals.observe(tracker, &run.state, &new);
+                chosen.push(Aim { goal, ..*aim });
+            }
+        }
+    }
+    chosen
+}
+
+fn single(reach: &Reach, aim: &Aim, sought: &Sought, sparse: bool) -> Option<Test> {
+    let (spec, table, vector) = (reach.spec, sought.table, sought.vector()?.unpack(&reach.start));
+    let mut machine = Interpreter::at(spec, vector.run.state.clone());
+    let given = given(spec, &machine, sparse);
+    let mut step = step(spec, &mut machine, &vector.last(spec), sparse);
+    step.expect.values.extend(machine.defined([table.variable]));
+    let mut test = Test::new(&aim.requirement.text, given, vec![step]);
+    test.tags = aim.requirement.tags.clone();
+    test.data.insert("table".to_owned(), spec.name(table.variable).into());
+    if let Some(row) = sought.row {
+        test.data.insert("row".to_owned(), (row + 1).into());
+        test.data.insert("line".to_owned(), spec.place(&table.rows[row].span).line.into());
+    }
+    Some(test)
+}
+
+fn sequence(reach: &Reach, chain: &Chain, number: usize, sparse: bool) -> Test {
+    let spec = reach.spec;
+    let mut machine = Interpreter::at(spec, reach.start.clone());
+    let given = given(spec, &machine, sparse);
+    let steps =
+        chain.moves.iter().map(|changes| step(spec, &mut machine, changes, sparse)).collect();
+    let mut test = Test::new(format!("run {number}"), given, steps);
+    for &(index, purpose) in &chain.purposes {
+        test.steps[index].story.push(format!("for {}: {}", purpose.criterion, purpose.text));
+        test.tags.extend_from_slice(&purpose.tags);
+    }
+    test.tags.sort();
+    test.tags.dedup();
+    test
+}
+
+fn given(spec: &Spec, machine: &Interpreter, sparse: bool) -> Values {
+    let differs = |&v: &usize| spec.is_stored(v) && machine.state[v] != spec.initial[v];
+    machine.defined((0..spec.variables.len()).filter(|variable| !sparse || differs(variable)))
+}
+
+fn step(spec: &Spec, machine: &mut Interpreter, changes: &Move, sparse: bool) -> Step {
+    let mut step = machine.record(changes);
+    if !sparse {
+        step.inputs = spec.values(&machine.state, spec.inputs.iter().copied());
+        step.expect.values = machine.defined(machine.outputs());
+    }
+    step
+}
