@@ -217,7 +217,7 @@ def agreement(env: Env) -> None:
     jobs = [
         (corpus.regulator(), ["generate", *every], 0),
         (corpus.injection(10), ["check"], 1),
-        (corpus.cruise(), ["generate", *every], 0),
+        (corpus.cruise("and not TooFast"), ["generate", *every], 0),
         (tcas_text, ["check"], 1),
         (tcas_text, ["generate", "--any-state"], 0),
         ((ROOT / "examples/kiln.scr").read_text(), ["generate", "--any-state", *every], 0),

@@ -1,13 +1,44 @@
-//! Seeded damage to texts, for the tests that bad input never ends in a panic.
+//! What the seeded tests share: how many cases to try, a count of the code that they reach, and
+//! damage to texts. The coverage-guided fuzz targets are in the repository's `fuzz/`.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use fastrand::Rng;
 
 /// How many seeds a test tries: `usual`, unless `SPECWALK_FUZZ_ROUNDS` says otherwise.
 pub fn rounds(usual: u64) -> u64 {
-    std::env::var("SPECWALK_FUZZ_ROUNDS")
-        .map_or(usual, |rounds| rounds.parse().expect("SPECWALK_FUZZ_ROUNDS is a whole number"))
+    count("SPECWALK_FUZZ_ROUNDS", usual)
+}
+
+/// How many random models a test tries: `usual`, unless `SPECWALK_MODELS` says otherwise.
+pub fn models(usual: u64) -> u64 {
+    count("SPECWALK_MODELS", usual)
+}
+
+fn count(variable: &str, usual: u64) -> u64 {
+    std::env::var(variable).map_or(usual, |count| count.parse().expect("a count is a whole number"))
+}
+
+thread_local! {
+    static REACHED: RefCell<BTreeMap<&'static str, u64>> = RefCell::default();
+}
+
+/// Counts this thread's visit to a cache, a shortcut or a fallback. A crate calls it in its unit
+/// tests only, since random models prove nothing about code that they never run.
+pub fn reached(part: &'static str) {
+    REACHED.with_borrow_mut(|counts| *counts.entry(part).or_default() += 1);
+}
+
+/// Prints this thread's counts, and fails unless each of `parts` was reached.
+#[track_caller]
+pub fn assert_reached(parts: &[&str]) {
+    REACHED.with_borrow(|counts| {
+        println!("{counts:#?}");
+        let missed: Vec<_> = parts.iter().filter(|part| !counts.contains_key(*part)).collect();
+        assert!(missed.is_empty(), "no model reached {missed:?}");
+    });
 }
 
 /// What troubles any reader.

@@ -1,17 +1,18 @@
 //! Random small specifications, whose every step is tried by the interpreter and compared with
-//! what the solver, the state search and the provers say.
+//! what the solver, the state search and the provers say. `SPECWALK_MODELS` sets how many.
 
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
 use specwalk_core::{Model, Options, Severity, Source, Verdict};
+use specwalk_fuzz::reached;
 
 use crate::criteria::{CRITERIA, list};
 use crate::expr::Expr;
 use crate::fault::Fault;
 use crate::goal::Goal;
 use crate::interpreter::Interpreter;
-use crate::reach::{Prover, Reach, Search};
+use crate::reach::{Prover, Reach, Search, Vector};
 use crate::slice::Move;
 use crate::spec::{Spec, State};
 
@@ -56,15 +57,37 @@ fn event(rng: &mut Rng, flags: &[&str], numbers: &[&str]) -> String {
     }
 }
 
+/// `x` is a small number. In a part of the models it is the distance of a huge one from its middle.
 fn random_text(rng: &mut Rng) -> String {
-    let mut text = "monitored x : -2..3 = 0\nmonitored y : 0..2 = 1\nmonitored b : bool = false
-        mode M : {A, B, C} = A\nterm N : 0..3 = 0\ncontrolled Out : -2..4\n"
-        .to_owned();
+    let middle = [0, 0, 0, i64::MAX - 3, i64::MIN + 3][rng.usize(..5)];
+    let mut text = match middle {
+        0 => "monitored x : -2..3 = 0\n".to_owned(),
+        _ => format!(
+            "monitored w : {}..{} = {middle}\nterm x : -2..3 = w - ({middle})\n",
+            middle - 2,
+            middle + 3
+        ),
+    };
+    text += "monitored y : 0..2 = 1\nmonitored b : bool = false
+        mode M : {A, B, C} = A\ncontrolled Out : -2..4\n";
+    text += pick(rng, &["term N : 0..3 = 0\n", "term N : 0..7 = 0\n"]);
     text += pick(rng, &["", "", "inputs simultaneous\n", "monitored idle : bool = true\n"]);
     text += pick(
         rng,
         &["", "assume abs(x' - x) <= 1\n", "assume x <= y\n", "assume M = C implies not b'\n"],
     );
+    // A large model is searched in other ways than a small one.
+    for number in 0..[0, 0, 0, 0, 0, 28][rng.usize(..6)] {
+        text += &format!("controlled Spare{number} : 0..1\ndefine Spare{number} = 1\n");
+    }
+    // A latch that only a history of several steps sets.
+    let latch = rng.bool();
+    if latch {
+        let [set, reset] = [event(rng, &["M = C"], &["N"]), event(rng, &["b"], &["y"])];
+        text += &format!(
+            "term L : bool = false\nevents L\n|event|value|\n|{set}|true|\n|{reset}|false|\n"
+        );
+    }
     let (inputs, flags) = (["x", "y"], ["b", "T"]);
     text += &format!(
         "term T = {}\ntransitions M\n|from|event|to|\n",
@@ -78,11 +101,13 @@ fn random_text(rng: &mut Rng) -> String {
     for modes in ["A, B", pick(rng, &["C", "B, C"])] {
         let event =
             if rng.u8(..4) == 0 { "@T(Inmode)".to_owned() } else { event(rng, &flags, &inputs) };
-        text +=
-            &format!("|{modes}|{event}|{}|\n", pick(rng, &["0", "N + 1", "min(N + 1, 2)", "y'"]));
+        text += &format!(
+            "|{modes}|{event}|{}|\n",
+            pick(rng, &["0", "N + 1", "N + 1", "min(N + 1, 2)", "y'"])
+        );
     }
     text += "conditions Out\n|M|condition|value|\n";
-    let numbers = ["x", "y", "N"];
+    let (numbers, flags) = (["x", "y", "N"], ["b", "T", if latch { "L" } else { "b" }]);
     for modes in ["A", "B, C", "*"] {
         let default = modes == "*" && rng.bool();
         let condition =
@@ -133,9 +158,11 @@ fn steps(spec: &Spec, any_state: bool) -> Vec<(State, State, usize)> {
     steps
 }
 
-fn specs(rounds: u64) -> impl Iterator<Item = Spec> {
-    let more = specwalk_fuzz::rounds(0) / 1000;
-    (0..rounds.max(more)).map(|seed| {
+fn specs(usual: u64) -> impl Iterator<Item = Spec> {
+    (0..specwalk_fuzz::models(usual)).map(|seed| {
+        if seed % 250 == 249 {
+            println!("{} models", seed + 1);
+        }
         let text = random_text(&mut Rng::with_seed(seed));
         crate::typing::load(&Source::new(format!("seed {seed}"), &text), false).unwrap()
     })
@@ -148,71 +175,103 @@ fn options(visit_states: bool) -> Options {
     options
 }
 
-/// Compares every goal of every criterion, and says which part of them was left open.
-fn compare_goals(any_state: bool, visit_states: bool) -> f64 {
-    let (mut asked, mut open) = (0, 0);
-    for spec in specs(6) {
-        let (options, steps) = (options(visit_states), steps(&spec, any_state));
-        let reach = if any_state {
-            Reach::any_state(&spec, &options)
-        } else {
-            Reach::from(&spec, spec.initial.clone(), &options)
+/// Puts goals of two tables to a prover for each, so that each goal meets what the others left.
+/// Under the default budget, it says of each goal whether it was settled.
+fn compare_goals(spec: &Spec, rng: &mut Rng) -> Vec<bool> {
+    let mut settled = Vec::new();
+    let (any_state, mut options) = (rng.u8(..8) == 0, Options::default());
+    // Few states leave the search unfinished, and few conflicts make each stage hand over.
+    options.budget.states = [1, 1, 60, 60, 100_000][rng.usize(..5)];
+    options.budget.conflicts = [200_000, 200_000, 200_000, 40_000, 10_000, 100][rng.usize(..6)];
+    let skips_steering = !any_state && rng.u8(..4) == 0;
+    let (steps, start) = (steps(spec, any_state), &spec.initial);
+    let reach = match any_state {
+        true => Reach::any_state(spec, &options),
+        false => Reach::from(spec, start.clone(), &options),
+    };
+    let what = format!("{}\n{}", spec.source.name(), spec.source.text());
+    assert!(!steps.iter().step_by(5).any(|step| reach.excludes(&step.1)), "{what}");
+    for table in rng.choose_multiple(spec.tables.iter().filter(|table| table.rows.len() > 1), 2) {
+        let slice = reach.slice(table.roots());
+        let mut prover = Prover::new(&reach, &slice);
+        let stage = match prover.is_exact() {
+            _ if any_state => "any state",
+            true => "decision diagram",
+            false => "no diagram",
         };
-        let what = format!("{}\n{}", spec.source.name(), spec.source.text());
-        for table in &spec.tables {
-            let slice = reach.slice(table.roots());
-            let mut prover = Prover::new(&reach, &slice);
-            for (goal, _) in
-                CRITERIA.iter().flat_map(|criterion| list(&spec, table, criterion.name).goals)
-            {
-                let meeting = steps.iter().filter(|(old, new, _)| goal.holds(old, new));
-                let best = meeting.map(|(old, new, _)| goal.rank(old, new)).min();
-                asked += 1;
-                match prover.find(&goal) {
-                    Search::Impossible => assert_eq!(best, None, "{what}"),
-                    Search::Unknown(_) => open += 1,
-                    Search::Found(vector) => {
-                        let (old, new) = (&vector.run.state, &vector.new);
-                        assert!(
-                            goal.holds(old, new)
-                                && steps.iter().any(|s| (&s.0, &s.1) == (old, new)),
-                            "{what}"
-                        );
-                        assert!(!vector.best || best == Some(goal.rank(old, new)), "{what}");
-                        let end = vector
-                            .run
-                            .moves()
-                            .try_fold(spec.initial.clone(), |s, m| spec.step(&s, m));
-                        assert!(any_state || end.as_ref() == Some(old), "{what}");
-                        open += usize::from(!vector.best);
-                    }
+        let goals = CRITERIA.iter().flat_map(|criterion| list(spec, table, criterion.name).goals);
+        for (goal, _) in rng.choose_multiple(goals, 6) {
+            reached(stage);
+            let meeting = || steps.iter().filter(|(old, new, _)| goal.holds(old, new));
+            let best = meeting().map(|(old, new, _)| goal.rank(old, new)).min();
+            let shortest = !skips_steering && goal.extremes.is_empty() && rng.bool();
+            let found = match (skips_steering, shortest) {
+                (true, _) => prover.find_by_model_checking(&goal),
+                (false, true) => prover.nearest(&goal),
+                (false, false) => prover.find(&goal),
+            };
+            let is_settled = match found {
+                Search::Impossible => {
+                    assert_eq!(best, None, "{what}");
+                    true
                 }
+                Search::Unknown(_) => false,
+                Search::Found(Vector { run, new, best: is_best }) => {
+                    assert!(meeting().any(|step| step.0 == run.state && step.1 == new), "{what}");
+                    assert!(!is_best || best == Some(goal.rank(&run.state, &new)), "{what}");
+                    let end =
+                        run.moves().try_fold(start.clone(), |old, next| spec.step(&old, next));
+                    assert!(any_state || end.as_ref() == Some(&run.state), "{what}");
+                    let depth = meeting().next().map(|step| step.2);
+                    assert!(!(shortest && is_best) || depth == Some(run.length()), "{what}");
+                    is_best
+                }
+            };
+            if options.budget.conflicts == 200_000 && !skips_steering {
+                assert!(is_settled || !prover.is_exact(), "{what}");
+                settled.push(is_settled);
             }
         }
     }
-    assert!(asked > 500);
-    open as f64 / f64::from(asked)
+    assert_eq!(options.monitor.bug(), None, "{what}");
+    settled
 }
 
 #[test]
-fn vectors_from_any_state_are_the_extremes() {
-    assert_eq!(compare_goals(true, true), 0.0);
-}
-
-#[test]
-fn vectors_from_visited_states_are_the_extremes() {
-    assert_eq!(compare_goals(false, true), 0.0);
-}
-
-#[test]
-fn provers_never_claim_what_is_false_and_leave_little_open() {
-    let open = compare_goals(false, false);
-    assert!(open < 0.01, "{open}");
+fn vectors_and_proofs_agree_with_brute_force() {
+    // The counts are kept by thread.
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        let (rng, mut settled) = (&mut Rng::with_seed(0), Vec::new());
+        specs(120).for_each(|spec| settled.extend(compare_goals(&spec, rng)));
+        let open = settled.iter().filter(|settled| !**settled).count();
+        println!("{open} of {} goals are left open under the default budget", settled.len());
+        specwalk_fuzz::assert_reached(&[
+            "any state",
+            "decision diagram",
+            "diagram too large",
+            "lemmas",
+            "lemmas in the second round",
+            "steered to the extreme",
+            "steering after a walk",
+            "detour",
+            "ramps",
+            "bounded model checking",
+            "IC3 proves",
+            "IC3 finds a run",
+            "refinement",
+            "extreme approached",
+            "found among the visited",
+            "left open",
+            "run shortened",
+            "replay resumed",
+        ]);
+        assert!(100 * open < settled.len());
+    });
 }
 
 #[test]
 fn check_finds_exactly_the_reachable_defects_by_the_shortest_runs() {
-    for spec in specs(16) {
+    for spec in specs(10) {
         let (steps, start) = (steps(&spec, false), &spec.initial);
         let distance = |goal: Goal| match !goal.two_state && goal.holds(start, start) {
             true => Some(0),
@@ -252,7 +311,9 @@ fn check_finds_exactly_the_reachable_defects_by_the_shortest_runs() {
             assert!(met.iter().all(|fault| expected.iter().any(|(code, _)| *code == fault.code)));
         }
         for visit_states in [true, false] {
-            let report = spec.check(&[], &options(visit_states)).unwrap();
+            let options = options(visit_states);
+            let report = spec.check(&[], &options).unwrap();
+            assert_eq!(options.monitor.bug(), None);
             assert!(report.diagnostics.iter().all(|found| found.severity != Severity::Undecided));
             let found = report.diagnostics.iter().filter(|found| found.code != "unused");
             let mut found: Vec<_> = found
@@ -274,6 +335,7 @@ fn sequences_cover_what_vectors_do() {
         let runs = spec.generate(&criteria, Vec::new(), &options).unwrap();
         assert_eq!(runs.summary.tally, vectors.summary.tally);
         assert!(!runs.requirements.iter().any(|r| matches!(r.verdict, Verdict::Missed { .. })));
+        assert_eq!(options.monitor.bug(), None);
         assert!(runs.tests.len() < vectors.tests.len());
         assert!(
             runs.tests

@@ -328,7 +328,9 @@ fn initial_values(reach: &Reach) -> Vec<Diagnostic> {
                 found.push(Diagnostic::error("initial-value", message).at(spec.place(span)));
             }
             None if spec.is_stored(id) && !spec.is_combinational() && !reach.is_any_state() => {
-                let has_history = spec.tables.iter().any(Table::has_memory);
+                // Under an assumption about steps, too, the start decides what can be reached.
+                let has_history = spec.tables.iter().any(Table::has_memory)
+                    || spec.assumptions.iter().any(|claim| claim.two_state);
                 let severity = if has_history { Severity::Error } else { Severity::Warning };
                 let missing = Diagnostic::new(
                     severity,

@@ -1,7 +1,7 @@
 //! The plain interpreter, behind `simulate`, `cover` and `run`.
 
 use specwalk_core::{
-    Call, Choice, Diagnostic, Error, Machine, Outcome, Result, Step, Value, Values, names,
+    Call, Choice, Diagnostic, Error, Machine, Outcome, Result, Step, Value, Values, Witness, names,
     show_value,
 };
 
@@ -10,7 +10,7 @@ use crate::fault::{Fault, shown};
 use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
-use crate::spec::{Spec, State};
+use crate::spec::{Claim, Spec, State};
 
 /// The one action: some inputs take new values.
 pub const ACTION: &str = "step";
@@ -108,6 +108,25 @@ impl<'a> Interpreter<'a> {
             outcome.story.extend(rows.iter().map(|&row| table.rows[row].label().replace('`', "")));
         }
         outcome
+    }
+
+    /// The invariants that fail in this state, or in the step to it. A zero divisor in one is a
+    /// defect of its own, which `check` reports.
+    pub fn broken_invariants(&self) -> Vec<Diagnostic> {
+        let (old, new) = (self.previous.as_ref().unwrap_or(&self.state), &self.state);
+        let fails = |claim: &&Claim| {
+            (self.previous.is_some() || !claim.two_state)
+                && !claim.condition.holds(old, new)
+                && !claim.condition.divides_by_zero().holds(old, new)
+        };
+        let finding = |claim: &Claim| {
+            let name = claim.name.as_ref().unwrap_or(&claim.text);
+            let values = shown(self.spec, [&claim.condition], claim.two_state, old, new);
+            Diagnostic::error("invariant", format!("the invariant `{name}` fails"))
+                .at(claim.place.clone())
+                .witness(Witness { steps: Vec::new(), values })
+        };
+        self.spec.invariants.iter().filter(fails).map(finding).collect()
     }
 
     /// Finds the rows that apply, and the defects that they show.
@@ -268,15 +287,7 @@ impl Machine for Interpreter<'_> {
             );
             return Err(Error::new("assumption", message));
         }
-        for claim in
-            spec.invariants.iter().filter(|claim| !claim.condition.holds(&old, &self.state))
-        {
-            let warning = Diagnostic::warning(
-                "invariant",
-                format!("the invariant `{}` does not hold here", claim.text),
-            );
-            outcome.findings.push(warning.at(claim.place.clone()));
-        }
+        outcome.findings.extend(self.broken_invariants());
         let mut applied = spec
             .tables
             .iter()

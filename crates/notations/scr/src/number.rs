@@ -14,6 +14,8 @@ pub struct Number {
     /// Always positive. It is a constant unless a decimal was divided by a variable.
     pub bottom: Expr,
     pub decimal: bool,
+    /// Whether it comes of dividing integers, with nothing to say that the fraction should be lost.
+    pub truncated: bool,
 }
 
 /// An expression with its type.
@@ -59,11 +61,11 @@ fn divisor(operand: Expr) -> Expr {
 impl Number {
     pub fn constant(value: Ratio, decimal: bool) -> Self {
         let (top, bottom) = (Expr::Const(value.numerator()), Expr::Const(value.denominator()));
-        Self { top, bottom, decimal }
+        Self { top, bottom, decimal, truncated: false }
     }
 
     pub fn zero() -> Self {
-        Self { top: Expr::Const(0), bottom: Expr::Const(1), decimal: false }
+        Self { top: Expr::Const(0), bottom: Expr::Const(1), decimal: false, truncated: false }
     }
 
     /// The number that is `count` steps of `resolution`.
@@ -92,6 +94,14 @@ impl Number {
     pub fn apply(&self, operator: Operator, other: &Self) -> Self {
         let decimal = self.decimal || other.decimal;
         let (a, b, common) = self.aligned(other);
+        let is_exact =
+            matches!((&a, &b), (Expr::Const(a), Expr::Const(b)) if a.checked_rem(*b) == Some(0));
+        let truncated = match operator {
+            // Digits are taken so, as in `x / 10 mod 10`.
+            Operator::Remainder => false,
+            Operator::Divide if !decimal && !is_exact => true,
+            _ => self.truncated || other.truncated,
+        };
         let (top, bottom) = match operator {
             Operator::Add | Operator::Subtract => (Expr::arithmetic(operator, a, b), common),
             Operator::Multiply => {
@@ -111,7 +121,7 @@ impl Number {
                 (Expr::arithmetic(operator, a, divisor(b)), common)
             }
         };
-        Self { top, bottom, decimal }
+        Self { top, bottom, decimal, truncated }
     }
 
     /// The comparison of both, and the denominator of its operands.
@@ -143,7 +153,8 @@ impl Number {
         let pick = |(a, left): (Self, String), (b, right): (Self, String)| {
             let words = format!("{name}({left}, {right})");
             let (comparison, bottom) = a.compare(relation, &b, [left, right]);
-            (Self { top: Expr::Pick(comparison), bottom, decimal: a.decimal || b.decimal }, words)
+            let (decimal, truncated) = (a.decimal || b.decimal, a.truncated || b.truncated);
+            (Self { top: Expr::Pick(comparison), bottom, decimal, truncated }, words)
         };
         operands.into_iter().fold((first, words), pick).0
     }

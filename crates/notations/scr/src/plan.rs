@@ -1,5 +1,7 @@
 //! A job as the coverage layer sees it.
 
+use std::collections::HashSet;
+
 use specwalk_core::{
     Diagnostic, GoalId, Job, Limit, Outcome, Report, Requirement, Result, Table, Test, names,
 };
@@ -15,12 +17,25 @@ use crate::{check, suite};
 /// How many values of the old state a hint names.
 const MAX_NAMED: usize = 12;
 
+/// A finding's code, with its line and column.
+type DefectKey = (String, Option<(u32, u32)>);
+
+fn key(finding: &Diagnostic) -> DefectKey {
+    (finding.code.clone(), finding.place.as_ref().map(|place| (place.line, place.column)))
+}
+
 struct TablePlan<'a> {
     reach: &'a Reach<'a>,
     goals: Goals<'a>,
     tracker: Tracker,
+    /// The goals that the last step was the first to meet.
+    met: Vec<GoalId>,
     /// Whether the test that is being replayed may start where it does.
     counts: bool,
+    /// Whether it may start where no run does, so that what it breaks is no fault of the model's.
+    is_hypothetical: bool,
+    /// The defects that the report has already.
+    reported: HashSet<DefectKey>,
     /// If they are asked for: for each row of each table, the tests in which it applies.
     tests_of_rows: Vec<Vec<Vec<usize>>>,
 }
@@ -31,8 +46,17 @@ pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
     let tracing = reach.options.settings.flag(crate::TRACEABILITY);
     let traced = if tracing { &spec.tables[..] } else { &[] };
     let tests_of_rows = traced.iter().map(|table| vec![Vec::new(); table.rows.len()]).collect();
-    let mut plan =
-        TablePlan { reach, tracker: goals.nothing_met(), goals, counts: true, tests_of_rows };
+    let (tracker, reported) = (goals.nothing_met(), found.diagnostics.iter().map(key).collect());
+    let mut plan = TablePlan {
+        reach,
+        goals,
+        tracker,
+        met: Vec::new(),
+        counts: true,
+        is_hypothetical: false,
+        reported,
+        tests_of_rows,
+    };
     let has_doubt = |r: &&Requirement| r.ways.iter().flatten().any(|&g| plan.doubt(g).is_some());
     let unproved = plan.goals.requirements.iter().filter(has_doubt).count();
 
@@ -58,6 +82,20 @@ pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
     Ok(report)
 }
 
+impl TablePlan<'_> {
+    /// A defect is reported once: with a shortest run if the search found one, and otherwise with
+    /// the first test that shows it.
+    fn news(
+        &mut self,
+        mut findings: Vec<Diagnostic>,
+        moment: impl Fn() -> String,
+    ) -> Vec<Diagnostic> {
+        findings.retain(|finding| !self.is_hypothetical && self.reported.insert(key(finding)));
+        findings.iter_mut().for_each(|finding| finding.message += &format!(", {}", moment()));
+        findings
+    }
+}
+
 impl<'a> Plan for TablePlan<'a> {
     type Run = Interpreter<'a>;
 
@@ -76,23 +114,46 @@ impl<'a> Plan for TablePlan<'a> {
                 Diagnostic::warning("unreachable-start", message).at(test.place_of(0).cloned());
             replay.report(warning.help("`--any-state` counts it"));
         }
+        self.is_hypothetical =
+            !self.counts || (self.reach.is_any_state() && run.state != self.reach.start);
+        for finding in
+            self.news(run.broken_invariants(), || format!("at the start of `{}`", test.name))
+        {
+            replay.report(finding);
+        }
         Ok(Some(run))
     }
 
-    /// The tables' defects are reported once, with a shortest run, and not by each step.
     fn step(
         &mut self,
         run: &mut Self::Run,
         test: &Test,
         index: usize,
     ) -> Result<(Outcome, Option<Diagnostic>)> {
-        Ok((Outcome::default(), test.replay_step(index, run)?.1))
+        let (mut findings, mut disagreement) = (Vec::new(), None);
+        self.met.clear();
+        // Each call of a repeated step is a step of the model.
+        for round in 0..test.steps[index].times() {
+            let outcome;
+            (outcome, disagreement) = test.replay_call(index, round, run)?;
+            let moment = || format!("in step {} of `{}`", index + 1, test.name);
+            findings.extend(self.news(outcome.findings, moment));
+            if disagreement.is_some() {
+                // The step earns nothing, so what its earlier calls met is open again.
+                self.goals.reopen(&mut self.tracker, &self.met);
+                break;
+            }
+            if let (true, Some(old)) = (self.counts, &run.previous) {
+                self.met.extend(self.goals.observe(&mut self.tracker, old, &run.state));
+            }
+        }
+        Ok((Outcome { findings, ..Outcome::default() }, disagreement))
     }
 
     fn observe(&mut self, run: &mut Self::Run, _: &Test, _: &Outcome, replay: &mut Replay) {
-        let (true, Some(old)) = (self.counts, &run.previous) else { return };
-        for goal in self.goals.observe(&mut self.tracker, old, &run.state) {
-            replay.meet(goal);
+        self.met.iter().for_each(|&goal| replay.meet(goal));
+        if !self.counts || run.previous.is_none() {
+            return;
         }
         for (applied, tests) in run.applied.iter().zip(&mut self.tests_of_rows) {
             for &row in applied {

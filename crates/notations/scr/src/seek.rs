@@ -152,6 +152,14 @@ impl<'a> Goals<'a> {
         met
     }
 
+    /// Takes back what [`observe`](Self::observe) gave.
+    pub fn reopen(&self, tracker: &mut Tracker, goals: &[GoalId]) {
+        for &goal in goals {
+            tracker.open[self.groups.partition_point(|(_, range)| range.end <= goal)].push(goal);
+            (tracker.met[goal], tracker.last) = (false, None);
+        }
+    }
+
     /// The goals whose vectors would cover a requirement, or none if it is covered or cannot be.
     pub fn lacking(&self, requirement: &Requirement, tracker: &Tracker) -> Vec<GoalId> {
         let has_vector = |goal: GoalId| self.all[goal].vector().is_some();

@@ -5,7 +5,7 @@
 
 use specwalk_logic::{Assignment, Term, Terms, Var};
 
-use crate::expr::{Expr, Operator, Time, VarId};
+use crate::expr::{Expr, Interval, Operator, Time, VarId};
 use crate::slice::{Move, Slice};
 use crate::spec::{State, Table};
 
@@ -133,7 +133,7 @@ impl<'a> Unrolling<'a> {
             (Expr::Arithmetic(Operator::Subtract, _), &[a, b]) => terms.sub(a, b),
             (Expr::Arithmetic(Operator::Multiply, _), &[a, b]) => terms.mul(a, b),
             (Expr::Arithmetic(Operator::Divide, _), &[a, b]) => terms.div(a, b),
-            (Expr::Arithmetic(Operator::Remainder, _), &[a, b]) => terms.rem(a, b),
+            (Expr::Arithmetic(Operator::Remainder, _), &[a, b]) => remainder(terms, a, b),
             (Expr::Divisor(_), &[a]) => {
                 let zero = terms.eq(a, Term::FALSE);
                 terms.ite(zero, Term::TRUE, a)
@@ -172,16 +172,38 @@ impl<'a> Unrolling<'a> {
     /// Mirrors what the interpreter computes, defects included.
     fn result(&mut self, table: &Table, frame: usize) -> Term {
         let domain = self.slice.spec.domain(table.variable);
-        let [low, high, neutral] =
+        // The order of terms steers the solver, and so picks among equally good vectors.
+        let [_, _, neutral] =
             [domain.low, domain.high, domain.neutral()].map(|n| self.terms.constant(n));
         let otherwise =
             if table.has_memory() { self.frames[frame - 1][table.variable] } else { neutral };
         table.rows.iter().rev().fold(otherwise, |rest, row| {
             let (guard, value) = (self.lower(&row.guard, frame), self.lower(&row.value, frame));
-            let (least, most) = self.terms.bounds(value);
-            let value = if least < domain.low.into() { self.terms.max(value, low) } else { value };
-            let value = if most > domain.high.into() { self.terms.min(value, high) } else { value };
+            let value = within(&mut self.terms, value, domain.interval());
             self.terms.ite(guard, value, rest)
         })
     }
+}
+
+/// A divisor is never zero, but its bounds may not show that. The remainder would then get the
+/// dividend's bounds, and a product that passed the size check could overflow.
+fn remainder(terms: &mut Terms, dividend: Term, divisor: Term) -> Term {
+    let (rest, (low, high)) = (terms.rem(dividend, divisor), terms.bounds(divisor));
+    let size = low.abs().max(high.abs());
+    within(terms, rest, (-size, size))
+}
+
+/// `term`, held in an interval.
+fn within(terms: &mut Terms, term: Term, (low, high): Interval) -> Term {
+    let (least, most) = terms.bounds(term);
+    let mut held = term;
+    if least < low {
+        let low = terms.constant(low);
+        held = terms.max(held, low);
+    }
+    if most > high {
+        let high = terms.constant(high);
+        held = terms.min(held, high);
+    }
+    held
 }

@@ -49,6 +49,8 @@ impl Diagram {
                 merged.push((group[0].0, Some(index)));
             }
             if size > MAX_EDGES {
+                #[cfg(test)]
+                specwalk_fuzz::reached("diagram too large");
                 return None;
             }
             states = merged;

@@ -37,6 +37,12 @@ pub fn infer(reach: &Reach) -> Vec<Vec<Expr>> {
             (proved.len() > before).then_some((variable, proved))
         };
         for (variable, proved) in each().filter_map(prove).collect::<Vec<_>>() {
+            #[cfg(test)]
+            specwalk_fuzz::reached(if round == 0 {
+                "lemmas"
+            } else {
+                "lemmas in the second round"
+            });
             known[variable] = proved;
         }
     }

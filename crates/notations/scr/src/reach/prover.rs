@@ -106,6 +106,10 @@ impl<'a> Prover<'a> {
     /// The most extreme step in scope where `given` holds too. Its run is only its old state.
     pub(super) fn optimum(&mut self, goal: &Goal, given: &[Term]) -> Search<Step> {
         let conditions = goal.lower(&mut self.unrolling, 1);
+        if self.unrolling.terms.overflowed() {
+            let message = "an expression that passed the size check is too large for the solver";
+            self.reach.options.monitor.report_bug(message);
+        }
         if conditions.contains(&Term::FALSE) {
             return Search::Impossible;
         }
@@ -146,8 +150,10 @@ impl<'a> Prover<'a> {
         vector.map_or_else(|| self.disagreement(), Search::Found)
     }
 
+    /// The monitor voids the whole job, so no one sees the limit.
     pub(super) fn disagreement<T>(&self) -> Search<T> {
-        debug_assert!(false, "the solver and the interpreter disagree");
+        let message = "the solver found a step of the tables that the interpreter does not confirm";
+        self.reach.options.monitor.report_bug(message);
         Search::Unknown(self.reach.limit())
     }
 }

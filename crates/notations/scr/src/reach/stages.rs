@@ -44,13 +44,25 @@ impl Prover<'_> {
         if matches!(found, Search::Impossible) || self.reach.is_any_state() {
             return found;
         }
-        match (self.reach.explicit.as_ref().and_then(|all| all.nearest(goal)), found) {
+        let explicit = self.reach.explicit.as_ref();
+        let visited_all = explicit.is_some_and(|all| all.is_complete());
+        match (explicit.and_then(|all| all.nearest(goal)), found) {
             (Some(nearest), _) => Search::Found(nearest),
+            (None, Search::Found(_)) if visited_all => self.disagreement(),
             (None, Search::Found(vector)) => self.shorten(goal, &vector),
-            (None, _) if self.reach.explicit.as_ref().is_some_and(|all| all.is_complete()) => {
-                Search::Impossible
-            }
+            (None, _) if visited_all => Search::Impossible,
             (None, unknown) => unknown,
+        }
+    }
+
+    /// As [`find`](Self::find), by only the stages that steering and the lemmas seldom leave work for.
+    #[cfg(test)]
+    pub fn find_by_model_checking(&mut self, goal: &Goal) -> Search {
+        self.lemmas.clear();
+        match self.model_check(goal, 1) {
+            Search::Found(step) => self.vector(goal, &step, goal.extremes.is_empty()),
+            Search::Impossible => Search::Impossible,
+            Search::Unknown(limit) => Search::Unknown(limit),
         }
     }
 
@@ -58,6 +70,8 @@ impl Prover<'_> {
     fn find_run(&mut self, goal: &Goal, ideal: &Step) -> Search {
         let bound = goal.rank(&ideal.run.state, &ideal.new);
         if let Some(step) = self.steer(&goal.pinned(&bound)) {
+            #[cfg(test)]
+            specwalk_fuzz::reached("steered to the extreme");
             return self.vector(goal, &step, true);
         }
         let steered = if bound.is_empty() { None } else { self.steer(goal) };
@@ -66,6 +80,12 @@ impl Prover<'_> {
             Search::Impossible => Search::Impossible,
             Search::Unknown(limit) => {
                 let visited = self.reach.explicit.as_ref().and_then(|all| all.nearest(goal));
+                #[cfg(test)]
+                specwalk_fuzz::reached(if visited.is_some() {
+                    "found among the visited"
+                } else {
+                    "left open"
+                });
                 let found = |vector| Search::Found(Vector { best: bound.is_empty(), ..vector });
                 visited.map_or(Search::Unknown(limit), found)
             }
@@ -79,6 +99,8 @@ impl Prover<'_> {
             if rank(&best) == bound {
                 break;
             }
+            #[cfg(test)]
+            specwalk_fuzz::reached("refinement");
             let pinned = goal.pinned(&bound);
             let steered = if round == 0 { None } else { self.steer(&pinned) };
             match steered.map_or_else(|| self.model_check(&pinned, REFINEMENT_SHARE), Search::Found)
@@ -92,6 +114,8 @@ impl Prover<'_> {
             }
         }
         if rank(&best) != bound {
+            #[cfg(test)]
+            specwalk_fuzz::reached("extreme approached");
             best = self.approach(goal, &bound, best);
         }
         self.vector(goal, &best, rank(&best) == bound)
@@ -126,7 +150,11 @@ impl Prover<'_> {
         let deepest = reach.effort_for(size, BOUNDED_DEPTH);
         for depth in [2, 4, 8, 12, 24, 64].into_iter().filter(|&depth| depth <= deepest) {
             match bounded.search(&from.state, goal, depth) {
-                Search::Found(moves) => return self.follow(&from, moves, goal),
+                Search::Found(moves) => {
+                    #[cfg(test)]
+                    specwalk_fuzz::reached("bounded model checking");
+                    return self.follow(&from, moves, goal);
+                }
                 Search::Impossible => {}
                 Search::Unknown(_) => break,
             }
@@ -134,10 +162,16 @@ impl Prover<'_> {
         let ic3 = self.ic3.get_or_insert_with(|| SliceIc3::new(reach, slice, &self.lemmas));
         match ic3.prove(goal, reach.effort_for(size, IC3_QUERIES) / share) {
             Proof::Unreachable(lemmas) => {
+                #[cfg(test)]
+                specwalk_fuzz::reached("IC3 proves");
                 self.learn(lemmas);
                 Search::Impossible
             }
-            Proof::Run(moves) => self.follow(&self.pool[0].clone(), moves, goal),
+            Proof::Run(moves) => {
+                #[cfg(test)]
+                specwalk_fuzz::reached("IC3 finds a run");
+                self.follow(&self.pool[0].clone(), moves, goal)
+            }
             Proof::Unknown => Search::Unknown(reach.limit()),
         }
     }
@@ -156,6 +190,12 @@ impl Prover<'_> {
     fn vector(&mut self, goal: &Goal, step: &Step, best: bool) -> Search {
         let is_prefix = |run: &Run| run.moves().eq(step.run.moves().take(run.length()));
         let earlier = self.replayed.iter().rev().find(|(sliced, _)| is_prefix(sliced));
+        #[cfg(test)]
+        specwalk_fuzz::reached(if earlier.is_some() {
+            "replay resumed"
+        } else {
+            "replay from the start"
+        });
         let from = earlier.map_or(&self.pool[0], |(_, whole)| whole).clone();
         let mut moves = Vec::new();
         let old = step.run.moves().skip(from.length()).try_fold(from.state.clone(), |old, next| {
@@ -171,6 +211,8 @@ impl Prover<'_> {
     /// Drops the moves that a run can do without, and then asks for each shorter length in turn.
     fn shorten(&mut self, goal: &Goal, vector: &Vector) -> Search {
         let (reach, slice, start) = (self.reach, self.slice, self.pool[0].clone());
+        #[cfg(test)]
+        specwalk_fuzz::reached("run shortened");
         let last = slice.difference(&vector.run.state, &vector.new);
         let mut moves: Vec<Move> = vector.run.moves().cloned().chain([last]).collect();
         moves.iter_mut().for_each(|all| all.retain(|change| slice.inputs.contains(&change.0)));

@@ -22,6 +22,8 @@ impl Prover<'_> {
         {
             return found;
         }
+        #[cfg(test)]
+        specwalk_fuzz::reached("steering after a walk");
         let mut runs = walk(self.reach, self.slice, &self.slice.memory, STEERING_PATIENCE).runs;
         // The shortest runs go last, where they are tried first.
         runs.sort_by_key(|run| std::cmp::Reverse(run.length()));
@@ -76,6 +78,8 @@ impl Prover<'_> {
                         left.extend(blamed.iter().map(|&v| (v, from.state[v])));
                         let detour = leaving(&blamed, &left);
                         let away = self.steer_from(vec![index], &detour, detours - 1, queries)?;
+                        #[cfg(test)]
+                        specwalk_fuzz::reached("detour");
                         candidates.push(self.pool.len());
                         self.pool.push(away.run.then(vec![away.last], away.new));
                     }
@@ -111,6 +115,8 @@ impl Prover<'_> {
             return (from.then(moves, state), true);
         }
         let (mut state, mut moves) = (from.state.clone(), Vec::new());
+        #[cfg(test)]
+        specwalk_fuzz::reached("ramps");
         let most = self.reach.effort(RAMP_STEPS);
         for careful in [true, true, false, false, false] {
             changes.retain(|&change| {

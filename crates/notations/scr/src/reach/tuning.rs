@@ -17,8 +17,9 @@ pub const WORK_PER_STATE: usize = 200;
 pub const MIN_WORK: usize = 1 << 26;
 /// Steps from one state. With more, the solver is quicker than listing them.
 pub const MAX_FAN_OUT: usize = 1 << 14;
-/// Edges of the decision diagram, which every query pays for.
-pub const MAX_EDGES: usize = 50_000;
+/// Edges of the decision diagram, which every query pays for. This crate's tests lower it, so that
+/// models small enough for brute force pass it.
+pub const MAX_EDGES: usize = if cfg!(test) { 20 } else { 50_000 };
 
 /// Steps of a random walk, by the parts of the slice's tables that each step evaluates.
 pub const WALK_STEPS: Effort = (40_000_000, 1000, 200_000);

@@ -226,7 +226,8 @@ impl Checker {
             Typed::Truth(expr) => Typed::Truth(Expr::Const(fixed(&expr)?)),
             Typed::Value(expr, values) => Typed::Value(Expr::Const(fixed(&expr)?), values),
             Typed::Number(number) => {
-                Typed::Number(Number::constant(self.ratio(ast, &number)?, number.decimal))
+                let exact = Number::constant(self.ratio(ast, &number)?, number.decimal);
+                Typed::Number(Number { truncated: number.truncated, ..exact })
             }
         })
     }

@@ -32,9 +32,6 @@ pub struct Typer<'a> {
     modes: Option<(VarId, &'a [i64])>,
     /// The variables met so far, to respell them with primes.
     met: Vec<(Span, String)>,
-    /// The first division of integers that no `trunc` is around.
-    whole_division: Option<Span>,
-    pub warning: Option<Diagnostic>,
 }
 
 /// The variable that `_x` names.
@@ -68,18 +65,7 @@ impl<'a> Typer<'a> {
             ast.has(&|node| matches!(node, Node::Name(name) if old_name(spec, name).is_some()));
         let mixed = underscored && ast.has(&|node| matches!(node, Node::Primed(_)));
         let bare = if two_state && !underscored { Time::Old } else { Time::New };
-        Self {
-            spec,
-            source,
-            two_state,
-            bare,
-            mixed,
-            in_event: false,
-            modes: None,
-            met: Vec::new(),
-            whole_division: None,
-            warning: None,
-        }
+        Self { spec, source, two_state, bare, mixed, in_event: false, modes: None, met: Vec::new() }
     }
 
     pub fn in_modes(self, modes: Option<(VarId, &'a [i64])>) -> Self {
@@ -136,12 +122,7 @@ impl<'a> Typer<'a> {
                         format!("`{}` lies between two values of {domain}", self.text(ast));
                     return Err(self.error("type", &ast.span, message));
                 }
-                if let Some(span) = self.whole_division.take().filter(|_| decimal) {
-                    let message = "this divides integers, so the fraction is lost before the decimal is stored";
-                    let warning = Diagnostic::warning("integer-division", message)
-                        .at(self.source.place(span));
-                    self.warning = Some(warning.help("write one side as a decimal, as in `100.0`, or `trunc(...)` if it is meant"));
-                }
+                self.refuse_lost_fraction(number.truncated && decimal, ast)?;
                 number.count(resolution)
             }
             (found, _) => {
@@ -198,14 +179,28 @@ impl<'a> Typer<'a> {
 
     /// `hint` is the enumeration that is expected, whose values then come before other names.
     pub fn any(&mut self, ast: &Ast, hint: Option<&Arc<[String]>>) -> Typing<Typed> {
-        match &ast.node {
-            Node::Name(name) | Node::Primed(name) => self.name(ast, name, hint),
-            Node::If(parts) => self.choice(parts, hint),
+        let typed = match &ast.node {
+            Node::Name(name) | Node::Primed(name) => self.name(ast, name, hint)?,
+            Node::If(parts) => self.choice(parts, hint)?,
             Node::Number(_) | Node::Negate(_) | Node::Arithmetic(..) | Node::Call(..) => {
-                self.arithmetic(ast).map(Typed::Number)
+                Typed::Number(self.arithmetic(ast)?)
             }
-            _ => self.logic(ast).map(Typed::Truth),
+            _ => Typed::Truth(self.logic(ast)?),
+        };
+        let is_lost = matches!(&typed, Typed::Number(number) if number.truncated && number.decimal);
+        self.refuse_lost_fraction(is_lost, ast).map(|()| typed)
+    }
+
+    /// Where a quotient of integers meets a decimal, either reading may be meant.
+    fn refuse_lost_fraction(&self, is_lost: bool, ast: &Ast) -> Typing<()> {
+        if !is_lost {
+            return Ok(());
         }
+        let message =
+            "a quotient of integers meets a decimal here, so its fraction may be meant to count";
+        let help = "to keep the fraction, write one side of the `/` as a decimal, as in `x / 100.0`; \
+                    to drop it, write `trunc(x / 100)`";
+        Err(Box::new(self.error("integer-division", &ast.span, message.to_owned()).help(help)))
     }
 
     fn logic(&mut self, ast: &Ast) -> Typing<Expr> {
@@ -410,6 +405,8 @@ impl<'a> Typer<'a> {
         let equation = matches!(relation, Relation::Equal | Relation::Unequal);
         let (left, right) = match (a, b) {
             (Typed::Number(a), Typed::Number(b)) => {
+                let is_lost = (a.truncated || b.truncated) && (a.decimal || b.decimal);
+                self.refuse_lost_fraction(is_lost, blamed)?;
                 return Ok(Expr::Compare(a.compare(relation, &b, words).0));
             }
             (Typed::Truth(a), Typed::Truth(Expr::Const(value))) if equation => {
@@ -450,16 +447,17 @@ impl<'a> Typer<'a> {
             ])),
             (Typed::Value(a, x), Typed::Value(b, y)) if x == y => Typed::Value(either(a, b), x),
             (Typed::Number(a), Typed::Number(b)) => {
-                let decimal = a.decimal || b.decimal;
+                let (decimal, truncated) = (a.decimal || b.decimal, a.truncated || b.truncated);
                 Typed::Number(match a.aligned(&b) {
                     (x, y, bottom @ Expr::Const(_)) => {
-                        Number { top: either(x, y), bottom, decimal }
+                        Number { top: either(x, y), bottom, decimal, truncated }
                     }
                     // Each branch keeps its own divisor, so that only the one taken can be zero.
                     _ => Number {
                         top: either(a.top, b.top),
                         bottom: either(a.bottom, b.bottom),
                         decimal,
+                        truncated,
                     },
                 })
             }
@@ -470,11 +468,7 @@ impl<'a> Typer<'a> {
     fn arithmetic(&mut self, ast: &Ast) -> Typing<Number> {
         match &ast.node {
             Node::Arithmetic(operator, a, b) => {
-                let result = self.number(a)?.apply(*operator, &self.number(b)?);
-                if *operator == Operator::Divide && !result.decimal {
-                    self.whole_division.get_or_insert(ast.span.clone());
-                }
-                Ok(result)
+                Ok(self.number(a)?.apply(*operator, &self.number(b)?))
             }
             Node::Negate(inner) => {
                 Ok(Number::zero().apply(Operator::Subtract, &self.number(inner)?))
@@ -509,15 +503,12 @@ impl<'a> Typer<'a> {
                 if function.starts_with('m') { "two numbers or more" } else { "one number" };
             return Err(self.error("type", span, format!("`{name}` takes {takes}")));
         }
-        let (mut operands, outside) = (Vec::new(), self.whole_division.clone());
+        let mut operands = Vec::new();
         for ast in all {
             operands.push(match self.worded(ast, None)? {
                 (Typed::Number(number), words) => (number, words),
                 (found, _) => return Err(self.mismatch(ast, "a number", &found)),
             });
-        }
-        if function == "trunc" {
-            self.whole_division = outside;
         }
         Ok(Number::function(&function, operands))
     }

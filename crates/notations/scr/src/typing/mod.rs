@@ -6,10 +6,11 @@ mod table;
 
 use std::collections::{HashMap, HashSet};
 
-use specwalk_core::{Diagnostic, Error, Result, Source};
+use indexmap::IndexSet;
+use specwalk_core::{Diagnostic, Error, Result, Severity, Source};
 
 use self::expression::Typing;
-use crate::expr::Time;
+use crate::expr::{Expr, Time, VarId};
 use crate::spec::{Claim, Role, Spec};
 use crate::syntax::{self, File, parse_expression, parse_file};
 
@@ -38,11 +39,13 @@ pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
         types: HashMap::new(),
         errors: Vec::new(),
         used: HashSet::new(),
+        late_rows: Vec::new(),
     };
     let definitions = checker.declare(&file);
     // A declaration that failed would show again as an unknown name at each use.
     checker.stop_on_errors()?;
     checker.define(&file, &definitions);
+    checker.refuse_late_inputs();
     checker.spec.assumptions = checker.claims(&file.assumptions);
     checker.spec.invariants = checker.claims(&file.invariants);
     if checker.spec.inputs.is_empty() {
@@ -71,6 +74,8 @@ struct Checker {
     errors: Vec<Diagnostic>,
     /// The names that some expression or table header mentions.
     used: HashSet<String>,
+    /// The guards of events that mark no value as old or new, each with the index of its warning.
+    late_rows: Vec<(usize, Expr)>,
 }
 
 impl Checker {
@@ -102,6 +107,25 @@ impl Checker {
             self.keep(expression::claim(&self.spec, &self.spec.source, name, &claim.condition))
         };
         claims.iter().filter_map(typed).collect()
+    }
+
+    /// It is usual for a row to read a counter or a mode as it was. But one that reads an input so,
+    /// or what follows from one, is as likely to mean the new value.
+    fn refuse_late_inputs(&mut self) {
+        let spec = &self.spec;
+        for (warning, guard) in &self.late_rows {
+            let mut reads: IndexSet<VarId> = guard.reads().map(|read| read.0).collect();
+            let mut next = 0;
+            while let Some(&variable) = reads.get_index(next) {
+                let table = spec.table_of(variable).filter(|table| !table.has_memory());
+                reads.extend(table.iter().flat_map(|table| &table.reads).map(|read| read.0));
+                next += 1;
+            }
+            if reads.iter().any(|&variable| spec.is_input(variable)) {
+                let finding = spec.warnings[*warning].clone();
+                self.errors.push(Diagnostic { severity: Severity::Error, ..finding });
+            }
+        }
     }
 
     /// An old value orders nothing, so a table may read its own.

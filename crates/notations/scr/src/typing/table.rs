@@ -91,8 +91,6 @@ impl Checker {
         let (spec, text) = (&self.spec, self.text(&ast.span));
         let mut typer = Typer::new(spec, &spec.source, ast, false);
         let value = typer.value(ast, spec.domain(variable))?;
-        self.spec.warnings.extend(typer.warning);
-        let spec = &self.spec;
         let row = |name: String, guard: Expr, value: Expr, cells: [&str; 2]| Row {
             name,
             modes: Vec::new(),
@@ -329,20 +327,18 @@ impl Checker {
         let mut typer = Typer::new(spec, &spec.source, &ast, two_state)
             .in_modes(table.mode_class.map(|class| (class, modes)));
         if !is_guard {
-            let value = typer.value(&ast, spec.domain(table.variable));
-            self.spec.warnings.extend(typer.warning);
-            return value;
+            return typer.value(&ast, spec.domain(table.variable));
         }
         let guard = typer.guard(&ast)?;
         let guard = typer.checked(guard, &ast)?;
         if two_state && !is_two_state(spec, &ast) && !ast.names().is_empty() {
-            let warning = Diagnostic::warning(
-                "no-event",
-                "this row reads only the old state, so it fires a step late",
-            )
-            .at(spec.place(span))
-            .help("write `@T(...)` for the moment that it becomes true, or `x'` for a new value");
-            self.spec.warnings.push(warning);
+            let message = "this row reads only the old state, so it fires a step late";
+            let finding = Diagnostic::warning("no-event", message).at(spec.place(span)).help(
+                "write `@T(...)` for the moment that it becomes true, `x'` for a new value, or \
+                 `_x` if the old value is meant",
+            );
+            self.spec.warnings.push(finding);
+            self.late_rows.push((self.spec.warnings.len() - 1, guard.clone()));
         }
         Ok(guard)
     }

@@ -61,15 +61,46 @@ fn a_zero_divisor_in_a_claim_is_a_defect_and_meets_no_goal() {
     assert!(matches!(report.requirements[0].verdict, Verdict::Infeasible { .. }));
 }
 
+/// The code of the error that refuses a model, if one does.
+fn refusal(text: &str) -> Option<String> {
+    crate::try_load(text).err().map(|error| error.0[0].code.clone())
+}
+
 #[test]
-fn dividing_integers_into_a_decimal_gets_a_warning_from_generate_too() {
-    let codes = |value: &str| {
-        let text = format!("monitored t : 0..100 = 0\ncontrolled f : 0.0..1.0\ndefine f = {value}");
-        let report = crate::generate(&text, "bounds", &[]);
-        report.diagnostics.into_iter().map(|found| found.code).collect::<Vec<_>>()
-    };
-    assert_eq!(codes("t / 100"), ["integer-division"]);
-    assert_eq!([codes("t / 100.0"), codes("trunc(t / 100)")].concat(), [""; 0]);
+fn a_quotient_of_integers_meets_a_decimal_only_through_trunc() {
+    let head = "monitored t : 0..100 = 0\nconstant Half = 1 / 2\ncontrolled f : 0.0..99.0\n";
+    let refusal = |value: &str| refusal(&format!("{head}define f = {value}"));
+    let in_a_test = "if t / 100 > 0.5 then 1 else 0";
+    for lost in ["t / 100", "trunc(t / 100 * 1.5)", "max(t / 3, 1) + 1", "t * Half", in_a_test] {
+        assert_eq!(refusal(lost).as_deref(), Some("integer-division"), "{lost}");
+    }
+    let apart = "if t / 2 > 3 then 0.5 else 1.0";
+    for clear in ["t / 100.0", "trunc(t / 100)", "t / 10 mod 10", "100 / 4", apart] {
+        assert_eq!(refusal(clear), None, "{clear}");
+    }
+}
+
+#[test]
+fn an_event_must_say_which_value_of_an_input_it_reads() {
+    let head = "monitored t : 0..9 = 0\nterm Hot = t > 5\nterm n : 0..3 = 0\nterm Full = n = 3\n";
+    let refusal = |event: &str| refusal(&format!("{head}events n\n|event|value|\n|{event}|1|"));
+    assert_eq!(["t > 5", "Hot"].map(|event| refusal(event).unwrap()), ["no-event"; 2]);
+    assert!(["t' > 5", "_t > 5", "@T(Hot)", "n < 3", "Full"].iter().all(|e| refusal(e).is_none()));
+}
+
+#[test]
+fn an_assumption_about_steps_needs_initial_values() {
+    let report = check("monitored x : -5..5\nassume x' >= x\nterm Low = x < 0", &[]);
+    assert_eq!(findings(&report)[0], "error: `x` has no initial value (0)");
+}
+
+#[test]
+fn a_product_of_remainders_of_huge_numbers_is_small() {
+    let text = "monitored x : int64 = 0\nmonitored y : 0..5 = 1
+        term Big = y > 0 and (x mod y) * (x mod y) > 9";
+    let (goal, options) = (Source::new("goal", "Big"), Options::default());
+    let report = load(text).path(&goal, None, &options).unwrap();
+    assert_eq!((report.requirements[0].verdict.name(), options.monitor.bug()), ("covered", None));
 }
 
 #[test]

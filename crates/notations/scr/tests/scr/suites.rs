@@ -151,3 +151,85 @@ fn each_mode_of_a_row_gets_its_own_boundaries() {
         assert!(report.tests.iter().any(stays), "{mode}");
     }
 }
+
+fn errors(report: &Report) -> Vec<&str> {
+    report.diagnostics.iter().map(|finding| finding.message.as_str()).collect()
+}
+
+#[test]
+fn tests_that_break_an_invariant_are_one_finding() {
+    let text = format!("{REGULATOR}invariant Cool: Temp < 200\n");
+    for settings in [&[][..], &["sequences"]] {
+        let report = generate(&text, "bounds", settings);
+        assert_eq!((errors(&report).len(), report.status()), (1, Status::Finding));
+        assert!(errors(&report)[0].starts_with("the invariant `Cool` fails, "));
+    }
+    for (trace, settings, finding) in [
+        ("Temp\n150\n250\n260", &[][..], "the invariant `Cool` fails, in step 2 of `t`"),
+        ("Temp\n250", &["any-state"], "the invariant `Cool` fails, in step 1 of `t`"),
+    ] {
+        let report = load(&text).cover(&["rows"], read(trace).unwrap(), &options(settings));
+        assert_eq!(errors(&report.unwrap()).last(), Some(&finding));
+    }
+    let from_hot = read("_Sensor,_Temp,Temp\nHIGH,250,150").unwrap();
+    let report = load(&text).cover(&["rows"], from_hot, &Options::default()).unwrap();
+    assert!(errors(&report)[0].starts_with("the invariant `Cool` fails, at the start of "));
+    // States that no run reaches may break what holds of all runs.
+    assert_eq!(generate(REGULATOR, "bounds", &["any-state"]).status(), Status::Fine);
+}
+
+#[test]
+fn a_trace_shows_a_defect_that_the_search_left_open() {
+    let text =
+        "monitored Temp : 0..9 = 0\nterm n : 0..3 = 0\nevents n\n|event|value|\n|@C(Temp)|n + 1|";
+    let mut options = Options::default();
+    (options.budget.states, options.budget.conflicts) = (1, 1);
+    let report = load(text).cover(&["rows"], read("Temp\n1\n2\n3\n4\n5").unwrap(), &options);
+    assert_eq!(errors(&report.unwrap()), ["`n` is 4, out of range 0..3, in step 4 of `t`"]);
+}
+
+#[test]
+fn a_boundary_that_no_value_meets_gets_the_nearest_values() {
+    let inputs = |range: &str, condition: &str| {
+        let report =
+            generate(&format!("monitored x : {range}\nterm t = {condition}"), "boundaries", &[]);
+        assert_eq!(report.summary.tally.infeasible, 0);
+        report.tests.iter().map(|test| show(&test.steps[0].inputs)).collect::<Vec<_>>()
+    };
+    assert_eq!(inputs("0..9", "3 * x <= 10"), ["x = 3", "x = 4"]);
+    assert_eq!(inputs("int64", "2 * x > 7"), ["x = 4", "x = 3"]);
+    let highest = [i64::MAX - 1, i64::MAX].map(|x| format!("x = {x}"));
+    assert_eq!(inputs("int64", "x < 9223372036854775807"), highest);
+}
+
+#[test]
+fn a_trace_is_exact_to_the_last_of_64_bits() {
+    let model =
+        load("monitored x : int64\ncontrolled y : int64\ndefine y = if x > 0 then x - 1 else x");
+    let findings = |y: i64| {
+        let reader = Reader::default().with_text("t.csv", format!("x,y\n{},{y}", i64::MAX));
+        let tests = model.read_tests("t.csv".as_ref(), &reader).unwrap();
+        errors(&model.cover(&["rows"], tests, &Options::default()).unwrap()).len()
+    };
+    assert_eq!([i64::MAX - 1, i64::MAX].map(findings), [0, 1]);
+}
+
+#[test]
+fn each_call_of_a_repeated_step_counts_unless_the_step_disagrees() {
+    let model = load(
+        "inputs simultaneous\nmonitored Temp : 0..9 = 0\nterm n : 0..3 = 0
+        events n\n|event|value|\n|Temp' > 0 and n < 3|n + 1|",
+    );
+    let covered = |expected: &[i64]| {
+        let test = |&n: &i64| {
+            let mut test = read("Temp\n1").unwrap().remove(0);
+            test.steps[0] = test.steps[0].clone().repeated(5);
+            test.steps[0].expect.values.insert("n".to_owned(), n.into());
+            test
+        };
+        let report =
+            model.cover(&["rows"], expected.iter().map(test).collect(), &Options::default());
+        report.unwrap().summary.tally.covered
+    };
+    assert_eq!([covered(&[3]), covered(&[2]), covered(&[2, 3])], [2, 0, 2]);
+}
