@@ -3,107 +3,43 @@
 //!
 //! A [`Space`] holds the constraints, an [`Oracle`] says which partial rows they allow, and
 //! [`generate`] builds a first array and then shrinks it by local search.
+//!
+//! Each module uses only those before it:
+//!
+//! 1. `tuning`, `routes`, `sets` and `job`: the constants, and what is asked for.
+//! 2. `space`: the constraints, split into checks and components.
+//! 3. `repair`, `prover`, `oracle` and `blame`: whether a partial row can be completed, or why not.
+//! 4. `ipog`: the first array, and a lower bound on its size.
+//! 5. `counts` and `local_search`: a smaller array.
 
-mod array;
-mod first;
-mod mend;
+mod blame;
+mod counts;
+mod ipog;
+mod job;
+mod local_search;
 mod oracle;
-mod proof;
+mod prover;
 #[cfg(test)]
 mod random_models;
+mod repair;
 mod routes;
-mod search;
 mod sets;
 mod space;
+mod tuning;
 
-pub use oracle::{Answer, Oracle};
-pub use proof::{Blame, Explainer};
+pub use blame::{Blame, Explainer};
+pub use job::{Answer, Array, FREE, Job, MAX_PARAMETERS, MAX_VALUES, Pick, Row, picks};
+pub use oracle::Oracle;
 pub use routes::Route;
 pub use sets::{Group, Sets};
 pub use space::Space;
 
-/// A value for each parameter.
-pub type Row = Vec<u16>;
-
-/// A parameter and one of its values.
-pub type Pick = (u16, u16);
-
-/// Stands in a partial row where no value is chosen.
-pub const FREE: u16 = u16::MAX;
-
-pub const MAX_PARAMETERS: usize = 5_000;
-pub const MAX_VALUES: usize = 4_096;
-
-/// What an array must hold, and how hard to try.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    /// Every feasible tuple over each of these sets of parameters is to be covered.
-    pub sets: &'a Sets,
-    /// Valid rows that exist already, and may be partial. What they cover is not covered again.
-    pub given: &'a [Row],
-    /// Feasible partial rows that the array starts with, completed.
-    pub seeds: &'a [Row],
-    /// How often each value should fill a cell that covers nothing. Empty for no preference.
-    pub weights: &'a [Vec<u32>],
-    /// For each parameter, the value that means "does not apply": no tuple with it is wanted.
-    /// Empty if no parameter has one.
-    pub idle: &'a [Option<u16>],
-    /// Multiplies the work of the local search; 0 keeps the first array.
-    pub effort: f64,
-    pub seed: u64,
-}
-
-impl Job<'_> {
-    fn idle_value(&self, parameter: u16) -> Option<u16> {
-        self.idle.get(parameter as usize).copied().flatten()
-    }
-
-    /// The tuples over `set` that hold an idle value, each by its place in ascending order.
-    fn idle_tuples(&self, set: &[u16], sizes: &[usize]) -> Vec<usize> {
-        if set.iter().all(|&parameter| self.idle_value(parameter).is_none()) {
-            return Vec::new();
-        }
-        let is_idle = |&tuple: &usize| {
-            let mut rest = tuple;
-            set.iter().rev().any(|&parameter| {
-                let value = rest % sizes[parameter as usize];
-                rest /= sizes[parameter as usize];
-                self.idle_value(parameter) == Some(value as u16)
-            })
-        };
-        (0..set.iter().map(|&p| sizes[p as usize]).product()).filter(is_idle).collect()
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Array {
-    /// The seeds, and then the other rows.
-    pub rows: Vec<Row>,
-    /// No array for this job has fewer rows.
-    pub lower_bound: usize,
-}
-
 /// The same job gives the same rows on any number of threads. Tuples that the oracle cannot decide
 /// are left out, and so is the rest once its monitor stops the work.
 pub fn generate(oracle: &mut Oracle, job: Job) -> Array {
-    let mut array = first::build(oracle, job);
+    let mut array = ipog::build(oracle, job);
     if job.effort > 0.0 && oracle.monitor().stopped().is_none() {
-        search::shrink(oracle, job, &mut array);
+        local_search::shrink(oracle, job, &mut array);
     }
     array
-}
-
-/// The chosen cells of a partial row.
-pub fn picks(row: &[u16]) -> Vec<Pick> {
-    (0..).zip(row.iter().copied()).filter(|&(_, value)| value != FREE).collect()
-}
-
-/// One of a parameter's values, by weight if it has weights.
-fn draw(rng: &mut fastrand::Rng, size: usize, weights: Option<&Vec<u32>>) -> u16 {
-    let Some(weights) = weights.filter(|weights| !weights.is_empty()) else {
-        return rng.u16(..size as u16);
-    };
-    let mut left = rng.u64(..weights.iter().map(|&w| u64::from(w)).sum::<u64>().max(1));
-    let passed = weights.iter().map_while(|&w| left.checked_sub(w.into()).map(|rest| left = rest));
-    passed.count().min(size - 1) as u16
 }

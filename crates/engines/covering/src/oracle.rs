@@ -1,26 +1,18 @@
 //! Which partial rows can be completed.
+//!
+//! A question is split by component. Each part is answered from the cache, or else by repairing a
+//! valid row, or else by the solver. What the constraints imply is never derived up front: there can
+//! be exponentially much of it, which is why PICT may not finish.
 
 use rustc_hash::FxHashMap;
 use specwalk_core::{Limit, Monitor, Options};
 
-use crate::mend::Mender;
-use crate::proof::Prover;
-use crate::{FREE, Pick, Route, Row, Space};
-
-/// The work that mending may take before the solver is asked.
-const PATIENCE: u64 = 20_000;
-/// Longer questions seldom come twice.
-const REMEMBERED_PICKS: usize = 6;
-/// The tests take a small cache, so that they fill it.
-const MAX_REMEMBERED: usize = if cfg!(test) { 200 } else { 1 << 21 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Yes,
-    No,
-    /// A budget ran out: see [`Oracle::limit`].
-    Unknown,
-}
+use crate::job::{Answer, FREE, Pick, Row};
+use crate::prover::Prover;
+use crate::repair::Repairer;
+use crate::routes::Route;
+use crate::space::Space;
+use crate::tuning::{MAX_CACHED, MAX_CACHED_PICKS, ORACLE_REPAIR_WORK, VALUES_PER_ENTRY};
 
 /// A component, and picks within it by their classes. There may be no picks, so they alone do not
 /// say which component is meant.
@@ -28,7 +20,7 @@ type Question = (usize, Vec<Pick>);
 
 /// Answers for the valid rows that hold only allowed values.
 pub struct Oracle<'a> {
-    pub(crate) mender: Mender<'a>,
+    pub(crate) repairer: Repairer<'a>,
     pub(crate) allowed: Vec<Vec<bool>>,
     /// False for a value that is not allowed, or that no such row holds.
     live: Vec<Vec<bool>>,
@@ -39,7 +31,7 @@ pub struct Oracle<'a> {
     base: Row,
     provers: FxHashMap<usize, Prover>,
     /// The answer to each question, and with a yes the component's values.
-    known: FxHashMap<Question, (Answer, Vec<u16>)>,
+    cache: FxHashMap<Question, (Answer, Vec<u16>)>,
     pub(crate) options: Options,
     gave_up: bool,
 }
@@ -50,16 +42,17 @@ impl<'a> Oracle<'a> {
         let live: Vec<Vec<bool>> = (0..).zip(space.sizes()).map(allow).collect();
         let choices: Vec<_> =
             (0..).zip(&live).map(|(p, live)| one_of_each(space, p, live)).collect();
-        let possible = space.contradiction.is_none() && choices.iter().all(|own| !own.is_empty());
+        let possible =
+            space.contradiction.is_none() && choices.iter().all(|values| !values.is_empty());
         let mut oracle = Self {
-            base: choices.iter().map(|own| own.first().copied().unwrap_or(0)).collect(),
-            mender: Mender::new(space, choices),
+            base: choices.iter().map(|values| values.first().copied().unwrap_or(0)).collect(),
+            repairer: Repairer::new(space, choices),
             allowed: live.clone(),
             live,
             unsatisfiable: None,
             satisfiable: if possible { Answer::Yes } else { Answer::No },
             provers: FxHashMap::default(),
-            known: FxHashMap::default(),
+            cache: FxHashMap::default(),
             options: options.clone(),
             gave_up: false,
         };
@@ -71,7 +64,7 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn space(&self) -> &'a Space {
-        self.mender.space
+        self.repairer.space
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -110,12 +103,12 @@ impl<'a> Oracle<'a> {
                 picks.iter().filter(within).map(|&(p, v)| (p, space.class(p, v))).collect();
             key.sort_unstable();
             let key = (component, key);
-            let cached = self.known.get(&key).map(|known| known.0);
+            let cached = self.cache.get(&key).map(|known| known.0);
             Route::CachedAnswer.take_if(cached.is_some());
             let found = cached.unwrap_or_else(|| {
-                let own: Vec<Pick> = picks.iter().filter(within).copied().collect();
+                let part: Vec<Pick> = picks.iter().filter(within).copied().collect();
                 let (mut row, mut pins) = (self.base.clone(), vec![FREE; self.base.len()]);
-                let found = self.impose(&mut row, &mut pins, &own);
+                let found = self.impose(&mut row, &mut pins, &part);
                 self.remember(key, found, &row);
                 found
             });
@@ -177,7 +170,7 @@ impl<'a> Oracle<'a> {
         }
         if let [(parameter, value)] = *picks {
             let old = std::mem::replace(&mut row[parameter as usize], value);
-            if self.mender.accepts(row, parameter) {
+            if self.repairer.accepts(row, parameter) {
                 Route::CellAccepted.take();
                 pins[parameter as usize] = value;
                 return Answer::Yes;
@@ -206,7 +199,7 @@ impl<'a> Oracle<'a> {
 
     /// Makes one component of a row valid, after the cells in `changed` were set.
     fn settle(&mut self, row: &mut [u16], pins: &mut [u16], changed: &[u16]) -> Answer {
-        if changed.iter().all(|&parameter| self.mender.accepts(row, parameter)) {
+        if changed.iter().all(|&parameter| self.repairer.accepts(row, parameter)) {
             return Answer::Yes;
         }
         let space = self.space();
@@ -216,13 +209,13 @@ impl<'a> Oracle<'a> {
         let pinned: Vec<Pick> = pinned.collect();
         let key: Question =
             (component, pinned.iter().map(|&(p, v)| (p, space.class(p, v))).collect());
-        let (answer, values) = match self.known.get(&key) {
+        let (answer, values) = match self.cache.get(&key) {
             Some(known) => {
                 Route::CachedRow.take_if(known.0 == Answer::Yes);
                 Route::CachedRefusal.take_if(known.0 == Answer::No);
                 known.clone()
             }
-            None => match self.mender.mend(row, pins, changed, PATIENCE) {
+            None => match self.repairer.repair(row, pins, changed, ORACLE_REPAIR_WORK) {
                 Answer::Unknown => {
                     let prover = self.provers.entry(component);
                     let prover = prover.or_insert_with(|| {
@@ -230,15 +223,15 @@ impl<'a> Oracle<'a> {
                     });
                     let found = prover.solve(space, &pinned);
                     self.gave_up |= found.0 == Answer::Unknown;
-                    if self.known.len() < MAX_REMEMBERED {
-                        self.known.insert(key, found.clone());
+                    if self.cache.len() < MAX_CACHED {
+                        self.cache.insert(key, found.clone());
                     }
                     found
                 }
                 answer => {
                     Route::Repaired.take_if(answer == Answer::Yes);
                     Route::RepairRefuted.take_if(answer == Answer::No);
-                    if answer == Answer::No && pinned.len() <= REMEMBERED_PICKS {
+                    if answer == Answer::No && pinned.len() <= MAX_CACHED_PICKS {
                         self.remember(key, answer, row);
                     }
                     return answer;
@@ -255,9 +248,9 @@ impl<'a> Oracle<'a> {
 
     fn remember(&mut self, key: Question, answer: Answer, row: &[u16]) {
         let members = &self.space().members[key.0];
-        if self.known.len() < MAX_REMEMBERED / members.len().div_ceil(32) {
-            let found = members.iter().filter(|_| answer == Answer::Yes);
-            self.known.insert(key, (answer, found.map(|&p| row[p as usize]).collect()));
+        if self.cache.len() < MAX_CACHED / members.len().div_ceil(VALUES_PER_ENTRY) {
+            let found = if answer == Answer::Yes { &members[..] } else { &[] };
+            self.cache.insert(key, (answer, found.iter().map(|&p| row[p as usize]).collect()));
         } else {
             Route::CacheFull.take();
         }
@@ -292,7 +285,7 @@ impl<'a> Oracle<'a> {
                 Route::DeadValue.take_if(is_dead && self.allowed[at][value as usize]);
                 self.live[at][value as usize] = !is_dead;
             }
-            self.mender.choices[at] = one_of_each(space, parameter, &self.live[at]);
+            self.repairer.choices[at] = one_of_each(space, parameter, &self.live[at]);
         }
     }
 }

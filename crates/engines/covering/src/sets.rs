@@ -2,6 +2,7 @@
 
 use specwalk_core::{Diagnostic, Result, names};
 
+// These keep a job within a few gigabytes. Past them it is refused at once.
 const MAX_SETS: f64 = 2e7;
 const MAX_TUPLES: f64 = 2e8;
 /// An array has at least as many rows as its largest set has tuples.
@@ -96,9 +97,9 @@ impl Group {
     }
 
     fn largest(&self, sizes: &[usize]) -> f64 {
-        let mut own: Vec<usize> = self.parameters.iter().map(|&p| sizes[p as usize]).collect();
-        own.sort_unstable();
-        own.iter().rev().take(self.arity()).map(|&size| size as f64).product()
+        let mut members: Vec<usize> = self.parameters.iter().map(|&p| sizes[p as usize]).collect();
+        members.sort_unstable();
+        members.iter().rev().take(self.arity()).map(|&size| size as f64).product()
     }
 }
 

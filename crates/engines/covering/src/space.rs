@@ -1,4 +1,8 @@
 //! Parameters and constraints, arranged so that a changed cell is checked quickly.
+//!
+//! Constraints are split into *checks*, by the parameters that they read. Parameters that checks
+//! join form a *component*. Values that no constraint tells apart form a *class*, and a check's
+//! results are tabled by class.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -6,12 +10,9 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Node, Term, Terms, Var};
 
-use crate::{Pick, Route};
-
-/// The most entries in one check's table of results, and in all of them. The tests take small
-/// tables, so that checks whose rows can be listed outgrow them.
-const MAX_TABLE: usize = if cfg!(test) { 1 << 8 } else { 1 << 16 };
-const MAX_TABLES: usize = 1 << 26;
+use crate::job::Pick;
+use crate::routes::Route;
+use crate::tuning::{MAX_TABLE, MAX_TABLES};
 
 pub struct Space {
     terms: Terms,
@@ -83,10 +84,10 @@ impl Space {
             used.dedup();
             let lookup = |term: Term| {
                 let Reads::One(parameter) = reads[term.0 as usize] else { return None };
-                let own = &mut unary[parameter as usize];
+                let known = &mut unary[parameter as usize];
                 let slot = *slots.entry(term).or_insert_with(|| {
-                    own.push(term);
-                    own.len() - 1
+                    known.push(term);
+                    known.len() - 1
                 });
                 Some((term, parameter, slot))
             };
@@ -152,8 +153,9 @@ impl Space {
     /// The checks that read a component's parameters.
     pub(crate) fn checks_in(&self, component: usize) -> impl Iterator<Item = &Check> {
         self.members[component].iter().flat_map(move |&parameter| {
-            let own = self.checks_of[parameter as usize].iter().map(|&n| &self.checks[n as usize]);
-            own.filter(move |check| check.scope[0] == parameter)
+            let checks =
+                self.checks_of[parameter as usize].iter().map(|&n| &self.checks[n as usize]);
+            checks.filter(move |check| check.scope[0] == parameter)
         })
     }
 
@@ -236,7 +238,7 @@ fn literals(terms: &mut Terms, parameter: usize, size: usize) -> Vec<[Term; 2]> 
 fn reads(terms: &Terms) -> Vec<Reads> {
     let mut reads = Vec::with_capacity(terms.size());
     for term in (0..terms.size() as u32).map(Term) {
-        let own = match *terms.node(term) {
+        let itself = match *terms.node(term) {
             Node::Var(var) => Reads::One(var.0 as u16),
             _ => Reads::Nothing,
         };
@@ -245,7 +247,7 @@ fn reads(terms: &Terms) -> Vec<Reads> {
             (a, b) if a == b => a,
             _ => Reads::Several,
         };
-        let all = terms.operands(term).into_iter().fold(own, join);
+        let all = terms.operands(term).into_iter().fold(itself, join);
         reads.push(all);
     }
     reads

@@ -20,7 +20,7 @@ fn sets(sizes: &[usize], strength: usize) -> Sets {
     Sets::new(&[Group { parameters, strength }], sizes, |_| true).expect("a small model")
 }
 
-/// Mending cannot count, so these answers are the solver's.
+/// Repair cannot count, so these answers are the solver's.
 #[test]
 fn pigeons_need_as_many_holes() {
     let space = space(&[7; 7], |terms| {

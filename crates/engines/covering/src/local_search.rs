@@ -1,26 +1,14 @@
 //! Local search for a smaller array.
 //!
 //! The row that covers least is removed, and cells are changed until its tuples are covered again.
-//! Tuples that stay uncovered gain weight, which drives the search out of local optima.
+//! Tuples that stay uncovered (*gaps*) gain weight, which drives the search out of local optima.
 
-use crate::array::{Counted, Gap, Index, MAX_ARITY};
-use crate::mend::Mender;
-use crate::{Answer, Array, FREE, Job, Oracle, Pick, Route, Row, draw};
-
-/// The work that mending one row may take.
-const MENDING: u64 = 3_000;
-/// How many rows are tried when a tuple is forced in.
-const CHEAPEST_TRIES: usize = 8;
-const RANDOM_TRIES: usize = 3;
-/// For how many steps a changed cell rests.
-const TABU: u64 = 3;
-/// One step in so many forces a tuple into a row.
-const NOISE: u32 = 1_000;
-
-/// The work that may pass with no smaller array, for each tuple and within these bounds. A unit of
-/// work is about one tuple's update.
-const PATIENCE_PER_TUPLE: f64 = 10_000.0;
-const PATIENCE: (f64, f64) = (3e6, 7e7);
+use crate::counts::{Counted, Gap, Index, MAX_ARITY};
+use crate::job::{Answer, Array, FREE, Job, Pick, Row, draw};
+use crate::oracle::Oracle;
+use crate::repair::Repairer;
+use crate::routes::Route;
+use crate::tuning::*;
 
 /// Two searchers run in rounds of fixed work, and after each the one behind joins the other. So
 /// the result depends on neither the clock nor the number of threads.
@@ -34,16 +22,16 @@ pub(crate) fn shrink(oracle: &Oracle, job: Job, array: &mut Array) {
         return Route::TooLargeToSearch.take();
     };
     let tuples = index.tuples as f64;
-    let patience = job.effort * (PATIENCE_PER_TUPLE * tuples).clamp(PATIENCE.0, PATIENCE.1);
-    // A large array needs work in proportion just to shed its spare rows.
-    let total = 2.5 * patience + job.effort * 20.0 * tuples;
-    let patience = patience.max(total / 4.0);
-    let round = (patience / 16.0).min(2e7).max(4.0 * tuples) as u64;
+    let spell = job.effort * (STAGNATION_PER_TUPLE * tuples).clamp(STAGNATION.0, STAGNATION.1);
+    let total = SPELLS * spell + job.effort * SHEDDING_PER_TUPLE * tuples;
+    let spell = spell.max(total * LEAST_STAGNATION);
+    let round =
+        (spell / ROUNDS_PER_SPELL).min(MAX_ROUND).max(LEAST_ROUND_PER_TUPLE * tuples) as u64;
 
     let mut first = Searcher::new(oracle, job, &index, array);
     let mut second: Option<Searcher> = None;
     let (mut spent, mut improved) = (0.0, 0.0);
-    while first.best.len() > array.lower_bound && spent < total && spent - improved < patience {
+    while first.best.len() > array.lower_bound && spent < total && spent - improved < spell {
         if oracle.monitor().stopped().is_some() {
             break;
         }
@@ -76,7 +64,7 @@ pub(crate) fn shrink(oracle: &Oracle, job: Job, array: &mut Array) {
 #[derive(Clone)]
 struct Searcher<'a> {
     array: Counted<'a>,
-    mender: Mender<'a>,
+    repairer: Repairer<'a>,
     /// The first rows keep the cells that these pin.
     seeds: &'a [Row],
     lower_bound: usize,
@@ -96,7 +84,7 @@ impl<'a> Searcher<'a> {
         let sizes = oracle.space().sizes();
         Self {
             array: Counted::new(index, job, sizes, &array.rows),
-            mender: oracle.mender.clone(),
+            repairer: oracle.repairer.clone(),
             seeds: job.seeds,
             lower_bound: array.lower_bound,
             best: array.rows.clone(),
@@ -119,7 +107,7 @@ impl<'a> Searcher<'a> {
     }
 
     fn work(&self) -> u64 {
-        self.array.work + self.mender.work
+        self.array.work + self.repairer.work
     }
 
     fn run(&mut self, work: u64) {
@@ -144,26 +132,25 @@ impl<'a> Searcher<'a> {
         array.work += self.best.iter().map(|row| 8 + row.len() as u64).sum::<u64>();
         let loose = array.rows.iter().copied().filter(|&row| row >= self.seeds.len());
         let weakest = loose.min_by_key(|&row| array.losses(row).iter().sum::<i64>());
-        let weakest = weakest.filter(|_| self.best.len() > self.lower_bound);
-        weakest.map(|row| array.remove(row)).is_some()
+        self.best.len() > self.lower_bound && weakest.map(|row| array.remove(row)).is_some()
     }
 
     fn step(&mut self) {
         self.step += 1;
         let gap = self.array.gaps[self.rng.usize(..self.array.gaps.len())];
-        let calm = self.rng.u32(..NOISE) > 0;
-        match calm.then(|| self.best_change(&gap)).flatten() {
+        let is_greedy = self.rng.u32(..RANDOM_WALK_PERIOD) > 0;
+        match is_greedy.then(|| self.best_change(&gap)).flatten() {
             Some((row, pick, score)) => {
                 Route::CellChanged.take();
                 self.change(row, pick);
                 if score <= 0 {
-                    self.array.press();
+                    self.array.raise_weights();
                 }
             }
             None => {
-                let rows = if calm { self.cheapest(&gap) } else { Vec::new() };
+                let rows = if is_greedy { self.cheapest(&gap) } else { Vec::new() };
                 self.force(&gap, rows);
-                self.array.press();
+                self.array.raise_weights();
             }
         }
     }
@@ -178,13 +165,13 @@ impl<'a> Searcher<'a> {
     }
 
     fn allows(&mut self, row: usize, (parameter, value): Pick) -> bool {
-        if self.mender.space.checks_of[parameter as usize].is_empty() {
+        if self.repairer.space.checks_of[parameter as usize].is_empty() {
             return true;
         }
         self.trial.clear();
         self.trial.extend_from_slice(self.array.row(row));
         self.trial[parameter as usize] = value;
-        self.mender.accepts(&self.trial, parameter)
+        self.repairer.accepts(&self.trial, parameter)
     }
 
     /// The valid change of one cell that covers `gap` and gains most, with its gain.
@@ -209,7 +196,7 @@ impl<'a> Searcher<'a> {
             let at = wrong.trailing_zeros() as usize;
             let parameter = picks[at].0;
             let rest = self.step - self.changed[row][parameter as usize].min(self.step);
-            if rest <= TABU || self.is_pinned(row, parameter) {
+            if rest <= TABU_TENURE || self.is_pinned(row, parameter) {
                 continue;
             }
             let held = |&(p, v): &Pick| p == parameter || cells[p as usize] == v;
@@ -227,7 +214,7 @@ impl<'a> Searcher<'a> {
 
     /// The rows that would lose least by taking `gap`, before constraints ask for more changes.
     fn cheapest(&mut self, gap: &Gap) -> Vec<usize> {
-        let width = self.mender.space.sizes().len();
+        let width = self.repairer.space.sizes().len();
         self.array.work += (self.array.rows.len() * (gap.picks().len() + width / 8)) as u64;
         let mut ranked = Vec::new();
         for &row in &self.array.rows {
@@ -237,7 +224,7 @@ impl<'a> Searcher<'a> {
             for &(p, _) in gap.picks().iter().filter(|&&(p, v)| cells[p as usize] != v) {
                 (loss, last) = (loss + losses[p as usize], self.changed[row][p as usize].max(last));
             }
-            ranked.extend((last + TABU < self.step).then_some((loss, last, row)));
+            ranked.extend((last + TABU_TENURE < self.step).then_some((loss, last, row)));
         }
         if ranked.len() > CHEAPEST_TRIES {
             ranked.select_nth_unstable(CHEAPEST_TRIES);
@@ -255,7 +242,7 @@ impl<'a> Searcher<'a> {
         rows.extend((0..RANDOM_TRIES.min(count)).map(|_| self.array.rows[self.rng.usize(..count)]));
         let mut best: Option<(i64, usize, Row)> = None;
         for row in rows {
-            let Some(cells) = self.mended(row, gap.picks()) else { continue };
+            let Some(cells) = self.repaired(row, gap.picks()) else { continue };
             self.array.work += self.array.gaps.len() as u64;
             let array = &self.array;
             let lose =
@@ -279,7 +266,7 @@ impl<'a> Searcher<'a> {
     }
 
     /// A valid row near `row` that holds `picks`.
-    fn mended(&mut self, row: usize, picks: &[Pick]) -> Option<Row> {
+    fn repaired(&mut self, row: usize, picks: &[Pick]) -> Option<Row> {
         let mut cells = self.array.row(row).to_vec();
         self.array.work += cells.len() as u64 + 20;
         let mut pins = self.seeds.get(row).cloned().unwrap_or_else(|| vec![FREE; cells.len()]);
@@ -290,16 +277,20 @@ impl<'a> Searcher<'a> {
             (cells[parameter as usize], pins[parameter as usize]) = (value, value);
         }
         let changed: Vec<u16> = picks.iter().map(|pick| pick.0).collect();
-        self.mender.turn = self.rng.usize(..1 << 16);
-        if self.mender.mend(&mut cells, &mut pins, &changed, MENDING) == Answer::Yes {
+        self.repairer.turn = self.rng.usize(..1 << 16);
+        if self.repairer.repair(&mut cells, &mut pins, &changed, SEARCH_REPAIR_WORK) == Answer::Yes
+        {
             return Some(cells);
         }
         // The best array has a valid row that holds the picks, whose components can be borrowed.
         self.array.work += self.best.len() as u64;
+        if row < self.seeds.len() {
+            return None;
+        }
         let holds = |row: &&Row| picks.iter().all(|&(p, v)| row[p as usize] == v);
-        let donor = self.best.iter().find(holds).filter(|_| row >= self.seeds.len())?;
+        let donor = self.best.iter().find(holds)?;
         Route::ComponentBorrowed.take();
-        let space = self.mender.space;
+        let space = self.repairer.space;
         for &member in changed.iter().flat_map(|&p| &space.members[space.component[p as usize]]) {
             cells[member as usize] = donor[member as usize];
         }
@@ -309,7 +300,7 @@ impl<'a> Searcher<'a> {
     /// Draws a value by weight for each cell that covers nothing alone.
     fn reweigh(&mut self, oracle: &Oracle, job: Job) -> Vec<Row> {
         for row in 0..self.array.rows.len() {
-            for (parameter, weights) in (0..).zip(job.weights).filter(|(_, own)| !own.is_empty()) {
+            for (parameter, weights) in (0..).zip(job.weights).filter(|(_, all)| !all.is_empty()) {
                 let pick = (parameter, draw(&mut self.rng, weights.len(), Some(weights)));
                 if oracle.is_live(pick)
                     && self.array.row(row)[parameter as usize] != pick.1

@@ -3,13 +3,13 @@
 //! Each tuple keeps how many rows cover it and the XOR of their numbers, which names the row when
 //! there is just one. So a changed cell updates every cell's loss with no search.
 
-use crate::{FREE, Job, Pick, Row};
+use crate::job::{FREE, Job, Pick, Row};
+use crate::tuning::MAX_SEARCH_BYTES;
 
+/// An uncovered tuple is kept in an array of this length.
 pub(crate) const MAX_ARITY: usize = 8;
 /// A tuple's count, with the two that a given row adds, fits 16 bits.
 const MAX_ROWS: usize = 65_000;
-/// The bytes that the index and two arrays may take.
-const MAX_BYTES: usize = 1_200 << 20;
 
 /// Where each tuple stands.
 pub(crate) struct Index {
@@ -27,7 +27,9 @@ impl Index {
         let size = |set: &[u16]| set.iter().map(|&p| sizes[p as usize]).product::<usize>();
         let bytes = job.sets.iter().map(|set| 8 * set.len() * set.len() + 16 * size(set));
         let bytes = bytes.sum::<usize>() + 48 * rows * sizes.len();
-        if rows > MAX_ROWS || bytes > MAX_BYTES || job.sets.iter().any(|set| set.len() > MAX_ARITY)
+        if rows > MAX_ROWS
+            || bytes > MAX_SEARCH_BYTES
+            || job.sets.iter().any(|set| set.len() > MAX_ARITY)
         {
             return None;
         }
@@ -35,10 +37,10 @@ impl Index {
         let mut index = Self { records, degree: vec![0; sizes.len()], tuples: 0 };
         for set in job.sets.iter() {
             let stride = |n: usize| size(&set[n + 1..]) as u32;
-            for (own, &parameter) in set.iter().enumerate() {
+            for (place, &parameter) in set.iter().enumerate() {
                 let records = &mut index.records[parameter as usize][set.len() - 1];
-                records.extend([index.tuples as u32, stride(own)]);
-                for other in (0..set.len()).filter(|&other| other != own) {
+                records.extend([index.tuples as u32, stride(place)]);
+                for other in (0..set.len()).filter(|&other| other != place) {
                     records.extend([set[other].into(), stride(other)]);
                 }
                 index.degree[parameter as usize] += 1;
@@ -98,14 +100,15 @@ impl<'a> Counted<'a> {
         let mut tuples = vec![0u32; rows.len()];
         let mut rest = &mut counts[..];
         for set in job.sets.iter() {
-            let own;
-            (own, rest) = rest.split_at_mut(set.iter().map(|&p| sizes[p as usize]).product());
+            let set_counts;
+            (set_counts, rest) =
+                rest.split_at_mut(set.iter().map(|&p| sizes[p as usize]).product());
             for row in job.given.iter().filter(|row| set.iter().all(|&p| row[p as usize] != FREE)) {
                 let tuple =
                     set.iter().fold(0, |n, &p| n * sizes[p as usize] + row[p as usize] as usize);
-                own[tuple].rows = 2;
+                set_counts[tuple].rows = 2;
             }
-            job.idle_tuples(set, sizes).into_iter().for_each(|tuple| own[tuple].rows = 2);
+            job.idle_tuples(set, sizes).into_iter().for_each(|tuple| set_counts[tuple].rows = 2);
             tuples.fill(0);
             for &parameter in set {
                 let size = sizes[parameter as usize] as u32;
@@ -114,10 +117,10 @@ impl<'a> Counted<'a> {
                 }
             }
             for (row, &tuple) in tuples.iter().enumerate() {
-                let count = &mut own[tuple as usize];
+                let count = &mut set_counts[tuple as usize];
                 (count.rows, count.owner) = (count.rows.wrapping_add(1), count.owner ^ row as u32);
             }
-            for count in own {
+            for count in set_counts {
                 match count.rows {
                     0 => count.weight = 0,
                     1 => set
@@ -156,7 +159,7 @@ impl<'a> Counted<'a> {
     }
 
     /// Makes the tuples that stay uncovered count for more.
-    pub fn press(&mut self) {
+    pub fn raise_weights(&mut self) {
         for gap in &self.gaps {
             let count = &mut self.counts[gap.tuple as usize];
             count.weight = count.weight.saturating_add(1);

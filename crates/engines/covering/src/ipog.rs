@@ -1,14 +1,15 @@
 //! The first array, built a parameter at a time (IPOG: Lei et al., 2007).
 //!
 //! Each new column first takes the value that covers most in every row. Tuples that are left over
-//! then go into free cells, or into new rows.
+//! then go into free cells, or into new rows. On the way it finds a lower bound: the most feasible
+//! tuples of any one set, since each of them needs a row.
 
 use std::cmp::Reverse;
 
-use crate::{Answer, Array, FREE, Job, Oracle, Pick, Route, Row, draw, picks};
-
-/// How many rows that have room for a tuple may refuse it before it gets a row of its own.
-const MAX_REFUSALS: usize = 48;
+use crate::job::{Answer, Array, FREE, Job, Pick, Row, draw, picks};
+use crate::oracle::Oracle;
+use crate::routes::Route;
+use crate::tuning::MAX_REFUSALS;
 
 pub(crate) fn build(oracle: &mut Oracle, job: Job) -> Array {
     let sizes = oracle.space().sizes();
@@ -44,7 +45,7 @@ pub(crate) fn build(oracle: &mut Oracle, job: Job) -> Array {
         for at in (0..row.len()).filter(|&at| pins[at] == FREE) {
             let value = draw(&mut rng, sizes[at], job.weights.get(at));
             let old = std::mem::replace(&mut row[at], value);
-            if !oracle.is_live((at as u16, value)) || !oracle.mender.accepts(row, at as u16) {
+            if !oracle.is_live((at as u16, value)) || !oracle.repairer.accepts(row, at as u16) {
                 row[at] = old;
             }
         }
@@ -209,7 +210,10 @@ impl<'a> Column<'a> {
 
     fn strike_row(&mut self, pins: &[u16]) {
         let value = pins[self.parameter as usize];
-        for set in (0..self.sets.len()).filter(|_| value != FREE) {
+        if value == FREE {
+            return;
+        }
+        for set in 0..self.sets.len() {
             if let Some(slot) = self.slot(&self.sets[set], pins) {
                 self.strike(set, slot, value);
             }

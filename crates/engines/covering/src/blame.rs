@@ -1,53 +1,12 @@
-//! The questions that go to the general solver.
+//! Naming the constraints that rule a tuple out, from the solver's unsatisfiable cores.
 
 use rustc_hash::FxHashMap;
-use specwalk_core::Options;
-use specwalk_logic::{Answer as Solved, Solver, Term, Var};
+use specwalk_logic::{Answer as Solved, Solver, Term};
 
-use crate::{Answer, Oracle, Pick, Route, Space};
-
-/// Decides picks within one component.
-pub(crate) struct Prover {
-    solver: Solver,
-    component: usize,
-}
-
-impl Prover {
-    pub fn new(space: &Space, component: usize, live: &[Vec<bool>], options: &Options) -> Self {
-        let mut solver = Solver::new(options);
-        let parts = space.checks_in(component).flat_map(|check| &check.parts).map(|part| part.0);
-        parts.chain(bans(space, component, live)).for_each(|term| solver.assert(term));
-        Self { solver, component }
-    }
-
-    /// With a yes come values for the component's members.
-    pub fn solve(&mut self, space: &Space, picks: &[Pick]) -> (Answer, Vec<u16>) {
-        let assumed: Vec<Term> = picks.iter().map(|&pick| space.literal(pick, true)).collect();
-        match self.solver.solve(space.terms(), &assumed) {
-            Solved::Sat(found) => {
-                Route::SolverFound.take_if(!picks.is_empty());
-                Route::SolverFoundBase.take_if(picks.is_empty());
-                let members = space.members[self.component].iter();
-                (Answer::Yes, members.map(|&p| found.value(Var(p.into())) as u16).collect())
-            }
-            Solved::Unsat(_) => {
-                Route::SolverRefuted.take();
-                (Answer::No, Vec::new())
-            }
-            Solved::Unknown(_) => {
-                Route::SolverGaveUp.take();
-                (Answer::Unknown, Vec::new())
-            }
-        }
-    }
-}
-
-fn bans(space: &Space, component: usize, allowed: &[Vec<bool>]) -> impl Iterator<Item = Term> {
-    space.members[component].iter().flat_map(move |&parameter| {
-        let banned = (0..).zip(&allowed[parameter as usize]).filter(|(_, allowed)| !**allowed);
-        banned.map(move |(value, _)| space.literal((parameter, value), false))
-    })
-}
+use crate::job::{Answer, Pick};
+use crate::oracle::Oracle;
+use crate::prover::bans;
+use crate::routes::Route;
 
 /// Why no valid row holds some picks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -104,7 +63,7 @@ fn broken_outright(oracle: &mut Oracle, picks: &[Pick]) -> Option<usize> {
     checks
         .map(|&check| &space.checks[check as usize])
         .filter(|check| check.scope.iter().all(|&p| picks.iter().any(|pick| pick.0 == p)))
-        .filter_map(|check| space.failure(check, &row, &mut oracle.mender.scratch))
+        .filter_map(|check| space.failure(check, &row, &mut oracle.repairer.scratch))
         .min()
 }
 

@@ -1,15 +1,14 @@
-//! Making a row valid again by changing few of its cells.
+//! Repair: making a row valid again by changing few of its cells.
 //!
 //! Some free cell under a broken check must change, so trying each in turn is a complete search.
 //! It settles nearly every question in microseconds, and gives up on the rest.
 
-use crate::{Answer, FREE, Space};
-
-/// Bounds the recursion.
-const MAX_CHANGES: usize = 64;
+use crate::job::{Answer, FREE};
+use crate::space::Space;
+use crate::tuning::REPAIR_DEPTHS;
 
 #[derive(Clone)]
-pub(crate) struct Mender<'a> {
+pub(crate) struct Repairer<'a> {
     pub space: &'a Space,
     /// For each parameter, one value of each class that a row may have.
     pub choices: Vec<Vec<u16>>,
@@ -22,7 +21,7 @@ pub(crate) struct Mender<'a> {
     deadline: u64,
 }
 
-impl<'a> Mender<'a> {
+impl<'a> Repairer<'a> {
     pub fn new(space: &'a Space, choices: Vec<Vec<u16>>) -> Self {
         let scratch = vec![0; space.terms().size()];
         Self { space, choices, turn: 0, work: 0, scratch, changed: Vec::new(), deadline: 0 }
@@ -38,9 +37,9 @@ impl<'a> Mender<'a> {
         })
     }
 
-    /// Mends a row that was valid before the cells in `changed` were set, and keeps the cells that
+    /// Repairs a row that was valid before the cells in `changed` were set, and keeps the cells that
     /// are not free in `pins`. The row is left as it came unless the answer is yes.
-    pub fn mend(
+    pub fn repair(
         &mut self,
         row: &mut [u16],
         pins: &mut [u16],
@@ -50,7 +49,7 @@ impl<'a> Mender<'a> {
         self.changed.clear();
         self.changed.extend(changed);
         self.deadline = self.work + work;
-        for depth in [1, 2, MAX_CHANGES] {
+        for depth in REPAIR_DEPTHS {
             match self.descend(row, pins, depth) {
                 Answer::Unknown => {}
                 settled => return settled,
