@@ -1,40 +1,40 @@
 //! A model's defects: contradictions, dead values, impossible cases and bindings that clash.
 
-use indexmap::{IndexMap, IndexSet};
-use specwalk_core::{Diagnostic, Options, Place, Report, Result, Source, Value, Values, Witness};
+mod conflicts;
+mod project;
+
+use indexmap::IndexMap;
+use specwalk_core::{Diagnostic, Options, Report, Result, Source, Value, Values};
 use specwalk_covering::{Answer, Explainer, Oracle, Pick, Row};
 use specwalk_logic::Term;
 
-use crate::expression::{self, Dialect};
-use crate::interpreter::{Interpreter, Judgement, inputs, reason};
-use crate::plan::Lane;
+use crate::interpreter::{Interpreter, Judgement, reason};
+use crate::lane::Lane;
 use crate::scan::Span;
-use crate::search::Search;
+use crate::seek::Seeker;
 use crate::suite::bound;
+use crate::syntax::condition::{self, Dialect};
 use crate::tree::{Case, Tree};
 
+use conflicts::{Binding, conflicts};
+
 pub fn check(tree: &Tree, invariants: &[Source], options: &Options) -> Result<Report> {
-    let mut search = Search::new(tree, options);
-    let read =
-        |source| expression::condition(&mut search.formulas, Span::of(source), Dialect::Tree);
+    let mut seeker = Seeker::new(tree, options);
+    let read = |source| condition::read(&mut seeker.formulas, Span::of(source), Dialect::Tree);
     let truths: Vec<_> = invariants.iter().map(read).collect::<Result<_>>()?;
     let mut found = tree.parts.warnings.clone();
     let blockers = blockers(tree, options);
     let has_tests = blockers.iter().all(|finding| finding.code != CONTRADICTION);
     found.extend(blockers);
     if has_tests {
-        found.extend(dead_values(&mut search, options));
+        found.extend(dead_values(&mut seeker, options));
         usable_cases(tree, &mut found, options);
-        found.extend(idle_expectations(&mut search));
+        found.extend(idle_expectations(&mut seeker));
     }
     for (source, truth) in invariants.iter().zip(truths) {
         let span = Span::of(source).trim();
-        found.extend(
-            search.show(
-                truth.no,
-                span.error("invariant", format!("a test breaks `{}`", span.text())),
-            ),
-        );
+        let finding = span.error("invariant", format!("a test breaks `{}`", span.text()));
+        found.extend(seeker.show(seeker.formulas.term(truth, false), finding));
     }
     Ok(Report { diagnostics: found, stats: stats(tree), ..Report::default() })
 }
@@ -62,7 +62,7 @@ pub fn blockers(tree: &Tree, options: &Options) -> Vec<Diagnostic> {
     if tree.parts.project.is_none() && outline.nodes.iter().all(|node| node.data.is_empty()) {
         return Vec::new();
     }
-    let mut search = Search::new(tree, options);
+    let mut seeker = Seeker::new(tree, options);
     let bindings = outline.classes().flat_map(|(pick, class)| {
         bound(outline, class.node).into_iter().map(move |(key, value)| Binding {
             pick,
@@ -74,8 +74,8 @@ pub fn blockers(tree: &Tree, options: &Options) -> Vec<Diagnostic> {
     // A classification under a class may override that class's data.
     let is_above =
         |a: u16, b: u16| outline.conditions(outline.parameter(b).under).any(|c| c.0 == a);
-    let mut found = conflicts(&mut search, &bindings.collect::<Vec<_>>(), is_above);
-    found.extend(tree.parts.project.iter().flat_map(|project| project.check(&mut search)));
+    let mut found = conflicts(&mut seeker, &bindings.collect::<Vec<_>>(), is_above);
+    found.extend(tree.parts.project.iter().flat_map(|project| project.check(&mut seeker)));
     found
 }
 
@@ -99,8 +99,8 @@ pub fn contradiction(tree: &Tree, options: &Options) -> Option<Diagnostic> {
 }
 
 /// The values that no test can have, or that only a test with a fault can.
-fn dead_values(search: &mut Search, options: &Options) -> Vec<Diagnostic> {
-    let (tree, outline) = (search.tree, &search.tree.outline);
+fn dead_values(seeker: &mut Seeker, options: &Options) -> Vec<Diagnostic> {
+    let (tree, outline) = (seeker.tree, &seeker.tree.outline);
     let (mut oracle, mut explainer) = (Lane::VALID.oracle(tree, options), Explainer::default());
     let mut lenient = Oracle::new(&tree.space, |_| true, options);
     let mut dead: Vec<(Pick, Diagnostic)> = Vec::new();
@@ -111,17 +111,18 @@ fn dead_values(search: &mut Search, options: &Options) -> Vec<Diagnostic> {
         {
             continue;
         }
-        let (shown, goal) = (outline.show([pick]), search.formulas.is(pick));
+        let (shown, goal) =
+            (outline.show([pick]), seeker.formulas.such(pick.0, |v| v == usize::from(pick.1)));
         let has_fault = outline.conditions(Some(pick)).any(|pick| outline.is_fault(pick));
         // Far quicker than the solver, and enough for nearly every fault.
         let alone = |row: Row| Lane::of(outline, &row).is_some();
         if has_fault && lenient.complete(&[pick]).is_some_and(alone) {
             continue;
         }
-        let finding = match search.find(goal) {
+        let finding = match seeker.find(goal) {
             Ok(None) => Diagnostic::warning(
                 "dead-value",
-                format!("no test can have `{shown}`: {}", search.why_not(goal)),
+                format!("no test can have `{shown}`: {}", seeker.why_not(goal)),
             ),
             Ok(Some(_)) if has_fault || outline.parameter(pick.0).result => continue,
             Ok(Some(_)) if oracle.feasible(&[pick]) != Answer::No => continue,
@@ -171,16 +172,17 @@ pub fn usable_cases<'a>(
     tree.parts.cases.iter().filter(is_usable).collect()
 }
 
-fn idle_expectations(search: &mut Search) -> Vec<Diagnostic> {
+fn idle_expectations(seeker: &mut Seeker) -> Vec<Diagnostic> {
     let mut earlier: IndexMap<&str, Term> = IndexMap::new();
     let mut found = Vec::new();
-    for expectation in &search.tree.parts.expectations {
+    for expectation in &seeker.tree.parts.expectations {
         let before = earlier.entry(&expectation.name).or_insert(Term::FALSE);
-        let terms = &mut search.formulas.terms;
+        let fits = seeker.formulas.term(expectation.condition, true);
+        let terms = &mut seeker.formulas.terms;
         let open = terms.not(*before);
-        let decides = terms.and([open, expectation.condition]);
-        *before = terms.or([*before, expectation.condition]);
-        if search.find(decides) == Ok(None) {
+        let decides = terms.and([open, fits]);
+        *before = terms.or([*before, fits]);
+        if seeker.find(decides) == Ok(None) {
             let message = format!("this line never decides `{}`", expectation.name);
             let warning =
                 Diagnostic::warning("dead-expectation", message).at(expectation.place.clone());
@@ -189,66 +191,6 @@ fn idle_expectations(search: &mut Search) -> Vec<Diagnostic> {
                     .help("the first line that fits a test decides, so put the general one last"),
             );
         }
-    }
-    found
-}
-
-/// That a value sets `name` to `thing`.
-pub struct Binding {
-    pub pick: Pick,
-    pub name: String,
-    pub thing: String,
-    pub place: Place,
-}
-
-/// Where two values of one test set a name differently, unless the later parameter `overrides`.
-pub fn conflicts(
-    search: &mut Search,
-    bindings: &[Binding],
-    overrides: impl Fn(u16, u16) -> bool,
-) -> Vec<Diagnostic> {
-    let (tree, outline) = (search.tree, &search.tree.outline);
-    let things: IndexSet<&str> = bindings.iter().map(|binding| binding.thing.as_str()).collect();
-    let mut by_name: IndexMap<&str, IndexMap<u16, Vec<Option<&Binding>>>> = IndexMap::new();
-    for binding @ Binding { pick: (parameter, value), .. } in bindings {
-        let unbound = || vec![None; outline.parameter(*parameter).values.len()];
-        by_name.entry(&binding.name).or_default().entry(*parameter).or_insert_with(unbound)
-            [*value as usize] = Some(binding);
-    }
-    let numbers = |own: &[Option<&Binding>]| -> Vec<_> {
-        own.iter().map(|binding| things.get_index_of(binding.as_ref()?.thing.as_str())).collect()
-    };
-    let mut found = Vec::new();
-    for (name, binders) in by_name {
-        let mut pairs = binders
-            .iter()
-            .enumerate()
-            .flat_map(|(n, b)| binders.iter().take(n).map(move |a| (a, b)));
-        found.extend(pairs.find_map(|((&a, x), (&b, y))| {
-            let goal = if overrides(a, b) {
-                Term::FALSE
-            } else {
-                search.disagree([(a, &numbers(x)), (b, &numbers(y))])
-            };
-            let row = match search.find(goal) {
-                Ok(row) => row?,
-                Err(limit) => {
-                    let message = format!(
-                        "it is not known whether two values set {name} differently: {limit}"
-                    );
-                    return Some(Diagnostic::undecided("conflict", message));
-                }
-            };
-            let (x, y) = (x[row[a as usize] as usize]?, y[row[b as usize] as usize]?);
-            let [first, second] = [x, y].map(|binding| outline.show([binding.pick]));
-            let message = format!(
-                "`{first}` sets {name} to {}, but `{second}` sets it to {}",
-                x.thing, y.thing
-            );
-            let witness = Witness { values: inputs(tree, &row), steps: Vec::new() };
-            let error = Diagnostic::error("conflict", message).at(y.place.clone()).witness(witness);
-            Some(error.related(x.place.clone(), "the other is here"))
-        }));
     }
     found
 }

@@ -3,13 +3,12 @@
 use specwalk_core::{Diagnostic, Error, Options, Result, names};
 use specwalk_covering::{FREE, Row};
 
+use crate::lane::Lane;
 use crate::outline::Outline;
-use crate::plan::Lane;
 use crate::tree::Tree;
+use crate::tuning::{MAX_COMBINATION_CELLS, MAX_COMBINATIONS};
 
-const MAX_COMBINATIONS: usize = 1_000_000;
-const MAX_CELLS: usize = 50_000_000;
-
+#[derive(Default)]
 pub struct Combinations {
     /// In ascending order, with results left free.
     pub rows: Vec<Row>,
@@ -20,7 +19,7 @@ pub struct Combinations {
 pub fn all(tree: &Tree, options: &Options) -> Result<Combinations> {
     let outline = &tree.outline;
     let inputs: Vec<u16> = outline.inputs().collect();
-    let limit = MAX_COMBINATIONS.min(MAX_CELLS / outline.parameters.len());
+    let limit = MAX_COMBINATIONS.min(MAX_COMBINATION_CELLS / outline.parameters.len());
     if let Some(rows) = shaped(outline, &inputs, limit) {
         return Ok(Combinations { rows, only_allowed: false });
     }
@@ -28,8 +27,7 @@ pub fn all(tree: &Tree, options: &Options) -> Result<Combinations> {
     for lane in Lane::all(outline) {
         let mut oracle = lane.oracle(tree, options);
         let is_whole = oracle.each_row(&inputs, |row| {
-            let cells = row.iter().zip(&outline.parameters);
-            rows.push(cells.map(|(&cell, own)| if own.result { FREE } else { cell }).collect());
+            rows.push(outline.without_results(row));
             rows.len() <= limit
         });
         if let Some(limit) = oracle.gave_up() {

@@ -1,342 +1,164 @@
-//! The expressions of `.tree` and ACTS models, of goals and of invariants.
+//! The conditions and arithmetic of every reader, and their plain evaluation on one row.
 //!
-//! There are no tokens: at each place the longest name of the model is taken, so that
-//! `Disk = RAID-5 and System = Windows 10` reads as it was meant.
+//! Arithmetic is exact. A comparison is neither true nor false if it reads a classification that
+//! does not apply, or a fault that is no number, or divides by zero. As in SQL's `CHECK`, only false
+//! rules a test out.
+//!
+//! Nothing here knows the solver's terms, so it checks `formula`'s encoding and the engines alike.
 
-mod meaning;
-mod types;
+use std::cmp::Ordering;
+use std::ops::Range;
 
-use specwalk_core::Result;
+use num_rational::Ratio;
+use specwalk_covering::FREE;
 
-use crate::formula::{Formulas, Relation};
-use crate::outline::is_wordy;
-use crate::scan::Span;
+use crate::outline::Outline;
 
-pub use meaning::{Number, Truth, decimal};
+/// Keeps a number, counted in the smallest unit of its classification, far inside 128 bits.
+const MAX_DIGITS: usize = 20;
+const MAX_DECIMALS: usize = 12;
 
-const RELATIONS: &[(&str, Relation)] = &[
-    ("==", Relation::Equal),
-    ("!=", Relation::Unequal),
-    ("<>", Relation::Unequal),
-    ("≠", Relation::Unequal),
-    ("<=", Relation::AtMost),
-    ("≤", Relation::AtMost),
-    (">=", Relation::AtLeast),
-    ("≥", Relation::AtLeast),
-    ("=", Relation::Equal),
-    ("<", Relation::Less),
-    (">", Relation::Greater),
-    ("is not", Relation::Unequal),
-    ("is", Relation::Equal),
-];
+/// The operator of a division that drops the fraction. The others are `+ - * / %`.
+pub const QUOTIENT: char = '÷';
 
-const KEYWORDS: &[&str] = &["and", "or", "xor", "not", "in", "is", "implies", "if", "then", "else"];
+/// An expression's place in a list, where its operands stand before it.
+pub type Id = usize;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    Tree,
-    /// Quotes make a value, never a name, and `/` drops the fraction.
-    Acts,
+#[derive(Clone)]
+pub enum Expression {
+    Boolean(bool),
+    /// A parameter has one of these values, which ascend. False where it does not apply.
+    Among(u16, Vec<u16>),
+    /// The same, but neither true nor false where it does not apply.
+    Equals(u16, Range<u16>),
+    HasFault,
+    Not(Id),
+    /// False where the operand is neither true nor false.
+    IsTrue(Id),
+    All(Vec<Id>),
+    Any(Vec<Id>),
+    Same(Id, Id),
+    /// Both operands are true, or neither is.
+    Agree(Id, Id),
+    Compare(Id, Relation, Id),
+    /// A numerator and a denominator.
+    Constant(i128, i128),
+    /// A numerator for each of a parameter's values that is a number, and their denominator.
+    Table(u16, Vec<Option<i128>>, i128),
+    Arithmetic(Id, char, Id),
 }
 
-enum Meaning {
-    Truth(Truth),
-    Number(Number),
-    Node(usize),
-    Text(String),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Truth(bool),
+    Number(Ratio<i128>),
+    Undefined,
 }
 
-struct Item<'s>(Meaning, Span<'s>);
-
-pub struct Parser<'f, 'a, 's> {
-    formulas: &'f mut Formulas<'a>,
-    pub rest: Span<'s>,
-    dialect: Dialect,
-    depth: usize,
-}
-
-/// Reads a condition that fills `span`.
-pub fn condition(formulas: &mut Formulas, span: Span, dialect: Dialect) -> Result<Truth> {
-    let mut parser = Parser::new(formulas, span, dialect);
-    let truth = parser.condition()?;
-    parser.finish(span).map(|()| truth)
-}
-
-impl<'f, 'a, 's> Parser<'f, 'a, 's> {
-    pub fn new(formulas: &'f mut Formulas<'a>, span: Span<'s>, dialect: Dialect) -> Self {
-        Self { formulas, rest: span.trim(), dialect, depth: 0 }
+/// What each expression means in a row: `None` if it reads a free cell.
+pub fn evaluate(
+    expressions: &[Expression],
+    outline: &Outline,
+    row: &[u16],
+) -> Vec<Option<Meaning>> {
+    let mut meanings = Vec::with_capacity(expressions.len());
+    for expression in expressions {
+        meanings.push(meaning(expression, &meanings, outline, row));
     }
+    meanings
+}
 
-    pub fn finish(&mut self, whole: Span) -> Result<()> {
-        self.rest.eat(";");
-        if !self.rest.is_empty() {
-            return Err(self.rest.expected("`and`, `or` or the end").into());
+fn meaning(
+    expression: &Expression,
+    operands: &[Option<Meaning>],
+    outline: &Outline,
+    row: &[u16],
+) -> Option<Meaning> {
+    use Meaning::{Number, Truth, Undefined};
+    let cell = |parameter: u16| Some(row[parameter as usize]).filter(|&value| value != FREE);
+    let is_true = |id: Id| Some(operands[id]? == Truth(true));
+    Some(match *expression {
+        Expression::Boolean(truth) => Truth(truth),
+        Expression::Among(p, ref values) => Truth(values.binary_search(&cell(p)?).is_ok()),
+        Expression::Equals(p, _) if outline.class((p, cell(p)?)).is_none() => Undefined,
+        Expression::Equals(p, ref values) => Truth(values.contains(&cell(p)?)),
+        Expression::HasFault => {
+            outline
+                .classes()
+                .filter(|(_, c)| c.fault)
+                .try_for_each(|((p, _), _)| cell(p).map(drop))?;
+            Truth(!outline.faults(row).is_empty())
         }
-        if self.formulas.terms.overflowed() {
-            return Err(whole.error("limit", "this arithmetic could pass 2^100").into());
-        }
-        Ok(())
-    }
-
-    pub fn condition(&mut self) -> Result<Truth> {
-        let item = self.implication()?;
-        self.truth(item)
-    }
-
-    pub fn arithmetic(&mut self) -> Result<Number> {
-        let item = self.chain(0)?;
-        self.number(&item)
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.depth = self.rest.descend(self.depth)?;
-        let parsed = parse(self);
-        self.depth -= 1;
-        parsed
-    }
-
-    fn eat_any(&mut self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.rest.eat_word(word))
-    }
-
-    /// Takes a word that starts an operand, unless a longer name starts with it.
-    fn prefix(&mut self, word: &str) -> bool {
-        self.rest.sees(word) && self.name_length() <= word.len() && self.rest.eat_word(word)
-    }
-
-    fn name_length(&self) -> usize {
-        let outline = self.formulas.outline;
-        outline.longest(self.rest.text(), |name| !outline.named(name).is_empty()).unwrap_or(0)
-    }
-
-    fn item(&self, truth: Truth, start: Span<'s>) -> Item<'s> {
-        Item(Meaning::Truth(truth), start.up_to(self.rest))
-    }
-
-    fn implication(&mut self) -> Result<Item<'s>> {
-        let start = self.rest;
-        if self.prefix("if") {
-            let condition = self.nested(Self::condition)?;
-            if !self.rest.eat_word("then") {
-                return Err(self.rest.expected("`then`").into());
+        Expression::Not(id) if operands[id]? == Undefined => Undefined,
+        Expression::Not(id) => Truth(!is_true(id)?),
+        Expression::IsTrue(id) => Truth(is_true(id)?),
+        Expression::All(ref parts) | Expression::Any(ref parts) => {
+            let is_any = matches!(expression, Expression::Any(_));
+            let mut whole = Truth(!is_any);
+            for &part in parts {
+                if operands[part]? != Truth(!is_any) && whole != Truth(is_any) {
+                    whole = operands[part]?;
+                }
             }
-            let then = self.nested(Self::condition)?;
-            let mut parts = vec![condition.implies(&mut self.formulas.terms, then)];
-            if self.rest.eat_word("else") {
-                let otherwise = self.nested(Self::condition)?;
-                parts.push(condition.negated().implies(&mut self.formulas.terms, otherwise));
-            }
-            let truth = Truth::all(&mut self.formulas.terms, &parts);
-            return Ok(self.item(truth, start));
+            whole
         }
-        let left = self.junction(0)?;
-        let both_ways = self.eat_any(&["<=>", "iff"]);
-        if !both_ways && !self.eat_any(&["=>", "->", "implies"]) {
-            return Ok(left);
-        }
-        let (left, right) = (self.truth(left)?, self.nested(Self::condition)?);
-        let join = if both_ways { Truth::same } else { Truth::implies };
-        let truth = join(left, &mut self.formulas.terms, right);
-        Ok(self.item(truth, start))
-    }
+        Expression::Same(a, b) if [operands[a]?, operands[b]?].contains(&Undefined) => Undefined,
+        Expression::Same(a, b) | Expression::Agree(a, b) => Truth(is_true(a)? == is_true(b)?),
+        Expression::Compare(a, relation, b) => match (operands[a]?, operands[b]?) {
+            (Number(a), Number(b)) => Truth(relation.holds(a.cmp(&b))),
+            _ => Undefined,
+        },
+        Expression::Constant(digits, unit) => Number(Ratio::new(digits, unit)),
+        Expression::Table(p, ref numbers, unit) => match numbers.get(cell(p)? as usize) {
+            Some(&Some(digits)) => Number(Ratio::new(digits, unit)),
+            _ => Undefined,
+        },
+        // No overflow: a model is refused if its arithmetic could pass 2^100.
+        Expression::Arithmetic(a, operator, b) => match (operands[a]?, operator, operands[b]?) {
+            (Number(a), '+', Number(b)) => Number(a + b),
+            (Number(a), '-', Number(b)) => Number(a - b),
+            (Number(a), '*', Number(b)) => Number(a * b),
+            (.., Number(divisor)) if *divisor.numer() == 0 => Undefined,
+            (Number(a), '/', Number(b)) => Number(a / b),
+            (Number(a), '%', Number(b)) => Number(a % b),
+            (Number(a), QUOTIENT, Number(b)) => Number((a / b).trunc()),
+            _ => Undefined,
+        },
+    })
+}
 
-    fn junction(&mut self, level: usize) -> Result<Item<'s>> {
-        const LEVELS: [&[&str]; 3] = [&["or", "||"], &["xor"], &["and", "&&"]];
-        let Some(words) = LEVELS.get(level) else { return self.negation() };
-        let (start, first) = (self.rest, self.junction(level + 1)?);
-        if !self.eat_any(words) {
-            return Ok(first);
-        }
-        let mut parts = vec![self.truth(first)?];
-        while parts.len() == 1 || self.eat_any(words) {
-            let next = self.junction(level + 1)?;
-            parts.push(self.truth(next)?);
-        }
-        let terms = &mut self.formulas.terms;
-        let truth = match level {
-            0 => Truth::any(terms, &parts),
-            1 => parts[1..].iter().fold(parts[0], |a, &b| a.same(terms, b).negated()),
-            _ => Truth::all(terms, &parts),
-        };
-        Ok(self.item(truth, start))
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
 
-    fn negation(&mut self) -> Result<Item<'s>> {
-        let start = self.rest;
-        if !self.prefix("not") && !self.prefix("!") {
-            return self.comparison();
+impl Relation {
+    pub fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::Unequal => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
         }
-        let inner = self.nested(Self::negation)?;
-        let truth = self.truth(inner)?.negated();
-        Ok(self.item(truth, start))
-    }
-
-    fn comparison(&mut self) -> Result<Item<'s>> {
-        let (start, left) = (self.rest, self.chain(0)?);
-        let parameter = self.parameter_of(&left);
-        let mut ahead = self.rest;
-        let negated = ahead.eat_word("not");
-        if ahead.eat_word("in") {
-            self.rest = ahead;
-            let truth = self.membership(&left)?;
-            return Ok(self.item(if negated { truth.negated() } else { truth }, start));
-        }
-        // `is not set` may name a value, and an arrow is no relation.
-        let after_is = self.rest.after(self.rest.text().ceil_char_boundary(2));
-        let named = self.rest.sees("is not") && self.class_ahead(parameter, after_is).is_some();
-        let arrow = self.rest.sees("=>") || self.rest.sees("<=>");
-        let mut relations =
-            RELATIONS.iter().filter(|(sign, _)| !(arrow || named && *sign == "is not"));
-        let Some(&(_, relation)) = relations.find(|(sign, _)| self.rest.eat_word(sign)) else {
-            return Ok(left);
-        };
-        let right = match relation {
-            Relation::Equal | Relation::Unequal => self.counterpart(parameter)?,
-            _ => self.chain(0)?,
-        };
-        let truth = self.compare(&left, relation, &right)?;
-        Ok(self.item(truth, start))
-    }
-
-    fn membership(&mut self, left: &Item) -> Result<Truth> {
-        let brackets = [("{", "}"), ("(", ")"), ("[", "]")];
-        let Some((_, close)) = brackets.into_iter().find(|(open, _)| self.rest.eat(open)) else {
-            return Err(self.rest.expected("`{`").into());
-        };
-        let mut parts = Vec::new();
-        while parts.is_empty() || self.rest.eat(",") {
-            let member = self.counterpart(self.parameter_of(left))?;
-            parts.push(self.compare(left, Relation::Equal, &member)?);
-        }
-        self.rest.expect(close)?;
-        Ok(Truth::any(&mut self.formulas.terms, &parts))
-    }
-
-    /// The length of the class of `parameter` that `text` starts with, unless more is meant.
-    fn class_ahead(&self, parameter: Option<u16>, text: Span) -> Option<usize> {
-        let (outline, parameter) = (self.formulas.outline, parameter?);
-        let is_class = |name: &str| outline.classes_named(parameter, name).next().is_some();
-        let length = outline.longest(text.text(), is_class)?;
-        let (rest, after) = (&text.text()[length..], text.after(length));
-        let longer = outline.longest(text.text(), |name| !outline.named(name).is_empty());
-        let goes_on = after.text().starts_with(['+', '-', '*', '/', '%']) && !after.sees("->");
-        (longer <= Some(length) && !goes_on && !rest.starts_with('.')).then_some(length)
-    }
-
-    /// What a classification is said to equal. Its own classes come before all other names.
-    fn counterpart(&mut self, parameter: Option<u16>) -> Result<Item<'s>> {
-        let start = self.rest;
-        if let Some(length) = self.class_ahead(parameter, start) {
-            let name = self.rest.take(length);
-            return Ok(Item(Meaning::Text(name.text().to_owned()), name));
-        }
-        let Some(parameter) = parameter else { return self.chain(0) };
-        let outline = self.formulas.outline;
-        if let Some(name) = self.rest.quoted()?
-            && (outline.classes_named(parameter, &name).next().is_some()
-                || outline.parameter_named(&name).is_none())
-        {
-            return Ok(Item(Meaning::Text(name), start.up_to(self.rest)));
-        }
-        self.rest = start;
-        let words = unknown_words(start);
-        let is_operand = words.is_empty()
-            || start.text().starts_with(|c: char| c.is_ascii_digit()) && number_length(start) > 0
-            || outline.parameter_named(&start.text()[..self.name_length()]).is_some();
-        if !is_operand {
-            return Err(outline.unknown_value(parameter, words.text()).at(words.place()).into());
-        }
-        self.chain(0)
-    }
-
-    fn chain(&mut self, level: usize) -> Result<Item<'s>> {
-        const LEVELS: [&str; 2] = ["+-", "*/%"];
-        let Some(operators) = LEVELS.get(level) else { return self.operand() };
-        let (start, mut left) = (self.rest, self.chain(level + 1)?);
-        while let Some(operator) =
-            self.rest.text().chars().next().filter(|&c| operators.contains(c))
-            && !self.rest.sees("->")
-        {
-            self.rest.take(1);
-            let right = self.chain(level + 1)?;
-            let (a, b) = (self.number(&left)?, self.number(&right)?);
-            let whole = self.dialect == Dialect::Acts;
-            let result = a.apply(&mut self.formulas.terms, operator, b, whole);
-            left = Item(Meaning::Number(result), start.up_to(self.rest));
-        }
-        Ok(left)
-    }
-
-    fn operand(&mut self) -> Result<Item<'s>> {
-        let start = self.rest;
-        let outline = self.formulas.outline;
-        let resolve = |name: &str, span: Span| {
-            outline.resolve(name).map(Meaning::Node).map_err(|e| e.or_at(Some(&span.place())))
-        };
-        let (name, number) = (self.name_length(), number_length(start));
-        let meaning = if let Some(text) = self.rest.quoted()? {
-            match self.dialect {
-                Dialect::Acts => Meaning::Text(text),
-                Dialect::Tree => resolve(&text, start.up_to(self.rest))?,
-            }
-        } else if let Some(value) = decimal(&start.text()[..number]).filter(|_| number >= name) {
-            self.rest.take(number);
-            Meaning::Number(Number::constant(&mut self.formulas.terms, value))
-        } else if let Some(word) = ["true", "false"].into_iter().find(|word| self.prefix(word)) {
-            Meaning::Text(word.to_owned())
-        } else if name > 0 && !start.text()[name..].starts_with(['.', ':']) {
-            let name = self.rest.take(name);
-            resolve(name.text(), name)?
-        } else if self.rest.eat_word("fault") {
-            let has_fault = self.formulas.has_fault();
-            Meaning::Truth(Truth::plain(&mut self.formulas.terms, has_fault))
-        } else if self.rest.eat("(") {
-            let inner = self.nested(Self::implication)?;
-            self.rest.expect(")")?;
-            return Ok(inner);
-        } else if self.rest.eat("-") {
-            let inner = self.nested(Self::operand)?;
-            let inner = self.number(&inner)?;
-            let terms = &mut self.formulas.terms;
-            Meaning::Number(Number::constant(terms, (0, 1)).apply(terms, '-', inner, false))
-        } else if let Some(close) = start.text().find(']').filter(|_| start.sees("[")) {
-            // As PICT writes a parameter.
-            let name = self.rest.take(close + 1).part(1..close);
-            resolve(name.text(), name)?
-        } else {
-            let words = unknown_words(start);
-            if words.is_empty() {
-                return Err(start.expected("a name, a number or `(`").into());
-            }
-            self.rest.take(words.text().len());
-            resolve(words.text(), words)?
-        };
-        Ok(Item(meaning, start.up_to(self.rest)))
     }
 }
 
-/// 0 unless the text starts with a number that is no part of a word.
-fn number_length(span: Span) -> usize {
-    let text = span.text();
-    let sign = usize::from(text.starts_with(['-', '+']));
-    let digits = text[sign..].find(|c: char| !c.is_ascii_digit() && c != '.');
-    let length = digits.map_or(text.len(), |digits| sign + digits);
-    if length == sign || text[length..].starts_with(is_wordy) { 0 } else { length }
-}
-
-/// What was probably meant as a name: the words up to an operator or a keyword.
-fn unknown_words(span: Span) -> Span {
-    if !span.text().starts_with(is_wordy) {
-        return span.part(0..0);
+/// `-1.50` as −150 hundredths.
+pub fn decimal(text: &str) -> Option<(i128, i128)> {
+    let unsigned = text.strip_prefix(['-', '+', '\u{2212}']).unwrap_or(text);
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    let digits = format!("{whole}{fraction}");
+    let is_too_long = digits.len() > MAX_DIGITS || fraction.len() > MAX_DECIMALS;
+    if is_too_long || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
     }
-    let text = span.text();
-    let text = &text[..text.find(|c| "=<>!&|(){}[],;+*/%\n".contains(c)).unwrap_or(text.len())];
-    let mut length = 0;
-    for word in text.split_inclusive(' ') {
-        if word.trim() == "-" || KEYWORDS.iter().any(|k| k.eq_ignore_ascii_case(word.trim())) {
-            break;
-        }
-        length += word.len();
-    }
-    span.before(length)
+    let sign = if text.starts_with(['-', '\u{2212}']) { -1 } else { 1 };
+    Some((sign * digits.parse::<i128>().ok()?, 10i128.pow(fraction.len() as u32)))
 }

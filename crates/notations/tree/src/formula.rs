@@ -1,14 +1,27 @@
-//! Terms over a tree's parameters, for every notation's constraints.
+//! Expressions as the solver's terms. Variable `n` is the index of parameter `n`'s value.
 
-use specwalk_covering::Pick;
+use std::cmp::Ordering;
+
 use specwalk_logic::{Term, Terms, Var};
 
+use crate::expression::{Expression, Id, QUOTIENT, Relation};
 use crate::outline::Outline;
 
+/// Lists the expressions that a reader finds, and encodes each.
 pub struct Formulas<'a> {
     pub outline: &'a Outline,
-    /// Variable `n` is the index of parameter `n`'s value.
     pub terms: Terms,
+    pub expressions: Vec<Expression>,
+    /// For each expression.
+    pub encodings: Vec<Encoding>,
+}
+
+/// A condition is two terms, since it may be neither true nor false. A number is a fraction, whose
+/// denominator is above zero wherever it is defined.
+#[derive(Clone, Copy)]
+pub enum Encoding {
+    Truth { yes: Term, no: Term },
+    Number { numerator: Term, denominator: Term, defined: Term },
 }
 
 impl<'a> Formulas<'a> {
@@ -17,11 +30,55 @@ impl<'a> Formulas<'a> {
         for parameter in &outline.parameters {
             terms.declare(&parameter.name, 0, parameter.size() as i64 - 1);
         }
-        Self { outline, terms }
+        Self { outline, terms, expressions: Vec::new(), encodings: Vec::new() }
     }
 
-    pub fn is(&mut self, (parameter, value): Pick) -> Term {
-        self.such(parameter, |other| other == value as usize)
+    pub fn add(&mut self, expression: Expression) -> Id {
+        let encoding = self.encode(&expression);
+        self.encodings.push(encoding);
+        self.expressions.push(expression);
+        self.expressions.len() - 1
+    }
+
+    /// That a condition is not true.
+    pub fn unless(&mut self, condition: Id) -> Id {
+        let is_true = self.add(Expression::IsTrue(condition));
+        self.add(Expression::Not(is_true))
+    }
+
+    /// That a test picks a class or something below it, or that a classification applies.
+    pub fn picks(&mut self, node: usize) -> Id {
+        let node = &self.outline.nodes[node];
+        self.add(Expression::Among(node.parameter, node.values.clone().collect()))
+    }
+
+    /// That the parameter has one of the values for which `holds` does.
+    pub fn among(&mut self, parameter: u16, holds: impl Fn(usize) -> bool) -> Id {
+        let values = 0..self.outline.parameter(parameter).values.len() as u16;
+        self.add(Expression::Among(parameter, values.filter(|&v| holds(v.into())).collect()))
+    }
+
+    /// Compares two parameters by a key for each of their values.
+    pub fn compare_keys<K: PartialOrd>(
+        &mut self,
+        sides: [(u16, &[K]); 2],
+        relation: Relation,
+    ) -> Id {
+        let mut all: Vec<&K> = sides.iter().flat_map(|(_, keys)| keys.iter()).collect();
+        all.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+        all.dedup();
+        let rank = |key| Some(all.partition_point(|other| *other < key) as i128);
+        let [a, b] = sides
+            .map(|(p, keys)| self.add(Expression::Table(p, keys.iter().map(rank).collect(), 1)));
+        self.add(Expression::Compare(a, relation, b))
+    }
+
+    /// The term for a condition having this truth value.
+    pub fn term(&self, condition: Id, truth: bool) -> Term {
+        let Encoding::Truth { yes, no } = self.encodings[condition] else {
+            unreachable!("readers check types")
+        };
+        if truth { yes } else { no }
     }
 
     /// That the parameter applies, and has one of the values for which `holds` does.
@@ -42,34 +99,130 @@ impl<'a> Formulas<'a> {
         terms.or(runs)
     }
 
-    pub fn applies(&mut self, parameter: u16) -> Term {
-        self.such(parameter, |_| true)
-    }
-
-    /// That a test picks a class or something below it.
-    pub fn picks(&mut self, node: usize) -> Term {
-        let node = &self.outline.nodes[node];
-        self.such(node.parameter, |value| node.values.contains(&(value as u16)))
-    }
-
-    pub fn is_fault(&mut self, parameter: u16) -> Term {
-        let values = &self.outline.parameter(parameter).values;
-        self.such(parameter, |value| values[value].fault)
-    }
-
     /// For each parameter, that its value is a fault.
     pub fn faults(&mut self) -> Vec<Term> {
-        self.outline.inputs().map(|parameter| self.is_fault(parameter)).collect()
+        let outline = self.outline;
+        outline
+            .inputs()
+            .map(|p| self.such(p, |value| outline.is_fault((p, value as u16))))
+            .collect()
     }
 
-    pub fn has_fault(&mut self) -> Term {
-        let faults = self.faults();
-        self.terms.or(faults)
+    fn encode(&mut self, expression: &Expression) -> Encoding {
+        let yes = match *expression {
+            Expression::Boolean(truth) => self.terms.constant(truth),
+            Expression::Among(p, ref values) => {
+                self.such(p, |v| values.binary_search(&(v as u16)).is_ok())
+            }
+            Expression::HasFault => {
+                let faults = self.faults();
+                self.terms.or(faults)
+            }
+            Expression::IsTrue(id) => self.term(id, true),
+            Expression::Agree(a, b) => self.terms.eq(self.term(a, true), self.term(b, true)),
+            Expression::Equals(p, ref values) => {
+                let holds = self.such(p, |value| values.contains(&(value as u16)));
+                let applies = self.such(p, |_| true);
+                return where_defined(&mut self.terms, applies, holds);
+            }
+            Expression::Not(id) => {
+                return Encoding::Truth { yes: self.term(id, false), no: self.term(id, true) };
+            }
+            Expression::All(ref parts) | Expression::Any(ref parts) => {
+                let is_all = matches!(expression, Expression::All(_));
+                let [each, some] = [is_all, !is_all]
+                    .map(|truth| Vec::from_iter(parts.iter().map(|&part| self.term(part, truth))));
+                let (each, some) = (self.terms.and(each), self.terms.or(some));
+                let (yes, no) = if is_all { (each, some) } else { (some, each) };
+                return Encoding::Truth { yes, no };
+            }
+            Expression::Same(a, b) => {
+                let [[a, not_a], [b, not_b]] =
+                    [a, b].map(|id| [self.term(id, true), self.term(id, false)]);
+                let terms = &mut self.terms;
+                let (only_a, a_implies_b) = (terms.and([a, not_b]), terms.or([not_a, b]));
+                let (only_b, b_implies_a) = (terms.and([b, not_a]), terms.or([not_b, a]));
+                return Encoding::Truth {
+                    yes: terms.and([a_implies_b, b_implies_a]),
+                    no: terms.or([only_a, only_b]),
+                };
+            }
+            Expression::Compare(a, relation, b) => return self.compare(a, relation, b),
+            Expression::Arithmetic(a, operator, b) => return self.calculate(a, operator, b),
+            Expression::Constant(digits, unit) => {
+                let [numerator, denominator] = [digits, unit].map(|n| self.terms.constant(n));
+                return Encoding::Number { numerator, denominator, defined: Term::TRUE };
+            }
+            Expression::Table(p, ref numbers, unit) => {
+                let digits: Vec<i128> = numbers.iter().map(|number| number.unwrap_or(0)).collect();
+                let numerator = table(&mut self.terms, Var(p.into()), &digits, 0);
+                let (denominator, defined) =
+                    (self.terms.constant(unit), self.such(p, |value| numbers[value].is_some()));
+                return Encoding::Number { numerator, denominator, defined };
+            }
+        };
+        Encoding::Truth { yes, no: self.terms.not(yes) }
     }
 
-    pub fn table(&mut self, parameter: u16, numbers: &[i128]) -> Term {
-        table(&mut self.terms, Var(parameter.into()), numbers, 0)
+    /// A number's numerator and denominator, and that it is defined.
+    fn fraction(&self, number: Id) -> [Term; 3] {
+        let Encoding::Number { numerator, denominator, defined } = self.encodings[number] else {
+            unreachable!("readers check types")
+        };
+        [numerator, denominator, defined]
     }
+
+    /// Two numerators over one denominator, and that denominator.
+    fn align(&mut self, a: Id, b: Id) -> [Term; 3] {
+        let ([a, a_unit, _], [b, b_unit, _]) = (self.fraction(a), self.fraction(b));
+        if a_unit == b_unit {
+            return [a, b, a_unit];
+        }
+        [(a, b_unit), (b, a_unit), (a_unit, b_unit)].map(|(x, y)| self.terms.mul(x, y))
+    }
+
+    fn compare(&mut self, a: Id, relation: Relation, b: Id) -> Encoding {
+        let ([.., a_defined], [.., b_defined]) = (self.fraction(a), self.fraction(b));
+        let ([a, b, _], terms) = (self.align(a, b), &mut self.terms);
+        let defined = terms.and([a_defined, b_defined]);
+        let holds = match relation {
+            Relation::Equal => terms.eq(a, b),
+            Relation::Unequal => terms.ne(a, b),
+            Relation::Less => terms.lt(a, b),
+            Relation::AtMost => terms.le(a, b),
+            Relation::Greater => terms.lt(b, a),
+            Relation::AtLeast => terms.le(b, a),
+        };
+        where_defined(terms, defined, holds)
+    }
+
+    fn calculate(&mut self, a: Id, operator: char, b: Id) -> Encoding {
+        let ([x, x_unit, x_defined], [y, y_unit, y_defined]) = (self.fraction(a), self.fraction(b));
+        let divisor =
+            if "+-*".contains(operator) { Term::TRUE } else { self.terms.ne(y, Term::FALSE) };
+        let defined = self.terms.and([x_defined, y_defined, divisor]);
+        if operator == '*' {
+            let (numerator, denominator) = (self.terms.mul(x, y), self.terms.mul(x_unit, y_unit));
+            return Encoding::Number { numerator, denominator, defined };
+        }
+        let ([a, b, unit], terms) = (self.align(a, b), &mut self.terms);
+        let (numerator, denominator) = match operator {
+            '+' => (terms.add(a, b), unit),
+            '-' => (terms.sub(a, b), unit),
+            '%' => (terms.rem(a, b), unit),
+            QUOTIENT => (terms.div(a, b), terms.constant(1)),
+            _ => {
+                let (positive, negated) = (terms.le(Term::FALSE, b), terms.sum(0, [(-1, a)]));
+                (terms.ite(positive, a, negated), terms.abs(b))
+            }
+        };
+        Encoding::Number { numerator, denominator, defined }
+    }
+}
+
+fn where_defined(terms: &mut Terms, defined: Term, holds: Term) -> Encoding {
+    let fails = terms.not(holds);
+    Encoding::Truth { yes: terms.and([defined, holds]), no: terms.and([defined, fails]) }
 }
 
 /// The number that a variable's value picks from a list, whose first is for the value `first`.
@@ -84,46 +237,4 @@ pub fn table(terms: &mut Terms, var: Var, numbers: &[i128], first: usize) -> Ter
     let is_low = terms.lt(index, middle);
     let (low, high) = (table(terms, var, low, first), table(terms, var, high, first + low.len()));
     terms.ite(is_low, low, high)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-impl Relation {
-    pub fn term(self, terms: &mut Terms, a: Term, b: Term) -> Term {
-        match self {
-            Self::Equal => terms.eq(a, b),
-            Self::Unequal => terms.ne(a, b),
-            Self::Less => terms.lt(a, b),
-            Self::AtMost => terms.le(a, b),
-            Self::Greater => terms.lt(b, a),
-            Self::AtLeast => terms.le(b, a),
-        }
-    }
-
-    pub fn holds(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Self::Equal => order.is_eq(),
-            Self::Unequal => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::AtMost => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::AtLeast => order.is_ge(),
-        }
-    }
-}
-
-/// Numbers for two lists of keys that compare as the keys do.
-pub fn ranks<K: PartialOrd>(lists: [&[K]; 2]) -> [Vec<i128>; 2] {
-    let mut all: Vec<&K> = lists.iter().flat_map(|list| list.iter()).collect();
-    all.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-    all.dedup();
-    lists.map(|list| list.iter().map(|key| all.partition_point(|k| *k < key) as i128).collect())
 }

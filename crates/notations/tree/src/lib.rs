@@ -2,16 +2,27 @@
 //!
 //! Every reader gives one checked tree: an outline of parameters with constraints over them. The
 //! criteria, the interpreter and the outputs know no reader.
+//!
+//! A classification that applies under one value has a hidden *idle* value, tied to its parent by a
+//! constraint. Tests fall into *lanes*: one with no fault, and one for each fault.
+//!
+//! Each module uses only those before it:
+//!
+//! 1. `outline`, `expression`, `formula`, `project` and `tree`: the checked model.
+//! 2. `lane`, `criteria` and `syntax`: what a job asks for, and the readers.
+//! 3. `interpreter`, `suite` and `picture`: what a row means, and how it is shown.
+//! 4. `seek`, `submodels`, `arrays` and `combinations`: finding one row, or many.
+//! 5. `machine`, `check`, `tuples`, `plan`, `model` and `pict`: the commands.
 
-mod acts;
+mod arrays;
 mod check;
 mod combinations;
+mod criteria;
 mod expression;
 mod formula;
-mod generate;
-mod hidden;
 mod interpreter;
-mod measure;
+mod lane;
+mod machine;
 mod model;
 mod outline;
 pub mod pict;
@@ -20,12 +31,13 @@ mod plan;
 mod project;
 mod records;
 mod scan;
-mod search;
+mod seek;
 mod submodels;
 mod suite;
-mod text;
+mod syntax;
 mod tree;
-mod workbook;
+mod tuning;
+mod tuples;
 
 use specwalk_core::{Command, Criterion, Format, Notation, Setting};
 
@@ -35,19 +47,19 @@ const MEASURING: &[Command] = &[Command::Generate, Command::Cover, Command::Grap
 const WRITING: &[Command] = &[Command::Generate, Command::Cover];
 
 const CRITERIA: &[Criterion] = &[
-    Criterion { name: plan::EACH_VALUE, summary: "every value", default: false },
+    Criterion { name: criteria::EACH_VALUE, summary: "every value", default: false },
     Criterion {
-        name: plan::PAIRWISE,
+        name: criteria::PAIRWISE,
         summary: "every pair of valid values, and every fault",
         default: true,
     },
     Criterion {
-        name: plan::T_WISE,
+        name: criteria::T_WISE,
         summary: "as pairwise, for tuples of `--strength` values (3)",
         default: false,
     },
     Criterion {
-        name: plan::ALL_COMBINATIONS,
+        name: criteria::ALL_COMBINATIONS,
         summary: "every test with at most one fault",
         default: false,
     },
@@ -81,57 +93,50 @@ const CASE_SENSITIVE: Setting = Setting {
 const AS_WORKBOOK: Format =
     Format { name: WORKBOOK, summary: "a classification workbook", commands: WRITING };
 
-/// For `.tree` and ACTS files, whose values all become nodes before they are counted.
-const MAX_MEBIBYTES: u64 = 2;
+const TREE: Notation = Notation {
+    name: "tree",
+    summary: "inputs and configurations as a classification tree",
+    extensions: &["tree", "xls", "xlsx", "xlsm", "ods"],
+    claims_folder: syntax::claims,
+    several_files: false,
+    criteria: CRITERIA,
+    settings: &[STRENGTH, EFFORT, COMBINE_FAULTS],
+    formats: &[
+        AS_WORKBOOK,
+        Format { name: "bpelunit", summary: "a BPELUnit test suite", commands: WRITING },
+        Format { name: "bpts", summary: "the same, by its file extension", commands: WRITING },
+    ],
+    starter: Some(include_str!("starter.tree")),
+    load: |paths, reader, _| Ok(Box::new(syntax::open(&paths[0], reader)?)),
+};
+
+const ACTS: Notation = Notation {
+    name: "acts",
+    summary: "a text model for NIST's ACTS",
+    extensions: &["acts"],
+    claims_folder: |_| false,
+    settings: &[STRENGTH, EFFORT],
+    formats: &[AS_WORKBOOK],
+    starter: None,
+    load: |paths, reader, _| {
+        Ok(Box::new(syntax::acts::parse(&reader.text_up_to(&paths[0], syntax::MAX_MEBIBYTES)?)?))
+    },
+    ..TREE
+};
+
+const PICT: Notation = Notation {
+    name: "pict",
+    summary: "a model for Microsoft's PICT",
+    extensions: &["pict"],
+    settings: &[STRENGTH, EFFORT, CASE_SENSITIVE],
+    load: |paths, reader, options| {
+        let case_sensitive = options.settings.flag(CASE_SENSITIVE.name);
+        let marks = pict::Syntax { case_sensitive, ..pict::Syntax::default() };
+        let tree = syntax::pict::model::parse(&reader.text(&paths[0])?, marks);
+        Ok(Box::new(tree.map_err(pict::Failure::into_error)?))
+    },
+    ..ACTS
+};
 
 /// The notations that this crate reads.
-pub static NOTATIONS: &[Notation] = &[
-    Notation {
-        name: "tree",
-        summary: "inputs and configurations as a classification tree",
-        extensions: &["tree", "xls", "xlsx", "xlsm", "ods"],
-        claims_folder: project::claims,
-        several_files: false,
-        criteria: CRITERIA,
-        settings: &[STRENGTH, EFFORT, COMBINE_FAULTS],
-        formats: &[
-            AS_WORKBOOK,
-            Format { name: "bpelunit", summary: "a BPELUnit test suite", commands: WRITING },
-            Format { name: "bpts", summary: "the same, by its file extension", commands: WRITING },
-        ],
-        starter: Some(include_str!("starter.tree")),
-        load: |paths, reader, _| Ok(Box::new(project::open(&paths[0], reader)?)),
-    },
-    Notation {
-        name: "pict",
-        summary: "a model for Microsoft's PICT",
-        extensions: &["pict"],
-        claims_folder: |_| false,
-        several_files: false,
-        criteria: CRITERIA,
-        settings: &[STRENGTH, EFFORT, CASE_SENSITIVE],
-        formats: &[AS_WORKBOOK],
-        starter: None,
-        load: |paths, reader, options| {
-            let case_sensitive = options.settings.flag(CASE_SENSITIVE.name);
-            let syntax = pict::Syntax { case_sensitive, ..pict::Syntax::default() };
-            Ok(Box::new(
-                pict::parse(&reader.text(&paths[0])?, syntax).map_err(pict::Failure::into_error)?,
-            ))
-        },
-    },
-    Notation {
-        name: "acts",
-        summary: "a text model for NIST's ACTS",
-        extensions: &["acts"],
-        claims_folder: |_| false,
-        several_files: false,
-        criteria: CRITERIA,
-        settings: &[STRENGTH, EFFORT],
-        formats: &[AS_WORKBOOK],
-        starter: None,
-        load: |paths, reader, _| {
-            Ok(Box::new(acts::parse(&reader.text_up_to(&paths[0], MAX_MEBIBYTES)?)?))
-        },
-    },
-];
+pub static NOTATIONS: &[Notation] = &[TREE, PICT, ACTS];

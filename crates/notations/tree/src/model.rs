@@ -3,18 +3,21 @@
 use std::path::Path;
 
 use specwalk_core::{
-    Action, Error, Input, Layout, Machine, Model, Options, Picture, Reader, Report, Requirement,
-    Result, Source, Test, Values, Verdict, sheet,
+    Action, Error, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
+    Requirement, Result, Source, Test, Values, sheet,
 };
+use specwalk_coverage as coverage;
 
-use crate::expression::{self, Dialect};
+use crate::criteria::{PAIRWISE, Strengths, T_WISE};
+use crate::expression::{Meaning, evaluate};
 use crate::interpreter::{ACTION, Interpreter};
-use crate::plan::{PAIRWISE, Plan, Strengths, T_WISE};
 use crate::scan::Span;
-use crate::search::Search;
-use crate::suite::{self, Writer};
+use crate::seek::Seeker;
+use crate::suite::Writer;
+use crate::syntax::condition::{self, Dialect};
+use crate::syntax::workbook;
 use crate::tree::{Case, Tree};
-use crate::{check, measure, picture, project, records, workbook};
+use crate::{check, picture, plan, project, records};
 
 impl Tree {
     fn tests_of(&self, cases: &[Case], options: &Options) -> Vec<Test> {
@@ -36,38 +39,28 @@ impl Model for Tree {
         check::check(self, invariants, options)
     }
 
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
-        suite::generate(self, &Plan::new(self, criteria, options)?, keep, options)
-    }
-
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        let mut report =
-            measure::report(self, &Plan::new(self, criteria, options)?, tests, None, options)?;
-        report.diagnostics.splice(0..0, self.parts.warnings.iter().cloned());
-        report.diagnostics.extend(check::contradiction(self, options));
-        Ok(report)
+    fn measure(&self, job: Job) -> Result<Report> {
+        plan::measure(self, job)
     }
 
     fn path(&self, goal: &Source, _after: Option<&Test>, options: &Options) -> Result<Report> {
-        let mut search = Search::new(self, options);
-        let term = expression::condition(&mut search.formulas, Span::of(goal), Dialect::Tree)?.yes;
-        let (mut tests, mut findings) = (Vec::new(), Vec::new());
-        let verdict = match search.find(term) {
+        let mut seeker = Seeker::new(self, options);
+        let condition = condition::read(&mut seeker.formulas, Span::of(goal), Dialect::Tree)?;
+        let term = seeker.formulas.term(condition, true);
+        let found = match seeker.find(term) {
             Ok(Some(row)) => {
-                Interpreter::new(self, options).confirm(&row)?;
-                tests.push(Test {
-                    name: "path".to_owned(),
-                    ..Writer::new(self, options).test(&row, None, 0)
-                });
-                measure::replay(self, &tests, &mut findings, options)?;
-                Verdict::covered("path", 0)
+                let meanings = evaluate(&seeker.formulas.expressions, &self.outline, &row);
+                let confirmed = meanings[condition] == Some(Meaning::Truth(true));
+                let test = Writer::new(self, options).test(&row, None, 0);
+                coverage::Path::Found {
+                    test: Box::new(Test { name: "path".to_owned(), ..test }),
+                    confirmed,
+                }
             }
-            Ok(None) => Verdict::Infeasible { reason: search.why_not(term) },
-            Err(limit) => Verdict::Undecided(limit),
+            Ok(None) => coverage::Path::Impossible { reason: seeker.why_not(term) },
+            Err(limit) => coverage::Path::OutOfBudget(limit),
         };
-        let mut report = Report { diagnostics: findings, ..Report::new(&["path"], tests) };
-        report.add(Requirement::new("path", goal.text().trim(), verdict));
-        Ok(report)
+        coverage::path(Requirement::open("path", goal.text().trim(), Vec::new()), found)
     }
 
     /// With no tests to show, the matrix holds the default suite.
@@ -125,8 +118,9 @@ impl Model for Tree {
         let rows = steps.map(|(test, step)| Ok((test, interpreter.read(&step.inputs)?)));
         let rows: Vec<_> = rows.collect::<Result<_>>()?;
         match format {
-            crate::WORKBOOK => workbook::write(self, &rows),
-            _ => project::suite(self, &rows).map(String::into_bytes),
+            crate::WORKBOOK => workbook::write::write(self, &rows),
+            _ => project::assemble::suite(self.parts.project.as_ref(), &self.outline, &rows)
+                .map(String::into_bytes),
         }
     }
 }

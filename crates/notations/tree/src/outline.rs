@@ -43,6 +43,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// The alias whose turn it is, unless it is the first name's.
+    pub fn alias(&self, turn: usize) -> Option<&String> {
+        self.aliases.get((turn % (self.aliases.len() + 1)).checked_sub(1)?)
+    }
+
     pub fn new(kind: Kind, name: impl Into<String>, place: Place, parent: Option<usize>) -> Self {
         Self { kind, name: name.into(), place, parent, ..Self::default() }
     }
@@ -182,6 +187,18 @@ impl Outline {
         (0..self.parameters.len() as u16).filter(|&parameter| !self.parameter(parameter).result)
     }
 
+    /// The parameters whose values the constraints decide.
+    pub fn results(&self) -> impl Iterator<Item = u16> {
+        (0..self.parameters.len() as u16).filter(|&parameter| self.parameter(parameter).result)
+    }
+
+    pub fn without_results(&self, row: &[u16]) -> Vec<u16> {
+        row.iter()
+            .zip(&self.parameters)
+            .map(|(&cell, p)| if p.result { FREE } else { cell })
+            .collect()
+    }
+
     /// `None` for an idle or a free cell.
     pub fn class(&self, (parameter, value): Pick) -> Option<&Class> {
         self.parameter(parameter).values.get(value as usize)
@@ -194,8 +211,7 @@ impl Outline {
     /// Every value of every parameter.
     pub fn classes(&self) -> impl Iterator<Item = (Pick, &Class)> {
         let parameters = (0..).zip(&self.parameters);
-        parameters
-            .flat_map(|(p, own)| (0..).zip(&own.values).map(move |(v, class)| ((p, v), class)))
+        parameters.flat_map(|(p, of)| (0..).zip(&of.values).map(move |(v, class)| ((p, v), class)))
     }
 
     /// The values that a row holds.
@@ -267,7 +283,8 @@ pub fn typed(text: &str) -> Value {
 }
 
 pub fn only<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
-    all.next().filter(|_| all.next().is_none())
+    let first = all.next()?;
+    all.next().is_none().then_some(first)
 }
 
 fn excess(what: &str, limit: usize, noun: &str, node: &Node) -> Error {

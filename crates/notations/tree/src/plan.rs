@@ -1,236 +1,189 @@
-//! What the criteria and settings ask for: sets of parameters, in lanes of tests.
+//! A tree's part in `generate` and `cover`.
+//!
+//! Tuples are too many to be goals. So replay only collects the rows that count, and `tuples` judges
+//! the requirements from them.
 
-use specwalk_core::{Diagnostic, Error, Options, Result, names};
-use specwalk_covering::{Group, Oracle, Pick, Sets};
+use std::collections::HashSet;
 
-use crate::outline::Outline;
-use crate::tree::Tree;
+use specwalk_core::{
+    Diagnostic, GoalId, Job, Options, Outcome, Report, Requirement, Result, Test, names,
+};
+use specwalk_coverage::{Aim, Answer, Judge, Plan, Replay, Suite};
+use specwalk_covering::{FREE, Row};
 
-pub const EACH_VALUE: &str = "each-value";
-pub const PAIRWISE: &str = "pairwise";
-pub const T_WISE: &str = "t-wise";
-pub const ALL_COMBINATIONS: &str = "all-combinations";
+use crate::arrays::{self, holds};
+use crate::check;
+use crate::combinations::{self, Combinations};
+use crate::criteria::Criteria;
+use crate::interpreter::{Interpreter, Judgement};
+use crate::lane::Lane;
+use crate::suite::Writer;
+use crate::tree::{Case, Tree};
+use crate::tuning::{MAX_LISTED, MAX_SUITE_CELLS};
+use crate::tuples::{self, Played};
 
-const MAX_STRENGTH: usize = 6;
-const EFFORTS: [(&str, f64); 5] =
-    [("first", 0.0), ("low", 0.1), ("normal", 1.0), ("high", 5.0), ("max", 100.0)];
-
-/// Reads `--effort`: a word, or a multiple of the normal work.
-pub fn effort(text: &str) -> Result<f64> {
-    let named = EFFORTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|e| e.1);
-    named.or_else(|| text.parse().ok().filter(|n| (0.0..=1e6).contains(n))).ok_or_else(|| {
-        let words = names::list(EFFORTS.map(|(name, _)| name), "or");
-        let error = Diagnostic::error("option", format!("`{text}` is no value for `--effort`"));
-        error.help(format!("use {words}, or a multiple of the normal work")).into()
-    })
-}
-
-pub fn strength(text: &str) -> Result<usize> {
-    text.trim().parse().ok().filter(|n| (1..=MAX_STRENGTH).contains(n)).ok_or_else(|| {
-        let message = format!("`{text}` is no strength: give a number from 1 to {MAX_STRENGTH}");
-        Error::new("strength", message)
-    })
-}
-
-pub fn group(outline: &Outline, names: &[impl AsRef<str>], strength: usize) -> Result<Group> {
-    let mut parameters = Vec::new();
-    for name in names.iter().map(|name| name.as_ref().trim()) {
-        let found = outline.parameter_named(name).filter(|&found| !outline.parameter(found).result);
-        parameters.push(found.ok_or_else(|| outline.unknown_parameter(name))?);
+pub fn measure(tree: &Tree, job: Job) -> Result<Report> {
+    let (options, criteria) = (job.options, Criteria::new(tree, job.criteria, job.options)?);
+    let (mut findings, mut cases) = (tree.parts.warnings.clone(), Vec::new());
+    let generates = job.generates;
+    if generates {
+        findings.extend(check::blockers(tree, options));
+        cases = check::usable_cases(tree, &mut findings, options);
     }
-    parameters.sort_unstable();
-    parameters.dedup();
-    if parameters.len() < strength {
-        let given = names::count(parameters.len(), "classification");
-        return Err(Error::new("strength", format!("strength {strength} is too high for {given}")));
+    let all = criteria.all_combinations.then(|| combinations::all(tree, options)).transpose()?;
+    let (names, kept) = (criteria.names(), job.tests.len());
+    let (interpreter, all) = (Interpreter::new(tree, options), all.unwrap_or_default());
+    let (played, unchecked) = Default::default();
+    let mut plan =
+        TreePlan { tree, options, criteria, all, cases, kept, interpreter, played, unchecked };
+    let mut report = specwalk_coverage::measure(&mut plan, Job { criteria: &names, ..job })?;
+
+    report.diagnostics.splice(0..0, findings);
+    if !generates {
+        report.diagnostics.extend(check::contradiction(tree, options));
     }
-    Ok(Group { parameters, strength })
+    if plan.all.only_allowed {
+        report.notes.push("the combinations that are ruled out are too many to count".to_owned());
+    }
+    if report.requirements.len() < report.summary.tally.requirements {
+        let limit = names::thousands(MAX_LISTED as u128);
+        report.notes.push(format!(
+            "the requirements are too many to list: all are counted, and up to {limit} that are not covered are listed"
+        ));
+    }
+    Ok(Report { stats: check::stats(tree), ..report })
 }
 
-/// What `--strength` says, and failing that the model.
-pub struct Strengths {
-    pub overall: Option<usize>,
-    pub groups: Vec<Group>,
+struct TreePlan<'a> {
+    tree: &'a Tree,
+    options: &'a Options,
+    criteria: Criteria,
+    /// Empty unless all combinations are asked for.
+    all: Combinations,
+    cases: Vec<&'a Case>,
+    /// How many tests the job came with.
+    kept: usize,
+    /// Steps share no state, so this one makes them all, and keeps what its oracle has learnt.
+    interpreter: Interpreter<'a>,
+    played: Vec<Played>,
+    /// The results that the last step expects, and that depend on an input which it lacks.
+    unchecked: Vec<String>,
 }
 
-impl Strengths {
-    pub fn new(tree: &Tree, options: &Options) -> Result<Self> {
-        let mut strengths =
-            Self { overall: tree.parts.strength, groups: tree.parts.groups.clone() };
-        for setting in options.settings.all("strength") {
-            match setting.split_once(':') {
-                None => strengths.overall = Some(strength(setting)?),
-                Some((number, list)) => {
-                    let list: Vec<&str> = list.split(',').collect();
-                    strengths.groups.push(group(&tree.outline, &list, strength(number)?)?);
-                }
-            }
+impl<'a> Plan for TreePlan<'a> {
+    type Run = Interpreter<'a>;
+
+    fn start(&mut self, _: &Test, _: &mut Replay) -> Result<Option<Self::Run>> {
+        Ok(Some(Interpreter::new(self.tree, self.options)))
+    }
+
+    fn step(
+        &mut self,
+        _: &mut Self::Run,
+        test: &Test,
+        index: usize,
+    ) -> Result<(Outcome, Option<Diagnostic>)> {
+        self.unchecked.clear();
+        let (outcome, finding) = test.replay_step(index, &mut self.interpreter)?;
+        if finding.is_none() || !outcome.accepted {
+            return Ok((outcome, finding));
         }
-        Ok(strengths)
-    }
-}
-
-/// A criterion that asks for tuples.
-pub struct Demand {
-    pub criterion: &'static str,
-    pub strength: usize,
-    pub sets: Sets,
-}
-
-impl Demand {
-    /// A fault lane's share of the sets; `None` for the valid lane, which has them all.
-    pub fn sets_in(&self, lane: Lane, outline: &Outline, combine_faults: bool) -> Option<Sets> {
-        let fault = lane.0?;
-        let mut sets = Sets::default();
-        if combine_faults {
-            self.sets.iter().filter(|set| set.contains(&fault.0)).for_each(|set| sets.push(set));
-        }
-        if sets.is_empty() {
-            sets.push(&[fault.0]);
-        }
-        // What applies only under this fault is tested here or nowhere.
-        for below in outline.inputs() {
-            if outline.conditions(outline.parameter(below).under).any(|pick| pick == fault)
-                && !sets.iter().any(|set| set.contains(&below))
-            {
-                sets.push(&[fault.0, below]);
-            }
-        }
-        Some(sets)
+        let mut test = test.clone();
+        let expected = &mut test.steps[index].expect.values;
+        self.unchecked
+            .extend(expected.keys().filter(|name| self.interpreter.leaves_open(name)).cloned());
+        expected.retain(|name, _| !self.unchecked.contains(name));
+        test.replay_step(index, &mut self.interpreter)
     }
 
-    pub fn each_value(tree: &Tree) -> Result<Self> {
-        let groups = [Group { parameters: tree.outline.inputs().collect(), strength: 1 }];
-        let sets = Sets::new(&groups, tree.space.sizes(), |_| true)?;
-        Ok(Self { criterion: EACH_VALUE, strength: 1, sets })
-    }
-
-    /// Every tuple of `strength` values, as far as PICT's orders and sub-models ask for them, and
-    /// the tuples of the `extra` groups.
-    pub fn new(
-        tree: &Tree,
-        criterion: &'static str,
-        strength: usize,
-        extra: &[Group],
-    ) -> Result<Self> {
-        let outline = &tree.outline;
-        let orders = orders(tree, strength);
-        let mut levels: Vec<usize> = outline.inputs().map(|p| orders[p as usize]).collect();
-        // A test with fewer values than the strength holds no full tuple, so smaller ones count.
-        let always = outline.inputs().filter(|&p| outline.parameter(p).under.is_none()).count();
-        levels.extend((always..strength).filter(|_| always < levels.len()).collect::<Vec<_>>());
-        levels.sort_unstable();
-        levels.dedup();
-        let level = |&strength: &usize| {
-            let parameters = outline.inputs().filter(|&p| orders[p as usize] >= strength).collect();
-            Group { parameters, strength }
+    fn observe(&mut self, _: &mut Self::Run, test: &Test, outcome: &Outcome, replay: &mut Replay) {
+        if !outcome.accepted {
+            return;
+        }
+        let (outline, row, moment) = (&self.tree.outline, &self.interpreter.row, replay.now());
+        let mut warn = |code, what: String, help: String| {
+            let warning = Diagnostic::warning(code, format!("`{}` {what}", test.name));
+            replay.report(warning.at(test.place_of(moment.step).cloned()).help(help));
         };
-        let submodels = submodels(tree, strength);
-        let own: Vec<&Group> = submodels.iter().chain(extra).collect();
-        let groups: Vec<Group> =
-            levels.iter().map(level).chain(own.iter().copied().cloned()).collect();
-        let is_asked = |set: &[u16]| {
-            let inside = |group: &Group| set.iter().filter(|&&p| group.holds(&[p])).count();
-            // A set of parameters with higher orders is part of a larger one.
-            let is_largest = tree.parts.orders.is_empty()
-                || set.iter().any(|&p| orders[p as usize] <= set.len());
-            is_largest && submodels.iter().all(|group| inside(group) <= group.strength)
-                || own.iter().any(|group| group.arity() == set.len() && group.holds(set))
+        let Some(lane) = Lane::of(outline, row) else {
+            let what = format!("has several faults: {}", outline.show(outline.faults(row)));
+            let help = "one may hide another, so the test counts for nothing";
+            return warn("several-faults", what, help.to_owned());
         };
-        Ok(Self { criterion, strength, sets: Sets::new(&groups, tree.space.sizes(), is_asked)? })
-    }
-}
-
-/// The size of the tuples that each parameter takes part in. PICT's `@ 3` on a parameter asks for
-/// the triples among those that have it, so it needs three of them.
-fn orders(tree: &Tree, strength: usize) -> Vec<usize> {
-    let mut orders = vec![strength; tree.outline.parameters.len()];
-    if tree.parts.submodels.is_empty() {
-        tree.parts.orders.iter().for_each(|&(parameter, order)| orders[parameter as usize] = order);
-    }
-    let mut sorted: Vec<usize> = tree.outline.inputs().map(|p| orders[p as usize]).collect();
-    sorted.sort_unstable_by(|a, b| b.cmp(a));
-    let most = (1..).zip(sorted).take_while(|&(count, order)| count <= order).count();
-    orders.into_iter().map(|order| order.min(most)).collect()
-}
-
-pub fn submodels(tree: &Tree, strength: usize) -> Vec<Group> {
-    let group = |(parameters, own): &(Vec<u16>, Option<usize>)| Group {
-        parameters: parameters.clone(),
-        strength: own.unwrap_or(strength),
-    };
-    tree.parts.submodels.iter().map(group).collect()
-}
-
-/// The tests that have one particular fault, or none. No test serves two lanes, so each is covered
-/// and measured on its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Lane(pub Option<Pick>);
-
-impl Lane {
-    pub const VALID: Self = Self(None);
-
-    pub fn all(outline: &Outline) -> Vec<Self> {
-        let faults = outline.classes().filter(|(_, class)| class.fault);
-        std::iter::once(Self::VALID).chain(faults.map(|(pick, _)| Self(Some(pick)))).collect()
-    }
-
-    /// `None` for a row with several faults.
-    pub fn of(outline: &Outline, row: &[u16]) -> Option<Self> {
-        let faults = outline.faults(row);
-        (faults.len() <= 1).then(|| Self(faults.first().copied()))
-    }
-
-    pub fn allows(self, outline: &Outline, pick: Pick) -> bool {
-        match self.0 {
-            Some(fault) if fault.0 == pick.0 => fault == pick,
-            _ => !outline.is_fault(pick),
+        if let Some(open) = outline.inputs().find(|&p| row[p as usize] == FREE) {
+            let mut help = "it counts for the values that it has".to_owned();
+            if !self.unchecked.is_empty() {
+                help += &format!(", but {} cannot be checked", names::list(&self.unchecked, "and"));
+            }
+            warn(
+                "partial-test",
+                format!("has no value for `{}`", outline.parameter(open).name),
+                help,
+            );
         }
+        self.played.push(Played { moment, lane, row: row.clone() });
     }
 
-    pub fn oracle<'a>(self, tree: &'a Tree, options: &Options) -> Oracle<'a> {
-        Oracle::new(&tree.space, |pick| self.allows(&tree.outline, pick), options)
-    }
-}
-
-/// Everything that one job asks for.
-pub struct Plan {
-    pub demands: Vec<Demand>,
-    pub all_combinations: bool,
-    pub combine_faults: bool,
-    pub effort: f64,
-}
-
-impl Plan {
-    pub fn new(tree: &Tree, criteria: &[&str], options: &Options) -> Result<Self> {
-        let Strengths { overall, groups } = Strengths::new(tree, options)?;
-        let wants = |criterion| criteria.contains(&criterion);
-        let settings = &options.settings;
-        let is_set = settings.all("strength").iter().any(|setting| !setting.contains(':'));
-        let mut demands = Vec::new();
-        if wants(EACH_VALUE) {
-            demands.push(Demand::each_value(tree)?);
+    fn suite(&mut self, _: &[Aim], _: &Replay) -> Result<Suite> {
+        let given: Vec<Row> = self.played.iter().map(|played| played.row.clone()).collect();
+        self.cases.retain(|case| !given.iter().any(|row| holds(row, &case.row)));
+        let found = if self.criteria.all_combinations {
+            self.allowed_combinations(given.iter().collect())
+        } else {
+            let seeds: Vec<Row> = self.cases.iter().map(|case| case.row.clone()).collect();
+            arrays::rows(self.tree, &self.criteria, &given, &seeds, self.options)?
+        };
+        if found.rows.len() * self.tree.outline.parameters.len() > MAX_SUITE_CELLS {
+            let (rows, limit) =
+                (names::count(found.rows.len(), "test"), names::count(MAX_SUITE_CELLS, "value"));
+            let message = format!("this needs {rows}, and a suite may hold at most {limit}");
+            return Err(Diagnostic::error("limit", message).help("lower the strength").into());
         }
-        // `--strength` is never passed over, whichever criterion is named beside it.
-        let strength = overall.unwrap_or(if wants(T_WISE) { 3 } else { 2 });
-        if wants(PAIRWISE) && !(is_set && strength != 2) {
-            demands.push(Demand::new(tree, PAIRWISE, 2, &groups)?);
+        let (mut writer, mut tests) = (Writer::new(self.tree, self.options), Vec::new());
+        for (index, (seed, row)) in (self.kept..).zip(found.rows) {
+            let mut test = writer.test(&row, seed.map(|seed| self.cases[seed]), index);
+            if self.criteria.all_combinations {
+                let cases = self.cases.iter().filter(|case| holds(&row, &case.row));
+                test.tags.extend(cases.map(|case| case.name.clone()));
+            }
+            tests.push(test);
         }
-        let has_pairs = demands.iter().any(|demand| demand.criterion == PAIRWISE);
-        if wants(T_WISE) || settings.flag("strength") && !has_pairs {
-            let strength = if overall.is_none() && wants(EACH_VALUE) { 1 } else { strength };
-            demands.push(Demand::new(tree, T_WISE, strength, &groups)?);
-        }
-        Ok(Self {
-            demands,
-            all_combinations: wants(ALL_COMBINATIONS),
-            combine_faults: tree.parts.combine_faults || settings.flag("combine-faults"),
-            effort: settings.all("effort").last().map_or(Ok(1.0), |text| effort(text))?,
+        Ok(Suite {
+            tests,
+            lower_bound: found.lower_bound,
+            limit: found.undecided,
+            ..Suite::default()
         })
     }
 
-    pub fn criteria(&self) -> Vec<&'static str> {
-        let all = self.all_combinations.then_some(ALL_COMBINATIONS);
-        self.demands.iter().map(|demand| demand.criterion).chain(all).collect()
+    fn judge_more(&mut self, judge: &mut Judge) -> Result<()> {
+        tuples::judge(self.tree, &self.criteria, &self.all.rows, &self.played, judge, self.options);
+        Ok(())
+    }
+
+    fn requirements(&mut self) -> Vec<Requirement> {
+        Vec::new()
+    }
+
+    fn seek(&mut self, _: GoalId) -> Answer {
+        unreachable!("there are no goals")
+    }
+
+    fn reason(&mut self, _: GoalId) -> String {
+        unreachable!("there are no goals")
+    }
+}
+
+impl TreePlan<'_> {
+    fn allowed_combinations(&mut self, given: HashSet<&Row>) -> arrays::Rows {
+        let mut found = arrays::Rows::default();
+        for row in self.all.rows.iter().filter(|row| !given.contains(row)) {
+            match self.interpreter.judge(row) {
+                Judgement::Allowed => found.rows.push((None, row.clone())),
+                Judgement::Forbidden(_) => {}
+                Judgement::Unknown(limit) => found.undecided = Some(limit),
+            }
+        }
+        arrays::Rows { lower_bound: Some(found.rows.len()), ..found }
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Span<'a> {
         let found = self.part(0..text.ceil_char_boundary(word.max(1)));
         found.error(
             "syntax",
-            mismatch(what, Some(found.text()).filter(|own| !own.is_empty()), "text"),
+            mismatch(what, Some(found.text()).filter(|word| !word.is_empty()), "text"),
         )
     }
 

@@ -9,12 +9,9 @@ use specwalk_covering::{
 use specwalk_logic::{Term, Var};
 
 use crate::formula::table;
-use crate::plan::Lane;
+use crate::lane::Lane;
 use crate::tree::Tree;
-
-const RETRIES: u64 = 24;
-/// Larger suites gain too little from a lucky draw.
-const MAX_RETRIED: usize = 2_000;
+use crate::tuning::{MAX_RETRIED_ROWS, SUBMODEL_RETRIES};
 
 /// The rows of the valid lane, whose oracle and job these are.
 pub fn rows(
@@ -30,10 +27,15 @@ pub fn rows(
     }
     let mut best = attempt(tree, oracle, job, groups, strength, options)?;
     // Under constraints, one array of a sub-model may have far fewer partners than another.
-    let retries = job.effort > 0.0 && !tree.parts.rules.is_empty() && best.len() <= MAX_RETRIED;
-    for retry in (1..=RETRIES).filter(|_| retries) {
-        let job =
-            Job { effort: job.effort / RETRIES as f64, seed: job.seed ^ (retry << 32), ..job };
+    if job.effort == 0.0 || tree.parts.rules.is_empty() || best.len() > MAX_RETRIED_ROWS {
+        return Ok(best);
+    }
+    for retry in 1..=SUBMODEL_RETRIES {
+        let job = Job {
+            effort: job.effort / SUBMODEL_RETRIES as f64,
+            seed: job.seed ^ (retry << 32),
+            ..job
+        };
         let rows = attempt(tree, oracle, job, groups, strength, options)?;
         if rows.len() < best.len() && oracle.gave_up().is_none() {
             best = rows;

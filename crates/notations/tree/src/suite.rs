@@ -1,90 +1,14 @@
-//! Rows as tests, and the making of a suite.
+//! Rows as tests: their names, aliases, expected results and data.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use specwalk_core::{
-    Diagnostic, Error, Expect, Options, Report, Result, Step, Test, Values, Verdict, name_tests,
-    names,
-};
-use specwalk_covering::{FREE, Pick, Row};
+use specwalk_core::{Expect, Options, Step, Test, Values};
+use specwalk_covering::Pick;
 
-use crate::generate::{self, holds};
-use crate::interpreter::{ACTION, Interpreter, Judgement, inputs};
+use crate::interpreter::{ACTION, Interpreter, inputs};
+use crate::lane::Lane;
 use crate::outline::{Kind, Outline, typed};
-use crate::plan::{Lane, Plan};
 use crate::tree::{Case, Tree};
-use crate::{check, combinations, measure};
-
-/// The most values in a suite. Printed as a table, each takes some 600 bytes.
-const MAX_CELLS: usize = 3_000_000;
-
-pub fn generate(tree: &Tree, plan: &Plan, keep: Vec<Test>, options: &Options) -> Result<Report> {
-    let outline = &tree.outline;
-    let mut findings = check::blockers(tree, options);
-    let played = measure::replay(tree, &keep, &mut Vec::new(), options)?;
-    let given: Vec<Row> = played.into_iter().map(|played| played.row).collect();
-    let mut cases = check::usable_cases(tree, &mut findings, options);
-    cases.retain(|case| !given.iter().any(|row| holds(row, &case.row)));
-
-    let mut writer = Writer::new(tree, options);
-    let (kept, mut tests) = (keep.len(), keep);
-    let mut gave_up = None;
-    let lower_bound = if plan.all_combinations {
-        let given: HashSet<&Row> = given.iter().collect();
-        let mut rows = combinations::all(tree, options)?.rows;
-        rows.retain(|row| {
-            !given.contains(row)
-                && match writer.interpreter.judge(row) {
-                    Judgement::Allowed => true,
-                    Judgement::Forbidden(_) => false,
-                    Judgement::Unknown(limit) => {
-                        gave_up = Some(limit);
-                        false
-                    }
-                }
-        });
-        refuse_excess(outline, rows.len())?;
-        for row in &rows {
-            let mut test = writer.test(row, None, tests.len());
-            test.tags
-                .extend(cases.iter().filter(|case| holds(row, &case.row)).map(|c| c.name.clone()));
-            tests.push(test);
-        }
-        Some(rows.len())
-    } else {
-        let seeds: Vec<Row> = cases.iter().map(|case| case.row.clone()).collect();
-        let found = generate::rows(tree, plan, &given, &seeds, options)?;
-        refuse_excess(outline, found.rows.len())?;
-        for (seed, row) in found.rows {
-            tests.push(writer.test(&row, seed.map(|seed| cases[seed]), tests.len()));
-        }
-        gave_up = found.undecided;
-        found.lower_bound
-    };
-    name_tests(&mut tests);
-
-    let kept_steps: usize = tests[..kept].iter().map(|test| test.steps.len()).sum();
-    let mut report = measure::report(tree, plan, tests, gave_up, options)?;
-    if report.summary.tally.missed > 0 {
-        let missed =
-            report.requirements.iter().find(|r| matches!(r.verdict, Verdict::Missed { .. }));
-        let missed = missed.map_or("a combination", |requirement| &requirement.text);
-        return Err(Error::bug(format!("the generated tests miss {missed}, which is possible")));
-    }
-    report.summary.lower_bound =
-        lower_bound.filter(|_| report.summary.tests > 0).map(|n| n + kept_steps);
-    report.diagnostics.splice(0..0, tree.parts.warnings.iter().cloned().chain(findings));
-    Ok(report)
-}
-
-fn refuse_excess(outline: &Outline, rows: usize) -> Result<()> {
-    if rows * outline.parameters.len() > MAX_CELLS {
-        let (rows, limit) = (names::count(rows, "test"), names::count(MAX_CELLS, "value"));
-        let message = format!("this needs {rows}, and a suite may hold at most {limit}");
-        return Err(Diagnostic::error("limit", message).help("lower the strength").into());
-    }
-    Ok(())
-}
 
 /// Turns rows into tests.
 pub struct Writer<'a> {
@@ -102,16 +26,11 @@ impl<'a> Writer<'a> {
     /// The test at `index` of a suite.
     pub fn test(&mut self, row: &[u16], case: Option<&Case>, index: usize) -> Test {
         let (tree, outline) = (self.tree, &self.tree.outline);
-        let mut row = row.to_vec();
-        row.iter_mut()
-            .zip(&outline.parameters)
-            .filter(|(_, own)| own.result)
-            .for_each(|(cell, _)| *cell = FREE);
+        let row = outline.without_results(row);
         let mut inputs = inputs(tree, &row);
         for ((pick, class), value) in outline.chosen(&row).zip(inputs.values_mut()) {
-            let aliases = &outline.nodes[class.node].aliases;
             let turn = self.turns.entry(pick).or_default();
-            let alias = (*turn % (aliases.len() + 1)).checked_sub(1).map(|n| &aliases[n]);
+            let alias = outline.nodes[class.node].alias(*turn);
             // An alias that another value has too could not be read back.
             if let Some(alias) =
                 alias.filter(|alias| outline.value_named(pick.0, alias) == Some(pick.1))

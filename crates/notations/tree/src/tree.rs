@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use specwalk_core::{Diagnostic, Place, Source, Value, Values};
+use specwalk_core::{Diagnostic, Error, Place, Result, Source, Value, Values};
 use specwalk_covering::{Group, Row, Space};
-use specwalk_logic::{Term, Terms};
 
-use crate::expression::Number;
-use crate::formula::Formulas;
+use crate::expression::{Expression, Id};
+use crate::formula::{Encoding, Formulas};
 use crate::outline::Outline;
-use crate::project::Project;
+use crate::project::assemble::Project;
 
 /// How much of a constraint a reason quotes.
 const QUOTED: usize = 100;
@@ -18,6 +17,9 @@ pub struct Tree {
     pub outline: Outline,
     /// Its constraints are the terms of `parts.rules`, in their order.
     pub space: Space,
+    /// What `parts` refers to.
+    pub expressions: Vec<Expression>,
+    encodings: Vec<Encoding>,
     pub parts: Parts,
 }
 
@@ -47,7 +49,8 @@ pub struct Parts {
 }
 
 pub struct Rule {
-    pub holds: Term,
+    /// True in the tests that keep the rule, and false in the others.
+    pub holds: Id,
     pub text: String,
     pub place: Place,
     /// True if it only says where a classification applies.
@@ -55,7 +58,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn new(holds: Term, text: &str, place: Place) -> Self {
+    pub fn new(holds: Id, text: &str, place: Place) -> Self {
         let text = specwalk_core::names::tidy(text);
         Self { holds, text, place, structural: false }
     }
@@ -81,7 +84,7 @@ pub struct Case {
 pub struct Expectation {
     pub name: String,
     pub value: Expected,
-    pub condition: Term,
+    pub condition: Id,
     pub place: Place,
 }
 
@@ -89,28 +92,45 @@ pub enum Expected {
     Literal(Value),
     /// The value of a parameter.
     Chosen(u16),
-    Computed(Number),
+    Computed(Id),
 }
 
 impl Tree {
-    pub fn new(outline: Outline, terms: Terms, mut parts: Parts) -> Self {
-        let mut formulas = Formulas { outline: &outline, terms };
-        for (at, parameter) in (0..).zip(&outline.parameters) {
-            let Some(under) = parameter.under else { continue };
-            let (applies, chosen) = (formulas.applies(at), formulas.is(under));
+    /// `read` adds the parts that refer to the outline, or else errors.
+    pub fn new(
+        outline: Outline,
+        mut parts: Parts,
+        read: impl FnOnce(&mut Formulas, &mut Parts, &mut Vec<Diagnostic>),
+    ) -> Result<Self> {
+        let (mut formulas, mut errors) = (Formulas::new(&outline), Vec::new());
+        read(&mut formulas, &mut parts, &mut errors);
+        Error::on_errors(errors)?;
+        for parameter in &outline.parameters {
+            let Some(under @ (above, value)) = parameter.under else { continue };
+            let (applies, chosen) = (
+                formulas.picks(parameter.node),
+                formulas.add(Expression::Among(above, vec![value])),
+            );
             parts.rules.push(Rule {
-                holds: formulas.terms.eq(applies, chosen),
+                holds: formulas.add(Expression::Agree(applies, chosen)),
                 text: format!("{} applies under {}", parameter.name, outline.show([under])),
                 place: outline.nodes[parameter.node].place.clone(),
                 structural: true,
             });
         }
-        let space = Space::new(formulas.terms, parts.rules.iter().map(|rule| rule.holds).collect());
-        Self { outline, space, parts }
+        let constraints = parts.rules.iter().map(|rule| formulas.term(rule.holds, true)).collect();
+        let Formulas { terms, expressions, encodings, .. } = formulas;
+        Ok(Self { outline, space: Space::new(terms, constraints), expressions, encodings, parts })
     }
 
     pub fn formulas(&self) -> Formulas<'_> {
-        Formulas { outline: &self.outline, terms: self.space.terms().clone() }
+        let (expressions, encodings) = (self.expressions.clone(), self.encodings.clone());
+        Formulas {
+            outline: &self.outline,
+            terms: self.space.terms().clone(),
+            expressions,
+            encodings,
+        }
     }
 
     /// The constraints with these numbers, for a reason.

@@ -12,8 +12,8 @@ const LONGEST_BARE_NAME: usize = 400;
 
 impl Outline {
     pub(super) fn name_parameters(&mut self) {
-        let own: Vec<usize> = self.parameters.iter().map(|parameter| parameter.node).collect();
-        let names = self.distinct_names(&own);
+        let nodes: Vec<usize> = self.parameters.iter().map(|parameter| parameter.node).collect();
+        let names = self.distinct_names(&nodes);
         self.by_name = index(names.iter().map(|name| vec![name.clone()]).collect());
         for (at, name) in names.into_iter().enumerate() {
             let leaves: Vec<usize> = self.parameters[at].values.iter().map(|v| v.node).collect();
@@ -42,7 +42,7 @@ impl Outline {
             named.iter().for_each(|(name, _)| *uses.entry(name.clone()).or_default() += 1);
             let mut changed = false;
             for ((name, above), &node) in named.iter_mut().zip(nodes) {
-                let Some(parent) = above.filter(|_| uses[name.as_str()] > 1) else { continue };
+                let (Some(parent), 2..) = (*above, uses[name.as_str()]) else { continue };
                 let (node, parent) = (&self.nodes[node], &self.nodes[parent]);
                 // PICT lets a fault have the name of a valid value.
                 if node.kind == Kind::Class && parent.kind == Kind::Classification {
@@ -74,7 +74,7 @@ impl Outline {
 
     /// A value by its name, alias, path or number, with or without the mark of a fault.
     pub fn value_named(&self, parameter: u16, name: &str) -> Option<u16> {
-        let own = self.parameter(parameter);
+        let owner = self.parameter(parameter);
         let by_path = || {
             let leaves = self.classes_named(parameter, name).filter(|node| node.values.len() == 1);
             only(leaves).map(|node| node.values.start)
@@ -82,10 +82,10 @@ impl Outline {
         let by_number = || {
             let number = name.parse::<f64>().ok()?;
             let equal = |(_, class): &(u16, &Class)| class.name.parse() == Ok(number);
-            only((0..).zip(&own.values).filter(equal)).map(|(value, _)| value)
+            only((0..).zip(&owner.values).filter(equal)).map(|(value, _)| value)
         };
-        let marked = || look_up(&own.by_name, name.strip_prefix('~')?);
-        look_up(&own.by_name, name).or_else(marked).or_else(by_path).or_else(by_number)
+        let marked = || look_up(&owner.by_name, name.strip_prefix('~')?);
+        look_up(&owner.by_name, name).or_else(marked).or_else(by_path).or_else(by_number)
     }
 
     /// Fails if a worksheet's number could be several values, as 1.1 could be `1.1` or `1.10`.
@@ -96,17 +96,20 @@ impl Outline {
         number: &str,
         spells: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let own = self.parameter(parameter);
+        let owner = self.parameter(parameter);
         let Ok(value) = number.parse::<f64>() else { return Ok(()) };
-        let all = own.values.iter().map(|class| self.nodes[class.node].name.as_str());
+        let all = owner.values.iter().map(|class| self.nodes[class.node].name.as_str());
         let equal: Vec<&str> = all.filter(|name| name.parse() == Ok(value)).collect();
         if equal.iter().all(|&name| name == equal[0])
             || equal.iter().all(|&name| (name == number) != spells(name))
         {
             return Ok(());
         }
-        let message =
-            format!("the number {number} could be {} of `{}`", names::list(&equal, "or"), own.name);
+        let message = format!(
+            "the number {number} could be {} of `{}`",
+            names::list(&equal, "or"),
+            owner.name
+        );
         let help =
             format!("make the cell text, by typing `'{}` for example", equal[equal.len() - 1]);
         Err(Diagnostic::error("ambiguous-name", message).help(help).into())
@@ -114,11 +117,11 @@ impl Outline {
 
     pub fn unknown_value(&self, parameter: u16, name: &str) -> Diagnostic {
         const LISTED: usize = 12;
-        let own = self.parameter(parameter);
-        let known = || own.values.iter().map(|class| &class.name);
+        let owner = self.parameter(parameter);
+        let known = || owner.values.iter().map(|class| &class.name);
         let mut error =
-            Diagnostic::error("unknown-value", format!("`{}` has no value `{name}`", own.name));
-        if own.values.len() <= LISTED {
+            Diagnostic::error("unknown-value", format!("`{}` has no value `{name}`", owner.name));
+        if owner.values.len() <= LISTED {
             error = error.help(format!("use {}", names::list(known(), "or")));
         }
         error.suggest(name, known())
@@ -197,8 +200,8 @@ impl Outline {
 /// An exact first name beats an alias, which beats a folded name.
 fn index(names: Vec<Vec<String>>) -> HashMap<String, u16> {
     let numbered = || (0..).zip(&names);
-    let every = || numbered().flat_map(|(n, own)| own.iter().map(move |name| (name.clone(), n)));
-    let first = numbered().map(|(n, own)| (own[0].clone(), n));
+    let every = || numbered().flat_map(|(n, all)| all.iter().map(move |name| (name.clone(), n)));
+    let first = numbered().map(|(n, all)| (all[0].clone(), n));
     let mut index = HashMap::new();
     let folded = every().map(|(name, n)| (fold(&name), n));
     let shown = every().filter(|(name, _)| visible(name) != **name);

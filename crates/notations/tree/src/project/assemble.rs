@@ -5,16 +5,23 @@ use std::collections::BTreeMap;
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Result, Test, Value, Values};
 use specwalk_covering::Row;
 
-use super::fragments::Role;
+use super::BASE_FILE;
+use super::fragments::{Fragments, Role};
 use super::mappings::{Mapping, key};
 use super::markup::{self, Content, Element};
-use super::{BASE_FILE, Project};
 use crate::outline::Outline;
-use crate::tree::Tree;
 
 /// Bounds a case in which instances use each other many times over.
 const MAX_CASE_BYTES: usize = 16 << 20;
 const MAX_SUITE_BYTES: usize = 256 << 20;
+
+pub struct Project {
+    /// The suite that the cases are added to.
+    pub base: Option<Element>,
+    pub fragments: Fragments,
+    /// For each parameter and value, its mapping with all that it inherits.
+    pub mappings: Vec<Vec<Mapping>>,
+}
 
 /// The bindings of one test.
 struct Bound<'a> {
@@ -32,9 +39,12 @@ type Filled = (usize, usize, Vec<Content>);
 /// The tracks in the order of a case.
 type Tracks<'a> = BTreeMap<(Role, &'a str), Vec<Filled>>;
 
-pub fn suite(tree: &Tree, tests: &[(&Test, Row)]) -> Result<String> {
-    let project = tree.parts.project.as_ref();
-    let Some((project, mut base)) = project.and_then(|own| Some((own, own.base.clone()?))) else {
+pub fn suite(
+    project: Option<&Project>,
+    outline: &Outline,
+    tests: &[(&Test, Row)],
+) -> Result<String> {
+    let Some((project, mut base)) = project.and_then(|all| Some((all, all.base.clone()?))) else {
         let error = Diagnostic::error(
             "option",
             format!("a BPELUnit suite needs a project folder with a `{BASE_FILE}`"),
@@ -48,17 +58,14 @@ pub fn suite(tree: &Tree, tests: &[(&Test, Row)]) -> Result<String> {
     });
     for list in lists.take(1) {
         for (test, row) in tests {
-            let in_test = |Error(all)| {
-                Error(
-                    all.into_iter()
-                        .map(|d: Diagnostic| Diagnostic {
-                            message: format!("in `{}`, {}", test.name, d.message),
-                            ..d
-                        })
-                        .collect(),
-                )
+            let in_test = |mut error: Error| {
+                error
+                    .0
+                    .iter_mut()
+                    .for_each(|d| d.message = format!("in `{}`, {}", test.name, d.message));
+                error
             };
-            let mut bound = project.bound(&tree.outline, row).map_err(in_test)?;
+            let mut bound = project.bound(outline, row).map_err(in_test)?;
             let case = case(list, &test.name, bound.tracks().map_err(in_test)?);
             list.content.push(case);
             bytes += bound.bytes;
@@ -96,13 +103,13 @@ impl Project {
     fn bound(&self, outline: &Outline, row: &[u16]) -> Result<Bound<'_>> {
         let mut all = Mapping::default();
         for ((parameter, value), _) in outline.chosen(row) {
-            let own = &self.mappings[parameter as usize][value as usize];
-            merge(&mut all.variables, &own.variables, |variable| {
+            let mapping = &self.mappings[parameter as usize][value as usize];
+            merge(&mut all.variables, &mapping.variables, |variable| {
                 key(&self.fragments.variables, variable)
             })?;
-            merge(&mut all.slots, &own.slots, |slot| key(&self.fragments.slots, slot))?;
-            all.dead_slots.extend(&own.dead_slots);
-            all.dead_tracks.extend(&own.dead_tracks);
+            merge(&mut all.slots, &mapping.slots, |slot| key(&self.fragments.slots, slot))?;
+            all.dead_slots.extend(&mapping.dead_slots);
+            all.dead_tracks.extend(&mapping.dead_tracks);
         }
         Ok(Bound { project: self, mapping: all, open: Vec::new(), bytes: 0 })
     }

@@ -72,7 +72,7 @@ impl Fragments {
                     }
                 };
                 if let Some((_, first)) =
-                    self.tracks.values().find(|(own, _)| role == Role::Client && *own == role)
+                    self.tracks.values().find(|(other, _)| role == Role::Client && *other == role)
                 {
                     let error =
                         Diagnostic::error("duplicate", "there are two client tracks").at(place);
@@ -143,7 +143,7 @@ fn text(node: Node) -> String {
 
 fn tag(source: &Source, node: Node, known: &[&'static str]) -> Result<&'static str> {
     let name = node.tag_name().name();
-    known.iter().copied().find(|own| *own == name).ok_or_else(|| {
+    known.iter().copied().find(|word| *word == name).ok_or_else(|| {
         let error = Diagnostic::error("xml", format!("`{name}` cannot stand here"))
             .at(xml::place(source, node));
         error.help(format!("use {}", names::list(known, "or"))).suggest(name, known).into()

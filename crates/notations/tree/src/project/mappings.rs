@@ -52,10 +52,10 @@ pub fn resolve(
     let (mut mappings, mut unmapped) = (vec![Vec::new(); outline.parameters.len()], Vec::new());
     for ((parameter, _), class) in outline.classes() {
         let name = outline.path(class.node, ":");
-        let own = all.get_index_of(&name).or_else(|| folded.get(&fold(&name)).copied());
-        used.extend(own);
-        mappings[parameter as usize].push(own.map(|own| done[&own].clone()).unwrap_or_default());
-        if own.is_none() {
+        let index = all.get_index_of(&name).or_else(|| folded.get(&fold(&name)).copied());
+        used.extend(index);
+        mappings[parameter as usize].push(index.map(|at| done[&at].clone()).unwrap_or_default());
+        if index.is_none() {
             let warning = Diagnostic::warning(
                 "unmapped",
                 format!("`{name}` has no mapping, so it binds nothing"),
@@ -83,14 +83,14 @@ impl Resolver<'_> {
             return;
         }
         self.open.push(at);
-        let (mut own, mut parents) = (Mapping::default(), Vec::new());
+        let (mut stated, mut parents) = (Mapping::default(), Vec::new());
         for (entry, place) in &self.fragments.mappings[at].0 {
-            let entered = self.enter(entry, place, &mut own, &mut parents);
+            let entered = self.enter(entry, place, &mut stated, &mut parents);
             noting(entered, self.found);
         }
         self.open.pop();
-        let mut all = own.clone();
-        parents.into_iter().for_each(|parent| self.inherit(&mut all, &own, parent, at));
+        let mut all = stated.clone();
+        parents.into_iter().for_each(|parent| self.inherit(&mut all, &stated, parent, at));
         self.done.insert(at, all);
     }
 
@@ -98,7 +98,7 @@ impl Resolver<'_> {
         &mut self,
         entry: &Entry,
         place: &Place,
-        own: &mut Mapping,
+        stated: &mut Mapping,
         parents: &mut Vec<usize>,
     ) -> Result<()> {
         let Fragments { tracks, slots, messages, variables, mappings } = self.fragments;
@@ -127,10 +127,11 @@ impl Resolver<'_> {
                 return Ok(());
             }
             Entry::DeactivateSlot(name) => {
-                return find(slots, "slot", name, place).map(|n| _ = own.dead_slots.insert(n));
+                return find(slots, "slot", name, place).map(|n| _ = stated.dead_slots.insert(n));
             }
             Entry::DeactivateTrack(name) => {
-                return find(tracks, "track", name, place).map(|n| _ = own.dead_tracks.insert(n));
+                return find(tracks, "track", name, place)
+                    .map(|n| _ = stated.dead_tracks.insert(n));
             }
             Entry::Variable { variable, instance } => {
                 let at = find(variables, "variable", variable, place)?;
@@ -140,12 +141,12 @@ impl Resolver<'_> {
                     instance,
                     place,
                 )?;
-                (variable, instance, own.variables.insert(at, (instance, place.clone())))
+                (variable, instance, stated.variables.insert(at, (instance, place.clone())))
             }
             Entry::Message { message, slot } => {
                 let (message, at) =
                     (find(messages, "message", message, place)?, find(slots, "slot", slot, place)?);
-                (slot, message, own.slots.insert(at, (message, place.clone())))
+                (slot, message, stated.slots.insert(at, (message, place.clone())))
             }
         };
         let Some((_, first)) = old.filter(|(other, _)| *other != thing) else { return Ok(()) };
@@ -153,7 +154,7 @@ impl Resolver<'_> {
         Err(error.at(place.clone()).related(first, "first here").into())
     }
 
-    fn inherit(&mut self, all: &mut Mapping, own: &Mapping, parent: usize, child: usize) {
+    fn inherit(&mut self, all: &mut Mapping, stated: &Mapping, parent: usize, child: usize) {
         let (fragments, parent) = (self.fragments, &self.done[&parent]);
         let (child, (_, place)) = (key(&fragments.mappings, child), &fragments.mappings[child]);
         let mut clash = |finding: Diagnostic, first: &Place, second: &Place| {
@@ -164,7 +165,7 @@ impl Resolver<'_> {
             );
         };
         for (variable, inherited) in
-            parent.variables.iter().filter(|(n, _)| !own.variables.contains_key(n))
+            parent.variables.iter().filter(|(n, _)| !stated.variables.contains_key(n))
         {
             let kept = all.variables.entry(*variable).or_insert_with(|| inherited.clone());
             if kept.0 != inherited.0 {
@@ -177,7 +178,7 @@ impl Resolver<'_> {
         // A message that is placed already has been moved, not doubled.
         let placed: Vec<usize> = all.slots.values().map(|(message, _)| *message).collect();
         let is_open = |(slot, (message, _)): &(&usize, &(usize, Place))| {
-            !own.slots.contains_key(slot) && !placed.contains(message)
+            !stated.slots.contains_key(slot) && !placed.contains(message)
         };
         for (slot, inherited) in parent.slots.iter().filter(is_open) {
             let kept = all.slots.entry(*slot).or_insert_with(|| inherited.clone());

@@ -110,17 +110,18 @@ fn element(source: &Source, node: Node, scope: Option<&Element>) -> Result<Eleme
     let name =
         tag[..tag.find(|c: char| c.is_whitespace() || "/>".contains(c)).unwrap_or(0)].to_owned();
     let declared =
-        node.namespaces().filter(|own| own.uri() != GENERATOR && own.name() != Some("xml"));
-    let mut namespaces: Vec<_> =
-        declared.map(|own| (own.name().unwrap_or("").to_owned(), own.uri().to_owned())).collect();
+        node.namespaces().filter(|space| space.uri() != GENERATOR && space.name() != Some("xml"));
+    let mut namespaces: Vec<_> = declared
+        .map(|space| (space.name().unwrap_or("").to_owned(), space.uri().to_owned()))
+        .collect();
     if namespaces.iter().all(|(prefix, _)| !prefix.is_empty()) {
         namespaces.push(Default::default());
     }
     let shared =
         scope.map(|scope| &scope.namespaces).filter(|shared| ***shared == namespaces).cloned();
-    let own = node.attributes().filter(|own| own.namespace() != Some(GENERATOR));
+    let kept = node.attributes().filter(|a| a.namespace() != Some(GENERATOR));
     let attributes =
-        own.map(|own| (text[own.range_qname()].to_owned(), own.value().to_owned())).collect();
+        kept.map(|a| (text[a.range_qname()].to_owned(), a.value().to_owned())).collect();
     let namespaces = shared.unwrap_or_else(|| Arc::new(namespaces));
     let mut element = Element { name, namespaces, attributes, content: Vec::new() };
     element.content = content(source, node, Some(&element))?;
@@ -182,7 +183,7 @@ impl<'a> Writer<'a> {
         let has_text = content
             .iter()
             .any(|part| matches!(part, Content::Text(text) if !text.chars().all(is_blank)));
-        let depth = depth.filter(|_| !has_text);
+        let depth = if has_text { None } else { depth };
         let start = self.out.len();
         for part in content {
             match (part, depth) {
@@ -226,7 +227,7 @@ impl<'a> Writer<'a> {
             .attributes
             .iter()
             .any(|(name, value)| name == "xml:space" && value == "preserve");
-        let depth = depth.filter(|_| !keeps);
+        let depth = if keeps { None } else { depth };
         let indented = self.content(&element.content, depth.map(|depth| depth + 1));
         if let Some(depth) = depth {
             if indented {

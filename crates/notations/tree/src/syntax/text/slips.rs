@@ -9,9 +9,9 @@ use indexmap::IndexMap;
 use specwalk_core::{Diagnostic, names};
 
 use crate::expression::decimal;
-use crate::hidden::{describe, is_odd_space, is_quoted};
 use crate::outline::{Kind, Node, Outline};
 use crate::scan::Span;
+use crate::syntax::hidden::{describe, is_odd_space, is_quoted};
 
 const MAX_TOLD: usize = 100;
 const FAULT_WORDS: [&str; 7] = ["fault", "faults", "faulty", "invalid", "illegal", "error", "bad"];
@@ -55,14 +55,16 @@ pub fn in_result(value: Span, outline: &Outline) -> Option<Diagnostic> {
     let misspelt = |word: &str| {
         let known = outline.parameters.iter().map(|parameter| &parameter.name);
         let mut close = known.filter(|name| names::is_one_slip(word, name));
-        close.next().filter(|_| word.chars().count() > 3 && outline.named(word).is_empty())
+        if word.chars().count() > 3 && outline.named(word).is_empty() { close.next() } else { None }
     };
     let is_name = |word: &str| outline.parameter_named(word).is_some() || misspelt(word).is_some();
     let operands = text.split(|c| SIGNS.contains(&c) || "()".contains(c)).map(str::trim);
     let mut operands =
         operands.filter(|word| !word.is_empty() && decimal(word).is_none()).peekable();
     let read = |other: &str| format!("`{text}` could be text or {other}");
-    let slip = if let Some(name) = misspelt(text).filter(|_| !text.contains(SIGNS)) {
+    let slip = if !text.contains(SIGNS)
+        && let Some(name) = misspelt(text)
+    {
         (read("a classification"), format!("for the classification's value, write `{name}`"))
     } else if text.contains(SIGNS) && operands.peek().is_some() && operands.all(is_name) {
         let spaced = SIGNS

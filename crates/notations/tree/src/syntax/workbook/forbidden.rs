@@ -6,6 +6,7 @@ use specwalk_core::sheet::Cell;
 use specwalk_core::{Diagnostic, Error, Result, Source, names};
 use specwalk_logic::{Term, Var};
 
+use crate::expression::{Expression, Id};
 use crate::formula::Formulas;
 use crate::outline::Kind;
 use crate::scan::Span;
@@ -45,26 +46,29 @@ pub fn read(
             Diagnostic::warning("precedence", "`a OR b AND c` means `(a OR b) AND c` here");
         warnings.push(warning.at(cell.place()).help("add brackets"));
     }
-    Ok(Some(Rule::new(formulas.terms.not(forbidden), source.text(), cell.place())))
+    Ok(Some(Rule::new(formulas.unless(forbidden), source.text(), cell.place())))
 }
 
 impl Parser<'_, '_, '_> {
-    fn formula(&mut self, depth: usize) -> Result<Term> {
+    fn formula(&mut self, depth: usize) -> Result<Id> {
         let (mut left, mut only_and) = (self.operand(depth)?, true);
         while let Some(operator) = OPERATORS.into_iter().find(|word| self.rest.eat_word(word)) {
-            let (right, terms) = (self.operand(depth)?, &mut self.formulas.terms);
+            let (right, formulas) = (self.operand(depth)?, &mut *self.formulas);
             self.surprises |= operator == "AND" && !only_and;
             only_and &= operator == "AND";
             left = match operator {
-                "AND" => terms.and([left, right]),
-                "OR" => terms.or([left, right]),
-                _ => terms.ne(left, right),
+                "AND" => formulas.add(Expression::All(vec![left, right])),
+                "OR" => formulas.add(Expression::Any(vec![left, right])),
+                _ => {
+                    let agree = formulas.add(Expression::Agree(left, right));
+                    formulas.unless(agree)
+                }
             };
         }
         Ok(left)
     }
 
-    fn operand(&mut self, depth: usize) -> Result<Term> {
+    fn operand(&mut self, depth: usize) -> Result<Id> {
         let (outline, text, depth) =
             (self.formulas.outline, self.rest.text(), self.rest.descend(depth)?);
         let ends = |name: &str| {
@@ -75,8 +79,7 @@ impl Parser<'_, '_, '_> {
             (_, Some(name)) => name,
             (Some(length), _) => self.rest.take(length).text().to_owned(),
             _ if self.rest.eat_word("NOT") => {
-                let inner = self.operand(depth)?;
-                return Ok(self.formulas.terms.not(inner));
+                return self.operand(depth).map(|inner| self.formulas.unless(inner));
             }
             _ if self.rest.eat("(") => {
                 let inner = self.formula(depth)?;
@@ -119,7 +122,7 @@ pub fn formulas(tree: &Tree, name: &dyn Fn(usize) -> String) -> Result<Vec<Strin
                 .at(rule.place.clone())
         };
         // Splits on one parameter at a time. Values that leave the same rest share a formula.
-        let mut pending = vec![(rule.holds, Vec::new())];
+        let mut pending = vec![(formulas.term(rule.holds, true), Vec::new())];
         while let Some((rest, path)) = pending.pop() {
             let Some(&var @ Var(parameter)) = formulas.terms.support([rest]).first() else {
                 if rest == Term::FALSE && path.is_empty() {
@@ -128,9 +131,9 @@ pub fn formulas(tree: &Tree, name: &dyn Fn(usize) -> String) -> Result<Vec<Strin
                 all.extend((rest == Term::FALSE).then(|| path.join(" AND ")));
                 continue;
             };
-            let own = &tree.outline.parameters[parameter as usize];
-            if own.result {
-                return Err(refuse(format!("it reads the result `{}`", own.name)).into());
+            let split = &tree.outline.parameters[parameter as usize];
+            if split.result {
+                return Err(refuse(format!("it reads the result `{}`", split.name)).into());
             }
             if all.len() + pending.len() > MAX_FORMULAS
                 || formulas.terms.size() > 200 * MAX_FORMULAS
@@ -142,14 +145,14 @@ pub fn formulas(tree: &Tree, name: &dyn Fn(usize) -> String) -> Result<Vec<Strin
                 .into());
             }
             let mut branches: indexmap::IndexMap<Term, Vec<String>> = indexmap::IndexMap::new();
-            for value in 0..own.size() {
+            for value in 0..split.size() {
                 let constant = formulas.terms.constant(value as i64);
                 let rest =
                     formulas.terms.substitute(rest, |other| (other == var).then_some(constant));
-                let word = own
+                let word = split
                     .values
                     .get(value)
-                    .map_or_else(|| format!("NOT {}", name(own.node)), |class| name(class.node));
+                    .map_or_else(|| format!("NOT {}", name(split.node)), |class| name(class.node));
                 branches.entry(rest).or_default().push(word);
             }
             for (rest, words) in branches.into_iter().rev().filter(|(rest, _)| *rest != Term::TRUE)

@@ -4,11 +4,11 @@ use specwalk_core::names::fold;
 use specwalk_core::{Diagnostic, Error, Result, Source};
 use specwalk_covering::FREE;
 
-use crate::expression::{self, Dialect, decimal};
-use crate::formula::Formulas;
-use crate::hidden;
+use super::condition::{self, Dialect};
+use super::hidden;
+use crate::criteria;
+use crate::expression::decimal;
 use crate::outline::{self, Kind, Node, Outline};
-use crate::plan;
 use crate::scan::{Span, noting};
 use crate::tree::{Case, Parts, Rule, Tree, title};
 
@@ -33,32 +33,27 @@ fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Tree> {
 
     let outline = Outline::new(nodes, source.name())?;
     let name = system.into_iter().find_map(|mut line| line.eat("name:").then_some(line.text()));
-    let mut parts = Parts {
+    let parts = Parts {
         title: name.map_or_else(|| title(source.name()), str::to_owned),
         sources: vec![source.clone()],
         combine_faults: true,
         ..Parts::default()
     };
-    let mut formulas = Formulas::new(&outline);
-    let mut errors = Vec::new();
-    for line in relations {
-        let group = relation(line, &outline).map_err(|error| error.or_at(Some(&line.place())));
-        parts.groups.extend(noting(group, &mut errors));
-    }
-    for line in constraints {
-        // A label, as in `C1: …`, is no part of the expression.
-        let labelled =
-            line.split_once(':').filter(|(label, _)| label.text().chars().all(outline::is_wordy));
-        let truth =
-            expression::condition(&mut formulas, labelled.map_or(line, |l| l.1), Dialect::Acts);
-        if let Some(truth) = noting(truth, &mut errors) {
-            parts.rules.push(Rule::new(formulas.terms.not(truth.no), line.text(), line.place()));
+    Tree::new(outline, parts, |formulas, parts, errors| {
+        for line in relations {
+            let group = relation(line, formulas.outline).map_err(|e| e.or_at(Some(&line.place())));
+            parts.groups.extend(noting(group, errors));
         }
-    }
-    parts.cases = noting(cases(&tests, &outline), &mut errors).unwrap_or_default();
-    Error::on_errors(errors)?;
-    let terms = formulas.terms;
-    Ok(Tree::new(outline, terms, parts))
+        for line in constraints {
+            // A label, as in `C1: …`, is no part of the expression.
+            let label =
+                line.split_once(':').filter(|(l, _)| l.text().chars().all(outline::is_wordy));
+            let span = label.map_or(line, |(_, rest)| rest);
+            let holds = noting(condition::constraint(formulas, span, Dialect::Acts, false), errors);
+            parts.rules.extend(holds.map(|holds| Rule::new(holds, line.text(), line.place())));
+        }
+        parts.cases = noting(cases(&tests, formulas.outline), errors).unwrap_or_default();
+    })
 }
 
 fn sections(source: &Source) -> Result<[Vec<Span<'_>>; 5]> {
@@ -73,7 +68,7 @@ fn sections(source: &Source) -> Result<[Vec<Span<'_>>; 5]> {
             (Some(name), _) => {
                 let folded = fold(name);
                 let known =
-                    SECTIONS.iter().position(|own| fold(own) == folded.trim_end_matches('s'));
+                    SECTIONS.iter().position(|known| fold(known) == folded.trim_end_matches('s'));
                 let unknown = || line.error("syntax", format!("unknown section `{name}`"));
                 current = Some(known.ok_or_else(|| unknown().suggest(name, SECTIONS))?);
             }
@@ -115,8 +110,8 @@ fn relation(line: Span, outline: &Outline) -> Result<specwalk_covering::Group> {
     let malformed = || Diagnostic::error("syntax", "expected `name : (a, b, c, strength)`");
     let mut names: Vec<&str> =
         list.ok_or_else(malformed)?.0.split(',').iter().map(|n| n.text()).collect();
-    let strength = plan::strength(names.pop().unwrap_or_default())?;
-    plan::group(outline, &names, strength)
+    let strength = criteria::strength(names.pop().unwrap_or_default())?;
+    criteria::group(outline, &names, strength)
 }
 
 /// A header and rows, with `*` for any value.

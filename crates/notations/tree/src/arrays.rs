@@ -1,14 +1,16 @@
-//! The rows that meet a plan.
+//! The rows that meet the criteria: a covering array for each lane.
 
 use std::collections::{HashMap, HashSet};
 
 use specwalk_core::{Limit, Options, Result};
 use specwalk_covering::{FREE, Job, Row, Sets, generate};
 
+use crate::criteria::{Criteria, Tuples, submodels};
 use crate::interpreter::Interpreter;
-use crate::plan::{Demand, Lane, Plan, submodels};
+use crate::lane::Lane;
 use crate::submodels;
 use crate::tree::Tree;
+use crate::tuning::FAULT_LANES_EFFORT;
 
 #[derive(Default)]
 pub struct Rows {
@@ -23,21 +25,21 @@ pub struct Rows {
 /// interpreter has confirmed every row that is returned.
 pub fn rows(
     tree: &Tree,
-    plan: &Plan,
+    criteria: &Criteria,
     given: &[Row],
     seeds: &[Row],
     options: &Options,
 ) -> Result<Rows> {
     let outline = &tree.outline;
     let merged;
-    let sets = match &plan.demands[..] {
+    let sets = match &criteria.tuples[..] {
         [only] => &only.sets,
         several => {
-            merged = merge(several.iter().map(|demand| &demand.sets));
+            merged = merge(several.iter().map(|tuples| &tuples.sets));
             &merged
         }
     };
-    let strength = plan.demands.iter().map(|demand| demand.strength).max().unwrap_or(1);
+    let strength = criteria.tuples.iter().map(|tuples| tuples.strength).max().unwrap_or(1);
     let idle: Vec<_> = outline.parameters.iter().map(|parameter| parameter.idle()).collect();
     let weights = weights(tree);
     let lanes = Lane::all(outline);
@@ -46,18 +48,21 @@ pub fn rows(
     for &lane in &lanes {
         let (_, given) = given_in.remove(&lane).unwrap_or_default();
         let (numbers, seeds) = seeds_in.remove(&lane).unwrap_or_default();
-        let share_of = |demand: &Demand| demand.sets_in(lane, outline, plan.combine_faults);
-        let shares: Option<Vec<Sets>> = plan.demands.iter().map(share_of).collect();
-        let own = shares.map(|shares| merge(shares.iter()));
-        // Fault lanes are many and small, so they share the work of a few.
-        let share = if own.is_some() { (4.0 / lanes.len() as f64).min(1.0) } else { 1.0 };
+        let share_of = |tuples: &Tuples| tuples.sets_in(lane, outline, criteria.combine_faults);
+        let shares: Option<Vec<Sets>> = criteria.tuples.iter().map(share_of).collect();
+        let lane_sets = shares.map(|shares| merge(shares.iter()));
+        let share = if lane_sets.is_some() {
+            (FAULT_LANES_EFFORT / lanes.len() as f64).min(1.0)
+        } else {
+            1.0
+        };
         let job = Job {
-            sets: own.as_ref().unwrap_or(sets),
+            sets: lane_sets.as_ref().unwrap_or(sets),
             given: &given,
             seeds: &seeds,
             weights: &weights,
             idle: &idle,
-            effort: plan.effort * share,
+            effort: criteria.effort * share,
             seed: options.seed,
         };
         let mut oracle = lane.oracle(tree, options);
@@ -77,16 +82,18 @@ pub fn rows(
             all.rows.push((seeds.next_if(|(_, seed)| holds(&row, seed)).map(|seed| seed.0), row));
         }
     }
-    let mut interpreter = Interpreter::new(tree, options);
+    let interpreter = Interpreter::new(tree, options);
     all.rows.iter().try_for_each(|(_, row)| interpreter.confirm(row))?;
     all.rows.sort_by_key(|(seed, _)| seed.unwrap_or(usize::MAX));
-    all.lower_bound = all.lower_bound.filter(|_| all.undecided.is_none());
+    if all.undecided.is_some() {
+        all.lower_bound = None;
+    }
     Ok(all)
 }
 
 /// Whether `row` has every value that `partial` chooses.
 pub fn holds(row: &[u16], partial: &[u16]) -> bool {
-    row.iter().zip(partial).all(|(own, chosen)| *chosen == FREE || own == chosen)
+    row.iter().zip(partial).all(|(cell, chosen)| *chosen == FREE || cell == chosen)
 }
 
 fn by_lane(tree: &Tree, rows: &[Row]) -> HashMap<Lane, (Vec<usize>, Vec<Row>)> {
@@ -109,9 +116,9 @@ fn merge<'a>(all: impl Iterator<Item = &'a Sets>) -> Sets {
 fn weights(tree: &Tree) -> Vec<Vec<u32>> {
     let nodes = &tree.outline.nodes;
     let of = |parameter: &crate::outline::Parameter| {
-        let own = || parameter.values.iter().map(|class| nodes[class.node].weight);
-        let weighted = own().any(|weight| weight.is_some());
-        own().filter(|_| weighted).map(|weight| weight.unwrap_or(1)).collect()
+        let given = || parameter.values.iter().map(|class| nodes[class.node].weight);
+        let weighted = given().any(|weight| weight.is_some());
+        if weighted { given().map(|weight| weight.unwrap_or(1)).collect() } else { Vec::new() }
     };
     tree.outline.parameters.iter().map(of).collect()
 }
@@ -123,26 +130,18 @@ mod tests {
 
     use super::*;
 
-    /// The error from generating for a model whose engine was given another constraint.
-    fn disagreement(model_rule: &str, engine_rule: &str) -> String {
-        let parse = |rule| Source::new("m.tree", format!("A: a, b\nB: c, d\n{rule}"));
-        let mut tree = crate::text::parse(&parse(model_rule)).unwrap();
-        let mut formulas = tree.formulas();
-        let dialect = crate::expression::Dialect::Tree;
-        let source = Source::new("", engine_rule);
-        let rule =
-            crate::expression::condition(&mut formulas, crate::scan::Span::of(&source), dialect);
-        let (rule, terms) = (rule.unwrap().yes, formulas.terms);
-        tree.space = Space::new(terms, vec![rule]);
-        let options = Options::default();
-        let plan = Plan::new(&tree, &["pairwise"], &options).unwrap();
-        let error = rows(&tree, &plan, &[], &[], &options).err().expect("no rows");
-        error.0[0].to_string()
-    }
-
     #[test]
     fn a_row_that_the_interpreter_forbids_is_a_bug() {
-        let error = disagreement("forbid a and c", "true");
-        assert!(error.contains("bug") && error.contains("`forbid a and c` (line 3)"), "{error}");
+        let source = Source::new("m.tree", "A: a, b\nB: c, d\nforbid a and c");
+        let (mut tree, options) =
+            (crate::syntax::text::parse(&source).unwrap(), Options::default());
+        // As if the encoding had lost the constraint.
+        tree.space = Space::new(tree.space.terms().clone(), Vec::new());
+        let criteria = Criteria::new(&tree, &["pairwise"], &options).unwrap();
+        let error = rows(&tree, &criteria, &[], &[], &options).err().unwrap();
+        assert!(
+            error.is_bug() && error.to_string().contains("`forbid a and c` (line 3)"),
+            "{error}"
+        );
     }
 }

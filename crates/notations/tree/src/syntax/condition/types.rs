@@ -2,20 +2,14 @@
 
 use specwalk_core::names::fold;
 use specwalk_core::{Diagnostic, Result};
-use specwalk_logic::Term;
 
-use super::{Dialect, Item, Meaning, Number, Parser, Truth, decimal};
-use crate::formula::{Relation, ranks};
+use super::{Dialect, Item, Parsed, Parser};
+use crate::expression::{Expression, Id, Relation, decimal};
 use crate::outline::{Kind, Node};
 use crate::scan::Span;
 
 impl Parser<'_, '_, '_> {
-    pub(super) fn compare(
-        &mut self,
-        left: &Item,
-        relation: Relation,
-        right: &Item,
-    ) -> Result<Truth> {
+    pub(super) fn compare(&mut self, left: &Item, relation: Relation, right: &Item) -> Result<Id> {
         let outline = self.formulas.outline;
         let equality = matches!(relation, Relation::Equal | Relation::Unequal);
         let is_numeric = |parameter: u16| {
@@ -24,17 +18,15 @@ impl Parser<'_, '_, '_> {
         };
         let equal = match (self.parameter_of(left), self.parameter_of(right), &left.0, &right.0) {
             _ if !equality => None,
-            (Some(parameter), _, _, Meaning::Text(name)) => {
+            (Some(parameter), _, _, Parsed::Text(name)) => {
                 Some(self.has(parameter, name, right.1)?)
             }
-            (_, Some(parameter), Meaning::Text(name), _) => {
-                Some(self.has(parameter, name, left.1)?)
-            }
+            (_, Some(parameter), Parsed::Text(name), _) => Some(self.has(parameter, name, left.1)?),
             (Some(a), Some(b), ..) if !is_numeric(a) || !is_numeric(b) => Some(self.alike(a, b)),
-            (.., &Meaning::Truth(a), _) | (.., &Meaning::Truth(a)) => {
-                let other = if matches!(left.0, Meaning::Truth(_)) { right } else { left };
-                let other = self.truth_of(other)?;
-                Some(a.same(&mut self.formulas.terms, other))
+            (.., &Parsed::Truth(a), _) | (.., &Parsed::Truth(a)) => {
+                let other = if matches!(left.0, Parsed::Truth(_)) { right } else { left };
+                let other = self.truth(other)?;
+                Some(self.formulas.add(Expression::Same(a, other)))
             }
             // A number that is none of the values is a slip of the pen.
             (Some(parameter), None, ..)
@@ -48,16 +40,15 @@ impl Parser<'_, '_, '_> {
             _ => None,
         };
         Ok(match equal {
-            Some(equal) if relation == Relation::Equal => equal,
-            Some(equal) => equal.negated(),
+            Some(equal) => self.negated_if(relation == Relation::Unequal, equal),
             None => {
                 let (a, b) = (self.number(left)?, self.number(right)?);
-                a.compare(&mut self.formulas.terms, relation, b)
+                self.formulas.add(Expression::Compare(a, relation, b))
             }
         })
     }
 
-    fn has(&mut self, parameter: u16, name: &str, span: Span) -> Result<Truth> {
+    fn has(&mut self, parameter: u16, name: &str, span: Span) -> Result<Id> {
         let outline = self.formulas.outline;
         let mut classes: Vec<&Node> = outline.classes_named(parameter, name).collect();
         if classes.iter().any(|class| class.name == name) {
@@ -73,55 +64,48 @@ impl Parser<'_, '_, '_> {
             let help = format!("name its subcategory too, as in `{parent}.{name}`");
             return Err(span.error("ambiguous-name", message).help(help).into());
         }
-        let holds = self.formulas.such(parameter, |value| first.values.contains(&(value as u16)));
-        let applies = self.formulas.applies(parameter);
-        Ok(Truth::where_defined(&mut self.formulas.terms, applies, holds))
+        Ok(self.formulas.add(Expression::Equals(parameter, first.values.clone())))
     }
 
     /// That two classifications have values of one name.
-    fn alike(&mut self, a: u16, b: u16) -> Truth {
+    fn alike(&mut self, a: u16, b: u16) -> Id {
         let outline = self.formulas.outline;
         let [x, y] = [a, b].map(|parameter| -> Vec<String> {
             outline.parameter(parameter).values.iter().map(|class| fold(&class.name)).collect()
         });
-        let [x, y] = ranks([&x, &y]);
-        let (x, y) = (self.formulas.table(a, &x), self.formulas.table(b, &y));
-        let both = [self.formulas.applies(a), self.formulas.applies(b)];
-        let terms = &mut self.formulas.terms;
-        let (defined, equal) = (terms.and(both), terms.eq(x, y));
-        Truth::where_defined(terms, defined, equal)
+        self.formulas.compare_keys([(a, &x), (b, &y)], Relation::Equal)
     }
 
     pub(super) fn parameter_of(&self, item: &Item) -> Option<u16> {
-        let Meaning::Node(node) = item.0 else { return None };
+        let Parsed::Node(node) = item.0 else { return None };
         let node = &self.formulas.outline.nodes[node];
         (node.kind == Kind::Classification).then_some(node.parameter)
     }
 
-    pub(super) fn truth(&mut self, item: Item) -> Result<Truth> {
-        self.truth_of(&item)
-    }
-
-    fn truth_of(&mut self, item @ Item(meaning, span): &Item) -> Result<Truth> {
+    pub(super) fn truth(&mut self, item @ Item(meaning, span): &Item) -> Result<Id> {
         let outline = self.formulas.outline;
         let mistyped = || span.error("type", format!("`{}` is not a condition", span.text()));
-        let holds = match (meaning, self.parameter_of(item)) {
-            (&Meaning::Truth(truth), _) => return Ok(truth),
-            (Meaning::Text(word), _) if word == "true" => Term::TRUE,
-            (Meaning::Text(word), _) if word == "false" => Term::FALSE,
-            (&Meaning::Node(node), _) if outline.nodes[node].kind == Kind::Class => {
+        Ok(match (meaning, self.parameter_of(item)) {
+            (&Parsed::Truth(truth), _) => truth,
+            (Parsed::Text(word), _) if let Ok(truth) = word.parse() => {
+                self.formulas.add(Expression::Boolean(truth))
+            }
+            (&Parsed::Node(node), _) if outline.nodes[node].kind == Kind::Class => {
                 self.formulas.picks(node)
             }
             (_, Some(parameter)) => {
-                let own = outline.parameter(parameter);
+                let classification = outline.parameter(parameter);
                 let has = |name| outline.value_named(parameter, name).is_some();
                 let switches = [("true", "false"), ("yes", "no"), ("on", "off")];
-                let valid = own.values.iter().filter(|class| !class.fault).count();
+                let valid = classification.values.iter().filter(|class| !class.fault).count();
                 match switches.into_iter().find(|&(on, off)| valid == 2 && has(on) && has(off)) {
-                    Some((on, _)) => return self.has(parameter, on, *span),
-                    None if own.under.is_some() => self.formulas.applies(parameter),
+                    Some((on, _)) => self.has(parameter, on, *span)?,
+                    None if classification.under.is_some() => {
+                        self.formulas.picks(classification.node)
+                    }
                     None => {
-                        let example = format!("{} = {}", own.name, own.values[0].name);
+                        let example =
+                            format!("{} = {}", classification.name, classification.values[0].name);
                         return Err(mistyped()
                             .help(format!("compare it, as in `{example}`"))
                             .into());
@@ -129,14 +113,13 @@ impl Parser<'_, '_, '_> {
                 }
             }
             _ => return Err(mistyped().into()),
-        };
-        Ok(Truth::plain(&mut self.formulas.terms, holds))
+        })
     }
 
-    pub(super) fn number(&mut self, item @ Item(meaning, span): &Item) -> Result<Number> {
+    pub(super) fn number(&mut self, item @ Item(meaning, span): &Item) -> Result<Id> {
         let mistyped = || span.error("type", format!("`{}` is not a number", span.text()));
         let parameter = match (meaning, self.parameter_of(item)) {
-            (&Meaning::Number(number), _) => return Ok(number),
+            (&Parsed::Number(number), _) => return Ok(number),
             (_, parameter) => parameter.ok_or_else(mistyped)?,
         };
         let outline = self.formulas.outline;
@@ -148,13 +131,7 @@ impl Parser<'_, '_, '_> {
             return Err(error.into());
         }
         let unit = numbers.iter().flatten().map(|number| number.1).max().unwrap_or(1);
-        let scale = |number: &Option<(i128, i128)>| number.map_or(0, |(n, own)| n * (unit / own));
-        Ok(Number {
-            numerator: self
-                .formulas
-                .table(parameter, &numbers.iter().map(scale).collect::<Vec<_>>()),
-            denominator: self.formulas.terms.constant(unit),
-            defined: self.formulas.such(parameter, |value| numbers[value].is_some()),
-        })
+        let scaled = numbers.iter().map(|number| number.map(|(digits, per)| digits * (unit / per)));
+        Ok(self.formulas.add(Expression::Table(parameter, scaled.collect(), unit)))
     }
 }

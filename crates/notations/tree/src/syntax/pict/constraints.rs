@@ -7,7 +7,8 @@ use specwalk_core::{Diagnostic, Error, Result, Severity};
 use specwalk_logic::Term;
 
 use super::{Syntax, number};
-use crate::formula::{Formulas, Relation, ranks};
+use crate::expression::{Expression, Id, Relation};
+use crate::formula::Formulas;
 use crate::outline::Parameter;
 use crate::scan::{Span, noting};
 use crate::tree::{Parts, Rule};
@@ -51,7 +52,8 @@ pub fn read(
     names: &HashMap<String, usize>,
     formulas: &mut Formulas,
     parts: &mut Parts,
-) -> Result<()> {
+    errors: &mut Vec<Diagnostic>,
+) {
     let outline = formulas.outline;
     // Values count as they look, unless the model has some that only look alike.
     let has_twins = |parameter: &Parameter| {
@@ -71,10 +73,9 @@ pub fn read(
     let warnings = &mut parts.warnings;
     let mut parser =
         Parser { rest: text, syntax, names, key, keys: keys.collect(), formulas, warnings };
-    let mut errors = Vec::new();
     while !parser.rest.is_empty() {
         let start = parser.rest;
-        if let Some(holds) = noting(parser.constraint(), &mut errors) {
+        if let Some(holds) = noting(parser.constraint(), errors) {
             let span = start.up_to(parser.rest);
             parts.rules.push(Rule::new(holds, span.text(), span.place()));
         } else {
@@ -82,11 +83,10 @@ pub fn read(
             parser.rest.take(rest.find(';').map_or(rest.len(), |at| at + 1));
         }
     }
-    Error::on_errors(errors).map(drop)
 }
 
 impl<'s> Parser<'_, '_, 's> {
-    fn constraint(&mut self) -> Result<Term> {
+    fn constraint(&mut self) -> Result<Id> {
         if !self.rest.eat("IF") {
             let holds = self.junction(0, "OR")?;
             return self.rest.expect(";").map(|()| holds);
@@ -94,31 +94,31 @@ impl<'s> Parser<'_, '_, 's> {
         let condition = self.junction(0, "OR")?;
         self.rest.expect("THEN")?;
         let then = self.junction(0, "OR")?;
-        let otherwise = if self.rest.eat("ELSE") { self.junction(0, "OR")? } else { Term::TRUE };
+        let otherwise = if self.rest.eat("ELSE") {
+            self.junction(0, "OR")?
+        } else {
+            self.formulas.add(Expression::Boolean(true))
+        };
         self.rest.expect(";")?;
-        let terms = &mut self.formulas.terms;
-        let both = [terms.implies(condition, then), terms.or([condition, otherwise])];
-        Ok(terms.and(both))
+        let cases = [[self.formulas.unless(condition), then], [condition, otherwise]];
+        let both = cases.map(|case| self.formulas.add(Expression::Any(case.into())));
+        Ok(self.formulas.add(Expression::All(both.into())))
     }
 
-    fn junction(&mut self, depth: usize, word: &str) -> Result<Term> {
+    fn junction(&mut self, depth: usize, word: &str) -> Result<Id> {
         let mut parts = Vec::new();
         while parts.is_empty() || self.rest.eat(word) {
-            parts.push(if word == "OR" {
-                self.junction(depth, "AND")
-            } else {
-                self.factor(depth)
-            }?);
+            let part = if word == "OR" { self.junction(depth, "AND") } else { self.factor(depth) };
+            parts.push(part?);
         }
-        let terms = &mut self.formulas.terms;
-        Ok(if word == "OR" { terms.or(parts) } else { terms.and(parts) })
+        let join = if word == "OR" { Expression::Any } else { Expression::All };
+        Ok(if let [only] = parts[..] { only } else { self.formulas.add(join(parts)) })
     }
 
-    fn factor(&mut self, depth: usize) -> Result<Term> {
+    fn factor(&mut self, depth: usize) -> Result<Id> {
         let depth = self.rest.descend(depth)?;
         if self.rest.eat("NOT") {
-            let inner = self.factor(depth)?;
-            return Ok(self.formulas.terms.not(inner));
+            return self.factor(depth).map(|inner| self.formulas.unless(inner));
         }
         if self.rest.eat("(") {
             let inner = self.junction(depth, "OR")?;
@@ -130,21 +130,24 @@ impl<'s> Parser<'_, '_, 's> {
         }
         self.rest.expect("(")?;
         let is_fault = if self.rest.eat(")") {
-            self.formulas.has_fault()
+            self.formulas.add(Expression::HasFault)
         } else {
             let parameter = match self.rest.sees("[") {
                 true => self.bracketed().and_then(|found| self.rest.expect(")").map(|()| found)),
                 false => self.parameter(')'),
-            };
-            self.formulas.is_fault(parameter?)
+            }?;
+            let values = &self.formulas.outline.parameter(parameter).values;
+            self.formulas.among(parameter, |value| values[value].fault)
         };
-        Ok(self.formulas.terms.literal(is_fault, negative))
+        Ok(if negative { is_fault } else { self.formulas.unless(is_fault) })
     }
 
-    fn comparison(&mut self) -> Result<Term> {
+    fn comparison(&mut self) -> Result<Id> {
         let (start, parameter) = (self.rest, self.bracketed()?);
         let relation = RELATIONS.iter().find(|(sign, _)| self.rest.eat(sign)).map(|found| found.1);
-        if let Some(relation) = relation.filter(|_| self.rest.sees("[")) {
+        if let Some(relation) = relation
+            && self.rest.sees("[")
+        {
             return self.between(start, parameter, relation);
         }
         let negated = relation.is_none() && self.rest.eat("NOT");
@@ -166,20 +169,18 @@ impl<'s> Parser<'_, '_, 's> {
         } else if self.rest.eat("LIKE") {
             if self.rest.sees("[") {
                 let like = self.like(start, parameter)?;
-                return Ok(self.formulas.terms.literal(like, !negated));
+                return Ok(if negated { self.formulas.unless(like) } else { like });
             }
             let Key::Text(pattern) = self.value(parameter)? else {
-                return Err(start
-                    .up_to(self.rest)
-                    .error("type", "`LIKE` is not for numbers")
-                    .into());
+                return Err(self.like_a_number(start));
             };
             Box::new(move |key| matches!(key, Key::Text(text) if is_like(text, &pattern)))
         } else {
             return Err(self.rest.expected("a relation, such as `=`, `IN` or `LIKE`").into());
         };
         let keys = &self.keys[parameter as usize];
-        let term = self.formulas.such(parameter, |value| holds(&keys[value]) != negated);
+        let among = self.formulas.among(parameter, |value| holds(&keys[value]) != negated);
+        let term = self.formulas.term(among, true);
         if term == Term::TRUE || term == Term::FALSE {
             let (span, which) =
                 (start.up_to(self.rest), if term == Term::TRUE { "every" } else { "no" });
@@ -190,7 +191,11 @@ impl<'s> Parser<'_, '_, 's> {
         } else {
             self.warnings.extend(unknown);
         }
-        Ok(term)
+        Ok(among)
+    }
+
+    fn like_a_number(&self, start: Span) -> Error {
+        start.up_to(self.rest).error("type", "`LIKE` is not for numbers").into()
     }
 
     /// A value that should be one of the parameter's own. PICT lets any other pass.
@@ -215,7 +220,7 @@ impl<'s> Parser<'_, '_, 's> {
         Ok(key)
     }
 
-    fn between(&mut self, start: Span, a: u16, relation: Relation) -> Result<Term> {
+    fn between(&mut self, start: Span, a: u16, relation: Relation) -> Result<Id> {
         let b = self.bracketed()?;
         let span = start.up_to(self.rest);
         let [x, y] = [a, b].map(|parameter| &self.keys[parameter as usize][..]);
@@ -226,27 +231,23 @@ impl<'s> Parser<'_, '_, 's> {
             let message = format!("{} is compared with {}", x[0].kind(), y[0].kind());
             return Err(span.error("type", message).into());
         }
-        let [x, y] = ranks([x, y]);
-        let (x, y) = (self.formulas.table(a, &x), self.formulas.table(b, &y));
-        Ok(relation.term(&mut self.formulas.terms, x, y))
+        Ok(self.formulas.compare_keys([(a, x), (b, y)], relation))
     }
 
     /// That a parameter's value matches the pattern that is another's value.
-    fn like(&mut self, start: Span, parameter: u16) -> Result<Term> {
+    fn like(&mut self, start: Span, parameter: u16) -> Result<Id> {
         let other = self.bracketed()?;
         let (keys, mut cases) = (&self.keys[parameter as usize], Vec::new());
         for (value, pattern) in (0..).zip(&self.keys[other as usize]) {
             let (Key::Text(pattern), Key::Text(_)) = (pattern, &keys[0]) else {
-                return Err(start
-                    .up_to(self.rest)
-                    .error("type", "`LIKE` is not for numbers")
-                    .into());
+                return Err(self.like_a_number(start));
             };
             let matches = |n: usize| matches!(&keys[n], Key::Text(text) if is_like(text, pattern));
-            let both = [self.formulas.is((other, value)), self.formulas.such(parameter, matches)];
-            cases.push(self.formulas.terms.and(both));
+            let is_pattern = self.formulas.add(Expression::Among(other, vec![value]));
+            let both = vec![is_pattern, self.formulas.among(parameter, matches)];
+            cases.push(self.formulas.add(Expression::All(both)));
         }
-        Ok(self.formulas.terms.or(cases))
+        Ok(self.formulas.add(Expression::Any(cases)))
     }
 
     fn bracketed(&mut self) -> Result<u16> {
@@ -285,11 +286,11 @@ impl<'s> Parser<'_, '_, 's> {
             self.rest.take(end);
             Key::Number(number)
         };
-        let own = self.keys[parameter as usize][0].kind();
-        if own != key.kind() {
+        let kind = self.keys[parameter as usize][0].kind();
+        if kind != key.kind() {
             let (span, name) =
                 (start.up_to(self.rest), &self.formulas.outline.parameter(parameter).name);
-            let message = format!("`{name}` is {own}, but {} is {}", span.text(), key.kind());
+            let message = format!("`{name}` is {kind}, but {} is {}", span.text(), key.kind());
             let help = "a parameter is a number only if all of its values are";
             return Err(span.error("type", message).help(help).into());
         }

@@ -4,15 +4,14 @@ mod lines;
 mod slips;
 mod statements;
 
-use specwalk_core::{Diagnostic, Error, Result, Source, Value, Values};
+use specwalk_core::{Diagnostic, Error, Result, Source, Values};
 
-use crate::formula::Formulas;
-use crate::hidden;
-use crate::outline::{self, Kind, Node, Outline, typed};
+use super::hidden;
+use crate::outline::{self, Kind, Node, Outline};
 use crate::scan::{Span, noting};
 use crate::tree::{Parts, Tree, title};
 
-use lines::{Line, items, unquoted};
+use lines::{Line, bindings, items, unquoted};
 
 pub fn parse(source: &Source) -> Result<Tree> {
     let text = lines::without_comments(source.text());
@@ -45,16 +44,13 @@ fn read(whole: Span) -> Result<Tree> {
     Error::on_errors(errors)?;
 
     let outline = Outline::new(nodes, source.name())?;
-    let mut formulas = Formulas::new(&outline);
-    let sources = vec![source.clone()];
-    let mut parts = Parts { title: title(source.name()), sources, ..Parts::default() };
-    let mut errors = Vec::new();
-    for (keyword, span) in statements {
-        noting(statements::read(keyword, span, &mut formulas, &mut parts), &mut errors);
-    }
-    Error::on_errors(errors)?;
-    let terms = formulas.terms;
-    Ok(Tree::new(outline, terms, parts))
+    let parts =
+        Parts { title: title(source.name()), sources: vec![source.clone()], ..Parts::default() };
+    Tree::new(outline, parts, |formulas, parts, errors| {
+        for (keyword, span) in statements {
+            noting(statements::read(keyword, span, formulas, parts), errors);
+        }
+    })
 }
 
 /// Reads a line and those below it. A colon means "one of": what stands under a line with a colon
@@ -69,7 +65,7 @@ fn branch(
 ) -> Result<()> {
     let (line, mut below) = (block[0].span, &block[1..]);
     let depth = line.descend(depth)?;
-    let colon = lines::colon(line).or_else(|| lines::find(line, ':').filter(|_| classifies));
+    let colon = lines::colon(line).or(if classifies { lines::find(line, ':') } else { None });
     let kind = match (classifies, colon) {
         (false, _) => Kind::Class,
         (true, Some(_)) => Kind::Classification,
@@ -96,12 +92,12 @@ fn branch(
     for head in heads {
         nodes.push(node(head, kind, parent)?);
     }
-    let own = nodes.len() - 1;
+    let node_at = nodes.len() - 1;
     for value in colon.into_iter().flat_map(|colon| items(line.after(colon + 1))) {
-        nodes.extend(noting(node(value, Kind::Class, Some(own)), errors));
+        nodes.extend(noting(node(value, Kind::Class, Some(node_at)), errors));
     }
-    if colon.is_some() && nodes.len() == own + 1 && below.is_empty() && errors.is_empty() {
-        return Err(line.error("empty", format!("`{}` has no values", nodes[own].name)).into());
+    if colon.is_some() && nodes.len() == node_at + 1 && below.is_empty() && errors.is_empty() {
+        return Err(line.error("empty", format!("`{}` has no values", nodes[node_at].name)).into());
     }
     let indent = below.first().map(|line| line.indent);
     while let Some(first) = below.first() {
@@ -117,7 +113,7 @@ fn branch(
             errors.push(error.help("unindent it, or put a name that starts like this in quotes"));
             continue;
         }
-        noting(branch(block, Some(own), colon.is_none(), depth, nodes, errors), errors);
+        noting(branch(block, Some(node_at), colon.is_none(), depth, nodes, errors), errors);
     }
     Ok(())
 }
@@ -147,30 +143,4 @@ fn node(span: Span, kind: Kind, parent: Option<usize>) -> Result<Node> {
         return Err(span.error("syntax", format!("`{}` cannot {what}", name.text())).into());
     }
     Ok(Node { fault, data, ..Node::new(kind, unquoted(name)?, name.place(), parent) })
-}
-
-/// `{key = value, key = "text"}`.
-fn bindings(span: Span) -> Result<Values> {
-    let mut inner = span;
-    if span.sees("{") {
-        if !span.text().ends_with('}') || span.text().len() < 2 {
-            let error = span.error("syntax", "data must end with `}`");
-            return Err(error.help("write `name (fault) {key = value}`, in this order").into());
-        }
-        inner = span.part(1..span.text().len() - 1).trim();
-    }
-    let mut data = Values::new();
-    for item in items(inner) {
-        let Some(sign) = lines::find(item, '=').or_else(|| lines::colon(item)) else {
-            let error = item.error("syntax", "expected `key = value`");
-            return Err(error.help("put text that holds a comma or a brace in quotes").into());
-        };
-        let (key, value) = (unquoted(item.before(sign))?, item.after(sign + 1));
-        let text = unquoted(value)?;
-        let value = if text == value.text() { typed(&text) } else { Value::from(text) };
-        if data.insert(key.clone(), value).is_some() {
-            return Err(item.error("duplicate", format!("`{key}` is set twice")).into());
-        }
-    }
-    Ok(data)
 }

@@ -5,18 +5,18 @@ use std::collections::HashSet;
 use specwalk_core::{Diagnostic, MAX_NESTING, Place, names};
 use specwalk_logic::Term;
 
-use super::Project;
-use super::mappings::{Mapping, key};
-use super::markup::{Content, slots};
-use crate::check::{Binding, conflicts};
-use crate::search::Search;
+use super::conflicts::{Binding, conflicts};
+use crate::project::assemble::Project;
+use crate::project::mappings::{Mapping, key};
+use crate::project::markup::{Content, slots};
+use crate::seek::Seeker;
 
 /// Bounds the walk through instances that hold further slots.
 const MAX_VISITS: usize = 100_000;
 
 struct Walk<'w, 'a> {
     project: &'w Project,
-    search: &'w mut Search<'a>,
+    seeker: &'w mut Seeker<'a>,
     /// The variables whose instances are being walked.
     open: Vec<usize>,
     reported: HashSet<&'w str>,
@@ -25,10 +25,10 @@ struct Walk<'w, 'a> {
 }
 
 impl Project {
-    pub fn check(&self, search: &mut Search) -> Vec<Diagnostic> {
+    pub fn check(&self, seeker: &mut Seeker) -> Vec<Diagnostic> {
         let fragments = &self.fragments;
         let mut bindings = Vec::new();
-        for (pick, _) in search.tree.outline.classes() {
+        for (pick, _) in seeker.tree.outline.classes() {
             let mapping = &self.mappings[pick.0 as usize][pick.1 as usize];
             let mut bind = |name, thing: &str, place: &Place| {
                 bindings.push(Binding {
@@ -50,30 +50,30 @@ impl Project {
                 );
             }
         }
-        let found = conflicts(search, &bindings, |_, _| false);
+        let found = conflicts(seeker, &bindings, |_, _| false);
 
         let mut walk = Walk {
             project: self,
-            search,
+            seeker,
             open: Vec::new(),
             reported: HashSet::new(),
             visits: 0,
             found,
         };
-        let uses = self
-            .mappings
-            .iter()
-            .flatten()
-            .flat_map(|own| own.slots.iter().map(|(&slot, (message, _))| (slot, *message)));
+        let uses =
+            self.mappings.iter().flatten().flat_map(|mapping| {
+                mapping.slots.iter().map(|(&slot, (message, _))| (slot, *message))
+            });
         for (slot, message) in uses.collect::<indexmap::IndexSet<_>>() {
             let track = fragments.tracks.get_index_of(&fragments.slots[slot].0);
-            let placed =
-                walk.any(|own| own.slots.get(&slot).is_some_and(|(other, _)| *other == message));
-            let dead = walk.any(|own| {
-                own.dead_slots.contains(&slot)
-                    || track.is_some_and(|n| own.dead_tracks.contains(&n))
+            let placed = walk.any(|mapping| {
+                mapping.slots.get(&slot).is_some_and(|(other, _)| *other == message)
             });
-            let terms = &mut walk.search.formulas.terms;
+            let dead = walk.any(|mapping| {
+                mapping.dead_slots.contains(&slot)
+                    || track.is_some_and(|n| mapping.dead_tracks.contains(&n))
+            });
+            let terms = &mut walk.seeker.formulas.terms;
             let alive = terms.not(dead);
             let sent = terms.and([placed, alive]);
             walk.content(&fragments.messages[message].0, sent);
@@ -90,17 +90,17 @@ impl Project {
 impl<'w> Walk<'w, '_> {
     /// That some value of a test has such a mapping.
     fn any(&mut self, holds: impl Fn(&Mapping) -> bool) -> Term {
-        let formulas = &mut self.search.formulas;
+        let formulas = &mut self.seeker.formulas;
         let parts = (0..)
             .zip(&self.project.mappings)
-            .map(|(p, own)| formulas.such(p, |value| holds(&own[value])));
+            .map(|(p, mappings)| formulas.such(p, |value| holds(&mappings[value])));
         let parts: Vec<Term> = parts.collect();
         formulas.terms.or(parts)
     }
 
     fn report(&mut self, name: &'w str, goal: Term, finding: Diagnostic) {
         if !self.reported.contains(name)
-            && let Some(finding) = self.search.show(goal, finding)
+            && let Some(finding) = self.seeker.show(goal, finding)
         {
             self.reported.insert(name);
             self.found.push(finding);
@@ -128,13 +128,14 @@ impl<'w> Walk<'w, '_> {
                 );
                 continue;
             }
-            let bound = self
-                .any(|own| variable.is_some_and(|variable| own.variables.contains_key(&variable)));
-            let terms = &mut self.search.formulas.terms;
+            let bound = self.any(|mapping| {
+                variable.is_some_and(|variable| mapping.variables.contains_key(&variable))
+            });
+            let terms = &mut self.seeker.formulas.terms;
             let unbound = terms.not(bound);
             let goal = terms.and([used, unbound]);
             let finding = error("unbound-slot", format!("a test leaves the slot `{name}` unbound"));
-            let others = variables.keys().filter(|_| variable.is_none());
+            let others = variable.is_none().then(|| variables.keys()).into_iter().flatten();
             self.report(name, goal, finding.suggest(name, others));
 
             let Some(variable) = variable else { continue };
@@ -143,10 +144,11 @@ impl<'w> Walk<'w, '_> {
                 if slots(inner).is_empty() {
                     continue;
                 }
-                let chosen = self
-                    .any(|own| own.variables.get(&variable).is_some_and(|own| own.0 == instance));
-                let used = self.search.formulas.terms.and([used, chosen]);
-                if self.search.find(used) != Ok(None) {
+                let chosen = self.any(|mapping| {
+                    mapping.variables.get(&variable).is_some_and(|bound| bound.0 == instance)
+                });
+                let used = self.seeker.formulas.terms.and([used, chosen]);
+                if self.seeker.find(used) != Ok(None) {
                     self.content(inner, used);
                 }
             }

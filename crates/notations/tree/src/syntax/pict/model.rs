@@ -6,10 +6,9 @@ use specwalk_core::{Diagnostic, Error, Source};
 use specwalk_covering::MAX_VALUES;
 
 use super::{Failure, Syntax, constraints, number};
-use crate::formula::Formulas;
-use crate::hidden;
 use crate::outline::{Kind, Node, Outline, is_wordy};
 use crate::scan::{Span, noting};
+use crate::syntax::hidden;
 use crate::tree::{Parts, Tree, title};
 
 struct Declared<'a> {
@@ -63,14 +62,11 @@ pub fn parse(source: &Source, syntax: Syntax) -> Result<Tree, Failure> {
     parts.warnings.splice(0..0, [strays.clone(), hidden::spaces(&nodes)].concat());
     let outline = Outline::new(nodes, source.name()).map_err(explained).map_err(Failure::Model)?;
 
-    let mut formulas = Formulas::new(&outline);
-    if let Some(first) = rest.first() {
-        constraints::read(whole.after(first.start), syntax, &names, &mut formulas, &mut parts)
-            .map_err(explained)
-            .map_err(Failure::Constraints)?;
-    }
-    let terms = formulas.terms;
-    Ok(Tree::new(outline, terms, parts))
+    let text = whole.after(rest.first().map_or(whole.end, |first| first.start));
+    let tree = Tree::new(outline, parts, |formulas, parts, errors| {
+        constraints::read(text, syntax, &names, formulas, parts, errors);
+    });
+    tree.map_err(explained).map_err(Failure::Constraints)
 }
 
 /// PICT takes `IFace: a[0]` for a constraint, and `NOT [A] = 1` for a parameter. This does not.
@@ -115,10 +111,10 @@ fn parameter<'a>(
     let mut places: HashMap<(String, bool), usize> = HashMap::new();
     for item in list.split(syntax.value_separator) {
         let inner = item.text().strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
-        let own = [value(item, syntax)];
+        let single = [value(item, syntax)];
         let more = inner.and_then(|name| syntax.find(names, name));
         // A value that is listed twice is one value, with the weight of both.
-        for value in more.map_or(&own[..], |other| &declared[other].values) {
+        for value in more.map_or(&single[..], |other| &declared[other].values) {
             let place = *places.entry((value.name.clone(), value.fault)).or_insert(values.len());
             let Some(first) = values.get_mut(place) else {
                 values.push(value.clone());

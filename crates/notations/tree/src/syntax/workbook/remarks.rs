@@ -6,7 +6,7 @@ use specwalk_core::sheet::{Cell, is_remark};
 use specwalk_core::{Diagnostic, Error};
 
 use super::{FORBIDDEN, Sections, TABLE, misplaced};
-use crate::outline::{Outline, Parameter};
+use crate::outline::{Outline, Parameter, only};
 
 const HELP: &str =
     "give remarks a column to the right of the tree, and leave it empty beside the values";
@@ -21,8 +21,8 @@ impl Sections<'_> {
         let top = self.of(TABLE).iter().find(|&&row| self.content(row).next().is_some());
         let beside_markers = self.rows.iter().filter_map(|rows| Some((*rows.first()?, 0)));
         let mut asides = Vec::new();
-        for (row, own) in beside_markers.chain(top.map(|&row| (row, 1))) {
-            let is_free = |cell: &Cell| depths.get(&cell.column).copied().unwrap_or(0) == own;
+        for (row, depth) in beside_markers.chain(top.map(|&row| (row, 1))) {
+            let is_free = |cell: &Cell| depths.get(&cell.column).copied().unwrap_or(0) == depth;
             let heads = self.content(row).filter(|cell| is_free(cell) && is_remark(cell.text()));
             asides.extend(heads.map(|cell| cell.column));
         }
@@ -36,27 +36,28 @@ impl Sections<'_> {
     pub(super) fn remarks_in_the_way(&self) -> Option<Error> {
         let beside =
             |marker| self.of(marker).first().into_iter().flat_map(|&row| self.content(row));
-        let alone = beside(TABLE).filter(|_| beside(TABLE).count() == 1);
+        let alone = only(beside(TABLE));
         let head = beside(FORBIDDEN).chain(alone).find(|cell| is_remark(cell.text()))?;
         let message = format!("the column `{}` runs through the tree", head.text());
         Some(misplaced(head, message).help(HELP).into())
     }
-}
 
-/// A remark beside the values would make its column a category with one value.
-pub fn taken_for_categories(outline: &Outline) -> Vec<Diagnostic> {
-    let error = |category: &Parameter| {
-        let (name, value) = (&category.name, &category.values[0].name);
-        let message = format!("`{name}` could be remarks, or a category with the value `{value}`");
-        let help = format!("{HELP}; give a category another name or a second value");
-        Diagnostic::error("reading", message)
-            .at(outline.nodes[category.node].place.clone())
-            .help(help)
-    };
-    outline
-        .parameters
-        .iter()
-        .filter(|p| p.values.len() == 1 && is_remark(&p.name))
-        .map(error)
-        .collect()
+    /// A remark beside the values would make its column a category with one value.
+    pub(super) fn remarks_as_categories(outline: &Outline) -> Vec<Diagnostic> {
+        let error = |category: &Parameter| {
+            let (name, value) = (&category.name, &category.values[0].name);
+            let message =
+                format!("`{name}` could be remarks, or a category with the value `{value}`");
+            let help = format!("{HELP}; give a category another name or a second value");
+            Diagnostic::error("reading", message)
+                .at(outline.nodes[category.node].place.clone())
+                .help(help)
+        };
+        outline
+            .parameters
+            .iter()
+            .filter(|p| p.values.len() == 1 && is_remark(&p.name))
+            .map(error)
+            .collect()
+    }
 }

@@ -3,7 +3,7 @@
 
 mod forbidden;
 mod remarks;
-mod write;
+pub mod write;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,12 +13,9 @@ use specwalk_core::sheet::{Cell, Row, Sheet, read_workbook, refuse_errors};
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result};
 use specwalk_covering::FREE;
 
-use crate::formula::Formulas;
 use crate::outline::{self, Kind, Node, Outline};
 use crate::scan::noting;
 use crate::tree::{Case, Parts, Tree, title};
-
-pub use write::write;
 
 const FORBIDDEN: &str = "Forbidden:";
 const TABLE: &str = "Classification Table:";
@@ -55,25 +52,24 @@ pub fn parse(path: &Path, reader: &Reader) -> Result<Tree> {
 fn read(sections: &Sections, path: &Path) -> Result<Tree> {
     let file = path.display().to_string();
     let (mut nodes, leaves) = sections.tree()?;
-    for cell in sections.ticks(sections.own_row(FAULT)?) {
+    for cell in sections.ticks(sections.only_row(FAULT)?) {
         nodes[leaf(&leaves, cell)?].fault = true;
     }
     sections.attach(&mut nodes, &leaves)?;
     let outline = Outline::new(nodes, &file)?;
-    Error::on_errors(remarks::taken_for_categories(&outline))?;
+    Error::on_errors(Sections::remarks_as_categories(&outline))?;
 
-    let mut parts = Parts { title: title(&file), long_names: true, ..Parts::default() };
-    let (mut formulas, mut errors) = (Formulas::new(&outline), Vec::new());
-    for cell in sections.of(FORBIDDEN).iter().flat_map(|&row| sections.content(row)) {
-        let rule = forbidden::read(cell, &mut formulas, &mut parts.warnings);
-        parts.rules.extend(noting(rule, &mut errors).flatten());
-    }
-    errors.extend(sections.passed_over.iter().filter_map(|&cell| stray_formula(cell, &outline)));
-    let pick = |cell| leaf(&leaves, cell).map(|leaf| &outline.nodes[leaf]);
-    parts.cases = noting(sections.cases(&outline, pick), &mut errors).unwrap_or_default();
-    Error::on_errors(errors)?;
-    let terms = formulas.terms;
-    Ok(Tree::new(outline, terms, parts))
+    let parts = Parts { title: title(&file), long_names: true, ..Parts::default() };
+    Tree::new(outline, parts, |formulas, parts, errors| {
+        let outline = formulas.outline;
+        for cell in sections.of(FORBIDDEN).iter().flat_map(|&row| sections.content(row)) {
+            let rule = forbidden::read(cell, formulas, &mut parts.warnings);
+            parts.rules.extend(noting(rule, errors).flatten());
+        }
+        errors.extend(sections.passed_over.iter().filter_map(|&cell| stray_formula(cell, outline)));
+        let pick = |cell| leaf(&leaves, cell).map(|leaf| &outline.nodes[leaf]);
+        parts.cases = noting(sections.cases(outline, pick), errors).unwrap_or_default();
+    })
 }
 
 /// The cases of a classification workbook, as tests of another model with the same names. `None`
@@ -93,8 +89,9 @@ pub fn cases_for(outline: &Outline, path: &Path, reader: &Reader) -> Result<Opti
         let mut above = sections.of(TABLE).iter().rev().map(|row| row.cell(cell.column));
         let label = above.find(|label| !label.text().is_empty());
         if let Some(label) = label.filter(|label| label.is_stored_as_number()) {
-            let spells =
-                |name: &str| labels().any(|own| own.text() == name && !own.is_stored_as_number());
+            let spells = |name: &str| {
+                labels().any(|label| label.text() == name && !label.is_stored_as_number())
+            };
             let clear = outline.refuse_ambiguous(parameter, label.text(), spells);
             clear.map_err(|error| error.or_at(Some(&label.place())))?;
         }
@@ -141,7 +138,9 @@ fn sheet(path: &Path, reader: &Reader) -> Result<Option<Sheet>> {
     let is_apart = |&cell: &Cell| {
         cell.text().ends_with(':') && marker(cell).is_some_and(|n| MARKERS[n] == FORBIDDEN)
     };
-    if let Some(cell) = firsts.find(is_apart).filter(|_| !sheets.is_empty()) {
+    if let Some(cell) = firsts.find(is_apart)
+        && !sheets.is_empty()
+    {
         return Err(
             misplaced(cell, format!("`{FORBIDDEN}` must be on the sheet of the tree")).into()
         );
@@ -252,7 +251,7 @@ impl<'a> Sections<'a> {
     }
 
     fn of(&self, marker: &str) -> &[Row<'a>] {
-        MARKERS.iter().position(|own| *own == marker).map_or(&[], |n| &self.rows[n])
+        MARKERS.iter().position(|known| *known == marker).map_or(&[], |n| &self.rows[n])
     }
 
     fn content(&self, row: Row<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
@@ -266,7 +265,7 @@ impl<'a> Sections<'a> {
     }
 
     /// The one row of a section that holds anything.
-    fn own_row(&self, marker: &str) -> Result<Option<Row<'a>>> {
+    fn only_row(&self, marker: &str) -> Result<Option<Row<'a>>> {
         let mut filled =
             self.of(marker).iter().filter_map(|&row| Some((row, self.content(row).next()?)));
         match (filled.next(), filled.next()) {
@@ -345,7 +344,7 @@ impl<'a> Sections<'a> {
             fold(&names.join(":"))
         };
         let mut links = Vec::new();
-        for cell in self.ticks(self.own_row(UNDER)?) {
+        for cell in self.ticks(self.only_row(UNDER)?) {
             let category = lineage(nodes, leaf(leaves, cell)?).pop().unwrap_or_default();
             let earlier = leaves.range(..cell.column).map(|(_, &leaf)| leaf);
             let mut earlier = earlier.filter(|&leaf| lineage(nodes, leaf).pop() != Some(category));

@@ -3,15 +3,15 @@
 use specwalk_core::names::fold;
 use specwalk_core::{Diagnostic, Error, Result};
 use specwalk_covering::{FREE, Pick};
-use specwalk_logic::Term;
 
 use super::lines::{self, items, unquoted};
 use super::slips;
-use crate::expression::{self, Dialect, Parser};
+use crate::criteria;
+use crate::expression::Expression;
 use crate::formula::Formulas;
 use crate::outline::{Kind, Outline, typed};
-use crate::plan;
 use crate::scan::Span;
+use crate::syntax::condition::{self, Dialect, Parser};
 use crate::tree::{Case, Expectation, Expected, Parts, Rule};
 
 #[derive(Clone, Copy)]
@@ -67,9 +67,9 @@ pub fn read(
     match keyword {
         Keyword::Require | Keyword::Forbid | Keyword::If => {
             let span = if matches!(keyword, Keyword::If) { whole } else { rest };
-            let truth = expression::condition(formulas, span, Dialect::Tree)?;
-            let broken = if matches!(keyword, Keyword::Forbid) { truth.yes } else { truth.no };
-            parts.rules.push(Rule::new(formulas.terms.not(broken), whole.text(), whole.place()));
+            let forbids = matches!(keyword, Keyword::Forbid);
+            let holds = condition::constraint(formulas, span, Dialect::Tree, forbids)?;
+            parts.rules.push(Rule::new(holds, whole.text(), whole.place()));
         }
         Keyword::Expect => {
             let mut line = expectation(whole, rest, formulas)?;
@@ -94,17 +94,19 @@ pub fn read(
             let (number, names) =
                 rest.split_once(':').map_or((rest, None), |(n, of)| (n, Some(of)));
             let at = |error: Error| error.or_at(Some(&whole.place()));
-            let strength = plan::strength(number.text()).map_err(at)?;
+            let strength = criteria::strength(number.text()).map_err(at)?;
             match names {
                 None => parts.strength = Some(strength),
                 Some(names) => {
                     let names: Vec<_> =
                         items(names).into_iter().map(unquoted).collect::<Result<_>>()?;
-                    parts.groups.push(plan::group(formulas.outline, &names, strength).map_err(at)?);
+                    parts
+                        .groups
+                        .push(criteria::group(formulas.outline, &names, strength).map_err(at)?);
                 }
             }
         }
-        Keyword::Data => parts.data.extend(super::bindings(rest)?),
+        Keyword::Data => parts.data.extend(lines::bindings(rest)?),
     }
     Ok(())
 }
@@ -151,8 +153,8 @@ fn expectation(whole: Span, rest: Span, formulas: &mut Formulas) -> Result<Expec
         }
     };
     let condition = match clause {
-        Some((_, span)) => expression::condition(formulas, span, Dialect::Tree)?.yes,
-        None => Term::TRUE,
+        Some((_, span)) => condition::read(formulas, span, Dialect::Tree)?,
+        None => formulas.add(Expression::Boolean(true)),
     };
     Ok(Expectation { name, value, condition, place: whole.place() })
 }
@@ -178,7 +180,9 @@ fn case(rest: Span, outline: &Outline) -> Result<Case> {
 }
 
 fn pick(item: Span, outline: &Outline) -> Result<Pick> {
-    if let Some(sign) = lines::find(item, '=').filter(|_| outline.named(item.text()).is_empty()) {
+    if let Some(sign) = lines::find(item, '=')
+        && outline.named(item.text()).is_empty()
+    {
         let (name, value) = (unquoted(item.before(sign))?, unquoted(item.after(sign + 1))?);
         let parameter =
             outline.parameter_named(&name).ok_or_else(|| outline.unknown_parameter(&name))?;

@@ -1,7 +1,8 @@
-//! Lines, comments, quotes and lists.
+//! Lines, comments, quotes, lists and data.
 
-use specwalk_core::Result;
+use specwalk_core::{Result, Value, Values};
 
+use crate::outline::typed;
 use crate::scan::{Span, is_quote};
 
 const TAB: usize = 4;
@@ -113,4 +114,30 @@ pub fn unquoted(mut span: Span) -> Result<String> {
         Some(name) if span.is_empty() => Ok(name),
         Some(_) => Err(span.expected("a comma after the quote").into()),
     }
+}
+
+/// `{key = value, key = "text"}`.
+pub fn bindings(span: Span) -> Result<Values> {
+    let mut inner = span;
+    if span.sees("{") {
+        if !span.text().ends_with('}') || span.text().len() < 2 {
+            let error = span.error("syntax", "data must end with `}`");
+            return Err(error.help("write `name (fault) {key = value}`, in this order").into());
+        }
+        inner = span.part(1..span.text().len() - 1).trim();
+    }
+    let mut data = Values::new();
+    for item in items(inner) {
+        let Some(sign) = find(item, '=').or_else(|| colon(item)) else {
+            let error = item.error("syntax", "expected `key = value`");
+            return Err(error.help("put text that holds a comma or a brace in quotes").into());
+        };
+        let (key, value) = (unquoted(item.before(sign))?, item.after(sign + 1));
+        let text = unquoted(value)?;
+        let value = if text == value.text() { typed(&text) } else { Value::from(text) };
+        if data.insert(key.clone(), value).is_some() {
+            return Err(item.error("duplicate", format!("`{key}` is set twice")).into());
+        }
+    }
+    Ok(data)
 }

@@ -4,12 +4,13 @@ use specwalk_core::{Diagnostic, Limit, Options, Witness};
 use specwalk_covering::Row;
 use specwalk_logic::{Answer, Solver, Term, Var};
 
+use crate::expression::Expression;
 use crate::formula::Formulas;
-use crate::interpreter::inputs;
+use crate::interpreter::{Interpreter, inputs};
 use crate::tree::Tree;
 
 /// Looks among the tests that keep the constraints and have at most one fault.
-pub struct Search<'a> {
+pub struct Seeker<'a> {
     pub tree: &'a Tree,
     pub formulas: Formulas<'a>,
     solver: Solver,
@@ -17,7 +18,7 @@ pub struct Search<'a> {
     options: &'a Options,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Seeker<'a> {
     pub fn new(tree: &'a Tree, options: &'a Options) -> Self {
         let mut formulas = tree.formulas();
         let faults = formulas.faults();
@@ -34,15 +35,19 @@ impl<'a> Search<'a> {
         if self.tree.outline.faults(&any).is_empty() {
             return Ok(Some(any));
         }
-        let has_fault = self.formulas.has_fault();
-        let valid = self.formulas.terms.not(has_fault);
+        let has_fault = self.formulas.add(Expression::HasFault);
+        let valid = self.formulas.term(has_fault, false);
         Ok(self.solve(&[goal, valid]).ok().flatten().or(Some(any)))
     }
 
     fn solve(&mut self, goals: &[Term]) -> Result<Option<Row>, Limit> {
         let vars = 0..self.tree.outline.parameters.len() as u32;
         match self.solver.solve(&self.formulas.terms, goals) {
-            Answer::Sat(found) => Ok(Some(vars.map(|var| found.value(Var(var)) as u16).collect())),
+            Answer::Sat(found) => {
+                let row: Row = vars.map(|var| found.value(Var(var)) as u16).collect();
+                Interpreter::new(self.tree, self.options).vouch_for(&row);
+                Ok(Some(row))
+            }
             Answer::Unsat(_) => Ok(None),
             Answer::Unknown(limit) => Err(limit),
         }
@@ -75,27 +80,12 @@ impl<'a> Search<'a> {
             core.iter().filter_map(|term| constraints.iter().position(|c| c == term)).collect();
         rules.sort_unstable();
         rules.dedup();
-        match (
-            self.tree.cite(&rules),
-            core.contains(&self.one_fault) && self.one_fault != Term::TRUE,
-        ) {
+        let needs_faults = core.contains(&self.one_fault) && self.one_fault != Term::TRUE;
+        match (self.tree.cite(&rules), needs_faults) {
             (cited, false) if cited.is_empty() => "no combination of values meets it".to_owned(),
             (cited, true) if cited.is_empty() => "it needs two faults in one test".to_owned(),
             (cited, false) => format!("ruled out by {cited}"),
             (cited, true) => format!("ruled out by {cited} in tests with at most one fault"),
         }
-    }
-
-    /// That two parameters bind one name to different things. `things` gives a number for what
-    /// each of their values binds it to.
-    pub fn disagree(&mut self, things: [(u16, &[Option<usize>]); 2]) -> Term {
-        let [(a, x), (b, y)] = things.map(|(parameter, things)| {
-            let numbers: Vec<i128> =
-                things.iter().map(|thing| thing.unwrap_or(0) as i128).collect();
-            let binds = self.formulas.such(parameter, |value| things[value].is_some());
-            (binds, self.formulas.table(parameter, &numbers))
-        });
-        let differ = self.formulas.terms.ne(x, y);
-        self.formulas.terms.and([a, b, differ])
     }
 }
