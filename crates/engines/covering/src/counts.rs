@@ -121,11 +121,10 @@ impl<'a> Counted<'a> {
                 (count.rows, count.owner) = (count.rows.wrapping_add(1), count.owner ^ row as u32);
             }
             for count in set_counts {
+                let start = count.owner as usize * width;
                 match count.rows {
                     0 => count.weight = 0,
-                    1 => set
-                        .iter()
-                        .for_each(|&p| loss[count.owner as usize * width + p as usize] += 1),
+                    1 => set.iter().for_each(|&p| loss[start + p as usize] += 1),
                     _ => {}
                 }
             }

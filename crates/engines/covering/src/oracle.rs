@@ -217,10 +217,8 @@ impl<'a> Oracle<'a> {
             }
             None => match self.repairer.repair(row, pins, changed, ORACLE_REPAIR_WORK) {
                 Answer::Unknown => {
-                    let prover = self.provers.entry(component);
-                    let prover = prover.or_insert_with(|| {
-                        Prover::new(space, component, &self.live, &self.options)
-                    });
+                    let new = || Prover::new(space, component, &self.live, &self.options);
+                    let prover = self.provers.entry(component).or_insert_with(new);
                     let found = prover.solve(space, &pinned);
                     self.gave_up |= found.0 == Answer::Unknown;
                     if self.cache.len() < MAX_CACHED {

@@ -7,6 +7,8 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, Ordering};
 
+use indexmap::IndexMap;
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Node, Term, Terms, Var};
 
@@ -110,7 +112,7 @@ impl Space {
             }
             check.scope.iter().for_each(|&p| checks_of[p as usize].push(index as u32));
         }
-        let (component, members) = components(&checks, &checks_of);
+        let (component, members) = components(&checks, sizes.len());
         let constrained = |p: usize| if checks_of[p].is_empty() { 0 } else { sizes[p] };
         let literals = (0..sizes.len()).map(|p| literals(&mut terms, p, constrained(p))).collect();
         Self {
@@ -275,27 +277,16 @@ fn classify(
     (class, profiles.into_iter().map(|(profile, _)| profile).collect())
 }
 
-fn components(checks: &[Check], checks_of: &[Vec<u32>]) -> (Vec<usize>, Vec<Vec<u16>>) {
-    let mut component = vec![usize::MAX; checks_of.len()];
-    let mut met = vec![false; checks.len()];
-    let mut all = Vec::new();
-    for start in 0..checks_of.len() {
-        let (mut pending, mut members) = (vec![start as u16], Vec::new());
-        while let Some(parameter) = pending.pop() {
-            if component[parameter as usize] == usize::MAX {
-                component[parameter as usize] = all.len();
-                members.push(parameter);
-                for &check in &checks_of[parameter as usize] {
-                    if !std::mem::replace(&mut met[check as usize], true) {
-                        pending.extend(&checks[check as usize].scope);
-                    }
-                }
-            }
-        }
-        if !members.is_empty() {
-            members.sort_unstable();
-            all.push(members);
-        }
+/// Each parameter's component, and each component's members in ascending order.
+fn components(checks: &[Check], parameters: usize) -> (Vec<usize>, Vec<Vec<u16>>) {
+    let mut joined = UnionFind::<u16>::new(parameters);
+    for pair in checks.iter().flat_map(|check| check.scope.windows(2)) {
+        joined.union(pair[0], pair[1]);
     }
-    (component, all)
+    let (roots, mut members) = (joined.into_labeling(), IndexMap::<u16, Vec<u16>>::new());
+    (0..)
+        .zip(&roots)
+        .for_each(|(parameter, &root)| members.entry(root).or_default().push(parameter));
+    let component = roots.iter().filter_map(|root| members.get_index_of(root)).collect();
+    (component, members.into_values().collect())
 }

@@ -8,7 +8,7 @@ use specwalk_covering::{FREE, Job, Row, Sets, generate};
 use crate::criteria::{Criteria, Tuples, submodels};
 use crate::interpreter::Interpreter;
 use crate::lane::Lane;
-use crate::submodels;
+use crate::submodels::{self, Submodels};
 use crate::tree::Tree;
 use crate::tuning::FAULT_LANES_EFFORT;
 
@@ -70,7 +70,11 @@ pub fn rows(
         let rows = if lane == Lane::VALID && !groups.is_empty() && given.is_empty() && strength > 1
         {
             all.lower_bound = None;
-            submodels::rows(tree, &mut oracle, job, &groups, strength, options)?
+            submodels::rows(
+                &Submodels { tree, groups: &groups, strength, options },
+                &mut oracle,
+                job,
+            )?
         } else {
             let array = generate(&mut oracle, job);
             all.lower_bound = all.lower_bound.map(|sum| sum + array.lower_bound);

@@ -151,10 +151,8 @@ pub fn usable_cases<'a>(
         let finding = match interpreter.judge(row) {
             Judgement::Allowed if Lane::of(outline, row).is_some() => return true,
             Judgement::Allowed => {
-                let message = format!(
-                    "case `{name}` has several faults: {}",
-                    outline.show(outline.faults(row))
-                );
+                let faults = outline.show(outline.faults(row));
+                let message = format!("case `{name}` has several faults: {faults}");
                 Diagnostic::error("several-faults", message)
                     .help("give each fault a case of its own")
             }
@@ -184,12 +182,9 @@ fn idle_expectations(seeker: &mut Seeker) -> Vec<Diagnostic> {
         *before = terms.or([*before, fits]);
         if seeker.find(decides) == Ok(None) {
             let message = format!("this line never decides `{}`", expectation.name);
-            let warning =
-                Diagnostic::warning("dead-expectation", message).at(expectation.place.clone());
-            found.push(
-                warning
-                    .help("the first line that fits a test decides, so put the general one last"),
-            );
+            let help = "the first line that fits a test decides, so put the general one last";
+            let warning = Diagnostic::warning("dead-expectation", message).help(help);
+            found.push(warning.at(expectation.place.clone()));
         }
     }
     found

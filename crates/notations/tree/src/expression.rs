@@ -55,6 +55,8 @@ pub enum Meaning {
     Undefined,
 }
 
+pub const TRUE: Option<Meaning> = Some(Meaning::Truth(true));
+
 /// What each expression means in a row: `None` if it reads a free cell.
 pub fn evaluate(
     expressions: &[Expression],
@@ -83,11 +85,8 @@ fn meaning(
         Expression::Equals(p, _) if outline.class((p, cell(p)?)).is_none() => Undefined,
         Expression::Equals(p, ref values) => Truth(values.contains(&cell(p)?)),
         Expression::HasFault => {
-            outline
-                .classes()
-                .filter(|(_, c)| c.fault)
-                .try_for_each(|((p, _), _)| cell(p).map(drop))?;
-            Truth(!outline.faults(row).is_empty())
+            let mut faults = outline.classes().filter(|(_, class)| class.fault);
+            Truth(faults.try_fold(false, |any, ((p, fault), _)| Some(any | (cell(p)? == fault)))?)
         }
         Expression::Not(id) if operands[id]? == Undefined => Undefined,
         Expression::Not(id) => Truth(!is_true(id)?),

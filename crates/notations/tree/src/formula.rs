@@ -59,11 +59,7 @@ impl<'a> Formulas<'a> {
     }
 
     /// Compares two parameters by a key for each of their values.
-    pub fn compare_keys<K: PartialOrd>(
-        &mut self,
-        sides: [(u16, &[K]); 2],
-        relation: Relation,
-    ) -> Id {
+    pub fn by_keys<K: PartialOrd>(&mut self, sides: [(u16, &[K]); 2], relation: Relation) -> Id {
         let mut all: Vec<&K> = sides.iter().flat_map(|(_, keys)| keys.iter()).collect();
         all.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
         all.dedup();
@@ -102,10 +98,7 @@ impl<'a> Formulas<'a> {
     /// For each parameter, that its value is a fault.
     pub fn faults(&mut self) -> Vec<Term> {
         let outline = self.outline;
-        outline
-            .inputs()
-            .map(|p| self.such(p, |value| outline.is_fault((p, value as u16))))
-            .collect()
+        outline.inputs().map(|p| self.such(p, |v| outline.is_fault((p, v as u16)))).collect()
     }
 
     fn encode(&mut self, expression: &Expression) -> Encoding {
@@ -142,10 +135,8 @@ impl<'a> Formulas<'a> {
                 let terms = &mut self.terms;
                 let (only_a, a_implies_b) = (terms.and([a, not_b]), terms.or([not_a, b]));
                 let (only_b, b_implies_a) = (terms.and([b, not_a]), terms.or([not_b, a]));
-                return Encoding::Truth {
-                    yes: terms.and([a_implies_b, b_implies_a]),
-                    no: terms.or([only_a, only_b]),
-                };
+                let yes = terms.and([a_implies_b, b_implies_a]);
+                return Encoding::Truth { yes, no: terms.or([only_a, only_b]) };
             }
             Expression::Compare(a, relation, b) => return self.compare(a, relation, b),
             Expression::Arithmetic(a, operator, b) => return self.calculate(a, operator, b),

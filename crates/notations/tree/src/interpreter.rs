@@ -6,9 +6,9 @@
 use specwalk_core::{Error, Limit, Options, Result, Value, Values, names, show_value};
 use specwalk_covering::{Answer, Blame, Explainer, FREE, Oracle, Pick, Row, picks};
 
-use crate::expression::{Meaning, evaluate};
+use crate::expression::{Meaning, TRUE, evaluate};
 use crate::lane::Lane;
-use crate::outline::{Class, only, typed};
+use crate::outline::{Class, Parameter, only, typed};
 use crate::tree::{Expectation, Expected, Tree};
 
 /// The one thing that a test does.
@@ -64,11 +64,7 @@ impl<'a> Interpreter<'a> {
     fn objection(&self, row: &[u16]) -> Option<String> {
         let tree = self.tree;
         let meanings = evaluate(&tree.expressions, &tree.outline, row);
-        let broken = tree
-            .parts
-            .rules
-            .iter()
-            .find(|rule| meanings[rule.holds] != Some(Meaning::Truth(true)))?;
+        let broken = tree.parts.rules.iter().find(|rule| meanings[rule.holds] != TRUE)?;
         Some(format!("ruled out by {}", broken.cite()))
     }
 
@@ -133,18 +129,16 @@ impl<'a> Interpreter<'a> {
     pub fn expected(&mut self, row: &[u16]) -> Values {
         let (tree, outline, mut results) = (self.tree, &self.tree.outline, Values::new());
         for at in outline.results() {
-            let class = self.result(row, at).and_then(|value| outline.class((at, value)));
+            let Parameter { name, values, .. } = outline.parameter(at);
             results.extend(
-                class.map(|class| (outline.parameter(at).name.clone(), typed(&class.name))),
+                self.result(row, at).map(|v| (name.clone(), typed(&values[v as usize].name))),
             );
         }
         let meanings = evaluate(&tree.expressions, outline, row);
         let mut settled: Vec<&String> = Vec::new();
         for line in &tree.parts.expectations {
             let open = is_open(line, &meanings);
-            if settled.contains(&&line.name)
-                || !open && meanings[line.condition] != Some(Meaning::Truth(true))
-            {
+            if settled.contains(&&line.name) || !open && meanings[line.condition] != TRUE {
                 continue;
             }
             settled.push(&line.name);

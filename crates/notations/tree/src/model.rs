@@ -9,7 +9,7 @@ use specwalk_core::{
 use specwalk_coverage as coverage;
 
 use crate::criteria::{PAIRWISE, Strengths, T_WISE};
-use crate::expression::{Meaning, evaluate};
+use crate::expression::{TRUE, evaluate};
 use crate::interpreter::{ACTION, Interpreter};
 use crate::scan::Span;
 use crate::seek::Seeker;
@@ -50,7 +50,7 @@ impl Model for Tree {
         let found = match seeker.find(term) {
             Ok(Some(row)) => {
                 let meanings = evaluate(&seeker.formulas.expressions, &self.outline, &row);
-                let confirmed = meanings[condition] == Some(Meaning::Truth(true));
+                let confirmed = meanings[condition] == TRUE;
                 let test = Writer::new(self, options).test(&row, None, 0);
                 coverage::Path::Found {
                     test: Box::new(Test { name: "path".to_owned(), ..test }),

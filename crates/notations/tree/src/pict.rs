@@ -161,10 +161,8 @@ fn seed_rows(
     let column = |name: Span| {
         let found = outline.parameters.iter().position(|known| same(&known.name, name.text()));
         if found.is_none() {
-            warn(
-                name,
-                format!("the model has no parameter `{}`; its column is skipped", name.text()),
-            );
+            let text = name.text();
+            warn(name, format!("the model has no parameter `{text}`; its column is skipped"));
         }
         found.filter(|&parameter| !outline.parameters[parameter].result)
     };
@@ -225,9 +223,7 @@ fn combinations(tree: &Tree, tuples: &Tuples, rows: &[Row]) -> specwalk_core::Re
     }
     let all = Group { parameters: (0..units.len() as u16).collect(), strength: tuples.strength };
     for set in Sets::new(&[all], &vec![1; units.len()], |_| true)?.iter() {
-        count += distinct(
-            &set.iter().flat_map(|&unit| units[unit as usize].clone()).collect::<Vec<_>>(),
-        );
+        count += distinct(&Vec::from_iter(set.iter().flat_map(|&n| units[n as usize].clone())));
     }
     Ok(count)
 }

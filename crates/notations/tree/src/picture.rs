@@ -20,16 +20,10 @@ pub fn matrix(tree: &Tree, tests: &[Test], options: &Options) -> Result<Matrix> 
             rows.push((test.name.clone(), outline.chosen(&row).map(|(_, c)| id(c.node)).collect()));
         }
     }
-    let root = Branch {
-        id: "root".to_owned(),
-        label: tree.parts.title.clone(),
-        children: outline
-            .roots()
-            .filter(|&n| !outline.nodes[n].result)
-            .map(|n| branch(outline, n))
-            .collect(),
-        ..Branch::default()
-    };
+    let inputs = outline.roots().filter(|&root| !outline.nodes[root].result);
+    let (label, children) =
+        (tree.parts.title.clone(), inputs.map(|n| branch(outline, n)).collect());
+    let root = Branch { id: "root".to_owned(), label, children, ..Branch::default() };
     Ok(Matrix { root, action: ACTION.to_owned(), rows })
 }
 

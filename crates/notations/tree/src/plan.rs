@@ -20,7 +20,7 @@ use crate::lane::Lane;
 use crate::suite::Writer;
 use crate::tree::{Case, Tree};
 use crate::tuning::{MAX_LISTED, MAX_SUITE_CELLS};
-use crate::tuples::{self, Played};
+use crate::tuples::{Measure, Played};
 
 pub fn measure(tree: &Tree, job: Job) -> Result<Report> {
     let (options, criteria) = (job.options, Criteria::new(tree, job.criteria, job.options)?);
@@ -115,11 +115,8 @@ impl<'a> Plan for TreePlan<'a> {
             if !self.unchecked.is_empty() {
                 help += &format!(", but {} cannot be checked", names::list(&self.unchecked, "and"));
             }
-            warn(
-                "partial-test",
-                format!("has no value for `{}`", outline.parameter(open).name),
-                help,
-            );
+            let name = &outline.parameter(open).name;
+            warn("partial-test", format!("has no value for `{name}`"), help);
         }
         self.played.push(Played { moment, lane, row: row.clone() });
     }
@@ -148,16 +145,13 @@ impl<'a> Plan for TreePlan<'a> {
             }
             tests.push(test);
         }
-        Ok(Suite {
-            tests,
-            lower_bound: found.lower_bound,
-            limit: found.undecided,
-            ..Suite::default()
-        })
+        let (lower_bound, limit) = (found.lower_bound, found.undecided);
+        Ok(Suite { tests, lower_bound, limit, ..Suite::default() })
     }
 
     fn judge_more(&mut self, judge: &mut Judge) -> Result<()> {
-        tuples::judge(self.tree, &self.criteria, &self.all.rows, &self.played, judge, self.options);
+        let measure = Measure { tree: self.tree, options: self.options, judge, lists_all: true };
+        measure.all(&self.criteria, &self.all.rows, &self.played);
         Ok(())
     }
 

@@ -121,10 +121,8 @@ impl<'a> Span<'a> {
         let text = self.text();
         let word = text.find(|c| !is_wordy(c)).unwrap_or(text.len());
         let found = self.part(0..text.ceil_char_boundary(word.max(1)));
-        found.error(
-            "syntax",
-            mismatch(what, Some(found.text()).filter(|word| !word.is_empty()), "text"),
-        )
+        let word = Some(found.text()).filter(|word| !word.is_empty());
+        found.error("syntax", mismatch(what, word, "text"))
     }
 
     /// Refuses brackets that are nested too deeply to recurse into.

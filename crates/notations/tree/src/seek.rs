@@ -56,14 +56,16 @@ impl<'a> Seeker<'a> {
     /// `finding` with a test that shows it, if some test meets `goal`.
     pub fn show(&mut self, goal: Term, finding: Diagnostic) -> Option<Diagnostic> {
         match self.find(goal) {
-            Ok(row) => Some(
-                finding.witness(Witness { values: inputs(self.tree, &row?), steps: Vec::new() }),
-            ),
+            Ok(row) => Some(finding.witness(self.witness(&row?))),
             Err(limit) => {
                 let message = format!("it is not known whether {}: {limit}", finding.message);
                 Some(Diagnostic::undecided(&finding.code, message).at(finding.place))
             }
         }
+    }
+
+    pub fn witness(&self, row: &[u16]) -> Witness {
+        Witness { values: inputs(self.tree, row), steps: Vec::new() }
     }
 
     /// Why no test meets `goal`.

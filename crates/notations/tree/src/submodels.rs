@@ -13,30 +13,28 @@ use crate::lane::Lane;
 use crate::tree::Tree;
 use crate::tuning::{MAX_RETRIED_ROWS, SUBMODEL_RETRIES};
 
+/// A model's sub-models, and the strength at which they are combined.
+pub struct Submodels<'a> {
+    pub tree: &'a Tree,
+    pub groups: &'a [Group],
+    pub strength: usize,
+    pub options: &'a Options,
+}
+
 /// The rows of the valid lane, whose oracle and job these are.
-pub fn rows(
-    tree: &Tree,
-    oracle: &mut Oracle,
-    job: Job,
-    groups: &[Group],
-    strength: usize,
-    options: &Options,
-) -> Result<Vec<Row>> {
+pub fn rows(submodels: &Submodels, oracle: &mut Oracle, job: Job) -> Result<Vec<Row>> {
     if oracle.feasible(&[]) != Answer::Yes {
         return Ok(Vec::new());
     }
-    let mut best = attempt(tree, oracle, job, groups, strength, options)?;
+    let mut best = attempt(submodels, oracle, job)?;
     // Under constraints, one array of a sub-model may have far fewer partners than another.
-    if job.effort == 0.0 || tree.parts.rules.is_empty() || best.len() > MAX_RETRIED_ROWS {
+    if job.effort == 0.0 || submodels.tree.parts.rules.is_empty() || best.len() > MAX_RETRIED_ROWS {
         return Ok(best);
     }
+    let effort = job.effort / SUBMODEL_RETRIES as f64;
     for retry in 1..=SUBMODEL_RETRIES {
-        let job = Job {
-            effort: job.effort / SUBMODEL_RETRIES as f64,
-            seed: job.seed ^ (retry << 32),
-            ..job
-        };
-        let rows = attempt(tree, oracle, job, groups, strength, options)?;
+        let rows =
+            attempt(submodels, oracle, Job { effort, seed: job.seed ^ (retry << 32), ..job })?;
         if rows.len() < best.len() && oracle.gave_up().is_none() {
             best = rows;
         }
@@ -44,14 +42,8 @@ pub fn rows(
     Ok(best)
 }
 
-fn attempt(
-    tree: &Tree,
-    oracle: &mut Oracle,
-    job: Job,
-    groups: &[Group],
-    strength: usize,
-    options: &Options,
-) -> Result<Vec<Row>> {
+fn attempt(submodels: &Submodels, oracle: &mut Oracle, job: Job) -> Result<Vec<Row>> {
+    let &Submodels { tree, groups, strength, options } = submodels;
     let width = tree.space.sizes().len();
     let project =
         |row: &Row, group: &Group| group.parameters.iter().map(|&p| row[p as usize]).collect();

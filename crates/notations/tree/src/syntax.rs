@@ -71,17 +71,12 @@ fn model_in(folder: &Path, files: &[PathBuf]) -> Result<PathBuf> {
     let found = only(all().filter(|file| is_classification(file))).or_else(|| only(all()));
     found.cloned().ok_or_else(|| {
         let listed = names::list(all().map(|file| file.display().to_string()), "or");
-        let (message, help) = match listed.as_str() {
-            "" => (
-                "this folder holds no tree",
-                "name a project folder, or a `.tree` file or workbook".to_owned(),
-            ),
-            _ => ("this folder holds several trees", format!("name {listed}")),
+        let (held, choices) = match listed.as_str() {
+            "" => ("no tree", "a project folder, or a `.tree` file or workbook"),
+            listed => ("several trees", listed),
         };
-        Diagnostic::error("file", message)
-            .at(Place::file(folder.display().to_string()))
-            .help(help)
-            .into()
+        let error = Diagnostic::error("file", format!("this folder holds {held}"));
+        error.at(Place::file(folder.display().to_string())).help(format!("name {choices}")).into()
     })
 }
 

@@ -23,39 +23,32 @@ pub struct Played {
     pub row: Row,
 }
 
-/// `combinations` are the requirements of `all-combinations`.
-pub fn judge(
-    tree: &Tree,
-    criteria: &Criteria,
-    combinations: &[Row],
-    played: &[Played],
-    judge: &mut Judge,
-    options: &Options,
-) {
-    let mut lanes: HashMap<Lane, Vec<&Played>> = HashMap::new();
-    played.iter().for_each(|played| lanes.entry(played.lane).or_default().push(played));
-    let size = |set: &[u16]| set.iter().map(|&p| tree.space.sizes()[p as usize]).product::<usize>();
-    let count: usize = criteria.tuples.iter().flat_map(|tuples| tuples.sets.iter()).map(size).sum();
-    let lists_all = count + combinations.len() <= MAX_LISTED;
-    let mut measure = Measure { tree, options, lists_all, judge };
-    for tuples in &criteria.tuples {
-        for lane in Lane::all(&tree.outline) {
-            let played = lanes.get(&lane).map_or(&[][..], Vec::as_slice);
-            measure.lane(tuples, lane, criteria.combine_faults, played);
-        }
-    }
-    measure.combinations(combinations, played);
-}
-
-struct Measure<'a> {
-    tree: &'a Tree,
-    options: &'a Options,
-    /// If not, the covered requirements are only counted.
-    lists_all: bool,
-    judge: &'a mut Judge,
+pub struct Measure<'a> {
+    pub tree: &'a Tree,
+    pub options: &'a Options,
+    pub judge: &'a mut Judge,
+    /// Cleared if there are so many requirements that the covered ones are only counted.
+    pub lists_all: bool,
 }
 
 impl<'a> Measure<'a> {
+    /// `combinations` are the requirements of `all-combinations`.
+    pub fn all(mut self, criteria: &Criteria, combinations: &[Row], played: &[Played]) {
+        let mut lanes: HashMap<Lane, Vec<&Played>> = HashMap::new();
+        played.iter().for_each(|played| lanes.entry(played.lane).or_default().push(played));
+        let (sizes, sets) = (self.tree.space.sizes(), criteria.tuples.iter().map(|t| &t.sets));
+        let size = |set: &[u16]| set.iter().map(|&p| sizes[p as usize]).product::<usize>();
+        let count: usize = sets.flat_map(|sets| sets.iter()).map(size).sum();
+        self.lists_all &= count + combinations.len() <= MAX_LISTED;
+        for tuples in &criteria.tuples {
+            for lane in Lane::all(&self.tree.outline) {
+                let played = lanes.get(&lane).map_or(&[][..], Vec::as_slice);
+                self.lane(tuples, lane, criteria.combine_faults, played);
+            }
+        }
+        self.combinations(combinations, played);
+    }
+
     fn lane(&mut self, tuples: &Tuples, lane: Lane, combine: bool, played: &[&Played]) {
         let outline = &self.tree.outline;
         let share = tuples.sets_in(lane, outline, combine);
@@ -85,9 +78,7 @@ impl<'a> Measure<'a> {
             }
             first.clear();
             first.resize(set.iter().map(|&p| values[p as usize].len()).product(), NONE);
-            for (row, &place) in
-                places.iter().enumerate().rev().filter(|(_, place)| **place != NONE)
-            {
+            for (row, &place) in places.iter().enumerate().rev().filter(|(_, p)| **p != NONE) {
                 first[place as usize] = row as u32;
             }
             for (mut place, &row) in first.iter().enumerate() {
@@ -171,9 +162,8 @@ impl<'a> Measure<'a> {
             oracle.get_or_insert_with(|| (lane.oracle(tree, self.options), Explainer::default()));
         match oracle.feasible(tuple) {
             Answer::Yes => {
-                let hinted = listed
-                    && (tuple.len() + 1..=MAX_HINTED_PARAMETERS)
-                        .contains(&tree.space.sizes().len());
+                let width = tree.space.sizes().len();
+                let hinted = listed && tuple.len() < width && width <= MAX_HINTED_PARAMETERS;
                 let row = hinted.then(|| oracle.complete(tuple)).flatten();
                 row.iter().for_each(|row| Interpreter::new(tree, self.options).vouch_for(row));
                 let show =

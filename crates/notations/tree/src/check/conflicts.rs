@@ -1,11 +1,11 @@
 //! Two values of one test that set a name differently.
 
 use indexmap::{IndexMap, IndexSet};
-use specwalk_core::{Diagnostic, Place, Witness};
+use specwalk_core::{Diagnostic, Place};
 use specwalk_covering::Pick;
 
 use crate::expression::{Expression, Relation};
-use crate::interpreter::inputs;
+
 use crate::seek::Seeker;
 
 /// That a value sets `name` to `thing`.
@@ -22,7 +22,7 @@ pub fn conflicts(
     bindings: &[Binding],
     overrides: impl Fn(u16, u16) -> bool,
 ) -> Vec<Diagnostic> {
-    let (tree, outline) = (seeker.tree, &seeker.tree.outline);
+    let outline = &seeker.tree.outline;
     let things: IndexSet<&str> = bindings.iter().map(|binding| binding.thing.as_str()).collect();
     let mut by_name: IndexMap<&str, IndexMap<u16, Vec<Option<&Binding>>>> = IndexMap::new();
     for binding @ Binding { pick: (parameter, value), .. } in bindings {
@@ -38,11 +38,8 @@ pub fn conflicts(
     };
     let mut found = Vec::new();
     for (name, binders) in by_name {
-        let mut pairs = binders
-            .iter()
-            .enumerate()
-            .flat_map(|(n, b)| binders.iter().take(n).map(move |a| (a, b)));
-        found.extend(pairs.find_map(|((&a, x), (&b, y))| {
+        let before = |(n, b)| binders.iter().take(n).map(move |a| (a, b));
+        found.extend(binders.iter().enumerate().flat_map(before).find_map(|((&a, x), (&b, y))| {
             if overrides(a, b) {
                 return None;
             }
@@ -60,11 +57,9 @@ pub fn conflicts(
             };
             let (x, y) = (x[row[a as usize] as usize]?, y[row[b as usize] as usize]?);
             let [first, second] = [x, y].map(|binding| outline.show([binding.pick]));
-            let message = format!(
-                "`{first}` sets {name} to {}, but `{second}` sets it to {}",
-                x.thing, y.thing
-            );
-            let witness = Witness { values: inputs(tree, &row), steps: Vec::new() };
+            let (one, other, witness) = (&x.thing, &y.thing, seeker.witness(&row));
+            let message =
+                format!("`{first}` sets {name} to {one}, but `{second}` sets it to {other}");
             let error = Diagnostic::error("conflict", message).at(y.place.clone()).witness(witness);
             Some(error.related(x.place.clone(), "the other is here"))
         }));

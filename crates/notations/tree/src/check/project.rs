@@ -7,7 +7,7 @@ use specwalk_logic::Term;
 
 use super::conflicts::{Binding, conflicts};
 use crate::project::assemble::Project;
-use crate::project::mappings::{Mapping, key};
+use crate::project::mappings::{Mapping, cycle, key};
 use crate::project::markup::{Content, slots};
 use crate::seek::Seeker;
 
@@ -31,39 +31,24 @@ impl Project {
         for (pick, _) in seeker.tree.outline.classes() {
             let mapping = &self.mappings[pick.0 as usize][pick.1 as usize];
             let mut bind = |name, thing: &str, place: &Place| {
-                bindings.push(Binding {
-                    pick,
-                    name,
-                    thing: format!("`{thing}`"),
-                    place: place.clone(),
-                });
+                let (thing, place) = (format!("`{thing}`"), place.clone());
+                bindings.push(Binding { pick, name, thing, place });
             };
             for (&variable, (instance, place)) in &mapping.variables {
                 let name = format!("variable `{}`", key(&fragments.variables, variable));
                 bind(name, key(&fragments.variables[variable].0, *instance), place);
             }
             for (&slot, (message, place)) in &mapping.slots {
-                bind(
-                    format!("slot `{}`", key(&fragments.slots, slot)),
-                    key(&fragments.messages, *message),
-                    place,
-                );
+                let name = format!("slot `{}`", key(&fragments.slots, slot));
+                bind(name, key(&fragments.messages, *message), place);
             }
         }
         let found = conflicts(seeker, &bindings, |_, _| false);
 
-        let mut walk = Walk {
-            project: self,
-            seeker,
-            open: Vec::new(),
-            reported: HashSet::new(),
-            visits: 0,
-            found,
-        };
-        let uses =
-            self.mappings.iter().flatten().flat_map(|mapping| {
-                mapping.slots.iter().map(|(&slot, (message, _))| (slot, *message))
-            });
+        let (open, reported, visits) = Default::default();
+        let mut walk = Walk { project: self, seeker, open, reported, visits, found };
+        let slots = self.mappings.iter().flatten().flat_map(|mapping| &mapping.slots);
+        let uses = slots.map(|(&slot, (message, _))| (slot, *message));
         for (slot, message) in uses.collect::<indexmap::IndexSet<_>>() {
             let track = fragments.tracks.get_index_of(&fragments.slots[slot].0);
             let placed = walk.any(|mapping| {
@@ -118,14 +103,8 @@ impl<'w> Walk<'w, '_> {
             let variable = variables.get_index_of(name);
             let error = |code, message: String| Diagnostic::error(code, message).at(place.clone());
             if let Some(start) = self.open.iter().position(|&open| Some(open) == variable) {
-                let circle =
-                    self.open[start..].iter().map(|&open| key(variables, open)).chain([name]);
-                let circle: Vec<String> = circle.map(|name| format!("`{name}`")).collect();
-                self.report(
-                    name,
-                    used,
-                    error("cycle", format!("a cycle of variables: {}", circle.join(" contains "))),
-                );
+                let circle = cycle(variables, &self.open[start..], " contains ");
+                self.report(name, used, error("cycle", format!("a cycle of variables: {circle}")));
                 continue;
             }
             let bound = self.any(|mapping| {

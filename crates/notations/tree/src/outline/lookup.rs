@@ -105,11 +105,8 @@ impl Outline {
         {
             return Ok(());
         }
-        let message = format!(
-            "the number {number} could be {} of `{}`",
-            names::list(&equal, "or"),
-            owner.name
-        );
+        let values = names::list(&equal, "or");
+        let message = format!("the number {number} could be {values} of `{}`", owner.name);
         let help =
             format!("make the cell text, by typing `'{}` for example", equal[equal.len() - 1]);
         Err(Diagnostic::error("ambiguous-name", message).help(help).into())
@@ -216,9 +213,6 @@ fn index(names: Vec<Vec<String>>) -> HashMap<String, u16> {
 }
 
 fn look_up(index: &HashMap<String, u16>, name: &str) -> Option<u16> {
-    index
-        .get(name)
-        .or_else(|| index.get(&fold(name)))
-        .or_else(|| index.get(&fold(&visible(name))))
-        .copied()
+    let folded = || index.get(&fold(name)).or_else(|| index.get(&fold(&visible(name))));
+    index.get(name).or_else(folded).copied()
 }

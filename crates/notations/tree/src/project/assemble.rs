@@ -45,10 +45,8 @@ pub fn suite(
     tests: &[(&Test, Row)],
 ) -> Result<String> {
     let Some((project, mut base)) = project.and_then(|all| Some((all, all.base.clone()?))) else {
-        let error = Diagnostic::error(
-            "option",
-            format!("a BPELUnit suite needs a project folder with a `{BASE_FILE}`"),
-        );
+        let message = format!("a BPELUnit suite needs a project folder with a `{BASE_FILE}`");
+        let error = Diagnostic::error("option", message);
         return Err(error.help("for other kinds of tests, use `specwalk export`").into());
     };
     let mut bytes = 0;
@@ -70,17 +68,13 @@ pub fn suite(
             list.content.push(case);
             bytes += bound.bytes;
             if bytes > MAX_SUITE_BYTES {
-                return Err(Error::new(
-                    "limit",
-                    format!("the suite would be over {} MiB", MAX_SUITE_BYTES >> 20),
-                ));
+                let message = format!("the suite would be over {} MiB", MAX_SUITE_BYTES >> 20);
+                return Err(Error::new("limit", message));
             }
         }
     }
-    Ok(format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n",
-        markup::to_string(&[Content::Element(base)])
-    ))
+    let xml = markup::to_string(&[Content::Element(base)]);
+    Ok(format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{xml}\n"))
 }
 
 fn case(list: &Element, name: &str, mut tracks: Tracks) -> Content {
@@ -129,20 +123,13 @@ impl Project {
         }
         let message = |(slot, message, content): Filled| {
             let (slot, name) = (key(&fragments.slots, slot), key(&fragments.messages, message));
-            Value::from_iter([
-                ("slot", slot),
-                ("name", name),
-                ("xml", &markup::to_string(&content)),
-            ])
+            let xml = markup::to_string(&content);
+            Value::from_iter([("slot", slot), ("name", name), ("xml", &xml)])
         };
         let track = |((role, name), slots): ((Role, &str), Vec<_>)| {
-            let (role, messages) =
-                (format!("{role:?}").to_lowercase(), slots.into_iter().map(message).collect());
-            Value::from_iter([
-                ("name", name.into()),
-                ("type", Value::from(role)),
-                ("messages", messages),
-            ])
+            let role = Value::from(format!("{role:?}").to_lowercase());
+            let messages = slots.into_iter().map(message).collect();
+            Value::from_iter([("name", name.into()), ("type", role), ("messages", messages)])
         };
         if let Some(tracks) = bound.tracks().ok().filter(|tracks| !tracks.is_empty()) {
             data.entry("tracks".to_owned())
@@ -160,10 +147,8 @@ fn merge<'a>(
     for (&at, (thing, place)) in more {
         let (first, other) = all.entry(at).or_insert_with(|| (*thing, place.clone()));
         if first != thing {
-            let error = Diagnostic::error(
-                "conflict",
-                format!("two mappings fill `{}` differently", name(at)),
-            );
+            let message = format!("two mappings fill `{}` differently", name(at));
+            let error = Diagnostic::error("conflict", message);
             return Err(error.at(place.clone()).related(other.clone(), "the other is here").into());
         }
     }
@@ -175,11 +160,8 @@ impl<'a> Bound<'a> {
     fn tracks(&mut self) -> Result<Tracks<'a>> {
         let (fragments, mut tracks) = (&self.project.fragments, Tracks::new());
         for (slot, (message, _)) in self.mapping.slots.clone() {
-            let Some((track, name, (role, _))) =
-                fragments.tracks.get_full(&fragments.slots[slot].0)
-            else {
-                continue;
-            };
+            let found = fragments.tracks.get_full(&fragments.slots[slot].0);
+            let Some((track, name, (role, _))) = found else { continue };
             if self.mapping.dead_tracks.contains(&track) {
                 continue;
             }
@@ -237,10 +219,9 @@ impl<'a> Bound<'a> {
         }
         if depth > MAX_NESTING || self.bytes > MAX_CASE_BYTES {
             let size = MAX_CASE_BYTES >> 20;
-            return error(
-                "limit",
-                format!("the messages are over {size} MiB, or nested over {MAX_NESTING} deep"),
-            );
+            let message =
+                format!("the messages are over {size} MiB, or nested over {MAX_NESTING} deep");
+            return error("limit", message);
         }
         self.open.push(variable);
         let filled = self.fill(&variables[variable].0[instance].0, depth, out);

@@ -46,10 +46,8 @@ impl Fragments {
     pub fn read(&mut self, source: &Source, node: Node, errors: &mut Vec<Diagnostic>) {
         let tag = node.tag_name().name();
         if !is_generator(node) || ["variableDefinitions", "mappings"].contains(&tag) {
-            return node
-                .children()
-                .filter(Node::is_element)
-                .for_each(|child| self.read(source, child, errors));
+            let children = node.children().filter(Node::is_element);
+            return children.for_each(|child| self.read(source, child, errors));
         }
         noting(self.definition(source, node), errors);
     }
@@ -66,8 +64,7 @@ impl Fragments {
                     Some("human") => Role::Human,
                     Some(other) => {
                         let error =
-                            Diagnostic::error("xml", format!("`{other}` is no type of track"))
-                                .at(place);
+                            markup::error(source, node, format!("`{other}` is no type of track"));
                         return Err(error.help("use `client`, `human` or `normal`").into());
                     }
                 };
@@ -81,13 +78,8 @@ impl Fragments {
                 define(&mut self.tracks, "track", name.clone(), role, place)?;
                 for child in children {
                     self::tag(source, child, &["messageSlot"])?;
-                    define(
-                        &mut self.slots,
-                        "slot",
-                        text(child),
-                        name.clone(),
-                        xml::place(source, child),
-                    )?;
+                    let place = xml::place(source, child);
+                    define(&mut self.slots, "slot", text(child), name.clone(), place)?;
                 }
                 Ok(())
             }
@@ -102,13 +94,8 @@ impl Fragments {
                     self::tag(source, child, &["instance"])?;
                     let mut content = markup::content(source, child, None)?;
                     markup::trim(&mut content);
-                    define(
-                        &mut instances,
-                        "instance",
-                        attribute(source, child, "name")?,
-                        content,
-                        xml::place(source, child),
-                    )?;
+                    let name = attribute(source, child, "name")?;
+                    define(&mut instances, "instance", name, content, xml::place(source, child))?;
                 }
                 define(&mut self.variables, "variable", name, instances, place)
             }
@@ -144,8 +131,7 @@ fn text(node: Node) -> String {
 fn tag(source: &Source, node: Node, known: &[&'static str]) -> Result<&'static str> {
     let name = node.tag_name().name();
     known.iter().copied().find(|word| *word == name).ok_or_else(|| {
-        let error = Diagnostic::error("xml", format!("`{name}` cannot stand here"))
-            .at(xml::place(source, node));
+        let error = markup::error(source, node, format!("`{name}` cannot stand here"));
         error.help(format!("use {}", names::list(known, "or"))).suggest(name, known).into()
     })
 }

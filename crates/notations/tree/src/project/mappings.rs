@@ -38,13 +38,8 @@ pub fn resolve(
     found: &mut Vec<Diagnostic>,
 ) -> Vec<Vec<Mapping>> {
     let all = &fragments.mappings;
-    let mut resolver = Resolver {
-        fragments,
-        done: HashMap::new(),
-        open: Vec::new(),
-        extended: HashSet::new(),
-        found,
-    };
+    let (done, open, extended) = Default::default();
+    let mut resolver = Resolver { fragments, done, open, extended, found };
     (0..all.len()).for_each(|mapping| resolver.resolve(mapping));
     let Resolver { done, extended: mut used, .. } = resolver;
 
@@ -56,23 +51,16 @@ pub fn resolve(
         used.extend(index);
         mappings[parameter as usize].push(index.map(|at| done[&at].clone()).unwrap_or_default());
         if index.is_none() {
-            let warning = Diagnostic::warning(
-                "unmapped",
-                format!("`{name}` has no mapping, so it binds nothing"),
-            );
+            let message = format!("`{name}` has no mapping, so it binds nothing");
+            let warning = Diagnostic::warning("unmapped", message);
             found.push(warning.at(outline.nodes[class.node].place.clone()));
             unmapped.push(name);
         }
     }
-    for (_, (name, (_, place))) in
-        all.iter().enumerate().filter(|(mapping, _)| !used.contains(mapping))
-    {
+    for (_, (name, (_, place))) in (0..).zip(all).filter(|(index, _)| !used.contains(index)) {
         let message = format!("mapping `{name}` is named after no value, and nothing extends it");
-        found.push(
-            Diagnostic::warning("unused-mapping", message)
-                .at(place.clone())
-                .suggest(name, &unmapped),
-        );
+        let warning = Diagnostic::warning("unused-mapping", message).at(place.clone());
+        found.push(warning.suggest(name, &unmapped));
     }
     mappings
 }
@@ -107,14 +95,8 @@ impl Resolver<'_> {
                 let parent = find(mappings, "mapping", name, place)?;
                 self.extended.insert(parent);
                 if let Some(start) = self.open.iter().position(|&open| open == parent) {
-                    let circle = self.open[start..]
-                        .iter()
-                        .chain([&parent])
-                        .map(|&n| format!("`{}`", key(mappings, n)));
-                    let message = format!(
-                        "a cycle of mappings: {}",
-                        circle.collect::<Vec<_>>().join(" extends ")
-                    );
+                    let circle = cycle(mappings, &self.open[start..], " extends ");
+                    let message = format!("a cycle of mappings: {circle}");
                     return Err(Diagnostic::error("cycle", message).at(place.clone()).into());
                 }
                 if self.open.len() >= MAX_NESTING {
@@ -135,12 +117,8 @@ impl Resolver<'_> {
             }
             Entry::Variable { variable, instance } => {
                 let at = find(variables, "variable", variable, place)?;
-                let instance = find(
-                    &variables[at].0,
-                    &format!("instance of `{variable}` named"),
-                    instance,
-                    place,
-                )?;
+                let what = format!("instance of `{variable}` named");
+                let instance = find(&variables[at].0, &what, instance, place)?;
                 (variable, instance, stated.variables.insert(at, (instance, place.clone())))
             }
             Entry::Message { message, slot } => {
@@ -158,11 +136,9 @@ impl Resolver<'_> {
         let (fragments, parent) = (self.fragments, &self.done[&parent]);
         let (child, (_, place)) = (key(&fragments.mappings, child), &fragments.mappings[child]);
         let mut clash = |finding: Diagnostic, first: &Place, second: &Place| {
-            let finding =
-                finding.at(place.clone()).help("settle it with an entry of the mapping's own");
-            self.found.push(
-                finding.related(first.clone(), "the first").related(second.clone(), "the second"),
-            );
+            let finding = finding.at(place.clone()).related(first.clone(), "the first");
+            let finding = finding.related(second.clone(), "the second");
+            self.found.push(finding.help("settle it with an entry of the mapping's own"));
         };
         for (variable, inherited) in
             parent.variables.iter().filter(|(n, _)| !stated.variables.contains_key(n))
@@ -183,16 +159,20 @@ impl Resolver<'_> {
         for (slot, inherited) in parent.slots.iter().filter(is_open) {
             let kept = all.slots.entry(*slot).or_insert_with(|| inherited.clone());
             if kept.0 != inherited.0 {
-                let message = format!(
-                    "`{child}` inherits two messages for slot `{}`",
-                    key(&fragments.slots, *slot)
-                );
+                let name = key(&fragments.slots, *slot);
+                let message = format!("`{child}` inherits two messages for slot `{name}`");
                 clash(Diagnostic::error("conflict", message), &kept.1, &inherited.1);
             }
         }
         all.dead_slots.extend(&parent.dead_slots);
         all.dead_tracks.extend(&parent.dead_tracks);
     }
+}
+
+/// The names of some definitions, and then the first again.
+pub fn cycle<T>(all: &indexmap::IndexMap<String, T>, members: &[usize], joint: &str) -> String {
+    let names = members.iter().chain(&members[..1]).map(|&at| format!("`{}`", key(all, at)));
+    names.collect::<Vec<_>>().join(joint)
 }
 
 pub fn key<T>(all: &indexmap::IndexMap<String, T>, index: usize) -> &str {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use specwalk_core::xml::{self, Node};
-use specwalk_core::{Diagnostic, Place, Result, Source};
+use specwalk_core::{Diagnostic, Error, Place, Result, Source};
 
 pub const GENERATOR: &str = "bpelunit.net/classificationTreeSuiteGenerator.xsd";
 const SUITE: &str = "http://www.bpelunit.org/schema/testSuite";
@@ -35,15 +35,9 @@ impl Element {
     /// An element in this one's namespace.
     pub fn kin(&self, name: &str, attributes: &[(&str, &str)], content: Vec<Content>) -> Content {
         let prefix = &self.name[..self.name.len() - self.local_name().len()];
-        Content::Element(Self {
-            name: format!("{prefix}{name}"),
-            namespaces: self.namespaces.clone(),
-            attributes: attributes
-                .iter()
-                .map(|&(name, value)| (name.into(), value.into()))
-                .collect(),
-            content,
-        })
+        let (name, namespaces) = (format!("{prefix}{name}"), self.namespaces.clone());
+        let attributes = attributes.iter().map(|&(key, value)| (key.into(), value.into()));
+        Content::Element(Self { name, namespaces, attributes: attributes.collect(), content })
     }
 }
 
@@ -51,11 +45,13 @@ pub fn is_generator(node: Node) -> bool {
     node.is_element() && node.tag_name().namespace() == Some(GENERATOR)
 }
 
+pub fn error(source: &Source, node: Node, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("xml", message).at(xml::place(source, node))
+}
+
 pub fn attribute(source: &Source, node: Node, name: &str) -> Result<String> {
-    let missing = || {
-        let message = format!("`{}` needs the attribute `{name}`", node.tag_name().name());
-        Diagnostic::error("xml", message).at(xml::place(source, node))
-    };
+    let tag = node.tag_name().name();
+    let missing = || error(source, node, format!("`{tag}` needs the attribute `{name}`"));
     Ok(node.attribute(name).ok_or_else(missing)?.trim().to_owned())
 }
 
@@ -65,12 +61,10 @@ pub fn base(source: &Source, root: Node) -> Result<Element> {
         || !root.children().any(|n| n.has_tag_name((SUITE, "testCases")))
     {
         let message = "the base file must be a BPELUnit `testSuite` with `testCases`";
-        return Err(Diagnostic::error("xml", message).at(xml::place(source, root)).into());
+        return Err(error(source, root, message).into());
     }
     if let Some((_, place)) = slots(&base.content).first() {
-        return Err(Diagnostic::error("xml", "the base file cannot have slots")
-            .at((*place).clone())
-            .into());
+        return Err(Error::new("xml", "the base file cannot have slots").or_at(Some(place)));
     }
     Ok(base)
 }
@@ -81,16 +75,10 @@ pub fn content(source: &Source, parent: Node, scope: Option<&Element>) -> Result
     for node in parent.children() {
         let text = || node.text().unwrap_or_default().to_owned();
         if is_generator(node) {
-            let place = xml::place(source, node);
-            if node.tag_name().name() != "variableSlot" {
-                let message = format!(
-                    "`{}` cannot stand in a message or an instance",
-                    node.tag_name().name()
-                );
-                return Err(Diagnostic::error("xml", message)
-                    .at(place)
-                    .suggest(node.tag_name().name(), ["variableSlot"])
-                    .into());
+            let (tag, place) = (node.tag_name().name(), xml::place(source, node));
+            if tag != "variableSlot" {
+                let message = format!("`{tag}` cannot stand in a message or an instance");
+                return Err(error(source, node, message).suggest(tag, ["variableSlot"]).into());
             }
             all.push(Content::Slot(attribute(source, node, "name")?, Box::new(place)));
         } else if node.is_element() {
@@ -210,12 +198,8 @@ impl<'a> Writer<'a> {
         let outer = self.scope.len();
         self.out += &format!("<{}", element.name);
         for (prefix, uri) in element.namespaces.iter() {
-            if self
-                .scope
-                .iter()
-                .rfind(|(known, _)| known == prefix)
-                .is_none_or(|(_, known)| known != uri)
-            {
+            let declared = self.scope.iter().rfind(|(known, _)| known == prefix);
+            if declared.is_none_or(|(_, known)| known != uri) {
                 self.attribute(format!("xmlns:{prefix}").trim_end_matches(':'), uri);
                 self.scope.push((prefix, uri));
             }
@@ -223,10 +207,7 @@ impl<'a> Writer<'a> {
         element.attributes.iter().for_each(|(name, value)| self.attribute(name, value));
         self.out.push('>');
         let start = self.out.len();
-        let keeps = element
-            .attributes
-            .iter()
-            .any(|(name, value)| name == "xml:space" && value == "preserve");
+        let keeps = element.attributes.iter().any(|(k, v)| k == "xml:space" && v == "preserve");
         let depth = if keeps { None } else { depth };
         let indented = self.content(&element.content, depth.map(|depth| depth + 1));
         if let Some(depth) = depth {

@@ -9,16 +9,15 @@ use crate::scan::{Span, is_quote};
 
 /// One cause, such as pasted text, usually accounts for all of them.
 const MAX_TOLD: usize = 5;
+const CODE: &str = "hidden-character";
 
 /// The first invisible character of each line.
 pub fn characters(whole: Span) -> Vec<Diagnostic> {
     let first = |line: Span| {
         let (at, c) = line.text().char_indices().find(|&(_, c)| names::is_invisible(c))?;
-        Some(
-            warning(format!("{} stands here", describe(c)))
-                .at(line.part(at..at + c.len_utf8()).place())
-                .help("delete it, unless the tests should hold it"),
-        )
+        let place = line.part(at..at + c.len_utf8()).place();
+        let warning = Diagnostic::warning(CODE, format!("{} stands here", describe(c))).at(place);
+        Some(warning.help("delete it, unless the tests should hold it"))
     };
     whole.lines().into_iter().filter_map(first).take(MAX_TOLD).collect()
 }
@@ -28,13 +27,10 @@ pub fn spaces(nodes: &[Node]) -> Vec<Diagnostic> {
     let odd = |node: &Node| {
         let c = node.name.chars().find(|&c| is_odd_space(c))?;
         let message = format!("`{}` holds {}", node.name, describe(c));
-        (!is_quoted(node)).then(|| {
-            warning(message)
-                .at(node.place.clone())
-                .help("type a plain space, unless the tests should hold this one")
-        })
+        let warning = Diagnostic::warning(CODE, message).at(node.place.clone());
+        Some(warning.help("type a plain space, unless the tests should hold this one"))
     };
-    nodes.iter().filter_map(odd).take(MAX_TOLD).collect()
+    nodes.iter().filter(|node| !is_quoted(node)).filter_map(odd).take(MAX_TOLD).collect()
 }
 
 pub fn is_quoted(node: &Node) -> bool {
@@ -45,10 +41,6 @@ pub fn is_quoted(node: &Node) -> bool {
 /// Puts warnings before the errors that they may have caused.
 pub fn before(warnings: &[Diagnostic], error: Error) -> Error {
     Error([warnings, &error.0].concat())
-}
-
-fn warning(message: String) -> Diagnostic {
-    Diagnostic::warning("hidden-character", message)
 }
 
 pub fn is_odd_space(c: char) -> bool {

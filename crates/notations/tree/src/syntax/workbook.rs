@@ -27,6 +27,8 @@ const MARKERS: [&str; 5] = [FORBIDDEN, TABLE, UNDER, FAULT, CASES];
 /// What stands in a cell that is not ticked, such as a cleared check box.
 const UNTICKED: [&str; 7] = ["", "false", "0", "no", "-", "–", "☐"];
 
+const SPANS: &str = "a name stands in the first column of its span";
+
 /// The rows under each marker, from the marker's own row on.
 struct Sections<'a> {
     /// The column of the markers.
@@ -62,7 +64,7 @@ fn read(sections: &Sections, path: &Path) -> Result<Tree> {
     let parts = Parts { title: title(&file), long_names: true, ..Parts::default() };
     Tree::new(outline, parts, |formulas, parts, errors| {
         let outline = formulas.outline;
-        for cell in sections.of(FORBIDDEN).iter().flat_map(|&row| sections.content(row)) {
+        for cell in sections.cells(FORBIDDEN) {
             let rule = forbidden::read(cell, formulas, &mut parts.warnings);
             parts.rules.extend(noting(rule, errors).flatten());
         }
@@ -79,7 +81,7 @@ pub fn cases_for(outline: &Outline, path: &Path, reader: &Reader) -> Result<Opti
     let sections = Sections::new(&sheet)?;
     let explained = |error| sections.remarks_in_the_way().unwrap_or(error);
     let (nodes, leaves) = sections.tree().map_err(explained)?;
-    let labels = || sections.of(TABLE).iter().flat_map(|&row| sections.content(row));
+    let labels = || sections.cells(TABLE);
     let pick = |cell: Cell| {
         let lineage = std::iter::successors(Some(leaf(&leaves, cell)?), |&node| nodes[node].parent);
         let mut path: Vec<&Node> = lineage.map(|node| &nodes[node]).collect();
@@ -141,9 +143,8 @@ fn sheet(path: &Path, reader: &Reader) -> Result<Option<Sheet>> {
     if let Some(cell) = firsts.find(is_apart)
         && !sheets.is_empty()
     {
-        return Err(
-            misplaced(cell, format!("`{FORBIDDEN}` must be on the sheet of the tree")).into()
-        );
+        let message = format!("`{FORBIDDEN}` must be on the sheet of the tree");
+        return Err(misplaced(cell, message).into());
     }
     // As in the original, the first one counts.
     let Some(mut sheet) = sheets.into_iter().next() else { return Ok(None) };
@@ -157,13 +158,8 @@ fn sheet(path: &Path, reader: &Reader) -> Result<Option<Sheet>> {
 }
 
 fn leaf(leaves: &BTreeMap<usize, usize>, cell: Cell) -> Result<usize> {
-    leaves.get(&cell.column).copied().ok_or_else(|| {
-        let error = Diagnostic::error(
-            "sheet",
-            format!("`{}` stands under no value of the tree", cell.text()),
-        );
-        error.at(cell.place()).into()
-    })
+    let message = || format!("`{}` stands under no value of the tree", cell.text());
+    leaves.get(&cell.column).copied().ok_or_else(|| misplaced(cell, message()).into())
 }
 
 /// A formula that was taken for a remark would let through the tests that it forbids.
@@ -196,7 +192,8 @@ impl<'a> Sections<'a> {
         let mut current = None;
         for row in sheet.rows() {
             let label = row.cell(sections.margin);
-            let has_content = sections.content(row).next().is_some();
+            let is_filled = |&row: &Row<'a>| sections.content(row).next().is_some();
+            let has_content = is_filled(&row);
             let is_case = current.is_some_and(|n| MARKERS[n] == CASES);
             // A case may be named `Fault`, and a title `Test cases`.
             let is_title = current.is_none() && !label.text().ends_with(':') && !has_content;
@@ -206,14 +203,9 @@ impl<'a> Sections<'a> {
                         && has_content
                         && (!sections.rows[n].is_empty() || !label.text().ends_with(':')) => {}
                 Some(n) if is_title && MARKERS[n] == CASES => continue,
-                Some(n)
-                    if sections.rows[n]
-                        .iter()
-                        .any(|&row| sections.content(row).next().is_some()) =>
-                {
-                    return Err(
-                        misplaced(label, format!("there is a second `{}`", MARKERS[n])).into()
-                    );
+                Some(n) if sections.rows[n].iter().any(is_filled) => {
+                    let message = format!("there is a second `{}`", MARKERS[n]);
+                    return Err(misplaced(label, message).into());
                 }
                 Some(n) => current = Some(n),
                 None if is_case || label.text().is_empty() => {}
@@ -243,10 +235,8 @@ impl<'a> Sections<'a> {
             sections.passed_over.extend((current.is_some() && !is_case).then_some(label));
         }
         sections.set_remarks_aside();
-        let rows = sections.rows.iter().flatten();
-        refuse_errors(
-            rows.flat_map(|&row| sections.content(row).chain([row.cell(sections.margin)])),
-        )?;
+        let cells = |&row: &Row<'a>| sections.content(row).chain([row.cell(sections.margin)]);
+        refuse_errors(sections.rows.iter().flatten().flat_map(cells))?;
         Ok(sections)
     }
 
@@ -257,6 +247,10 @@ impl<'a> Sections<'a> {
     fn content(&self, row: Row<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
         let (margin, asides) = (self.margin, self.asides.clone());
         row.filled().filter(move |cell| cell.column > margin && !asides.contains(&cell.column))
+    }
+
+    fn cells(&self, marker: &str) -> impl Iterator<Item = Cell<'a>> + use<'_, 'a> {
+        self.of(marker).iter().flat_map(|&row| self.content(row))
     }
 
     fn ticks(&self, row: Option<Row<'a>>) -> impl Iterator<Item = Cell<'a>> {
@@ -270,11 +264,9 @@ impl<'a> Sections<'a> {
             self.of(marker).iter().filter_map(|&row| Some((row, self.content(row).next()?)));
         match (filled.next(), filled.next()) {
             (_, Some((_, cell))) => {
-                let error =
-                    misplaced(cell, format!("`{marker}` has one row, and this is a second"));
-                Err(error
-                    .help(format!("cases stand below `{CASES}`, and the tree above `{marker}`"))
-                    .into())
+                let message = format!("`{marker}` has one row, and this is a second");
+                let help = format!("cases stand below `{CASES}`, and the tree above `{marker}`");
+                Err(misplaced(cell, message).help(help).into())
             }
             (first, None) => Ok(first.map(|(row, _)| row)),
         }
@@ -286,10 +278,8 @@ impl<'a> Sections<'a> {
         let levels = self.of(TABLE).iter().map(|&row| self.content(row).collect::<Vec<_>>());
         let levels: Vec<Vec<Cell>> = levels.filter(|cells| !cells.is_empty()).collect();
         if levels.is_empty() || levels.len() > MAX_NESTING {
-            let error = Diagnostic::error(
-                "sheet",
-                format!("a tree of 2 to {MAX_NESTING} rows must follow"),
-            );
+            let message = format!("a tree of 2 to {MAX_NESTING} rows must follow");
+            let error = Diagnostic::error("sheet", message);
             return Err(error.at(self.table.clone()).help("it starts in the next column").into());
         }
         let mut holders: BTreeMap<usize, Option<usize>> =
@@ -302,11 +292,8 @@ impl<'a> Sections<'a> {
                 open = open.filter(|&node| nodes[node].parent == *holder);
                 if let Some(&cell) = cells.next_if(|cell| cell.column == column) {
                     if depth > 0 && holder.is_none() {
-                        let error =
-                            misplaced(cell, format!("`{}` stands under no category", cell.text()));
-                        return Err(error
-                            .help("a name stands in the first column of its span")
-                            .into());
+                        let message = format!("`{}` stands under no category", cell.text());
+                        return Err(misplaced(cell, message).help(SPANS).into());
                     }
                     // A name that is repeated over its span is one node.
                     let name = written(cell.text());
@@ -328,7 +315,7 @@ impl<'a> Sections<'a> {
             let message =
                 format!("`{}` has values, but none stands in its own column", nodes[node].name);
             let error = Diagnostic::error("sheet", message).at(nodes[node].place.clone());
-            errors.push(error.help("a name stands in the first column of its span"));
+            errors.push(error.help(SPANS));
         }
         Error::on_errors(errors).map(|_| (nodes, leaves))
     }
@@ -348,23 +335,14 @@ impl<'a> Sections<'a> {
             let category = lineage(nodes, leaf(leaves, cell)?).pop().unwrap_or_default();
             let earlier = leaves.range(..cell.column).map(|(_, &leaf)| leaf);
             let mut earlier = earlier.filter(|&leaf| lineage(nodes, leaf).pop() != Some(category));
-            let above =
-                earlier.find(|&leaf| path(nodes, leaf) == fold(cell.text())).ok_or_else(|| {
-                    misplaced(
-                        cell,
-                        format!("`{}` is not the full name of a value further left", cell.text()),
-                    )
-                })?;
-            links.push((cell, category, above));
+            let above = earlier.find(|&leaf| path(nodes, leaf) == fold(cell.text()));
+            let message = format!("`{}` is not the full name of a value further left", cell.text());
+            links.push((cell, category, above.ok_or_else(|| misplaced(cell, message))?));
         }
         for (cell, category, above) in links {
             nodes[category].parent = Some(above);
             if lineage(nodes, category).len() > MAX_NESTING {
-                return Err(misplaced(
-                    cell,
-                    format!("this is nested more than {MAX_NESTING} deep"),
-                )
-                .into());
+                return Err(specwalk_syntax::too_deep("this is").at(cell.place()).into());
             }
         }
         Ok(())
@@ -379,12 +357,7 @@ impl<'a> Sections<'a> {
         /// Longer text beside the tree is a remark.
         const LONGEST_TICK: usize = 1;
         let (mut cases, mut errors) = (Vec::new(), Vec::new());
-        let width = self
-            .of(TABLE)
-            .iter()
-            .filter_map(|&row| self.content(row).last())
-            .map(|cell| cell.column)
-            .max();
+        let width = self.cells(TABLE).map(|cell| cell.column).max();
         for &line in self.of(CASES) {
             let mut row = vec![FREE; outline.parameters.len()];
             for cell in self.ticks(Some(line)) {
@@ -402,11 +375,8 @@ impl<'a> Sections<'a> {
             if row.iter().any(|&cell| cell != FREE) {
                 outline.infer(&mut row);
                 let label = line.cell(self.margin);
-                let name = if label.text().is_empty() {
-                    format!("row {}", line.number())
-                } else {
-                    label.text().to_owned()
-                };
+                let name = Some(label.text().to_owned()).filter(|name| !name.is_empty());
+                let name = name.unwrap_or_else(|| format!("row {}", line.number()));
                 cases.push(Case { name, row, place: label.place() });
             }
         }

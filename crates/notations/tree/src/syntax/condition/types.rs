@@ -73,7 +73,7 @@ impl Parser<'_, '_, '_> {
         let [x, y] = [a, b].map(|parameter| -> Vec<String> {
             outline.parameter(parameter).values.iter().map(|class| fold(&class.name)).collect()
         });
-        self.formulas.compare_keys([(a, &x), (b, &y)], Relation::Equal)
+        self.formulas.by_keys([(a, &x), (b, &y)], Relation::Equal)
     }
 
     pub(super) fn parameter_of(&self, item: &Item) -> Option<u16> {
@@ -104,11 +104,9 @@ impl Parser<'_, '_, '_> {
                         self.formulas.picks(classification.node)
                     }
                     None => {
-                        let example =
-                            format!("{} = {}", classification.name, classification.values[0].name);
-                        return Err(mistyped()
-                            .help(format!("compare it, as in `{example}`"))
-                            .into());
+                        let help =
+                            format!("compare it, as in `{}`", outline.show([(parameter, 0)]));
+                        return Err(mistyped().help(help).into());
                     }
                 }
             }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use specwalk_core::names::visible;
 use specwalk_core::{Diagnostic, Error, Result, Severity};
 use specwalk_logic::Term;
+use wildmatch::WildMatch;
 
 use super::{Syntax, number};
 use crate::expression::{Expression, Id, Relation};
@@ -174,7 +175,8 @@ impl<'s> Parser<'_, '_, 's> {
             let Key::Text(pattern) = self.value(parameter)? else {
                 return Err(self.like_a_number(start));
             };
-            Box::new(move |key| matches!(key, Key::Text(text) if is_like(text, &pattern)))
+            let pattern = WildMatch::new(&pattern);
+            Box::new(move |key| matches!(key, Key::Text(text) if pattern.matches(text)))
         } else {
             return Err(self.rest.expected("a relation, such as `=`, `IN` or `LIKE`").into());
         };
@@ -231,7 +233,7 @@ impl<'s> Parser<'_, '_, 's> {
             let message = format!("{} is compared with {}", x[0].kind(), y[0].kind());
             return Err(span.error("type", message).into());
         }
-        Ok(self.formulas.compare_keys([(a, x), (b, y)], relation))
+        Ok(self.formulas.by_keys([(a, x), (b, y)], relation))
     }
 
     /// That a parameter's value matches the pattern that is another's value.
@@ -242,7 +244,8 @@ impl<'s> Parser<'_, '_, 's> {
             let (Key::Text(pattern), Key::Text(_)) = (pattern, &keys[0]) else {
                 return Err(self.like_a_number(start));
             };
-            let matches = |n: usize| matches!(&keys[n], Key::Text(text) if is_like(text, pattern));
+            let pattern = WildMatch::new(pattern);
+            let matches = |n: usize| matches!(&keys[n], Key::Text(text) if pattern.matches(text));
             let is_pattern = self.formulas.add(Expression::Among(other, vec![value]));
             let both = vec![is_pattern, self.formulas.among(parameter, matches)];
             cases.push(self.formulas.add(Expression::All(both)));
@@ -305,38 +308,20 @@ impl<'s> Parser<'_, '_, 's> {
             match c {
                 _ if c == close => return Ok((text, self.rest.take(at + 1).part(0..at))),
                 '\n' => {}
-                '\\' => text.push(
-                    chars.next().map(|next| next.1).filter(|&c| "\\\"]".contains(c)).ok_or_else(
-                        || {
-                            let span = self.rest.part(at..at + 1);
-                            span.error("syntax", "this backslash escapes nothing")
-                                .help("write `\\\\` for a backslash")
-                        },
-                    )?,
-                ),
+                '\\' if let Some((_, escaped @ ('\\' | '"' | ']'))) = chars.next() => {
+                    text.push(escaped)
+                }
+                '\\' => {
+                    let error = self
+                        .rest
+                        .part(at..at + 1)
+                        .error("syntax", "this backslash escapes nothing");
+                    return Err(error.help("write `\\\\` for a backslash").into());
+                }
                 _ => text.push(c),
             }
         }
         let open = self.rest.take(self.rest.text().len()).part(0..0);
         Err(open.error("syntax", format!("this is never closed by `{close}`")).into())
     }
-}
-
-/// `*` stands for any text and `?` for one character.
-fn is_like(text: &str, pattern: &str) -> bool {
-    let text: Vec<char> = text.chars().collect();
-    // Whether the pattern so far matches the first `n` characters.
-    let mut matched: Vec<bool> = (0..=text.len()).map(|n| n == 0).collect();
-    for mark in pattern.chars() {
-        if mark == '*' {
-            let first = matched.iter().position(|&matched| matched).unwrap_or(matched.len());
-            matched[first..].fill(true);
-        } else {
-            for n in (0..text.len()).rev() {
-                matched[n + 1] = matched[n] && (mark == '?' || mark == text[n]);
-            }
-            matched[0] = false;
-        }
-    }
-    matched[text.len()]
 }

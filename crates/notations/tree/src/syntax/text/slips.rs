@@ -67,10 +67,8 @@ pub fn in_result(value: Span, outline: &Outline) -> Option<Diagnostic> {
     {
         (read("a classification"), format!("for the classification's value, write `{name}`"))
     } else if text.contains(SIGNS) && operands.peek().is_some() && operands.all(is_name) {
-        let spaced = SIGNS
-            .iter()
-            .fold(text.to_owned(), |text, &sign| text.replace(sign, &format!(" {sign} ")));
-        let spaced = names::tidy(&spaced);
+        let space = |text: String, sign: char| text.replace(sign, &format!(" {sign} "));
+        let spaced = names::tidy(&SIGNS.into_iter().fold(text.to_owned(), space));
         let zero = if spaced.starts_with(SIGNS) { "0 " } else { "" };
         (read("arithmetic"), format!("to calculate, write `{zero}{spaced}`"))
     } else if text.contains(',')

@@ -99,10 +99,8 @@ impl Parser<'_, '_, '_> {
         if outline.nodes[at].kind != Kind::Class
             && outline.parameter(outline.nodes[at].parameter).under.is_none()
         {
-            return Err(Error::new(
-                "type",
-                format!("`{name}` is a category, not one of its values"),
-            ));
+            let message = format!("`{name}` is a category, not one of its values");
+            return Err(Error::new("type", message));
         }
         Ok(self.formulas.picks(at))
     }
@@ -138,30 +136,22 @@ pub fn formulas(tree: &Tree, name: &dyn Fn(usize) -> String) -> Result<Vec<Strin
             if all.len() + pending.len() > MAX_FORMULAS
                 || formulas.terms.size() > 200 * MAX_FORMULAS
             {
-                return Err(refuse(format!(
-                    "it takes over {}",
-                    names::count(MAX_FORMULAS, "formula")
-                ))
-                .into());
+                let limit = names::count(MAX_FORMULAS, "formula");
+                return Err(refuse(format!("it takes over {limit}")).into());
             }
             let mut branches: indexmap::IndexMap<Term, Vec<String>> = indexmap::IndexMap::new();
             for value in 0..split.size() {
                 let constant = formulas.terms.constant(value as i64);
                 let rest =
                     formulas.terms.substitute(rest, |other| (other == var).then_some(constant));
-                let word = split
-                    .values
-                    .get(value)
-                    .map_or_else(|| format!("NOT {}", name(split.node)), |class| name(class.node));
+                let idle = || format!("NOT {}", name(split.node));
+                let word = split.values.get(value).map_or_else(idle, |class| name(class.node));
                 branches.entry(rest).or_default().push(word);
             }
             for (rest, words) in branches.into_iter().rev().filter(|(rest, _)| *rest != Term::TRUE)
             {
-                let choice = if let [only] = &words[..] {
-                    only.clone()
-                } else {
-                    format!("({})", words.join(" OR "))
-                };
+                let choice = words.join(" OR ");
+                let choice = if words.len() > 1 { format!("({choice})") } else { choice };
                 pending.push((rest, [path.clone(), vec![choice]].concat()));
             }
         }

@@ -16,8 +16,7 @@ impl Sections<'_> {
     /// that holds nothing else of the tree.
     pub(super) fn set_remarks_aside(&mut self) {
         let mut depths: HashMap<usize, usize> = HashMap::new();
-        let labels = self.of(TABLE).iter().flat_map(|&row| self.content(row));
-        labels.for_each(|cell| *depths.entry(cell.column).or_default() += 1);
+        self.cells(TABLE).for_each(|cell| *depths.entry(cell.column).or_default() += 1);
         let top = self.of(TABLE).iter().find(|&&row| self.content(row).next().is_some());
         let beside_markers = self.rows.iter().filter_map(|rows| Some((*rows.first()?, 0)));
         let mut asides = Vec::new();
@@ -26,9 +25,8 @@ impl Sections<'_> {
             let heads = self.content(row).filter(|cell| is_free(cell) && is_remark(cell.text()));
             asides.extend(heads.map(|cell| cell.column));
         }
-        let formulas = self.of(FORBIDDEN).iter().flat_map(|&row| self.content(row));
-        let dropped: Vec<Cell> = formulas.filter(|cell| asides.contains(&cell.column)).collect();
-        self.passed_over.extend(dropped);
+        let dropped = self.cells(FORBIDDEN).filter(|cell| asides.contains(&cell.column));
+        self.passed_over.extend(Vec::from_iter(dropped));
         self.asides = asides;
     }
 
@@ -49,15 +47,10 @@ impl Sections<'_> {
             let message =
                 format!("`{name}` could be remarks, or a category with the value `{value}`");
             let help = format!("{HELP}; give a category another name or a second value");
-            Diagnostic::error("reading", message)
-                .at(outline.nodes[category.node].place.clone())
-                .help(help)
+            let place = outline.nodes[category.node].place.clone();
+            Diagnostic::error("reading", message).at(place).help(help)
         };
-        outline
-            .parameters
-            .iter()
-            .filter(|p| p.values.len() == 1 && is_remark(&p.name))
-            .map(error)
-            .collect()
+        let lone = outline.parameters.iter().filter(|category| category.values.len() == 1);
+        lone.filter(|category| is_remark(&category.name)).map(error).collect()
     }
 }

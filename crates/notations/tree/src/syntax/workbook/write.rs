@@ -50,13 +50,10 @@ fn levels(outline: &Outline, node: usize) -> Vec<usize> {
 fn label(outline: &Outline, node: usize) -> &str {
     let node = &outline.nodes[node];
     let parameter = outline.parameter(node.parameter);
+    let first = &parameter.values[node.values.start as usize].name;
     match node.kind {
         Kind::Classification => &parameter.name,
-        _ if parameter.values[node.values.start as usize].name.strip_prefix('~')
-            == Some(&node.name) =>
-        {
-            &parameter.values[node.values.start as usize].name
-        }
+        _ if first.strip_prefix('~') == Some(&node.name) => first,
         _ => &node.name,
     }
 }
@@ -93,10 +90,8 @@ fn classification(
         for (value, class) in (0..).zip(&outline.parameter(parameter).values) {
             let levels = levels(outline, class.node);
             depth = depth.max(levels.len() as u32);
-            sheet.set_column_width(
-                next,
-                label(outline, class.node).chars().count().clamp(8, 40) as f64 + 2.0,
-            )?;
+            let width = label(outline, class.node).chars().count().clamp(8, 40);
+            sheet.set_column_width(next, width as f64 + 2.0)?;
             for (row, at) in
                 (line + 1..).zip(levels).filter(|&(_, n)| outline.nodes[n].values.start == value)
             {
@@ -137,10 +132,8 @@ fn classification(
 
 fn results(sheet: &mut Worksheet, tests: &[(&Test, Row)]) -> std::result::Result<(), XlsxError> {
     let bold = Format::new().set_bold();
-    sheet
-        .set_name("Expected results")?
-        .set_column_width(0, 24)?
-        .write_string_with_format(0, 0, "test", &bold)?;
+    sheet.set_name("Expected results")?.set_column_width(0, 24)?;
+    sheet.write_string_with_format(0, 0, "test", &bold)?;
     let mut names = IndexSet::new();
     for (line, (test, _)) in (1..).zip(tests) {
         sheet.write_string(line, 0, &test.name)?;
