@@ -8,7 +8,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from qa.harness import Env, expect
+from qa.harness import Env, apt, expect, run
 
 INIT = ["--init", "INIT"]
 OVEN = ["--call", "DefineOven", "--call", "TestSequence1"]
@@ -68,6 +68,7 @@ def main(env: Env) -> None:
     runs(env, corpus)
     counts(env, corpus)
     damage(env, corpus)
+    tracefiles(env, corpus)
 
 
 def call(env: Env, *args: str | Path) -> subprocess.CompletedProcess[str]:
@@ -102,6 +103,41 @@ def counts(env: Env, corpus: Path) -> None:
         ids = [requirement["id"] for requirement in report["requirements"]]
         expect(f"{name}: distinct ids", len(set(ids)), len(ids))
     print(f"{len(rows)} projects have the expected requirements")
+
+
+#: Lines that run in part, or take none of their branches.
+AWKWARD = """class Ticket is cents: integer; end class;
+function a() is @noparse
+  select any t from instances of Ticket where selected.cents == 0;
+  x = 1; if x == 2 y = 1;
+  elif x == 3 or
+       x == 4 y = 2; end if;
+  if x == 5 y = 3; end if;
+@endnoparse end function;
+function b() is @noparse x = 1; @endnoparse end function;
+function c() is @noparse x = 1; @endnoparse end function; function d() is @noparse
+  x = 1;
+@endnoparse end function;
+"""
+
+
+def tracefiles(env: Env, corpus: Path) -> None:
+    apt("lcov")
+    awkward = env.scratch / "awkward.xtuml"
+    awkward.write_text(AWKWARD)
+    everything = "statement,decision,condition,mcdc,anav,iter,states,transitions"
+    for model, options, criteria in [
+        (awkward, ["--call", "a", "--call", "c"], "statement,decision"),
+        (awkward, ["--call", "a", "--call", "d"], "mcdc"),
+        (corpus / "microwave_text", OVEN, everything),
+        (corpus / "sm", INIT, everything),
+    ]:
+        tracefile = env.scratch / "coverage.lcov"
+        tracefile.write_text(
+            env.specwalk("cover", model, *options, "-c", criteria, "--format", "lcov")
+        )
+        run("genhtml", "--branch-coverage", "-o", env.scratch / "html", tracefile)
+    print("genhtml accepts the tracefiles")
 
 
 def refused(env: Env, what: str, *paths: Path) -> str:

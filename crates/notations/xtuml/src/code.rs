@@ -65,11 +65,14 @@ pub struct Code {
     pub effects: Vec<Effect>,
 }
 
-/// Something that can leave a variable empty.
-#[derive(Clone, Copy)]
+/// Something that can leave a variable empty, or a navigation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Effect {
     Assign(Slot),
+    Create(ClassId),
+    /// `None` stands for any class.
     Delete(Option<ClassId>),
+    Unrelate(AssociationId),
     Call(RoutineId),
     /// Reads an attribute that may be derived.
     Derive,

@@ -2,6 +2,9 @@
 //!
 //! A path of unconditional steps leads somewhere only if it starts somewhere, so each body is
 //! followed statement by statement with the variables that are known not to be empty.
+//!
+//! Multiplicities are taken to hold when a body starts. The body may break them on its way, so a
+//! step proves nothing once something may have taken its link away, or made an instance without one.
 
 use std::ops::Range;
 
@@ -14,18 +17,21 @@ use crate::code::{
     SiteKind, Slot, Statement, Target,
 };
 use crate::oal::ast::Unary;
-use crate::schema::{ClassId, Home, Routine, RoutineId, RoutineKind, Type, article};
+use crate::schema::{Crossing, Home, Routine, RoutineId, RoutineKind, Schema, Type, article};
 use crate::value::{Value, holds};
 
-/// `None` stands for any class.
-type Classes = FxHashSet<Option<ClassId>>;
+/// The effects that create, delete and unrelate.
+type Changes = FxHashSet<Effect>;
 type Facts = FxHashMap<Slot, Proof>;
 
 pub fn prove(program: &mut Program) {
-    let deletions = Deletions::of(program);
+    let (callees, copies) = (Callees::of(program), copies(&program.schema));
     let mut proofs = Vec::new();
     for code in program.codes.iter().flatten() {
-        let mut prover = Prover { program, deletions: &deletions, code, proofs: &mut proofs };
+        let mut changes = copies.clone();
+        changes.extend(newborn(&program.schema, code));
+        let mut prover =
+            Prover { program, callees: &callees, code, changes, noted: 0, proofs: &mut proofs };
         prover.block(&code.block, Facts::from_iter([(SELF, plain("`self` exists"))]));
     }
     for (site, proof) in proofs {
@@ -35,15 +41,55 @@ pub fn prove(program: &mut Program) {
     }
 }
 
-/// The classes whose instances a call may delete. A message or a deferred operation runs a
-/// namesake, so routines are told apart by name alone.
-#[derive(Default)]
-struct Deletions<'p> {
-    /// Derived attributes are under `None`.
-    by_name: FxHashMap<Option<&'p str>, Classes>,
+/// An instance that has crossed a port has no links.
+fn copies(schema: &Schema) -> Changes {
+    let messages = schema
+        .routines
+        .iter()
+        .filter(|routine| matches!(routine.kind, RoutineKind::Message { .. }));
+    let mut pending: Vec<&Type> = messages
+        .flat_map(|message| {
+            message.parameters.iter().map(|field| &field.ty).chain([&message.returns])
+        })
+        .collect();
+    let (mut changes, mut structures) = (Changes::default(), FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Type::Instance(Some(class)) | Type::Set(Some(class)) => {
+                _ = changes.insert(Effect::Create(*class))
+            }
+            Type::Instance(None) | Type::Set(None) => _ = changes.insert(Effect::Delete(None)),
+            Type::Array(element, _) => pending.push(element),
+            Type::Structure(id) if structures.insert(*id) => {
+                pending.extend(schema[*id].members.iter().map(|field| &field.ty));
+            }
+            _ => {}
+        }
+    }
+    changes
 }
 
-impl<'p> Deletions<'p> {
+/// Nor has `self` any, in an action that a creation event or `--init` can run.
+fn newborn(schema: &Schema, code: &Code) -> Option<Effect> {
+    let state = match schema[code.body].home {
+        Home::State(state) => state,
+        Home::Transition(id) if schema[id].from.is_none() => schema[id].to,
+        _ => return None,
+    };
+    let machine = &schema[schema[state].machine];
+    let is_created = schema.transitions.iter().any(|way| way.from.is_none() && way.to == state);
+    (is_created || machine.states.first() == Some(&state)).then_some(Effect::Create(machine.class))
+}
+
+/// What a call may change. A message or a deferred operation runs a namesake, so routines are
+/// told apart by name alone.
+#[derive(Default)]
+struct Callees<'p> {
+    /// Derived attributes are under `None`.
+    by_name: FxHashMap<Option<&'p str>, Changes>,
+}
+
+impl<'p> Callees<'p> {
     fn of(program: &'p Program) -> Self {
         let (mut all, mut grown) = (Self::default(), true);
         while std::mem::take(&mut grown) {
@@ -53,41 +99,44 @@ impl<'p> Deletions<'p> {
                     Home::Attribute(..) => None,
                     Home::State(_) | Home::Transition(_) => continue,
                 };
-                let classes = all.by(program, &code.effects);
+                let changes = all.changes(program, &code.effects);
                 let known = all.by_name.entry(name).or_default();
-                grown |= !classes.is_subset(known);
-                known.extend(classes);
+                grown |= !changes.is_subset(known);
+                known.extend(changes);
             }
         }
         all
     }
 
-    fn by(&self, program: &'p Program, effects: &[Effect]) -> Classes {
-        let mut classes = Classes::default();
+    fn changes(&self, program: &'p Program, effects: &[Effect]) -> Changes {
+        let mut changes = Changes::default();
         let is_signal = |id: RoutineId| {
             let Routine { kind, .. } = &program.schema[id];
             matches!(kind, RoutineKind::Message { signal: true, .. })
         };
         for &effect in effects {
             let name = match effect {
-                Effect::Delete(class) => {
-                    classes.insert(class);
+                Effect::Create(_) | Effect::Delete(_) | Effect::Unrelate(_) => {
+                    changes.insert(effect);
                     continue;
                 }
                 Effect::Call(id) if !is_signal(id) => Some(program.schema[id].name.as_str()),
                 Effect::Derive => None,
                 Effect::Call(_) | Effect::Assign(_) => continue,
             };
-            classes.extend(self.by_name.get(&name).into_iter().flatten());
+            changes.extend(self.by_name.get(&name).into_iter().flatten());
         }
-        classes
+        changes
     }
 }
 
 struct Prover<'p> {
     program: &'p Program,
-    deletions: &'p Deletions<'p>,
+    callees: &'p Callees<'p>,
     code: &'p Code,
+    /// What may have changed so far: by the first `noted` of the body's effects, or before it.
+    changes: Changes,
+    noted: usize,
     proofs: &'p mut Vec<(usize, Proof)>,
 }
 
@@ -98,6 +147,12 @@ impl Prover<'_> {
     }
 
     fn statement(&mut self, statement: &Statement, mut facts: Facts) -> Option<Facts> {
+        // A loop's later statements come before its next round.
+        if !matches!(statement.action, Action::If(..)) && statement.effects.end > self.noted {
+            let effects = &self.code.effects[self.noted..statement.effects.end];
+            self.changes.extend(self.callees.changes(self.program, effects));
+            self.noted = statement.effects.end;
+        }
         let gained = match &statement.action {
             Action::Break | Action::Continue | Action::Return(_) => return None,
             Action::If(arms, otherwise) => {
@@ -143,7 +198,9 @@ impl Prover<'_> {
         };
         let (schema, site) = (&self.program.schema, &self.program.sites[*site]);
         let SiteKind::Query(query) = &site.kind else { return None };
-        known(facts, start).filter(|_| query.steps.iter().all(|step| !step.conditional))?;
+        if known(facts, start).is_none() || !query.steps.iter().all(|step| self.is_sure(step)) {
+            return None;
+        }
         let steps = query.steps.iter().map(|step| {
             let (from, number) = (&schema[step.from].name, schema[step.association].number);
             format!("every {from} has {} across R{number}", article(&schema[step.to].name))
@@ -156,6 +213,16 @@ impl Prover<'_> {
         })
     }
 
+    fn is_sure(&self, step: &Crossing) -> bool {
+        let association = &self.program.schema[step.association];
+        let breaks = |change: &Effect| match *change {
+            Effect::Create(class) => class == step.from,
+            Effect::Delete(class) => class.is_none_or(|class| association.involves(class)),
+            _ => *change == Effect::Unrelate(step.association),
+        };
+        !step.conditional && !self.changes.iter().any(breaks)
+    }
+
     fn forget(&self, facts: &mut Facts, effects: &Range<usize>) {
         let effects = &self.code.effects[effects.clone()];
         for effect in effects {
@@ -163,11 +230,11 @@ impl Prover<'_> {
                 facts.remove(slot);
             }
         }
-        let deleted = self.deletions.by(self.program, effects);
-        if !deleted.is_empty() {
+        let changes = self.callees.changes(self.program, effects);
+        if changes.iter().any(|change| matches!(change, Effect::Delete(_))) {
             facts.retain(|&slot, _| match self.code.types[slot] {
                 Type::Instance(class @ Some(_)) | Type::Set(class @ Some(_)) => {
-                    !deleted.contains(&class) && !deleted.contains(&None)
+                    [class, None].iter().all(|&class| !changes.contains(&Effect::Delete(class)))
                 }
                 _ => false,
             });

@@ -26,6 +26,11 @@ impl<'a> Compiler<'a, '_> {
         let (span, probe, first) = (statement.span, self.shared.probes, self.code.effects.len());
         self.site(span, 1, SiteKind::Statement);
         let action = self.action(statement)?;
+        match &action {
+            Action::Create(_, class) => self.effect(Effect::Create(*class)),
+            Action::Relate(link) if link.undo => self.effect(Effect::Unrelate(link.association)),
+            _ => {}
+        }
         if matches!(action, Action::Break | Action::Continue | Action::Return(_)) {
             let text = self.schema.excerpt(self.code.body, span);
             self.dead.get_or_insert_with(|| format!("it follows `{text}`"));

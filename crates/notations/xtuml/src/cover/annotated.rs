@@ -12,8 +12,8 @@ use crate::schema::{Body, BodyId, Span, unquote};
 /// What stands on one line of a body.
 #[derive(Default)]
 pub(super) struct Line<'a> {
-    /// How often its least-run statement ran, leaving out those that are excluded or infeasible.
-    pub runs: Option<u64>,
+    /// How often each statement ran, leaving out those that are excluded or infeasible.
+    pub statements: Vec<u64>,
     findings: Vec<&'a Finding>,
 }
 
@@ -41,7 +41,7 @@ impl Analysis<'_> {
                     lines.entry(key(site.body, site.span)).or_default(),
                     self.measurement.hits[site.probe],
                 );
-                line.runs = Some(line.runs.map_or(hits, |runs| runs.min(hits)));
+                line.statements.push(hits);
             }
         }
         lines
@@ -78,7 +78,7 @@ fn body(analysis: &Analysis, id: BodyId, lines: &Lines) -> String {
         (place.line..).zip(text.trim_end().lines()).skip_while(|(_, own)| own.trim().is_empty())
     {
         let line = lines.get(&(id, number));
-        let runs = match line.and_then(|own| own.runs) {
+        let runs = match line.and_then(|line| line.statements.iter().min()) {
             None => String::new(),
             Some(0) => "#####".to_owned(),
             Some(runs) => runs.to_string(),

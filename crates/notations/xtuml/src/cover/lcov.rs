@@ -1,4 +1,7 @@
 //! An LCOV tracefile: a body is a function, and each requirement but a statement is a branch.
+//!
+//! genhtml refuses a file unless a line has run exactly if one of its branches was taken, and a
+//! function exactly if one of the lines up to the next function has.
 
 use std::collections::BTreeMap;
 
@@ -7,54 +10,83 @@ use lcov::report::section::{self, branch, function, line};
 use specwalk_core::Verdict;
 
 use super::Analysis;
-use super::requirements::Need;
+use super::requirements::{Need, Subject};
 use crate::schema::Span;
+
+/// How often each thing on a line happened.
+#[derive(Default)]
+struct Counts {
+    statements: Vec<u64>,
+    branches: Vec<u64>,
+}
 
 pub fn lcov(analysis: &Analysis) -> String {
     let (schema, hits) = (&analysis.program.schema, &analysis.measurement.hits);
     let mut files: BTreeMap<u32, section::Value> = BTreeMap::new();
-    for code in analysis.program.codes.iter().flatten() {
-        let Some(first) = code.block.first() else { continue };
-        let (functions, start) = (
-            &mut files.entry(first.span.file).or_default().functions,
-            schema.place(first.span).line,
-        );
+    let mut lines: BTreeMap<(u32, u32), Counts> = BTreeMap::new();
+    for ((body, number), line) in analysis.lines() {
+        if !line.statements.is_empty() {
+            let counts = lines.entry((schema[body].span.file, number)).or_default();
+            counts.statements.extend(line.statements);
+        }
+    }
+    let mut add_function = |name: &str, span: Span, count: u64| {
+        let (functions, start) =
+            (&mut files.entry(span.file).or_default().functions, schema.place(span).line);
         // A comma would end the name, and a line break the record.
-        let mut name =
-            schema.body_name(code.body).replace(|c: char| c == ',' || c.is_control(), " ");
+        let mut name = name.replace(|c: char| c == ',' || c.is_control(), " ");
         if functions.contains_key(&function::Key { name: name.clone() }) {
             name += &format!(" (line {start})");
         }
-        let value =
-            function::Value { start_line: Some(start), count: hits[schema.body_probe(code.body)] };
-        functions.insert(function::Key { name }, value);
-    }
-    for ((body, line), own) in analysis.lines() {
-        if let Some(count) = own.runs {
-            let lines = &mut files.entry(schema[body].span.file).or_default().lines;
-            lines.insert(line::Key { line }, line::Value { count, checksum: None });
+        functions
+            .insert(function::Key { name }, function::Value { start_line: Some(start), count });
+    };
+    for code in analysis.program.codes.iter().flatten() {
+        if let Some(first) = code.block.first() {
+            add_function(
+                &schema.body_name(code.body),
+                first.span,
+                hits[schema.body_probe(code.body)],
+            );
         }
     }
-    let mut branches: BTreeMap<(u32, u32), Vec<u64>> = BTreeMap::new();
-    for finding in analysis
-        .findings
-        .iter()
-        .filter(|own| own.demand.criterion != "statement" && !own.is_waived())
-    {
-        let span @ Span { file, .. } = finding.demand.span;
-        branches.entry((file, schema.place(span).line)).or_default().push(
-            match finding.demand.need {
-                Need::Probe(probe) => hits[probe],
-                Need::Pair { .. } => matches!(finding.verdict, Verdict::Covered { .. }).into(),
-            },
-        );
+    for finding in &analysis.findings {
+        let demand = &finding.demand;
+        if demand.criterion == "statement" || finding.is_waived() {
+            continue;
+        }
+        let count = match demand.need {
+            Need::Probe(probe) => hits[probe],
+            Need::Pair { .. } => matches!(finding.verdict, Verdict::Covered { .. }).into(),
+        };
+        lines
+            .entry((demand.span.file, schema.place(demand.span).line))
+            .or_default()
+            .branches
+            .push(count);
+        // Or else its line would count as part of the body above it.
+        if !matches!(demand.subject, Subject::Site(_)) {
+            add_function(&demand.id, demand.span, count);
+        }
     }
-    for ((file, line), all) in branches {
-        // Readers want a line record for every branch, and a state or an `elif` is no statement.
-        let (section, count) =
-            (files.entry(file).or_default(), all.iter().copied().max().unwrap_or(0));
-        section.lines.entry(line::Key { line }).or_insert(line::Value { count, checksum: None });
-        for (branch, taken) in (0..).zip(all) {
+    for ((file, line), Counts { statements, mut branches }) in lines {
+        let count = *statements
+            .iter()
+            .max()
+            .filter(|&&most| most > 0)
+            .or(branches.iter().max())
+            .unwrap_or(&0);
+        // A line that has run only in part must not look whole.
+        if count > 0 && statements.contains(&0) && !branches.contains(&0) {
+            branches.push(0);
+        }
+        // It ran and took none of them, as a `where` with no candidate does. That is a way too.
+        if count > 0 && branches.iter().max() == Some(&0) {
+            branches.push(count);
+        }
+        let section = files.entry(file).or_default();
+        section.lines.insert(line::Key { line }, line::Value { count, checksum: None });
+        for (branch, taken) in (0..).zip(branches) {
             section.branches.insert(
                 branch::Key { line, block: 0, branch },
                 branch::Value { taken: Some(taken) },

@@ -1,6 +1,6 @@
 //! The standard external entities, which many models use without declaring them.
 
-use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, TimeDelta, Timelike};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Timelike};
 use specwalk_core::Severity;
 
 use super::{Flow, Run};
@@ -73,11 +73,11 @@ builtins! {
     MATH::sqrt(x: Real) -> Real = |run, a| Ok(Value::Real(a[0].as_real().ok_or_else(|| run.mismatch())?.sqrt()));
 
     STRING::itoa(i: Integer) -> Text = to_text;
-    STRING::atoi(s: Text) -> Integer = |run, a| Ok(Value::Integer(text(run, &a[0])?.trim().parse().unwrap_or(0)));
-    STRING::strlen(s: Text) -> Integer = |run, a| Ok(Value::Integer(text(run, &a[0])?.chars().count() as i64));
+    STRING::atoi(s: Text) -> Integer = to_integer;
+    STRING::strlen(s: Text) -> Integer = |run, a| Ok(Value::Integer(text(run, &a[0])?.encode_utf16().count() as i64));
     STRING::substr(s: Text, begin: Integer, end: Integer) -> Text = substring;
     STRING::indexof(haystack: Text, needle: Text) -> Integer = index_of;
-    STRING::trim(s: Text) -> Text = |run, a| Ok(Value::string(text(run, &a[0])?.trim_matches([' ', '\r', '\t', '\n'])));
+    STRING::trim(s: Text) -> Text = |run, a| Ok(Value::string(text(run, &a[0])?.trim_matches(|letter| letter <= ' ')));
     STRING::quote() -> Text = |_, _| Ok(Value::string("\""));
     STRING::escapetics(s: Text) -> Text = |run, a| replace(run, &a[0], "'", "''");
     STRING::unescapetics(s: Text) -> Text = |run, a| replace(run, &a[0], "''", "'");
@@ -204,25 +204,18 @@ fn calendar(date: i64) -> Option<NaiveDateTime> {
     DateTime::from_timestamp_micros(date).map(|own| own.naive_utc())
 }
 
-/// The date of a year, month, day and any smaller parts. A part out of range carries over.
+/// The date of a year, month, day and any smaller parts, each of which must be in its range.
 fn instant(run: &Run, parts: &[Value]) -> Flow<i64> {
     let part = |index: usize| parts.get(index).map_or(Some(0), Value::as_integer);
+    let natural = |index: usize| u32::try_from(part(index)?).ok();
     let build = || {
-        let months = part(1)?.checked_sub(1)?;
-        let year = part(0)?.checked_add(months.div_euclid(12))?.try_into().ok()?;
-        let month = NaiveDate::from_ymd_opt(year, 1, 1)?
-            .checked_add_months(Months::new(months.rem_euclid(12) as u32))?;
-        let rest = [
-            TimeDelta::try_days(part(2)?.checked_sub(1)?)?,
-            TimeDelta::try_hours(part(3)?)?,
-            TimeDelta::try_minutes(part(4)?)?,
-            TimeDelta::try_seconds(part(5)?)?,
-            TimeDelta::microseconds(part(6)?),
-        ];
-        rest.into_iter()
-            .try_fold(month.and_hms_opt(0, 0, 0)?.and_utc(), DateTime::checked_add_signed)
+        let day = NaiveDate::from_ymd_opt(part(0)?.try_into().ok()?, natural(1)?, natural(2)?)?;
+        // The library takes a second more, as a leap second.
+        let microsecond = natural(6).filter(|&count| i64::from(count) < SECOND)?;
+        day.and_hms_micro_opt(natural(3)?, natural(4)?, natural(5)?, microsecond)
     };
-    build().map(|date| date.timestamp_micros()).ok_or_else(|| run.fault("the date is out of range"))
+    let date = build().ok_or_else(|| run.fault("there is no such date or time of day"))?;
+    Ok(date.and_utc().timestamp_micros())
 }
 
 fn part(run: &Run, arguments: &[Value], part: fn(NaiveDateTime) -> i64) -> Flow<Value> {
@@ -241,7 +234,7 @@ fn set_time(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
 }
 
 fn advance_time(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
-    run.clock.now = run.clock.now.saturating_add(integer(run, &arguments[0])?.max(0));
+    run.clock.start = run.clock.start.saturating_add(integer(run, &arguments[0])?);
     Ok(Value::Integer(run.clock.timestamp()))
 }
 
@@ -252,6 +245,11 @@ fn time_of_day(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
 
 fn to_text(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
     Ok(Value::string(integer(run, &arguments[0])?.to_string()))
+}
+
+fn to_integer(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
+    let digits = text(run, &arguments[0])?;
+    digits.parse().map(Value::Integer).map_err(|_| run.fault(format!("{digits:?} is no integer")))
 }
 
 /// Takes the numeric fields of a Java date pattern, and its quoted text.
@@ -268,6 +266,8 @@ fn format_timestamp(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
                 quoted ^= width % 2 == 1;
                 continue;
             }
+            // These enclose what is left out if a date lacks its fields, and ours have them all.
+            '[' | ']' if !quoted => continue,
             letter if quoted || !letter.is_ascii_alphabetic() => {
                 out.extend(field);
                 continue;
@@ -295,21 +295,26 @@ fn format_timestamp(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
     Ok(Value::string(out))
 }
 
+/// Lengths and positions count UTF-16 units, as Java's do.
 fn substring(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
     let bound =
         |index: usize, open| Ok(usize::try_from(integer(run, &arguments[index])?).unwrap_or(open));
     let (begin, end): (Flow<usize>, Flow<usize>) = (bound(1, 0), bound(2, usize::MAX));
-    Ok(Value::string(String::from_iter(text(run, &arguments[0])?.chars().take(end?).skip(begin?))))
+    let units = text(run, &arguments[0])?.encode_utf16().take(end?).skip(begin?);
+    Ok(Value::string(String::from_utf16_lossy(&Vec::from_iter(units))))
 }
 
 fn index_of(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
     let (haystack, needle) = (text(run, &arguments[0])?, text(run, &arguments[1])?);
-    Ok(Value::Integer(haystack.find(needle).map_or(-1, |at| haystack[..at].chars().count() as i64)))
+    Ok(Value::Integer(
+        haystack.find(needle).map_or(-1, |at| haystack[..at].encode_utf16().count() as i64),
+    ))
 }
 
 fn replace_all(run: &mut Run, arguments: &[Value]) -> Flow<Value> {
-    let (from, to) = (text(run, &arguments[1])?, text(run, &arguments[2])?);
-    replace(run, &arguments[0], from, to)
+    let (pattern, replacement) = (text(run, &arguments[1])?, text(run, &arguments[2])?);
+    let within = text(run, &arguments[0])?;
+    run.replace_matches(within, pattern, replacement).map(Value::string)
 }
 
 fn replace(run: &mut Run, within: &Value, from: &str, to: &str) -> Flow<Value> {

@@ -10,8 +10,8 @@ use super::events::Signal;
 use super::{Flow, Frame, Run, Stubs};
 use crate::code::{Call, Code, Program};
 use crate::schema::{
-    AssociationId, BodyId, Dialect, Field, Port, PortId, Routine, RoutineId, RoutineKind, Schema,
-    Type,
+    AssociationId, AttributeKind, BodyId, Dialect, Field, Port, PortId, Routine, RoutineId,
+    RoutineKind, Schema, Type,
 };
 use crate::value::{Addressee, Handle, Value};
 
@@ -187,8 +187,16 @@ impl<'p> Run<'p> {
                 self.run(program.runnable(routine.body), base)?
             }
             Callee::Deferred(association) => {
-                let (instance, own) = self.subtype_operation(id, association, base)?;
-                Some(self.relay((id, base), own, Value::Instance(instance))?)
+                match (
+                    self.subtype_operation(id, association, base),
+                    program.runnable(routine.body),
+                ) {
+                    (Ok((subtype, to)), _) => {
+                        Some(self.relay((id, base), to, Value::Instance(subtype))?)
+                    }
+                    (Err(_), default @ Some(_)) => self.run(default, base)?,
+                    (Err(fault), None) => return Err(fault),
+                }
             }
             Callee::Forward(receivers) => Some(self.forward(id, &receivers, base, to)?),
             Callee::Native => self.missing_stub(id, false).map(|()| None)?,
@@ -252,10 +260,13 @@ impl<'p> Run<'p> {
         let place =
             |wanted: &Field| schema[id].parameters.iter().position(|own| own.name == wanted.name);
         let places: Vec<usize> = schema[to].parameters.iter().filter_map(place).collect();
+        let leaves_port = matches!(schema[id].kind, RoutineKind::Message { incoming: false, .. });
+        let pass = |run: &mut Self, value| if leaves_port { run.copied(value) } else { Ok(value) };
         let inner = self.stack.len();
         self.stack.push(own);
         for place in &places {
-            self.stack.push(self.stack[base + 1 + place].clone());
+            let argument = pass(self, self.stack[base + 1 + place].clone())?;
+            self.stack.push(argument);
         }
         let result = self.deeper(|run| run.send_or_invoke(to, inner, None))?;
         for (index, place) in places
@@ -263,10 +274,44 @@ impl<'p> Run<'p> {
             .enumerate()
             .filter(|(_, place)| schema[id].parameters[**place].by_reference)
         {
-            self.stack.swap(base + 1 + place, inner + 1 + index);
+            self.stack[base + 1 + place] = pass(self, self.stack[inner + 1 + index].clone())?;
         }
         self.stack.truncate(inner);
-        Ok(result)
+        pass(self, result)
+    }
+
+    /// A value as it arrives across a port: each instance in it is a copy, with no links.
+    fn copied(&mut self, value: Value) -> Flow<Value> {
+        Ok(match value {
+            Value::Instance(instance) if self.world.is_alive(instance) => {
+                Value::Instance(self.copy(instance)?)
+            }
+            Value::Set(_) => {
+                let copies = self.members(&value)?.into_iter().map(|member| self.copy(member));
+                let copies = copies.collect::<Flow<_>>()?;
+                self.set(copies)
+            }
+            Value::List(parts) => {
+                self.charge(parts.len())?;
+                let copies = parts.iter().map(|part| self.copied(part.clone()));
+                Value::List(Arc::new(copies.collect::<Flow<_>>()?))
+            }
+            _ => value,
+        })
+    }
+
+    /// With no links to read them through, a copy stores its referential attributes.
+    fn copy(&mut self, original: Handle) -> Flow<Handle> {
+        self.make_room()?;
+        let attributes = &self.program.schema[original.class()].attributes;
+        self.charge(attributes.len())?;
+        let copy = self.world.copy(original);
+        for (index, attribute) in attributes.iter().enumerate() {
+            if matches!(attribute.kind, AttributeKind::Referential(_)) {
+                *self.world.attribute_mut(copy, index) = self.computed(original, index)?;
+            }
+        }
+        Ok(copy)
     }
 
     fn subtype_operation(

@@ -13,7 +13,7 @@ use crate::value::{Occurrence, Value};
 pub struct Clock {
     /// Since the run began.
     pub now: i64,
-    /// The date at which the run began, counted from 1970.
+    /// The date at which the run began, counted from 1970. Setting the clock moves this, and no timer.
     pub start: i64,
     /// The date that timestamps count from.
     pub epoch: i64,
@@ -71,11 +71,8 @@ impl Clock {
         true
     }
 
-    /// Sets a timer anew, and with it the period of a recurring one.
+    /// Sets a timer anew. A recurring one keeps its period.
     pub fn reset(&mut self, id: u64, delay: i64) -> bool {
-        if let Some(Timer { period: Some(period), .. }) = self.timers.get_mut(&id) {
-            *period = delay;
-        }
         self.set_due(id, self.now.saturating_add(delay))
     }
 

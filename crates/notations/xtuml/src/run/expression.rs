@@ -169,7 +169,7 @@ impl<'p> Run<'p> {
         self.fault(format!("`{}` is empty", self.text(operand.span)))
     }
 
-    fn computed(&mut self, mut instance: Handle, mut index: usize) -> Flow<Value> {
+    pub(super) fn computed(&mut self, mut instance: Handle, mut index: usize) -> Flow<Value> {
         let schema = &self.program.schema;
         for _ in 0..MAX_NESTING {
             let class = &schema[instance.class()];

@@ -7,6 +7,7 @@ mod decision;
 mod events;
 mod expression;
 mod operators;
+mod pattern;
 mod query;
 mod statement;
 mod store;

@@ -79,12 +79,17 @@ impl Run<'_> {
     }
 
     pub(super) fn charge_text(&mut self, bytes: usize) -> Flow<()> {
+        self.check_text(bytes)?;
+        self.charge(bytes / BYTES_PER_STEP)
+    }
+
+    pub(super) fn check_text(&self, bytes: usize) -> Flow<()> {
         if bytes > MAX_STRING_BYTES {
             return Err(
                 self.fault(format!("a string has grown past {} MiB", MAX_STRING_BYTES >> 20))
             );
         }
-        self.charge(bytes / BYTES_PER_STEP)
+        Ok(())
     }
 
     fn equal(&mut self, a: &Value, b: &Value) -> Flow<bool> {

@@ -40,6 +40,8 @@ struct Header {
     mark: u64,
     generation: u32,
     state: StateId,
+    /// Whether it is in its extent's `order`.
+    is_listed: bool,
     previous: u32,
     next: u32,
 }
@@ -62,6 +64,22 @@ struct LinkSide {
     role: u32,
     previous: u32,
     next: u32,
+}
+
+impl Extent {
+    fn unlist(&mut self, slot: usize) {
+        let Header { previous, next, is_listed: true, .. } = self.headers[slot] else { return };
+        self.headers[slot].is_listed = false;
+        match previous {
+            NONE => self.order.first = next,
+            _ => self.headers[previous as usize].next = next,
+        }
+        match next {
+            NONE => self.order.last = previous,
+            _ => self.headers[next as usize].previous = previous,
+        }
+        self.order.length -= 1;
+    }
 }
 
 impl World {
@@ -111,6 +129,7 @@ impl World {
                 mark: 0,
                 generation: 0,
                 state,
+                is_listed: true,
                 previous,
                 next: NONE,
             };
@@ -120,7 +139,7 @@ impl World {
         });
         let header = &mut extent.headers[slot as usize];
         let handle = Handle::new(class, slot, header.generation);
-        *header = Header { handle, state, previous, next: NONE, ..*header };
+        *header = Header { handle, state, is_listed: true, previous, next: NONE, ..*header };
         let start = slot as usize * width;
         match extent.values.get_mut(start..start + width) {
             Some(row) => row.clone_from_slice(&extent.template),
@@ -139,6 +158,17 @@ impl World {
         handle
     }
 
+    /// An instance with the values and the state of another, and no links. It is in no list of
+    /// its class's instances, since it lives in another component than they do.
+    pub fn copy(&mut self, original: Handle) -> Handle {
+        let copy = self.create(original.class(), self.state(original));
+        for index in 0..self.extent(original).template.len() {
+            *self.attribute_mut(copy, index) = self.attribute(original, index).clone();
+        }
+        self.extents[copy.class().0 as usize].unlist(copy.slot());
+        copy
+    }
+
     /// Deletes a living instance with its links, and says whether it had any.
     pub fn delete(&mut self, instance: Handle) -> bool {
         let mut linked = false;
@@ -154,16 +184,7 @@ impl World {
         if header.generation < Handle::GENERATIONS {
             extent.free.push(instance.slot() as u32);
         }
-        let (previous, next) = (header.previous, header.next);
-        match previous {
-            NONE => extent.order.first = next,
-            _ => extent.headers[previous as usize].next = next,
-        }
-        match next {
-            NONE => extent.order.last = previous,
-            _ => extent.headers[next as usize].previous = previous,
-        }
-        extent.order.length -= 1;
+        extent.unlist(instance.slot());
         (self.instances, self.deletions) = (self.instances - 1, self.deletions + 1);
         linked
     }

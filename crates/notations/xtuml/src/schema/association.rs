@@ -107,12 +107,16 @@ impl Association {
         }
     }
 
-    /// Of the ends that `fits`, those that `phrase` names: both only if they are symmetric.
+    /// Of the ends that `fits`, those that `phrase` names: both only if they are symmetric, which
+    /// they are if they have one phrase between them.
     fn named_ends(&self, phrase: &str, fits: impl Fn(usize) -> bool) -> Result<Vec<usize>, String> {
         let ends = self.ends();
         let mut found: Vec<usize> = (0..ends.len()).filter(|&end| fits(end)).collect();
         if found.len() == 2 {
             found.retain(|&end| names::fold(&ends[end].phrase) == names::fold(phrase));
+            if !found.is_empty() && ends.iter().any(|end| end.phrase.trim().is_empty()) {
+                return Ok(vec![0, 1]);
+            }
             if found.is_empty() {
                 let (a, b) = (&ends[0].phrase, &ends[1].phrase);
                 let number = self.number;

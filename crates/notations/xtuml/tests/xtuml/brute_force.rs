@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::json;
 use specwalk_core::Verdict;
 
-use crate::{cover, function, load, options, simulate, suite, verdicts};
+use crate::{Reached, cover, function, load, options, seeds, simulate, suite, verdicts};
 
 const CHAIN: &str = "class A is n: integer; end class; class B is n: integer; end class; class C is n: integer; end class;
     relationship R1 is A conditionally has many B, B conditionally 'is of' many A;
@@ -12,7 +12,8 @@ const CHAIN: &str = "class A is n: integer; end class; class B is n: integer; en
 
 #[test]
 fn navigation_and_anav_agree_with_a_list_of_links() {
-    for seed in 0..60 {
+    let mut reached = Reached::default();
+    for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let name = |level: usize, index: usize| format!("{}{index}", ["a", "b", "c"][level]);
         let create = |level: usize, index: usize| {
@@ -31,6 +32,7 @@ fn navigation_and_anav_agree_with_a_list_of_links() {
             match rng.u8(..8) {
                 0 => {
                     body += &format!("delete object instance {b}; {}", create(level + 1, to));
+                    reached.count("a slot is used again", true);
                     links.retain(|own| {
                         (own.0, own.2) != (level, to) && (own.0, own.1) != (level + 1, to)
                     });
@@ -49,6 +51,8 @@ fn navigation_and_anav_agree_with_a_list_of_links() {
                     };
                     let (middle, start) = (across(0, &[from]), name(0, from));
                     let mut ends = across(1, &middle);
+                    let paths = middle.iter().map(|&b| across(1, &[b]).len()).sum::<usize>();
+                    reached.count("two paths lead to one instance", paths > ends.len());
                     let full = !ends.is_empty();
                     let verdict = |hit| if hit { "covered" } else { "missed" };
                     expected.extend(
@@ -60,6 +64,9 @@ fn navigation_and_anav_agree_with_a_list_of_links() {
                             for each c in cs LOG::LogInteger(message: c.n); end for;"
                         );
                     } else {
+                        let first = across(1, &middle[..middle.len().min(1)]);
+                        reached.count("the first links lead somewhere", !first.is_empty());
+                        reached.count("only later links lead somewhere", first.is_empty() && full);
                         ends.truncate(1);
                         body += &format!(
                             "select any c related by {start}->B[R1]->C[R2];
@@ -86,6 +93,7 @@ fn navigation_and_anav_agree_with_a_list_of_links() {
             "{body}"
         );
     }
+    reached.assert_all();
 }
 
 enum Logic {
@@ -112,7 +120,7 @@ impl Logic {
 
     fn text(&self) -> String {
         match self {
-            Self::Leaf(index) => format!("(param.bits / {} % 2 == 1)", 1 << index),
+            Self::Leaf(index) => format!("(bits / {} % 2 == 1)", 1 << index),
             Self::Not(inner) => format!("not {}", inner.text()),
             Self::Both(or, own) => {
                 format!("({} {} {})", own[0].text(), if *or { "or" } else { "and" }, own[1].text())
@@ -136,131 +144,98 @@ impl Logic {
         }
     }
 
-    /// Whether two of `rows` show a leaf's effect, with the others as they were or, under
-    /// `unique`, equal wherever both evaluated them.
-    fn shows(&self, leaf: usize, rows: &[u32], short: bool, unique: bool) -> bool {
+    /// For each leaf, whether two of `rows` show its effect, with the others as they were or,
+    /// under `unique`, equal wherever both evaluated them.
+    fn shown(&self, leaves: usize, rows: &[u32], short: bool, unique: bool) -> Vec<bool> {
         let run = |bits: u32| {
             let mut seen = 0;
-            (self.eval(bits, short, &mut seen), seen)
+            (bits, self.eval(bits, short, &mut seen), seen)
         };
-        // A skipped leaf may have any value.
-        let decides = |bits: u32| {
-            let (outcome, seen) = run(bits);
-            seen >> leaf & 1 == 1
-                && (0..16).any(|free| run((bits & seen | free & !seen) ^ 1 << leaf).0 != outcome)
+        let runs: Vec<_> = rows.iter().map(|&bits| run(bits)).collect();
+        let shows = |leaf: usize| {
+            // A skipped leaf may have any value.
+            let decides = |&&(bits, outcome, seen): &&(u32, bool, u32)| {
+                let mut frees = 0..if short { 1 << leaves } else { 1 };
+                seen >> leaf & 1 == 1
+                    && frees.any(|free| run((bits & seen | free & !seen) ^ 1 << leaf).1 != outcome)
+            };
+            let deciding: Vec<_> = runs.iter().filter(decides).collect();
+            deciding.iter().any(|a| {
+                deciding.iter().any(|b| {
+                    let differ = (a.0 ^ b.0) & a.2 & b.2;
+                    a.1 != b.1 && if unique { differ == 1 << leaf } else { differ >> leaf & 1 == 1 }
+                })
+            })
         };
-        let pair = |a: u32, b: u32| {
-            let differ = (a ^ b) & run(a).1 & run(b).1;
-            decides(a)
-                && decides(b)
-                && run(a).0 != run(b).0
-                && if unique { differ == 1 << leaf } else { differ >> leaf & 1 == 1 }
-        };
-        rows.iter().any(|&a| rows.iter().any(|&b| pair(a, b)))
+        (0..leaves).map(shows).collect()
     }
 }
 
 #[test]
 fn mcdc_and_the_smallest_subset_agree_with_trying_everything() {
-    for seed in 0..120 {
+    let mut reached = Reached::default();
+    for seed in seeds(120) {
         let mut rng = Rng::with_seed(seed);
-        let (leaves, short, unique) = (rng.usize(1..=4), rng.bool(), rng.bool());
-        let logic = Logic::random(&mut rng, 0..leaves);
-        let rows: Vec<u32> = (0..rng.usize(2..8)).map(|_| rng.u32(..16)).collect();
-        let test = |(index, bits)| json!({"name": format!("t{index}"), "steps": [{"action": "f", "inputs": {"bits": bits}}]});
-        let tests = suite(
-            &json!({"tests": rows.iter().enumerate().map(test).collect::<Vec<_>>()}).to_string(),
+        // Wide decisions have more evaluations than are paired, and than are remembered.
+        let (leaves, tests, length, short) = match seed % 120 {
+            0 => (14, 1, 4_200, false),
+            1..=5 => (9, 3, 70, false),
+            6..=30 => (rng.usize(4..=6), 7, 2, rng.bool()),
+            _ => (rng.usize(1..=4), rng.usize(2..8), 1, rng.bool()),
+        };
+        let (logic, unique) = (Logic::random(&mut rng, 0..leaves), rng.bool());
+        // Each test walks through `length` rows, from a start and with an odd stride.
+        let walks: Vec<_> =
+            (0..tests).map(|_| (rng.u32(..1 << leaves), rng.u32(..1 << leaves) | 1)).collect();
+        let test = |(index, (bits, stride)): (usize, &(u32, u32))| json!({"name": index.to_string(), "steps": [{"action": "f", "inputs": {"bits": bits, "stride": stride}}]});
+        let suite = suite(
+            &json!({"tests": walks.iter().enumerate().map(test).collect::<Vec<_>>()}).to_string(),
         );
         let mut settings =
             vec![("mcdc", if unique { "unique-cause" } else { "masking" }), ("minimize", "")];
         settings.extend(short.then_some(("short-circuit", "")));
-        let model = load(&function("f(bits: in integer)", &format!("if {} end if;", logic.text())))
-            .unwrap();
-        let report = model.cover(&["mcdc"], tests, &options(&settings)).unwrap();
-
-        let shown = |rows: &[u32]| {
-            (0..leaves).map(|leaf| logic.shows(leaf, rows, short, unique)).collect::<Vec<_>>()
-        };
-        let covered: Vec<bool> = report
-            .requirements
-            .iter()
-            .map(|own| matches!(own.verdict, Verdict::Covered { .. }))
-            .collect();
-        assert_eq!(covered, shown(&rows), "{} on {rows:?} with {settings:?}", logic.text());
-        let subset = |mask: u32| {
-            (0..rows.len())
-                .filter(|index| mask >> index & 1 == 1)
-                .map(|index| rows[index])
-                .collect::<Vec<_>>()
-        };
-        let fewest = (0..1 << rows.len())
-            .filter(|&mask| shown(&subset(mask)) == covered)
-            .map(u32::count_ones)
-            .min();
-        assert_eq!(Some(report.tests.len() as u32), fewest);
-    }
-}
-
-/// Statements that keep the multiplicities: a pen comes and goes with its animal.
-fn random_block(rng: &mut Rng, depth: u8) -> String {
-    let statement = |rng: &mut Rng| {
-        let (pen, set) = (["p", "q"][rng.usize(..2)], ["s", "t"][rng.usize(..2)]);
-        let tests = [
-            format!("empty {pen}"),
-            format!("not_empty {pen}"),
-            format!("cardinality {set} > 0"),
-            format!("1 > cardinality {set}"),
-            "::coin()".to_owned(),
-        ];
-        let mut test = || tests[rng.usize(..tests.len())].clone();
-        let (a, b) = (test(), test());
-        let test = [format!("{a} and {b}"), format!("not ({a} or {b})"), a][rng.usize(..3)].clone();
-        match rng.u8(..if depth == 0 { 8 } else { 12 }) {
-            0 => format!(
-                "create object instance {pen} of Pen; create object instance a of Animal; relate {pen} to a across R1;"
-            ),
-            1 => format!("select any {pen} from instances of Pen;"),
-            2 | 3 => format!("select many {set} related by {pen}->Animal[R1];"),
-            4 => ["p = q;", "s = t;", "::clear();", "if ::coin() return; end if;"][rng.usize(..4)]
-                .to_owned(),
-            5..=7 => format!("for each x in {set} end for;"),
-            8 | 9 => format!(
-                "if {test} {} else {} end if;",
-                random_block(rng, depth - 1),
-                random_block(rng, depth - 1)
-            ),
-            10 => format!("for each y{depth} in {set} {} end for;", random_block(rng, depth - 1)),
-            _ => format!(
-                "while ({test}) and Dice::roll() {} end while;",
-                random_block(rng, depth - 1)
-            ),
+        let mut options = options(&settings);
+        if seed % 3 == 0 {
+            options.budget.conflicts = 0;
         }
-    };
-    (0..rng.usize(1..6)).map(|_| format!("\n{}", statement(rng))).collect()
-}
+        let body = format!(
+            "n = 0; while n < {length} bits = param.bits + n * param.stride; n = n + 1; if {} end if; end while;",
+            logic.text()
+        );
+        let model = load(&function("f(bits: in integer, stride: in integer)", &body)).unwrap();
+        let report = model.cover(&["mcdc"], suite, &options).unwrap();
 
-#[test]
-fn no_run_that_keeps_the_multiplicities_refutes_a_proof() {
-    let model = "class Pen is end class; class Animal is end class; external Dice is bridge roll() return boolean; end external;
-        relationship R1 is Pen unconditionally holds many Animal, Animal unconditionally 'lives in' one Pen;"
-        .to_owned()
-        + &function("coin() return boolean", "return Dice::roll();")
-        + &function("clear()", "select any p from instances of Pen; select any a related by p->Animal[R1];
-            if not_empty p unrelate p from a across R1; delete object instance a; delete object instance p; end if;");
-    let mut proofs = 0;
-    for seed in 0..300 {
-        let mut rng = Rng::with_seed(seed);
-        let body = "select any p from instances of Pen; q = p; select many s from instances of Animal; t = s;\n".to_owned()
-            + &random_block(&mut rng, 2) + &random_block(&mut rng, 2);
-        let test = |_| {
-            let rolls: Vec<bool> = (0..=20).map(|index| index < 20 && rng.bool()).collect();
-            json!({"given": {"Dice::roll": rolls}, "steps": [{"action": "main"}, {"action": "main"}]})
+        let shown = |mask: u32| {
+            let chosen = walks.iter().enumerate().filter(|(index, _)| mask >> index & 1 == 1);
+            let rows = chosen.flat_map(|(_, &(bits, stride))| {
+                (0..length).map(move |n| (bits + n * stride) % (1 << leaves))
+            });
+            logic.shown(leaves, &rows.collect::<Vec<_>>(), short, unique)
         };
-        let tests = suite(&json!({"tests": (0..6).map(test).collect::<Vec<_>>()}).to_string());
-        let model = load(&(model.clone() + &function("main()", &body))).unwrap();
-        let report = model.cover(&["iter"], tests, &options(&[])).unwrap();
-        assert!(report.diagnostics.is_empty(), "{body}\n{:?}", report.diagnostics);
-        proofs += report.summary.tally.infeasible;
+        let (all, context) = (shown(u32::MAX), format!("seed {seed}: {body} with {settings:?}"));
+        // The first requirement is the loop's.
+        assert_eq!(report.requirements.len(), 1 + leaves);
+        for (requirement, &is_shown) in report.requirements[1..].iter().zip(&all) {
+            match requirement.verdict {
+                Verdict::Undecided(_) => assert!(length > 4_096, "{context}"),
+                Verdict::Covered { .. } => assert!(is_shown, "{context}"),
+                _ => assert!(!is_shown, "{context}"),
+            }
+        }
+        let kept = report.tests.iter().map(|test| 1 << test.name.parse::<u32>().unwrap()).sum();
+        assert_eq!(shown(kept), all, "{context}");
+        let is_proved = !report.notes.iter().any(|note| note.contains("not proved"));
+        if is_proved {
+            let smaller =
+                (1..1 << tests).filter(|mask: &u32| mask.count_ones() < kept.count_ones());
+            assert!(smaller.map(shown).all(|fewer| fewer != all), "{context}");
+        }
+        reached.count("a lone condition", leaves == 1);
+        reached.count("skipped conditions", short && leaves > 1);
+        reached.count("the solver's subset", is_proved && report.tests.len() < tests);
+        reached.count("the greedy subset", !is_proved && leaves < 9);
+        reached.count("too many evaluations to pair", !is_proved && leaves == 9 && seed % 3 != 0);
+        reached.count("too many evaluations to remember", length > 4_096);
     }
-    assert!(proofs > 50, "{proofs}");
+    reached.assert_all();
 }

@@ -43,12 +43,10 @@ fn zero_iterations_are_infeasible_only_by_proof() {
     let purge =
         function("purge()", "select any a from instances of Animal; delete object instance a;");
     for (before, expected) in [
-        (format!("create object instance p of Pen; {select};"), "infeasible"),
+        (format!("create object instance p of Pen; {select};"), "missed"),
+        (format!("{any} if empty p return; end if; ::purge(); {select};"), "missed"),
         (format!("{any} if empty p return; end if; {select};"), "infeasible"),
-        (
-            format!("{any} if empty p create object instance p of Pen; end if; {select};"),
-            "infeasible",
-        ),
+        (format!("{any} if empty p create object instance p of Pen; end if; {select};"), "missed"),
         (format!("{any} {select};"), "missed"),
         (
             format!(
@@ -56,13 +54,13 @@ fn zero_iterations_are_infeasible_only_by_proof() {
             ),
             "missed",
         ),
-        (format!("create object instance p of Pen; {select}; ::purge();"), "missed"),
+        (format!("{any} if empty p return; end if; {select}; ::purge();"), "missed"),
         (
-            format!("create object instance p of Pen; q = p; delete object instance q; {select};"),
+            format!("{any} if empty p return; end if; q = p; delete object instance q; {select};"),
             "missed",
         ),
         (
-            format!("create object instance p of Pen; while p != p {any} end while; {select};"),
+            format!("{any} if empty p return; end if; while p != p {any} end while; {select};"),
             "missed",
         ),
     ] {
@@ -74,10 +72,10 @@ fn zero_iterations_are_infeasible_only_by_proof() {
 
 #[test]
 fn a_run_that_breaks_the_proof_is_reported() {
-    let text = zoo(
-        "create object instance p of Pen; select many all related by p->Animal[R5]; for each a in all end for;",
-    );
-    let report = cover(&text, &["iter"], &[("call", "main")]);
+    let text = zoo("select any p from instances of Pen; if empty p return; end if;
+        select many all related by p->Animal[R5]; for each a in all end for;")
+        + &function("spoil()", "create object instance p of Pen;");
+    let report = cover(&text, &["iter"], &[("call", "spoil"), ("call", "main")]);
     assert_eq!(report.diagnostics[0].code, "broken-multiplicity");
     assert_eq!(verdicts(&report, "zero times"), ["covered"]);
 }
@@ -174,6 +172,22 @@ fn lcov_and_annotations_count_lines_and_branches() {
         assert!(lcov.lines().any(|line| line == record), "{record} in {lcov}");
     }
     assert!(render("annotated").contains("        1    16 |   return customer.email;\n"));
+}
+
+#[test]
+fn in_lcov_a_line_has_run_exactly_if_one_of_its_branches_was_taken() {
+    let text = zoo("select any k from instances of Keeper where selected.id == 0;
+        if Limits::most + cardinality k == 5 x = 1; end if;
+        return; x = 2;");
+    let (model, report) = (load(&text).unwrap(), cover(&text, &["decision"], &[("call", "main")]));
+    let lcov = String::from_utf8(model.render("lcov", &report, &options(&[])).unwrap()).unwrap();
+    let counts = |kind: &str, line: usize| {
+        let start = format!("{kind}:{},", ZOO.lines().count() + line);
+        let records = lcov.lines().filter(|record| record.starts_with(&start));
+        records.map(|record| record.rsplit(',').next().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    let found = [2, 3, 4].map(|line| [counts("DA", line), counts("BRDA", line)]);
+    assert_eq!(found, [["1", "0 0 1"], ["1", "0 1"], ["1", "0 1"]]);
 }
 
 #[test]

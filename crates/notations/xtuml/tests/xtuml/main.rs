@@ -1,12 +1,15 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as the test may")]
 
+mod bridges;
 mod brute_force;
 mod checking;
 mod coverage;
 mod fuzz;
 mod loading;
+mod proofs;
 mod running;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use specwalk_core::{
@@ -60,6 +63,26 @@ fn simulate(text: &str, settings: &[(&str, &str)]) -> (Vec<String>, Vec<Diagnost
         findings.extend(outcome.findings.into_iter().filter(|own| own.severity != Severity::Note));
     }
     (log, findings)
+}
+
+/// The seeds of a test's random models. `SPECWALK_MODELS` says how many, for a longer run.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SPECWALK_MODELS").map_or(usual, |count| count.parse().unwrap())
+}
+
+/// How often the random models have reached each shortcut.
+#[derive(Default)]
+struct Reached(BTreeMap<&'static str, usize>);
+
+impl Reached {
+    fn count(&mut self, shortcut: &'static str, is_reached: bool) {
+        *self.0.entry(shortcut).or_default() += usize::from(is_reached);
+    }
+
+    fn assert_all(&self) {
+        println!("{:#?}", self.0);
+        assert!(!self.0.is_empty() && self.0.values().all(|&count| count > 0), "{:?}", self.0);
+    }
 }
 
 fn suite(json: &str) -> Vec<Test> {

@@ -6,20 +6,20 @@ use crate::{ZOO, function, simulate, zoo};
 
 const MAIN: &[(&str, &str)] = &[("call", "main")];
 
-fn log(body: &str) -> Vec<String> {
+pub fn log(body: &str) -> Vec<String> {
     let (log, findings) = simulate(&zoo(body), MAIN);
     assert!(findings.is_empty(), "{findings:?}");
     log
 }
 
-fn finding(text: &str, settings: &[(&str, &str)]) -> Diagnostic {
+pub fn finding(text: &str, settings: &[(&str, &str)]) -> Diagnostic {
     let (_, mut findings) = simulate(text, &[MAIN, settings].concat());
     assert_eq!(findings.len(), 1, "{findings:?}");
     findings.remove(0)
 }
 
 /// Requires each of `claims` to hold after `setup`.
-fn holds(setup: &str, claims: &[&str]) {
+pub fn holds(setup: &str, claims: &[&str]) {
     let checks = claims
         .iter()
         .enumerate()
@@ -148,19 +148,52 @@ fn timers_fire_in_model_time() {
 }
 
 #[test]
-fn the_standard_entities_need_no_declaration() {
-    holds(
-        "d = TIM::create_date(year: 2024, month: 2, day: 30, hour: 1, minute: 2, second: 3);",
-        &[
-            "TIM::get_month(date: d) == 3 and TIM::get_day(date: d) == 1",
-            "MATH::sqrt(x: 9) == 3",
-            "TIM::timestamp_format(timestamp: 61500000, format: \"yyyy-MM-dd'T'mm:ss.SSS\") == \"1970-01-01T01:01.500\"",
-            "STRING::substr(s: \"héllo\", begin: 1, end: -1) == \"éllo\"",
-            "STRING::indexof(haystack: \"éa\", needle: \"a\") == 1",
-            "STRING::atoi(s: STRING::itoa(i: -4)) == -4",
-            "PERSIST::commit() == 0",
-        ],
-    );
+fn a_reflexive_link_with_one_phrase_holds_both_ways() {
+    for (halves, using) in [
+        (["''", "joins"], ""),
+        (["joins", "''"], ""),
+        (["joins", "joins"], ""),
+        (["''", "joins"], "using"),
+    ] {
+        let [class, instance] =
+            if using.is_empty() { ["", ""] } else { ["using one Road", "using r"] };
+        let text = format!(
+            "class Town is end class; class Road is end class;
+             relationship R1 is Town conditionally {} many Town, Town conditionally {} many Town {class};",
+            halves[0], halves[1]
+        ) + &function("main()", &format!(
+            "create object instance a of Town; create object instance b of Town; create object instance r of Road;
+             relate a to b across R1.joins {instance};
+             select many there related by a->Town[R1.joins]; select many back related by b->Town[R1.joins];
+             unrelate b from a across R1.joins {instance}; select many left related by a->Town[R1.joins];
+             LOG::LogInteger(message: 100 * cardinality there + 10 * cardinality back + cardinality left);"));
+        let (log, findings) = simulate(&text, MAIN);
+        assert_eq!((log, findings.len()), (vec!["110".to_owned()], 0), "{text}");
+    }
+}
+
+#[test]
+fn a_deferred_operation_has_its_own_body_as_a_default() {
+    let text = r#"class Animal is
+          deferred (R1) operation sound() return string is @noparse return "silence"; @endnoparse end operation;
+        end class;
+        class Fish is end class;
+        class Dog is operation sound() return string is @noparse return "woof"; @endnoparse end operation; end class;
+        relationship R1 is Animal is_a (Fish, Dog);"#;
+    for (subtype, sound) in [("Fish", "silence"), ("Dog", "woof")] {
+        let main = function("main()", &format!(
+            "create object instance a of Animal; LOG::LogInfo(message: a.sound());
+             create object instance s of {subtype}; relate s to a across R1; LOG::LogInfo(message: a.sound());"));
+        assert_eq!(simulate(&(text.to_owned() + &main), MAIN).0, ["silence", sound]);
+    }
+}
+
+#[test]
+fn an_instance_crosses_a_port_as_a_copy_with_no_links() {
+    let (log, findings) = simulate(include_str!("post.xtuml"), &[("call", "unload")]);
+    assert!(findings.is_empty(), "{findings:?}");
+    let expected = ["20 g, sack 7, 0 links", "a set with 0 links", "sent 20 g, got 21 g, 1 here"];
+    assert_eq!(log, expected);
 }
 
 #[test]
