@@ -48,7 +48,8 @@ def main(env: Env) -> None:
     ) as server:
         try:
             assert server.stdout
-            words = [str(shutil.which("chromium")), server.stdout.readline().strip(), str(folder)]
+            url = server.stdout.readline().strip()
+            words = [str(shutil.which("chromium")), str(env.binary), url, str(folder)]
             words += filter(None, [os.environ.get("SCREENSHOTS")])
             done = subprocess.run(["node", "browser.js", *words], cwd=ROOT / "qa/web", check=False)
             expect("the browser tests' exit code", done.returncode, 0)

@@ -1,63 +1,15 @@
 // Drives the workbench and saved reports in a real browser.
 //
-//   node browser.js CHROMIUM URL FOLDER [SCREENSHOTS]
+//   node browser.js CHROMIUM SPECWALK URL FOLDER [SCREENSHOTS]
 //
 // URL serves FOLDER, which qa/checks/workbench.py has filled.
 import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, readdirSync } from "node:fs";
-import { argv } from "node:process";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
-
-const [executablePath, url, folder, screenshots] = argv.slice(2);
-const browser = await chromium.launch({ executablePath });
-after(() => browser.close());
-
-/** Runs `visit` on a new page, and fails on any console error, dialog or request to elsewhere. */
-async function onPage(address, visit) {
-  const page = await browser.newPage({ viewport: { width: 1366, height: 800 } });
-  page.setDefaultTimeout(60_000);
-  const faults = [];
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-  page.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push(request.url()));
-  await page.goto(address);
-  await visit(page);
-  await page.close();
-  assert.deepEqual(faults, []);
-}
-
-const onModel = (model, visit) =>
-  onPage(`${url}#${encodeURIComponent(model)}`, async (page) => {
-    await says(page, "#verdict", "No errors");
-    await page.locator("#stage svg").first().waitFor();
-    await visit(page);
-  });
-
-const says = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
-const press = (page, selector) => page.locator(selector).first().press("Enter");
-
-async function shoot(page, name) {
-  for (const [width, colorScheme] of screenshots ? [[390, "dark"], [390, "light"], [1366, "dark"], [1366, "light"]] : []) {
-    await page.setViewportSize({ width, height: 800 });
-    await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: `${screenshots}/${name}-${width}-${colorScheme}.png`, fullPage: width < 800 });
-  }
-}
-
-async function fitsNarrow(page) {
-  await page.setViewportSize({ width: 390, height: 800 });
-  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
-}
-
-async function downloaded(page, format) {
-  await page.selectOption("#format", format);
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "#download")]);
-  return readFileSync(await download.path(), "utf8");
-}
+import "./losses.js";
+import { answer, downloaded, fitsNarrow, folder, onModel, onPage, press, says, shoot } from "./page.js";
 
 /** Takes the first thing on offer, and answers what that asks. */
 async function takeStep(page) {
@@ -107,7 +59,7 @@ test("paths, invariants, errors in place, and saving a test", () =>
     await shoot(page, "lending");
     await press(page, "#keep");
     await says(page, "#answers", "lending.tests.json now has 1 test");
-    assert.equal(JSON.parse(readFileSync(`${folder}/lending.tests.json`)).summary.steps, 3);
+    assert.equal(JSON.parse(readFileSync(`${folder}/lending.tests.json`)).tests[0].steps.length, 3);
 
     await page.fill("#expression", "not joined(bo)");
     await press(page, "[name=invariant]");
@@ -136,7 +88,7 @@ test("changes on disk appear, and a newer file is not overwritten", () =>
     await page.keyboard.press("Control+s");
     await page.locator("#conflict").waitFor();
     assert.doesNotMatch(readFileSync(file, "utf8"), /Late/);
-    await press(page, "#take-theirs");
+    await answer(page, "#discard", "accept");
     await says(page, "#enabled", "Newer()");
   }));
 

@@ -123,7 +123,7 @@ pub enum Job {
     Serve {
         /// A model, or a folder of them [default: the bundled examples]
         path: Option<PathBuf>,
-        /// The port on 127.0.0.1 [default: any free one]
+        /// The port on 127.0.0.1 [default: the folder's usual one, or else any free one]
         #[arg(long, value_name = "N")]
         port: Option<u16>,
         /// The encoding of text files that have no byte order mark [default: utf-8]

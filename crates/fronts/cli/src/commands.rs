@@ -66,8 +66,7 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
         Job::Export(job) => crate::export::run(job),
         Job::Serve { path, port, encoding } => {
             start_threads(None)?;
-            let server =
-                Server::new(path.as_deref(), reader(encoding.as_deref())?, port.unwrap_or(0))?;
+            let server = Server::new(path.as_deref(), reader(encoding.as_deref())?, port)?;
             output::print(server.url() + "\n")?;
             output::say("Open this address in a browser. Ctrl-C stops the workbench.\n");
             server.run().map(|()| Status::Fine)

@@ -8,44 +8,48 @@ import { find } from "./view.js";
 /** @typedef {{model: string, edits: Record<string, string>}} Subject */
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
-/** Keeps this page's jobs apart from another tab's. */
+/** Keeps this page's suite apart from another tab's. */
 const page = crypto.randomUUID();
 
 /** @param {string} id */
 export const byId = (id) => find(document, `#${id}`);
 
+const SERVER_GONE = "The server has stopped. Start it again and open its new address: your unsaved text will be there.";
+
+/** @type {Map<string, AbortController>} The latest request of each job. */
+const requests = new Map();
+/** The call that the notice is about. It stays until that call works. */
+let failedCall = "";
+
 /**
+ * Drops a job's request. The server stops work that nobody waits for.
+ * @param {string} job
+ */
+export const stop = (job) => requests.get(job)?.abort();
+
+/**
+ * The answer, which is a Blob if it is a file. It is `null` if the job was stopped, or if the
+ * request failed, which the notice then says.
  * @param {string} name
  * @param {object} request
  * @param {string} job A request stops the last one of the same job.
- */
-export async function post(name, request, job = name) {
-  const body = JSON.stringify({ ...request, job: `${page} ${job}` });
-  const response = await fetch(`/api/${name}`, { method: "POST", headers: { "X-Specwalk-Token": token }, body });
-  if (!response.ok) throw new Error(await response.text());
-  byId("notice").value = "";
-  return response;
-}
-
-/** @type {Map<string, number>} */
-const turns = new Map();
-
-/**
- * The answer, or `null` if a later request of the job has overtaken it or the server is gone.
- * @param {string} name
- * @param {object} request
- * @param {string} job
  * @returns {Promise<any>}
  */
 export async function ask(name, request, job = name) {
-  const turn = (turns.get(`${name} ${job}`) ?? 0) + 1;
-  turns.set(`${name} ${job}`, turn);
+  stop(job);
+  const controller = new AbortController();
+  requests.set(job, controller);
+  const [body, headers] = [JSON.stringify({ ...request, page }), { "X-Specwalk-Token": token }];
   try {
-    const answer = await (await post(name, request, job)).json();
-    return turns.get(`${name} ${job}`) === turn ? answer : null;
+    const response = await fetch(`/api/${name}`, { method: "POST", headers, body, signal: controller.signal });
+    if (!response.ok) throw new Error(await response.text());
+    const answer = await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.blob());
+    if (name === failedCall) byId("notice").value = "";
+    return controller.signal.aborted ? null : answer;
   } catch (error) {
-    const isGone = error instanceof TypeError;
-    byId("notice").value = isGone ? "The server has stopped. Unsaved text is only in this page." : String(error);
+    if (controller.signal.aborted) return null;
+    failedCall = name;
+    byId("notice").value = error instanceof TypeError ? SERVER_GONE : /** @type {Error} */ (error).message;
     return null;
   }
 }

@@ -3,37 +3,65 @@
 import { ask, byId, download, make } from "./api.js";
 
 /** @import { Place, Problem } from "./api.js" */
-/** @typedef {{version: string, saved: string, text: string, why?: string, isStale?: boolean}} Buffer */
+/** @import { Drafts } from "./drafts.js" */
+/** @typedef {{version: string, text?: string, why?: string, isGone?: boolean}} OnDisk `why` it cannot be edited. */
+/**
+ * @typedef {object} Buffer
+ * @property {string} model
+ * @property {string} text
+ * @property {string | null} saved The text at `version`; `null` for a draft whose file has moved on.
+ * @property {string} version
+ * @property {string} [why] Why it cannot be edited.
+ * @property {OnDisk} [conflict] What is on disk instead of `version`.
+ * @property {string} [failure] Why its text could not be saved or kept.
+ */
 
 const LINE_HEIGHT = 20;
+/** Milliseconds between looks at the disk, and between tries at a server that has stopped. */
+const [WATCH_PAUSE, RETRY_PAUSE] = [700, 5000];
+
+const isEdited = (/** @type {Buffer} */ { text, saved }) => text !== saved;
 
 export class Editor {
   model = "";
   /** @type {string[]} */
   files = [];
+  /** The file in the text area. The two change together, so a key never lands in another file. */
+  file = "";
+  /** @type {string[]} What else the model has read. */
+  sources = [];
   /** @type {Map<string, Buffer>} Kept across models, so that switching loses no edit. */
   buffers = new Map();
+  /** @type {Map<string, string>} */
+  stamps = new Map();
   /** @type {Problem[]} */
   problems = [];
-  stamp = "";
+  /** Saves take turns, since each needs the version that the last one made. */
+  saving = Promise.resolve();
   area = byId("text");
 
-  /** @param {boolean} onDisk @param {() => void} changed Called when the model's text is new. */
-  constructor(onDisk, changed) {
+  /** @param {boolean} onDisk @param {Drafts} drafts @param {() => void} changed Called when the model's text is new. */
+  constructor(onDisk, drafts, changed) {
     this.onDisk = onDisk;
+    this.drafts = drafts;
     this.changed = changed;
+    for (const file of drafts.files()) this.restore(file);
+    drafts.watch(async (file) => {
+      this.restore(file);
+      this.draw();
+      await this.refresh(file);
+      if (this.watched.includes(file)) changed();
+    });
     byId("save").textContent = onDisk ? "Save" : "Download";
     byId("save").onclick = () => this.save();
     byId("file").onchange = () => this.show(byId("file").value);
     byId("download-mine").onclick = () => download(this.file, this.area.value);
-    byId("take-theirs").onclick = async () => {
-      this.buffers.delete(this.file);
-      await this.show(this.file);
-      changed();
-    };
+    byId("keep-mine").onclick = () => this.overwrite();
+    byId("discard").onclick = () => this.discard();
     this.area.oninput = () => {
-      if (this.buffer) this.buffer.text = this.area.value;
-      this.draw();
+      if (!this.buffer) return;
+      this.buffer.text = this.area.value;
+      this.remember(this.file, this.buffer);
       changed();
     };
     this.area.onscroll = () => this.underline();
@@ -44,81 +72,134 @@ export class Editor {
       this.save();
     });
     addEventListener("beforeunload", (event) => {
-      if (Object.keys(this.subject.edits).length > 0) event.preventDefault();
+      if (this.edited.length > 0) event.preventDefault();
     });
     if (onDisk) this.watch();
-  }
-
-  get file() {
-    return byId("file").value;
   }
 
   get buffer() {
     return this.buffers.get(this.file);
   }
 
+  get edited() {
+    return [...this.buffers].filter(([, buffer]) => isEdited(buffer));
+  }
+
+  get watched() {
+    return [...new Set([...this.files, ...this.sources])];
+  }
+
   /** The model as the page has it. */
   get subject() {
-    const edited = [...this.buffers].filter(([, { saved, text }]) => text !== saved);
-    return { model: this.model, edits: Object.fromEntries(edited.map(([file, { text }]) => [file, text])) };
+    return { model: this.model, edits: Object.fromEntries(this.edited.map(([file, { text }]) => [file, text])) };
   }
 
   /** @param {string} model @param {string[]} files */
   async open(model, files) {
-    [this.model, this.files, this.problems, this.stamp] = [model, files, [], ""];
+    // A file that is gone is still offered while it has unsaved text.
+    const drafted = this.edited.filter(([, buffer]) => buffer.model === model).map(([file]) => file);
+    [this.model, this.files, this.sources, this.problems] = [model, [...new Set([...files, ...drafted])], [], []];
+    this.stamps.clear();
     const name = (/** @type {string} */ file) => (file === model ? file : file.replace(`${model}/`, ""));
-    byId("file").replaceChildren(...files.map((file) => new Option(name(file), file)));
-    byId("file").hidden = files.length < 2;
-    await this.show(files[0]);
+    byId("file").replaceChildren(...this.files.map((file) => new Option(name(file), file)));
+    byId("file").hidden = this.files.length < 2;
+    await this.show(this.files[0]);
   }
 
   /** @param {string} file */
   async show(file) {
-    await this.refresh(file);
-    byId("file").value = file;
-    this.area.value = this.buffer?.text ?? "";
+    this.file = byId("file").value = file;
+    this.draw();
     this.area.setSelectionRange(0, 0);
     this.area.scrollTo(0, 0);
+    if (await this.refresh(file)) this.changed();
+  }
+
+  /** @param {string} file */
+  restore(file) {
+    const draft = this.drafts.get(file);
+    if (draft) this.buffers.set(file, { ...draft, saved: null });
+    else this.buffers.delete(file);
+  }
+
+  /** @param {string} file @param {Buffer} buffer */
+  remember(file, buffer) {
+    const { model, text, version } = buffer;
+    if (!this.drafts.set(file, isEdited(buffer) ? { model, text, version } : null)) {
+      buffer.failure = "The browser has no room to keep this text. Save it before you leave the page.";
+    }
     this.draw();
   }
 
   /**
-   * Takes what is on disk, unless that would lose an edit.
+   * Takes what is on disk, unless that would lose an edit. Says whether a known text has changed.
    * @param {string} file
    */
   async refresh(file) {
-    const known = this.buffers.get(file)?.version;
+    const asked = this.buffers.get(file)?.version;
+    /** @type {OnDisk | null} */
     const disk = await ask("read", { file }, `read ${file}`);
-    const own = this.buffers.get(file);
-    if (!disk || own?.version !== known) return;
-    if (own && own.text !== own.saved && own.text !== disk.text) own.isStale = own.version !== disk.version;
-    else this.buffers.set(file, { ...disk, text: disk.text ?? "", saved: disk.text ?? "" });
+    const buffer = this.buffers.get(file);
+    if (!disk || buffer?.version !== asked) return false;
+    const { version, why, text = "" } = disk;
+    if (buffer && isEdited(buffer) && buffer.text !== disk.text) {
+      if (buffer.version === version) Object.assign(buffer, { saved: text, conflict: undefined });
+      else buffer.conflict = disk;
+      this.draw();
+      return false;
+    }
+    this.buffers.set(file, { model: this.model, text, saved: text, version, why });
+    if (buffer && isEdited(buffer)) this.drafts.set(file, null);
+    this.draw();
+    return buffer !== undefined && (why ? buffer.version !== version : buffer.text !== text);
   }
 
   async watch() {
-    const { model, stamp } = this;
-    const answer = await ask("stamp", { files: this.files });
-    if (answer && model === this.model && answer.stamp !== stamp) {
-      this.stamp = answer.stamp;
-      await this.refresh(this.file);
-      const isNew = this.buffer !== undefined && this.buffer.text !== this.area.value;
-      if (isNew) this.area.value = this.buffer?.text ?? "";
-      this.draw();
-      if (stamp || isNew) this.changed();
+    const { model, watched } = this;
+    const answer = await ask("stamp", { files: watched });
+    for (const [index, file] of answer ? watched.entries() : []) {
+      const [known, stamp] = [this.stamps.get(file), answer.stamps[index]];
+      if (model !== this.model || known === stamp) continue;
+      this.stamps.set(file, stamp);
+      const isLoaded = this.buffers.has(file) || file === this.file;
+      if (isLoaded ? await this.refresh(file) : known) this.changed();
     }
-    setTimeout(() => this.watch(), answer ? 700 : 5000);
+    setTimeout(() => this.watch(), answer ? WATCH_PAUSE : RETRY_PAUSE);
   }
 
-  async save() {
-    const { file, buffer, model } = this;
-    if (!this.onDisk) return download(file, this.area.value);
-    if (!buffer || buffer.text === buffer.saved) return;
-    const { text, version } = buffer;
-    const answer = await ask("save", { model, file, text, version }, `save ${version} ${Date.now()}`);
-    if (answer?.saved) Object.assign(buffer, { saved: text, version: answer.version, isStale: false });
-    else if (answer?.failed) byId("notice").value = answer.problems[0].message;
-    else if (answer) buffer.isStale = true;
-    this.draw();
+  save() {
+    const { file, buffer } = this;
+    if (!this.onDisk) download(file, this.area.value);
+    else if (buffer) this.saving = this.saving.then(() => this.write(file, buffer));
+  }
+
+  /** @param {string} file @param {Buffer} buffer */
+  async write(file, buffer) {
+    if (!isEdited(buffer)) return;
+    const { model, text, version } = buffer;
+    const answer = await ask("save", { model, file, text, version });
+    buffer.failure = answer ? answer.problems?.[0].message : "the server did not take it";
+    if (buffer.failure) buffer.failure = `Not saved: ${buffer.failure}.`;
+    else if (answer.saved) Object.assign(buffer, { saved: text, version: answer.version, conflict: undefined });
+    else await this.refresh(file);
+    if (this.buffers.get(file) === buffer) this.remember(file, buffer);
+  }
+
+  overwrite() {
+    const { buffer, file } = this;
+    if (!buffer?.conflict) return;
+    if (!buffer.conflict.isGone && !confirm(`Replace ${file} on disk with your text? What was changed there is lost.`)) return;
+    Object.assign(buffer, { version: buffer.conflict.version, saved: null });
+    this.save();
+  }
+
+  async discard() {
+    const { file } = this;
+    if (!confirm(`Discard your unsaved text of ${file}?`)) return;
+    this.drafts.set(file, null);
+    this.buffers.delete(file);
+    await this.show(file);
+    this.changed();
   }
 
   /** @param {Problem[]} problems */
@@ -139,9 +220,18 @@ export class Editor {
   }
 
   draw() {
-    const { text, saved, why, isStale } = this.buffer ?? {};
-    byId("saved").value = !this.onDisk ? "a bundled example" : text === saved ? "saved" : "not saved";
-    byId("conflict").hidden = !isStale;
+    const { text = "", saved, why, conflict, failure } = this.buffer ?? {};
+    if (this.area.value !== text) this.area.value = text;
+    this.area.readOnly = !this.buffer;
+    const state = !this.onDisk ? "a bundled example" : text === saved ? "saved" : "not saved";
+    byId("saved").value = this.buffer ? state : "reading…";
+    markOptions("file", this.edited.map(([file]) => file));
+    markOptions("model", this.edited.flatMap(([file, { model }]) => [file, model]));
+    byId("discard").hidden = !this.buffer || text === saved;
+    byId("conflict").hidden = !conflict;
+    byId("conflict-cause").textContent = conflict?.isGone ? "has been deleted" : "has changed on disk";
+    byId("failure").textContent = failure ?? "";
+    byId("failure").hidden = !failure;
     byId("uneditable").textContent = why ?? "";
     byId("uneditable").hidden = !why;
     byId("sheet").hidden = Boolean(why);
@@ -170,5 +260,13 @@ export class Editor {
     });
     byId("backdrop").replaceChildren(...rows);
     byId("backdrop").style.translate = `${-scrollLeft}px ${first * LINE_HEIGHT - scrollTop}px`;
+  }
+}
+
+/** @param {string} id A list of files or models. @param {string[]} unsaved */
+function markOptions(id, unsaved) {
+  for (const option of byId(id).querySelectorAll("option")) {
+    const text = (unsaved.includes(option.value) ? "● " : "") + option.text.replace(/^● /, "");
+    if (option.text !== text) option.text = text;
   }
 }

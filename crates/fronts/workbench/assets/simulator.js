@@ -1,6 +1,6 @@
 // Stepping through a model by hand, and picking cases on a classification tree.
 
-import { ask, button, byId, download, make, showProblems } from "./api.js";
+import { ask, button, byId, download, make, showProblems, stop } from "./api.js";
 import { find, light, plot } from "./view.js";
 
 /** @import { Call, Problem, Subject } from "./api.js" */
@@ -10,10 +10,13 @@ import { find, light, plot } from "./view.js";
 const asNote = (/** @type {string} */ message) => ({ severity: "note", message });
 
 export class Simulator {
-  /** @type {Call[]} */
+  /** @type {Call[]} The history, with any steps that do not fit the model as it is now. */
   calls = [];
+  /** Where the tab keeps this model's history. */
+  key = "";
   drawn = "";
   pickAction = "";
+  isKeeping = false;
 
   /** @param {() => Subject} subject */
   constructor(subject) {
@@ -34,25 +37,43 @@ export class Simulator {
     };
   }
 
+  /** @param {string} key */
+  open(key) {
+    [this.key, this.drawn] = [key, ""];
+    this.calls = JSON.parse(sessionStorage.getItem(key) ?? "[]");
+    for (const id of ["history", "state", "enabled", "forbidden", "stage", "run", "coverage"]) byId(id).replaceChildren();
+    this.question(null);
+    this.outdate();
+  }
+
+  /** What was said of the model, or is about to be, holds no longer. */
+  outdate() {
+    ["simulate", "invariant"].forEach(stop);
+    byId("simulate").classList.add("stale");
+    this.tell([]);
+  }
+
   /** @param {Call[]} calls */
   replay(calls) {
     this.calls = calls;
     return this.update({});
   }
 
-  /** @param {object} next What to do after the calls so far. */
+  /** @param {object} [next] What the user does after the calls so far. With nothing, the model is new. */
   async update(next) {
     const now = await ask("simulate", { ...this.subject(), calls: this.calls, drawn: this.drawn, ...next });
     if (!now) return;
-    this.tell([...(now.notes ?? []).map(asNote), ...now.problems]);
+    const said = [...(now.notes ?? []).map(asNote), ...now.problems];
+    if (next || said.length > 0) this.tell(said);
     if (now.failed) return;
-    /** @type {{call: Call, text: string, result: string, story: string[]}[]} */
-    const steps = now.steps;
-    this.calls = steps.map((step) => step.call);
+    byId("simulate").classList.remove("stale");
+    /** @type {Record<"steps" | "unfit", {call: Call, text: string, result: string, story: string[]}[]>} */
+    const { steps, unfit } = now;
+    this.calls = [...steps, ...unfit].map((step) => step.call);
     const told = steps.map(({ text, result, story }) =>
       make("li", {}, text, ...[result, ...story].map((line) => make("p", {}, line))),
     );
-    byId("history").replaceChildren(...told);
+    byId("history").replaceChildren(...told, ...unfit.map(({ text }) => make("li", { className: "unfit" }, text)));
     byId("history").scrollTop = byId("history").scrollHeight;
     /** @type {{text: string, changed: boolean}[]} */
     const state = now.state;
@@ -78,6 +99,7 @@ export class Simulator {
     byId("stage").classList.toggle("fit", Math.max(...widths) < 1.4 * byId("stage").clientWidth);
     light(byId("stage"), now.lit, false);
     plot(byId("run"), now.run, steps.length);
+    sessionStorage.setItem(this.key, JSON.stringify(this.calls));
   }
 
   /** @param {Element} holder @param {Choices} choices @param {string} none */
@@ -114,9 +136,9 @@ export class Simulator {
     const cell = /** @type {Element} */ (event.target).closest(".pick");
     if (!cell) return;
     event.preventDefault();
-    const [own, wasPicked] = [inputsOf(cell), cell.ariaChecked === "true"];
+    const [inputs, wasPicked] = [inputsOf(cell), cell.ariaChecked === "true"];
     for (const other of this.picked()) {
-      const clashes = Object.entries(inputsOf(other)).some(([name, value]) => name in own && own[name] !== value);
+      const clashes = Object.entries(inputsOf(other)).some(([name, value]) => name in inputs && inputs[name] !== value);
       if (clashes) other.ariaChecked = "false";
     }
     cell.ariaChecked = String(!wasPicked);
@@ -133,16 +155,17 @@ export class Simulator {
   /** @param {string} invariant */
   async checkInvariant(invariant) {
     this.tell([asNote("Checking…")]);
-    const found = await ask("check", { ...this.subject(), invariant }, "invariant");
+    const found = await ask("invariant", { ...this.subject(), invariant });
     if (!found) return;
-    /** @type {Problem[]} */
-    const own = found.problems.filter((/** @type {Problem} */ p) => found.failed || p.place?.file === "--invariant");
-    this.tell(own.length > 0 ? own : [asNote("The invariant holds."), ...found.notes.map(asNote)]);
+    this.tell(found.holds ? [asNote("The invariant holds."), ...found.notes.map(asNote)] : found.problems);
   }
 
   async keep() {
     if (this.calls.length === 0) return this.tell([asNote("Take a step first.")]);
+    if (this.isKeeping) return;
+    this.isKeeping = true;
     const kept = await ask("keep", { ...this.subject(), calls: this.calls });
+    this.isKeeping = false;
     if (!kept) return;
     if (kept.text) download(kept.file, kept.text);
     this.tell(kept.problems ?? [asNote(`${kept.file} now has ${kept.tests} test${kept.tests === 1 ? "" : "s"}.`)]);

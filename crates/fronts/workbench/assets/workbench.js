@@ -1,6 +1,7 @@
 // The page as a whole: which model is open, and checking it as it changes.
 
-import { ask, byId, showProblems } from "./api.js";
+import { ask, byId, showProblems, stop } from "./api.js";
+import { Drafts } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { Generator } from "./generator.js";
 import { Simulator } from "./simulator.js";
@@ -9,16 +10,24 @@ import { Simulator } from "./simulator.js";
 
 const TYPING_PAUSE = 250;
 
-/** @type {{models?: {path: string, notation: string}[], onDisk: boolean, problems?: Problem[]}} */
-const { models = [], onDisk, problems } = (await ask("models", {})) ?? {};
+/** @type {{models?: {path: string, notation: string}[], onDisk: boolean, folder: string, problems?: Problem[]}} */
+const { models = [], onDisk, folder, problems } = (await ask("models", {})) ?? {};
 let pause = 0;
-const editor = new Editor(onDisk, () => {
-  generator.outdate();
-  clearTimeout(pause);
+const editor = new Editor(onDisk, new Drafts(folder), () => {
+  outdate();
   pause = setTimeout(check, TYPING_PAUSE);
 });
 const simulator = new Simulator(() => editor.subject);
 const generator = new Generator(() => editor.subject);
+
+/** Withdraws every answer about the model, and every question that still awaits one. */
+function outdate() {
+  clearTimeout(pause);
+  stop("check");
+  byId("verdict").value = "Checking…";
+  simulator.outdate();
+  generator.outdate();
+}
 
 /** @param {Problem[]} found @param {string} verdict */
 function tell(found, verdict) {
@@ -33,29 +42,33 @@ function tell(found, verdict) {
 
 /** Reading is quick, so its errors are shown before the search for defects has ended. */
 async function check() {
-  const subject = editor.subject;
-  const isCurrent = () => JSON.stringify(subject) === JSON.stringify(editor.subject);
-  const loaded = await ask("load", subject, "check");
-  if (!loaded || !isCurrent()) return;
-  byId("simulate").classList.toggle("stale", Boolean(loaded.failed));
+  const loaded = await ask("load", editor.subject, "check");
+  if (!loaded) return;
   if (loaded.failed) return tell(loaded.problems, "The model cannot be read.");
+  editor.sources = loaded.sources;
   tell([], "Checking…");
-  simulator.update({});
-  const checked = await ask("check", subject);
-  if (!checked || !isCurrent()) return;
-  const hasErrors = checked.problems.some((/** @type {Problem} */ problem) => problem.severity === "error");
-  tell(checked.problems, `${hasErrors ? "The model has errors." : "No errors."} ${checked.stats ?? ""}`);
+  simulator.update();
+  const checked = await ask("check", editor.subject);
+  if (!checked) return;
+  const has = (/** @type {string} */ severity) => checked.problems.some((/** @type {Problem} */ found) => found.severity === severity);
+  const verdict = has("error") ? "The model has errors." : has("undecided") ? "Not all is decided." : "No errors.";
+  tell(checked.problems, `${verdict} ${checked.stats ?? ""}`);
 }
 
 /** @param {string} model */
 async function open(model) {
+  outdate();
   byId("verdict").value = "Opening…";
   const opened = await ask("open", { ...editor.subject, model });
   if (!opened) return;
-  if (opened.failed) return tell(opened.problems, "The model cannot be opened.");
+  if (opened.failed) {
+    byId("model").value = editor.model;
+    return tell(opened.problems, `${model} cannot be opened.`);
+  }
+  outdate();
   history.replaceState(null, "", `#${encodeURIComponent(model)}`);
   document.title = `${model}: specwalk`;
-  simulator.calls = [];
+  simulator.open(`history ${folder} ${model}`);
   generator.open(opened.criteria, opened.settings);
   await editor.open(model, opened.files);
   await check();
@@ -78,6 +91,9 @@ for (const [id, other] of [["simulate", "generate"], ["generate", "simulate"]]) 
   };
 }
 
+for (const path of new Set(editor.edited.map(([, { model }]) => model))) {
+  if (!models.some((model) => model.path === path)) models.push({ path, notation: "deleted" });
+}
 const wanted = (/** @type {string} */ path) => location.hash === `#${encodeURIComponent(path)}`;
 byId("model").replaceChildren(...models.map(({ path, notation }) => new Option(`${path} (${notation})`, path, false, wanted(path))));
 byId("model").onchange = () => open(byId("model").value);

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 use specwalk::export::{Export, TARGETS, target_named};
 use specwalk::report::{self, Style};
 use specwalk::{
-    Call, Command, Diagnostic, Error, Layout, Options, Reader, Result, Spec, notation_for,
+    Call, Command, Diagnostic, Error, Layout, Monitor, Options, Reader, Result, Severity, Spec,
+    notation_for,
 };
 
 use crate::jobs::Suite;
-use crate::{Workbench, simulate};
+use crate::{Workbench, keep, simulate};
 
 pub(crate) enum Reply {
     Json(Value),
@@ -27,15 +28,16 @@ pub(crate) enum Reply {
 pub(crate) struct Request {
     pub model: PathBuf,
     /// The text that is not yet saved, by file.
-    edits: BTreeMap<PathBuf, String>,
+    pub edits: BTreeMap<PathBuf, String>,
     file: PathBuf,
     files: Vec<PathBuf>,
     text: String,
+    /// Of a file, or of a suite.
     version: String,
-    job: String,
+    page: String,
     criteria: Vec<String>,
     settings: BTreeMap<String, String>,
-    invariant: Option<String>,
+    invariant: String,
     format: String,
     /// The simulation so far, and then what to do next: a call, one as typed, or a goal to reach.
     pub calls: Vec<Call>,
@@ -44,6 +46,9 @@ pub(crate) struct Request {
     pub goal: Option<String>,
     /// Names the pictures that the page has already.
     pub drawn: String,
+    /// Stops the work when the page no longer waits for it.
+    #[serde(skip)]
+    monitor: Monitor,
 }
 
 /// Work that starts with a keystroke or a click, and has no button to stop it.
@@ -55,9 +60,11 @@ pub(crate) fn call(
     workbench: &Workbench,
     name: &str,
     body: &[u8],
+    monitor: Monitor,
 ) -> std::result::Result<Reply, (StatusCode, String)> {
     let request: Request = serde_json::from_slice(body)
         .map_err(|cause| (StatusCode::BAD_REQUEST, cause.to_string()))?;
+    let request = Request { monitor, ..request };
     let (folder, jobs) = (&workbench.folder, &workbench.jobs);
     let mut paths = [&request.model, &request.file]
         .into_iter()
@@ -75,26 +82,29 @@ pub(crate) fn call(
                 .iter()
                 .map(|(path, n)| json!({"path": path.to_string_lossy(), "notation": n.name}))
                 .collect();
-            json!({"models": models, "onDisk": folder.is_on_disk()})
+            json!({"models": models, "onDisk": folder.is_on_disk(), "folder": folder.id().to_string()})
         }),
         "open" => open(workbench, &request),
         "read" => read(workbench, &request),
-        "stamp" => Ok(json!({"stamp": folder.stamp(&request.files)})),
+        "stamp" => Ok(json!({"stamps": request.files.iter().map(|file| folder.stamp(file)).collect::<Value>()})),
         "save" => save(workbench, &request),
-        "load" => request.load(workbench, false).map(|_| json!({})),
+        "load" => request.load(workbench).map(|(spec, _)| {
+            let sources = spec.model().sources();
+            let names = sources.iter().map(|source| source.name());
+            json!({"sources": names.filter(|name| folder.holds(Path::new(name))).collect::<Value>()})
+        }),
         "check" => check(workbench, &request),
-        "generate" => generate(workbench, &request),
-        "progress" => Ok(json!({"progress": jobs.progress(&request.job)})),
-        "cancel" => {
-            jobs.cancel(&request.job);
-            Ok(json!({}))
-        }
+        "invariant" => invariant(workbench, &request),
+        "generate" => jobs.run(&request.version, request.monitor.clone(), |monitor| {
+            generate(workbench, &request, monitor)
+        }),
+        "progress" => Ok(json!({"progress": jobs.progress(&request.version)})),
         "simulate" => request
-            .load(workbench, true)
+            .load(workbench)
             .and_then(|(spec, options)| simulate::simulate(&spec, &request, &options)),
         "keep" => request
-            .load(workbench, true)
-            .and_then(|(spec, options)| simulate::keep(folder, &spec, &request, &options)),
+            .load(workbench)
+            .and_then(|(spec, options)| keep::keep(folder, &spec, &request, &options)),
         "download" => match download(workbench, &request) {
             Ok(bytes) => return Ok(Reply::File(bytes)),
             Err(error) => Err(error),
@@ -113,13 +123,13 @@ impl Request {
         })
     }
 
-    /// With `limited`, work on the model stops after [`PATIENCE`].
-    fn load(&self, workbench: &Workbench, limited: bool) -> Result<(Spec, Options)> {
-        let mut options =
-            Options { monitor: workbench.jobs.start(&self.job), ..Options::default() };
-        if limited {
-            options.monitor = options.monitor.with_time_limit(PATIENCE);
-        }
+    /// Work on the model stops after [`PATIENCE`].
+    fn load(&self, workbench: &Workbench) -> Result<(Spec, Options)> {
+        self.load_with(workbench, self.monitor.clone().with_time_limit(PATIENCE))
+    }
+
+    fn load_with(&self, workbench: &Workbench, monitor: Monitor) -> Result<(Spec, Options)> {
+        let mut options = Options { monitor, ..Options::default() };
         self.settings.iter().for_each(|(name, value)| _ = options.settings.set(name, value));
         Ok((
             Spec::load(std::slice::from_ref(&self.model), None, self.reader(workbench), &options)?,
@@ -144,13 +154,13 @@ pub(crate) fn problems(diagnostics: &[Diagnostic], layout: Layout) -> Vec<Value>
 
 fn open(workbench: &Workbench, request: &Request) -> Result<Value> {
     let reader = &workbench.folder.reader;
-    let notation = notation_for(&request.model, reader)?;
+    let notation = notation_for(&request.model, &request.reader(workbench))?;
     let mut files = vec![request.model.clone()];
     if reader.is_folder(&request.model) {
         files = reader.files_below(&request.model)?;
         files.sort_by_key(|file| !notation.has_extension_of(file));
     }
-    let loaded = request.load(workbench, true).ok();
+    let loaded = request.load(workbench).ok();
     let defaults = loaded.and_then(|(spec, options)| spec.model().default_criteria(&options));
     let criteria = notation.criteria.iter().map(|criterion| {
         let chosen =
@@ -175,7 +185,7 @@ fn read(workbench: &Workbench, request: &Request) -> Result<Value> {
         }
         Ok(_) => json!({"version": version, "why": "This file is too large to edit here."}),
         Err(_) if !workbench.folder.reader.is_file(&request.file) => {
-            json!({"version": version, "why": "This file is gone."})
+            json!({"version": version, "why": "This file is gone.", "isGone": true})
         }
         Err(_) => {
             json!({"version": version, "why": "This file is not plain text. Edit it in its own program."})
@@ -185,7 +195,9 @@ fn read(workbench: &Workbench, request: &Request) -> Result<Value> {
 
 /// Only a model's own files can be written, so that the page cannot plant a script.
 fn save(workbench: &Workbench, request: &Request) -> Result<Value> {
-    let notation = notation_for(&request.model, &workbench.folder.reader)?;
+    // The file may have been deleted, and some notations are told by their text.
+    let reader = workbench.folder.reader.clone().with_text(&request.file, &request.text);
+    let notation = notation_for(&request.model, &reader)?;
     let is_part = notation.has_extension_of(&request.file)
         || request.file.extension().is_some_and(|e| e == "xml");
     if !is_part || !request.file.starts_with(&request.model) && request.model != Path::new(".") {
@@ -199,18 +211,42 @@ fn save(workbench: &Workbench, request: &Request) -> Result<Value> {
 }
 
 fn check(workbench: &Workbench, request: &Request) -> Result<Value> {
-    let (spec, options) = request.load(workbench, true)?;
-    let mut found = spec.check(&Vec::from_iter(request.invariant.as_deref()), &options)?;
+    let (spec, options) = request.load(workbench)?;
+    let mut found = spec.check(&[], &options)?;
     let problems = problems(&std::mem::take(&mut found.diagnostics), found.layout);
-    Ok(json!({"problems": problems, "stats": report::stats_line(&found), "notes": found.notes}))
+    Ok(json!({"problems": problems, "stats": report::stats_line(&found)}))
 }
 
-fn generate(workbench: &Workbench, request: &Request) -> Result<Value> {
-    let (spec, options) = request.load(workbench, false)?;
+/// Silence about the invariant is a proof only if the check ran to its end.
+fn invariant(workbench: &Workbench, request: &Request) -> Result<Value> {
+    let (spec, options) = request.load(workbench)?;
+    let found = spec.check(&[&request.invariant], &options)?;
+    let (mut against, others): (Vec<_>, Vec<_>) = found
+        .diagnostics
+        .into_iter()
+        .partition(|found| found.place.as_ref().is_some_and(|place| &*place.file == "--invariant"));
+    if against.is_empty() {
+        against.extend(
+            others
+                .into_iter()
+                .filter(|found| matches!(found.severity, Severity::Error | Severity::Undecided)),
+        );
+        if !against.is_empty() || options.monitor.stopped().is_some() {
+            let message = "no run was found that breaks the invariant, but the check of the model did not end well";
+            against.insert(0, Diagnostic::new(Severity::Undecided, "invariant", message));
+        }
+    }
+    Ok(
+        json!({"holds": against.is_empty(), "problems": problems(&against, found.layout), "notes": found.notes}),
+    )
+}
+
+fn generate(workbench: &Workbench, request: &Request, monitor: Monitor) -> Result<Value> {
+    let (spec, options) = request.load_with(workbench, monitor)?;
     let report =
         spec.generate(&request.criteria.iter().map(String::as_str).collect::<Vec<_>>(), &options)?;
     if options.monitor.stopped().is_some() {
-        return Ok(json!({"cancelled": true}));
+        return Err(Error::new("suite", "generating was cancelled"));
     }
     let html = spec.view(&report, Command::Generate, &options, report::html::fragment)?;
 
@@ -227,16 +263,18 @@ fn generate(workbench: &Workbench, request: &Request) -> Result<Value> {
         ));
     }
     let options = Options { monitor: Default::default(), ..options };
-    workbench.jobs.keep(&request.job, Suite { spec, report, options });
+    workbench
+        .jobs
+        .keep(&request.page, Suite { version: request.version.clone(), spec, report, options });
     Ok(json!({"html": html, "downloads": downloads}))
 }
 
 fn download(workbench: &Workbench, request: &Request) -> Result<Vec<u8>> {
     let suite = workbench
         .jobs
-        .suite(&request.job)
+        .suite(&request.version)
         .ok_or_else(|| Error::new("suite", "generate the suite again first"))?;
-    let Suite { spec, report, options } = &*suite;
+    let Suite { spec, report, options, .. } = &*suite;
     let export = || Export::new(report, spec.name());
     match request.format.split(' ').collect::<Vec<_>>()[..] {
         ["export", _, target] => export().to(target_named(target)?),

@@ -1,7 +1,7 @@
 //! The files that the workbench may touch: those below one folder, or the bundled examples.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
@@ -49,6 +49,11 @@ impl Folder {
         self.examples.is_empty()
     }
 
+    /// The same in every run on this folder.
+    pub fn id(&self) -> u64 {
+        fingerprint(self.reader.resolve(Path::new("")).ok())
+    }
+
     /// Each model's path and notation. A folder that is one model comes before its files.
     pub fn models(&self) -> Result<Vec<(PathBuf, &'static Notation)>> {
         let files = match &self.only {
@@ -61,14 +66,14 @@ impl Folder {
             by_folder.entry(file.parent().unwrap_or(file)).or_default().push(file.clone())
         });
         let (mut models, mut whole) = (Vec::new(), Vec::<(&Path, bool)>::new());
-        for (&folder, own) in &by_folder {
-            let own_models: Vec<_> = own
+        for (&folder, siblings) in &by_folder {
+            let separate: Vec<_> = siblings
                 .iter()
                 .filter_map(|file| Some((file.clone(), self.notation_of(file)?)))
                 .collect();
             let claimant = notations().find(|notation| {
-                (notation.claims_folder)(own)
-                    && own_models.iter().all(|(_, other)| other.name == notation.name)
+                (notation.claims_folder)(siblings)
+                    && separate.iter().all(|(_, other)| other.name == notation.name)
             });
             if let Some(notation) =
                 claimant.filter(|_| !whole.iter().any(|(outer, _)| folder.starts_with(outer)))
@@ -84,7 +89,7 @@ impl Folder {
                 }
             }
             if !whole.iter().any(|&(outer, is_large)| is_large && folder.starts_with(outer)) {
-                models.extend(own_models);
+                models.extend(separate);
             }
         }
         Ok(models)
@@ -109,23 +114,13 @@ impl Folder {
 
     /// Changes when the file does. A file that is gone has a version too.
     pub fn version(&self, file: &Path) -> String {
-        format!(
-            "{:016x}",
-            BuildHasherDefault::<DefaultHasher>::default().hash_one(self.reader.bytes(file).ok())
-        )
+        format!("{:016x}", fingerprint(self.reader.bytes(file).ok()))
     }
 
-    /// Changes when any of the files does, without reading them.
-    pub fn stamp(&self, files: &[PathBuf]) -> String {
-        let stamp = |file: &PathBuf| {
-            let found = self.reader.resolve(file).and_then(std::fs::metadata).ok()?;
-            Some((found.len(), found.modified().ok()))
-        };
-        format!(
-            "{:016x}",
-            BuildHasherDefault::<DefaultHasher>::default()
-                .hash_one(files.iter().map(stamp).collect::<Vec<_>>())
-        )
+    /// Changes when the file does, without reading it.
+    pub fn stamp(&self, file: &Path) -> String {
+        let found = self.reader.resolve(file).and_then(std::fs::metadata).ok();
+        format!("{:016x}", fingerprint(found.map(|found| (found.len(), found.modified().ok()))))
     }
 
     /// Writes `text` in the file's own encoding and line ends, unless the file is no longer at
@@ -148,4 +143,8 @@ impl Folder {
         write_atomically(&real.map_err(unwritable)?, &self.reader.encode_like(file, text)?)
             .map(|()| true)
     }
+}
+
+pub(crate) fn fingerprint(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

@@ -1,4 +1,4 @@
-//! Work that takes a while: its progress, a way to stop it, and the suite that it left.
+//! Generating takes a while: its progress, and the suite that it left.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,16 +6,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Value, json};
 use specwalk::{Monitor, Options, Report, Spec};
 
-/// Each page names its jobs, and starting one stops the last that had the name.
+/// A job is known by the version that its page has given to the suite.
 #[derive(Default)]
 pub(crate) struct Jobs {
-    running: Mutex<HashMap<String, (Monitor, Progress)>>,
+    running: Mutex<HashMap<String, Arc<Mutex<Value>>>>,
+    /// By page, the latest first.
     suites: Mutex<Vec<(String, Arc<Suite>)>>,
 }
 
-type Progress = Arc<Mutex<Value>>;
-
 pub(crate) struct Suite {
+    pub version: String,
     pub spec: Spec,
     pub report: Report,
     pub options: Options,
@@ -25,40 +25,31 @@ pub(crate) struct Suite {
 const MAX_SUITES: usize = 4;
 
 impl Jobs {
-    pub fn start(&self, name: &str) -> Monitor {
+    /// Runs `work` with a monitor whose progress can be asked for meanwhile.
+    pub fn run<T>(&self, version: &str, monitor: Monitor, work: impl FnOnce(Monitor) -> T) -> T {
         let progress = Arc::new(Mutex::new(Value::Null));
-        let shared = Arc::clone(&progress);
-        let monitor = Monitor::default().with_listener(move |p| {
-            *lock(&shared) = json!({"unit": p.unit, "done": p.done, "total": p.total})
-        });
-        if let Some((old, _)) =
-            lock(&self.running).insert(name.to_owned(), (monitor.clone(), progress))
-        {
-            old.cancel();
-        }
-        monitor
+        lock(&self.running).insert(version.to_owned(), Arc::clone(&progress));
+        let result = work(monitor.with_listener(move |p| {
+            *lock(&progress) = json!({"unit": p.unit, "done": p.done, "total": p.total})
+        }));
+        lock(&self.running).remove(version);
+        result
     }
 
-    pub fn progress(&self, name: &str) -> Value {
-        lock(&self.running).get(name).map_or(Value::Null, |(_, progress)| lock(progress).clone())
+    pub fn progress(&self, version: &str) -> Value {
+        lock(&self.running).get(version).map_or(Value::Null, |progress| lock(progress).clone())
     }
 
-    pub fn cancel(&self, name: &str) {
-        lock(&self.running).remove(name).iter().for_each(|(monitor, _)| monitor.cancel());
-    }
-
-    pub fn keep(&self, name: &str, suite: Suite) {
+    pub fn keep(&self, page: &str, suite: Suite) {
         let mut suites = lock(&self.suites);
-        suites.retain(|(other, _)| other != name);
-        suites.insert(0, (name.to_owned(), Arc::new(suite)));
+        suites.retain(|(other, _)| other != page);
+        suites.insert(0, (page.to_owned(), Arc::new(suite)));
         suites.truncate(MAX_SUITES);
     }
 
-    pub fn suite(&self, name: &str) -> Option<Arc<Suite>> {
-        lock(&self.suites)
-            .iter()
-            .find(|(other, _)| other == name)
-            .map(|(_, suite)| Arc::clone(suite))
+    pub fn suite(&self, version: &str) -> Option<Arc<Suite>> {
+        let suites = lock(&self.suites);
+        suites.iter().map(|(_, suite)| suite).find(|suite| suite.version == version).cloned()
     }
 }
 

@@ -4,10 +4,12 @@
 mod api;
 mod folder;
 mod jobs;
+mod keep;
 mod simulate;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,7 +19,7 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use specwalk::report::html;
-use specwalk::{Error, Reader, Result};
+use specwalk::{Error, Monitor, Reader, Result};
 
 use crate::folder::Folder;
 use crate::jobs::Jobs;
@@ -26,6 +28,8 @@ const TOKEN_HEADER: &str = "x-specwalk-token";
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 /// Models may recurse deeply.
 const STACK_BYTES: usize = 256 << 20;
+/// Below the ports that systems hand out by themselves.
+const USUAL_PORTS: Range<u16> = 20_000..30_000;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
     img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -34,6 +38,7 @@ const ASSETS: &[(&str, &str)] = &[
     ("view.js", html::SCRIPT),
     ("workbench.css", include_str!("../assets/workbench.css")),
     ("api.js", include_str!("../assets/api.js")),
+    ("drafts.js", include_str!("../assets/drafts.js")),
     ("editor.js", include_str!("../assets/editor.js")),
     ("generator.js", include_str!("../assets/generator.js")),
     ("simulator.js", include_str!("../assets/simulator.js")),
@@ -55,10 +60,15 @@ struct Workbench {
 
 impl Server {
     /// `path` is a model or a folder of them; with none, each notation's starter is on show.
-    /// Port 0 is any free one.
-    pub fn new(path: Option<&Path>, reader: Reader, port: u16) -> Result<Self> {
+    ///
+    /// With no `port`, a folder gets the same one each time if that is free, because a browser
+    /// keeps unsaved text by address.
+    pub fn new(path: Option<&Path>, reader: Reader, port: Option<u16>) -> Result<Self> {
         let folder = Folder::new(path, reader)?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unusable)?;
+        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let usual = USUAL_PORTS.start + (folder.id() % USUAL_PORTS.len() as u64) as u16;
+        let listener =
+            port.map_or_else(|| bind(usual).or_else(|_| bind(0)), bind).map_err(unusable)?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|cause| Error::new("serve", format!("cannot make a token: {cause}")))?;
@@ -140,6 +150,15 @@ async fn guard(State(workbench): State<Arc<Workbench>>, request: Request, next: 
     (headers, response).into_response()
 }
 
+/// Stops a request's work when its connection closes, which drops the future that holds this.
+struct StopOnDrop(Monitor);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 async fn answer(
     State(workbench): State<Arc<Workbench>>,
     method: Method,
@@ -154,16 +173,21 @@ async fn answer(
             "text/html",
             include_str!("../assets/index.html").replace("TOKEN", &workbench.token).into(),
         ),
-        (Method::GET, ["assets", _, name]) => match ASSETS.iter().find(|(own, _)| own == name) {
-            Some((_, text)) => typed(
-                if name.ends_with(".css") { "text/css" } else { "text/javascript" },
-                text.as_bytes().into(),
-            ),
-            None => StatusCode::NOT_FOUND.into_response(),
-        },
+        (Method::GET, ["assets", _, name]) => {
+            match ASSETS.iter().find(|(asset, _)| asset == name) {
+                Some((_, text)) => typed(
+                    if name.ends_with(".css") { "text/css" } else { "text/javascript" },
+                    text.as_bytes().into(),
+                ),
+                None => StatusCode::NOT_FOUND.into_response(),
+            }
+        }
         (Method::POST, ["api", name]) => {
             let name = (*name).to_owned();
-            match tokio::task::spawn_blocking(move || api::call(&workbench, &name, &body)).await {
+            let monitor = Monitor::default();
+            let _stop = StopOnDrop(monitor.clone());
+            let call = move || api::call(&workbench, &name, &body, monitor);
+            match tokio::task::spawn_blocking(call).await {
                 Ok(Ok(api::Reply::Json(json))) => {
                     typed("application/json", json.to_string().into())
                 }

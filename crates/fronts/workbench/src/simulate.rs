@@ -1,16 +1,11 @@
 //! The simulator. The page holds the calls so far, and each request replays them.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
 use specwalk::report::{self, html, show_values};
-use specwalk::{
-    Call, Command, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test, Values,
-};
+use specwalk::{Call, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test, Values};
 
 use crate::api::{Request, problems};
-use crate::folder::Folder;
+use crate::folder::fingerprint;
 
 /// A larger state graph is drawn as the neighbourhood of the current state.
 const MAX_NODES: usize = 9;
@@ -18,16 +13,16 @@ const MAX_CHOICES: usize = 300;
 const MAX_VALUES: usize = 500;
 const MAX_STORY_LINES: usize = 200;
 
-struct Replay<'a> {
+pub(crate) struct Replay<'a> {
     simulation: Simulation<'a>,
-    outcomes: Vec<Outcome>,
+    pub outcomes: Vec<Outcome>,
     /// The state before the last step.
     before: Values,
 }
 
 impl<'a> Replay<'a> {
     /// Stops at a call that an edit of the model has made meaningless.
-    fn new(spec: &'a Spec, calls: &[Call], options: &'a Options) -> Result<Self> {
+    pub fn new(spec: &'a Spec, calls: &[Call], options: &'a Options) -> Result<Self> {
         let simulation = Simulation::start(spec, &Values::new(), options)?;
         let mut replay =
             Self { before: simulation.machine().state(), simulation, outcomes: Vec::new() };
@@ -43,7 +38,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The history as one test or, where steps are independent rows, a test for each.
-    fn tests(&self, is_stateless: bool) -> Vec<Test> {
+    pub fn tests(&self, is_stateless: bool) -> Vec<Test> {
         let history = self.simulation.history();
         if !is_stateless {
             return vec![history.clone()];
@@ -58,10 +53,7 @@ impl<'a> Replay<'a> {
 
 pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Result<Value> {
     let (layout, mut replay) = (spec.model().layout(), Replay::new(spec, &request.calls, options)?);
-    let dropped = request.calls.len() - replay.outcomes.len();
-    let mut notes = Vec::from_iter(
-        (dropped > 0).then(|| format!("The last {dropped} of the steps no longer fit the model.")),
-    );
+    let (fitting, mut notes) = (replay.outcomes.len(), Vec::new());
     let mut question = Value::Null;
     let typed =
         request.typed.as_deref().map(|text| replay.simulation.parse_call(text)).transpose()?;
@@ -87,6 +79,15 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         notes.extend(found.notes);
     }
 
+    // The page keeps the steps that do not fit, since the edit may be a passing typo.
+    let unfit = if replay.outcomes.len() == fitting { &request.calls[fitting..] } else { &[] };
+    if !unfit.is_empty() {
+        notes.push("The struck steps do not fit the model. They come back when they do; a new step replaces them.".to_owned());
+    }
+    let unfit = unfit
+        .iter()
+        .map(|call| json!({"call": call, "text": layout.call(&call.action, &call.inputs)}));
+
     let is_stateless = spec.model().is_stateless(options);
     let tests = replay.tests(is_stateless);
     let coverage =
@@ -102,11 +103,7 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         }
     }
     // Laying out a graph takes far longer than noticing that it is the same.
-    let drawn = format!(
-        "{:x}",
-        BuildHasherDefault::<DefaultHasher>::default()
-            .hash_one(format!("{pictures:?}{:?}", coverage.summary))
-    );
+    let drawn = format!("{:x}", fingerprint(format!("{pictures:?}{:?}", coverage.summary)));
 
     let (machine, history) = (replay.simulation.machine(), replay.simulation.history());
     let last = replay.outcomes.last().cloned().unwrap_or_default();
@@ -121,18 +118,19 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
     });
     let choices = machine.choices();
     let choices = [true, false].map(|accepted| {
-        let own = choices.iter().filter(|choice| choice.accepted == accepted);
-        let shown = own
+        let alike = choices.iter().filter(|choice| choice.accepted == accepted);
+        let shown = alike
             .clone()
             .take(MAX_CHOICES)
             .map(|c| json!({"call": c.call, "text": layout.call(&c.call.action, &c.call.inputs)}));
-        json!({"shown": shown.collect::<Value>(), "count": own.count()})
+        json!({"shown": shown.collect::<Value>(), "count": alike.count()})
     });
     let changes = replay.outcomes.iter().map(|outcome| &outcome.values);
     let is_plotted = html::is_worth_plotting(history);
     let tally = coverage.summary.tally;
     Ok(json!({
         "steps": steps.collect::<Value>(),
+        "unfit": unfit.collect::<Value>(),
         "state": state(&replay.before, &machine.state()),
         "enabled": choices[0],
         "forbidden": choices[1],
@@ -160,33 +158,4 @@ fn state(before: &Values, now: &Values) -> Vec<Value> {
     all.sort_by_key(|&(.., changed)| !changed);
     let show = |(name, value, changed): (&String, &Value, bool)| json!({"text": show_values(&Values::from([(name.clone(), value.clone())])), "changed": changed});
     all.into_iter().take(MAX_VALUES).map(show).collect()
-}
-
-/// Adds the history to the suite beside the model. Without a disk, hands the suite to the page.
-pub(crate) fn keep(
-    folder: &Folder,
-    spec: &Spec,
-    request: &Request,
-    options: &Options,
-) -> Result<Value> {
-    let name = if spec.name() == "." { "model" } else { spec.name() };
-    let file: PathBuf = match folder.reader.is_folder(&request.model) {
-        true => request.model.join(format!("{name}.tests.json")),
-        false => request.model.with_file_name(format!("{name}.tests.json")),
-    };
-    let version = folder.version(&file);
-    let mut tests = if folder.reader.is_file(&file) {
-        spec.read_tests(std::slice::from_ref(&file), options)?
-    } else {
-        Vec::new()
-    };
-    tests.extend(
-        Replay::new(spec, &request.calls, options)?.tests(spec.model().is_stateless(options)),
-    );
-    let suite = spec.replacing(&file, spec.cover(&[], tests, options)?);
-    let text = report::json(&suite, Command::Cover);
-    let saved = folder.is_on_disk() && folder.save(&file, &text, &version)?;
-    Ok(
-        json!({"file": file.to_string_lossy(), "tests": suite.tests.len(), "text": (!saved).then_some(text)}),
-    )
 }
