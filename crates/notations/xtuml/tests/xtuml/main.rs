@@ -67,7 +67,7 @@ fn simulate(text: &str, settings: &[(&str, &str)]) -> (Vec<String>, Vec<Diagnost
 
 /// The seeds of a test's random models. `SPECWALK_MODELS` says how many, for a longer run.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("SPECWALK_MODELS").map_or(usual, |count| count.parse().unwrap())
+    0..specwalk_fuzz::models(usual)
 }
 
 /// How often the random models have reached each shortcut.
