@@ -122,8 +122,7 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
 }
 
 pub fn adapter(spec: &Spec, language: &str, path: Option<&Path>) -> Result<Status> {
-    let text =
-        export::adapter(spec.name(), &spec.model().actions(), spec.model().layout(), language)?;
+    let text = export::adapter(spec.name(), spec.model(), language)?;
     let Some(path) = path else { return output::print(text).map(|()| Status::Fine) };
     let known = export::LANGUAGES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(language));
     let files = match known.map_or("", |(_, own, _)| own) {

@@ -51,7 +51,7 @@ impl Spec {
             };
         let runs = runner.run(self.model(), std::mem::take(&mut report.tests), options)?;
         let results = Results::of(&runs.tests);
-        if results.passed < planned {
+        if results.passed < planned || runs.diverged {
             let passed = |test: &Test| {
                 let steps = test
                     .failure
@@ -74,7 +74,7 @@ impl Spec {
                 None => report.notes.push(left + ", because of `--fail-fast`"),
             }
         }
-        report.notes.extend(runs.notice.map(str::to_owned));
+        report.notes.extend(runs.notices.into_iter().map(str::to_owned));
         let empty = "this shard has no tests; `--max-length` splits a generated suite into more";
         report.notes.extend((planned == 0).then(|| empty.to_owned()));
         report.set_tests(runs.tests);

@@ -17,6 +17,7 @@ const TAKEN: &str = "abstract and arguments as asm assert async auto await becom
     trait transient true try type typedef typeof union unix unsafe unsigned unsized use var virtual void \
     volatile where while with yield clone close equals finalize get_class hash_code main notify \
     notify_all observe reset step then to_string wait";
+const FUNCTIONS: &str = "any_order at_least duration entity json list marked moment new_id values";
 const LONGEST: usize = 80;
 
 #[derive(Clone, Serialize)]
@@ -32,6 +33,13 @@ pub(crate) struct Scope(HashSet<String>);
 impl Scope {
     pub fn new() -> Self {
         Self(TAKEN.split(' ').map(key).collect())
+    }
+
+    /// For tests, which stand beside the templates' functions.
+    pub fn of_tests() -> Self {
+        let mut scope = Self::new();
+        scope.0.extend(FUNCTIONS.split(' ').map(key));
+        scope
     }
 
     /// `kind`, such as `action`, goes before a name that cannot stand alone.

@@ -4,12 +4,13 @@
 mod context;
 mod identifier;
 mod literal;
+mod marker;
 mod template;
 mod workbook;
 
 use std::path::Path;
 
-use specwalk_core::{Action, Diagnostic, Layout, Reader, Report, Result, Source, names};
+use specwalk_core::{Diagnostic, Model, Reader, Report, Result, Source, names};
 
 use crate::context::Context;
 
@@ -96,7 +97,9 @@ impl<'a> Export<'a> {
 
     /// Takes each action's name with a template that replaces its default call.
     pub fn with_scenarios(mut self, scenarios: &[(String, Source)]) -> Result<Self> {
-        template::fill_scenarios(&mut self.context, scenarios, &self.reader).map(|()| self)
+        template::fill_scenarios(&mut self.context, scenarios, &self.reader)?;
+        self.context.split_for_compilers();
+        Ok(self)
     }
 
     /// A Java package, such as `org.example.shop`.
@@ -168,7 +171,7 @@ impl<'a> Export<'a> {
 }
 
 /// An adapter that speaks the protocol, with one method an action. `language` is in [`LANGUAGES`].
-pub fn adapter(name: &str, actions: &[Action], layout: Layout, language: &str) -> Result<String> {
+pub fn adapter(name: &str, model: &dyn Model, language: &str) -> Result<String> {
     let Some((_, _, text)) =
         LANGUAGES.iter().find(|(known, ..)| known.eq_ignore_ascii_case(language))
     else {
@@ -179,7 +182,7 @@ pub fn adapter(name: &str, actions: &[Action], layout: Layout, language: &str) -
     };
     template::render(
         &Source::new("adapter", *text),
-        &Context::of_model(name, actions, layout),
+        &Context::of_model(name, &model.actions(), model.layout(), model.shapes()),
         &Reader::default(),
     )
 }

@@ -1,6 +1,9 @@
 //! Values as literals of each language. Whatever a text holds, it stays one string.
 
+use heck::ToLowerCamelCase;
 use serde_json::Value;
+
+use crate::marker;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -13,45 +16,151 @@ pub(crate) enum Language {
 
 use Language::{C, Java, JavaScript, Python, Rust};
 
-/// `kind` is the type that the value's place has: see `Field`. The typed languages get a list or a
-/// map as its JSON text.
+/// A map with more parts is JSON text in Rust and Java, whose compilers choke on long expressions.
+const MAX_PARTS: usize = 64;
+/// A Java string constant has at most 65,535 bytes, and a character takes up to six.
+const MAX_JAVA_CHARS: usize = 10_000;
+/// The largest whole number that JavaScript tells from the next.
+pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// `kind` says where the value stands:
+/// - a `Field`'s kind, or none. The typed languages get a list or a map as its JSON text;
+/// - `inputs`: a map of such values;
+/// - `expected`: a value with markers, to be compared with an observed one; `values`: a map of them;
+/// - `bigint` and `json`: in JavaScript, all its whole numbers are `BigInt`s, or none is.
 pub(crate) fn literal(language: Language, value: &Value, kind: &str) -> String {
-    let inner = |value| literal(language, value, "");
+    let inner = |value| literal(language, value, if kind == "json" { kind } else { "" });
     match (value, language) {
+        (Value::Object(_), _) if kind == "values" || kind == "inputs" => map(language, value, kind),
+        _ if kind == "expected" => expected(language, value),
         (_, Rust) if kind == "any" => format!("Value::from({})", inner(value)),
+        (Value::Object(fields), _) if fields.contains_key(marker::ENTITY) && kind != "json" => {
+            let call = match language {
+                Python | Java | JavaScript => "model.id",
+                Rust => "&model.id",
+                C => "id_of",
+            };
+            format!("{call}({})", inner(&fields[marker::ENTITY]))
+        }
         (Value::String(text), _) => quoted(language, text),
-        (Value::Null, C) if kind == "any" => "NULL".to_owned(),
+        (Value::Null, C) if kind == "any" || kind == "text" => "NULL".to_owned(),
         (_, C) if kind == "any" => quoted(C, &value.to_string()),
         (Value::Null, Python) => "None".to_owned(),
         (Value::Null, Rust) => "()".to_owned(),
         (Value::Bool(value), Python) => if *value { "True" } else { "False" }.to_owned(),
-        (Value::Number(number), Rust | Java | C) => {
-            match number.as_i64().filter(|_| kind != "number") {
-                Some(whole) if language == Java => format!("{whole}L"),
-                Some(i64::MIN) if language == C => format!("({} - 1)", i64::MIN + 1),
-                Some(whole) => whole.to_string(),
-                None => format!("{:?}", number.as_f64().unwrap_or_default()),
+        (Value::Number(number), _) => match (number.as_i128(), language) {
+            (Some(whole), JavaScript)
+                if kind == "bigint"
+                    || kind != "json" && whole.unsigned_abs() > MAX_SAFE_INTEGER.into() =>
+            {
+                format!("{whole}n")
             }
+            (_, Python | JavaScript) => number.to_string(),
+            _ if kind == "number" || !number.is_i64() => {
+                format!("{:?}", number.as_f64().unwrap_or_default())
+            }
+            (_, Java) => format!("{number}L"),
+            (Some(whole), C) if whole == i64::MIN.into() => format!("({} - 1)", i64::MIN + 1),
+            _ => number.to_string(),
+        },
+        (Value::Array(items), Python | JavaScript) => {
+            format!("[{}]", joined(items.iter().map(inner)))
         }
-        (Value::Array(all), Python | JavaScript) => {
-            format!("[{}]", all.iter().map(inner).collect::<Vec<_>>().join(", "))
-        }
-        (Value::Object(all), Python | JavaScript) => {
-            let entry = |(name, value): (&String, _)| match quoted(language, name) {
-                // Without brackets, this key would set the object's prototype.
-                key if language == JavaScript && name == "__proto__" => {
-                    format!("[{key}]: {}", inner(value))
-                }
-                key => format!("{key}: {}", inner(value)),
-            };
-            format!("{{{}}}", all.iter().map(entry).collect::<Vec<_>>().join(", "))
+        (Value::Object(fields), Python | JavaScript) => {
+            entries(language, fields.iter().map(|(name, field)| (name, inner(field))))
         }
         (Value::Array(_) | Value::Object(_), _) => quoted(language, &value.to_string()),
-        (Value::Null | Value::Bool(_) | Value::Number(_), _) => value.to_string(),
+        (Value::Null | Value::Bool(_), _) => value.to_string(),
     }
 }
 
+fn expected(language: Language, value: &Value) -> String {
+    let inner = |value| expected(language, value);
+    if language == C {
+        return match value {
+            Value::String(_) | Value::Null => literal(C, value, "any"),
+            _ => format!("JSON({})", quoted(C, &value.to_string())),
+        };
+    }
+    if let Some((function, held)) = marker::open(value) {
+        let arguments = match (function, held) {
+            ("new_id", Value::Array(arguments)) => joined(arguments.iter().map(inner)),
+            _ => inner(held),
+        };
+        return match language {
+            Java | JavaScript => format!("{}({arguments})", function.to_lower_camel_case()),
+            _ => format!("{function}({arguments})"),
+        };
+    }
+    match (value, language) {
+        (Value::Array(items), Rust) => format!("list![{}]", joined(items.iter().map(inner))),
+        // Alone, `null` would be taken for the array of all arguments.
+        (Value::Array(items), Java) if items == &[Value::Null] => "list((Object) null)".to_owned(),
+        (Value::Array(items), Java) => format!("list({})", joined(items.iter().map(inner))),
+        (Value::Array(items), _) => format!("[{}]", joined(items.iter().map(inner))),
+        (Value::Object(_), _) => map(language, value, "values"),
+        _ => literal(language, value, ""),
+    }
+}
+
+fn map(language: Language, value: &Value, kind: &str) -> String {
+    let fields = value.as_object().into_iter().flatten();
+    let is_inputs = kind == "inputs";
+    let has_entities = is_inputs && fields.clone().any(|(_, field)| marker::open(field).is_some());
+    if matches!(language, Rust | Java) && parts(value) > MAX_PARTS && !has_entities {
+        let flat = |field: &Value| match field {
+            Value::Array(_) | Value::Object(_) if is_inputs => field.to_string().into(),
+            _ => field.clone(),
+        };
+        let json: Value = fields.map(|(name, field)| (name, flat(field))).collect();
+        return format!("json({})", quoted(language, &json.to_string()));
+    }
+    let kind = if is_inputs { "" } else { "expected" };
+    entries(language, fields.map(|(name, field)| (name, literal(language, field, kind))))
+}
+
+fn entries<'a>(language: Language, fields: impl Iterator<Item = (&'a String, String)>) -> String {
+    let entries = joined(fields.map(|(name, field)| match (quoted(language, name), language) {
+        (key, Rust) => format!("{key} => {field}"),
+        (key, Java) => format!("{key}, {field}"),
+        // Without brackets, this key would set the object's prototype.
+        (key, JavaScript) if name == "__proto__" => format!("[{key}]: {field}"),
+        (key, _) => format!("{key}: {field}"),
+    }));
+    match language {
+        Rust => format!("values![{entries}]"),
+        Java => format!("values({entries})"),
+        _ => format!("{{{entries}}}"),
+    }
+}
+
+fn joined(parts: impl Iterator<Item = String>) -> String {
+    parts.collect::<Vec<_>>().join(", ")
+}
+
+fn parts(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(parts).sum(),
+        Value::Object(fields) => fields.values().map(parts).sum(),
+        other => other.as_str().map_or(0, |text| text.len() / MAX_JAVA_CHARS),
+    }
+}
+
+/// About how many constants a map takes in compiled code.
+pub(crate) fn weight<'a>(values: impl IntoIterator<Item = (&'a String, &'a Value)>) -> usize {
+    let parts: usize = values.into_iter().map(|(_, value)| parts(value)).sum();
+    // JSON text takes one for each `MAX_JAVA_CHARS`.
+    parts.min(MAX_PARTS) + parts / 100
+}
+
 fn quoted(language: Language, text: &str) -> String {
+    if language == Java && text.chars().nth(MAX_JAVA_CHARS).is_some() {
+        // The compiler would fold `+` into one constant again.
+        let chars: Vec<char> = text.chars().collect();
+        let pieces =
+            chars.chunks(MAX_JAVA_CHARS).map(|piece| quoted(Java, &String::from_iter(piece)));
+        return format!("String.join(\"\", {})", joined(pieces));
+    }
     let mut out = String::from('"');
     for c in text.chars() {
         let code = u32::from(c);
@@ -105,10 +214,10 @@ pub(crate) fn xml(text: &str) -> Result<String, String> {
 
 /// A number with no exponent.
 pub(crate) fn decimal(value: &Value) -> String {
-    value
-        .as_f64()
-        .filter(|_| value.is_f64())
-        .map_or_else(|| specwalk_core::show_value(value), |n| n.to_string())
+    match value.as_f64() {
+        Some(number) if value.is_f64() => number.to_string(),
+        _ => specwalk_core::show_value(value),
+    }
 }
 
 /// Controls, line separators, and the marks that reorder what an editor shows.

@@ -46,8 +46,8 @@ pub(crate) fn fill_scenarios(
         for test in &mut context.tests {
             let about = context! { name => test.name, given => Serde(test.given), data => Serde(test.data) };
             for step in test.steps.iter_mut().filter(|step| step.action == action) {
-                let own = context! { test => about.clone(), inputs => Serde(step.inputs), step => Serde(&*step) };
-                step.scenario = Some(template.render(own).map_err(failed)?.trim_end().to_owned());
+                let seen = context! { test => about.clone(), inputs => Serde(step.inputs), step => Serde(&*step) };
+                step.scenario = Some(template.render(seen).map_err(failed)?.trim_end().to_owned());
             }
         }
     }

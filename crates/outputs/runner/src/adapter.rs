@@ -1,14 +1,16 @@
 //! The adapter protocol: one JSON object a line, each way.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use specwalk_core::{Monitor, Value, Values};
 
-use crate::Runner;
 use crate::process::Process;
 
 /// Starts its process when one is needed, and again after an error. Errors are causes, in words.
 pub(crate) struct Adapter<'a> {
-    runner: &'a Runner,
+    command: &'a str,
+    timeout: Duration,
     job: usize,
     monitor: &'a Monitor,
     process: Option<Process>,
@@ -27,31 +29,43 @@ pub(crate) enum Request<'a> {
 struct Reply {
     ok: Option<bool>,
     accepted: Option<bool>,
+    refusal: Option<Value>,
+    chosen: Option<Values>,
     observed: Option<Values>,
     error: Option<Value>,
+}
+
+/// What the system made of a step.
+#[derive(Default)]
+pub(crate) struct Answer {
+    pub accepted: bool,
+    /// The refusal's name.
+    pub refusal: Option<Value>,
+    /// The `new` and `out` inputs.
+    pub chosen: Values,
+    pub observed: Values,
 }
 
 /// How much of a wrong reply is quoted.
 const MAX_QUOTED: usize = 200;
 
 impl<'a> Adapter<'a> {
-    pub fn new(runner: &'a Runner, job: usize, monitor: &'a Monitor) -> Self {
-        Self { runner, job, monitor, process: None, request: Vec::new() }
+    pub fn new(command: &'a str, timeout: Duration, job: usize, monitor: &'a Monitor) -> Self {
+        Self { command, timeout, job, monitor, process: None, request: Vec::new() }
     }
 
-    /// Says whether the request was accepted, and what was observed. `meanwhile` runs while the
-    /// adapter works.
+    /// `meanwhile` runs while the adapter works.
     pub fn ask<T>(
         &mut self,
         request: &Request,
         meanwhile: impl FnOnce() -> T,
-    ) -> (T, Result<(bool, Values), String>) {
+    ) -> (T, Result<Answer, String>) {
         self.request.clear();
         serde_json::to_writer(&mut self.request, request).expect("a request's maps have text keys");
         self.request.push(b'\n');
         let process = match &mut self.process {
             Some(process) => process,
-            none => match Process::start(&self.runner.adapter, self.job) {
+            none => match Process::start(self.command, self.job) {
                 Ok(process) => none.insert(process),
                 Err(cause) => {
                     return (meanwhile(), Err(format!("cannot start the adapter: {cause}")));
@@ -63,7 +77,7 @@ impl<'a> Adapter<'a> {
         (
             done,
             process
-                .reply(unsent, self.runner.timeout, self.monitor)
+                .reply(unsent, self.timeout, self.monitor)
                 .and_then(|output| read(request, &output)),
         )
     }
@@ -86,7 +100,7 @@ impl Drop for Adapter<'_> {
     }
 }
 
-fn read(request: &Request, output: &[u8]) -> Result<(bool, Values), String> {
+fn read(request: &Request, output: &[u8]) -> Result<Answer, String> {
     let text = String::from_utf8_lossy(output);
     let mut lines =
         text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
@@ -114,12 +128,13 @@ fn read(request: &Request, output: &[u8]) -> Result<(bool, Values), String> {
         (_, Reply { error: Some(error), accepted: None, .. }) => {
             Err(format!("the adapter reports: {}", specwalk_core::show_value(&error)))
         }
-        (Request::Reset { .. }, Reply { ok: Some(true), .. }) => Ok((true, Values::new())),
+        (Request::Reset { .. }, Reply { ok: Some(true), .. }) => Ok(Answer::default()),
         (Request::Reset { .. }, _) => {
             Err(format!("the reply to `reset` must be `{{\"ok\": true}}`, not {}", quote(line)))
         }
-        (_, Reply { accepted: Some(accepted), observed, .. }) => {
-            Ok((accepted, observed.unwrap_or_default()))
+        (_, Reply { accepted: Some(accepted), refusal, chosen, observed, .. }) => {
+            let [chosen, observed] = [chosen, observed].map(Option::unwrap_or_default);
+            Ok(Answer { accepted, refusal, chosen, observed })
         }
         _ => Err(format!("the reply to a step needs `accepted`, and {} has none", quote(line))),
     }

@@ -2,19 +2,25 @@
 //! It sees a model only through [`Model`], and so serves every notation.
 
 mod adapter;
+mod ids;
+mod judge;
 #[cfg_attr(not(unix), path = "process_elsewhere.rs")]
 mod process;
 mod session;
 mod shrink;
+mod symptom;
 mod walk;
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use specwalk_core::{Model, Options, Result, Test, TestResult};
 
-use crate::session::Session;
+use crate::adapter::Adapter;
+use crate::judge::Gaps;
+use crate::session::{Session, Trial};
 pub use crate::walk::walks;
 
 /// How to reach the system, and how hard to try.
@@ -33,8 +39,10 @@ pub struct Runner {
 pub struct Runs {
     /// The tests that ran, in their order, each with its result.
     pub tests: Vec<Test>,
-    /// What the adapter left unchecked, if that is a lot.
-    pub notice: Option<&'static str>,
+    /// Whether the system's choices led a test to other steps than its own. It now holds those.
+    pub diverged: bool,
+    /// What the adapter left unchecked.
+    pub notices: Vec<&'static str>,
 }
 
 /// Failures after so many mostly repeat the first ones, so they are only cut at the failing step.
@@ -50,40 +58,29 @@ impl Runner {
 
     /// Cancelling `options.monitor` ends every adapter, and leaves out the unfinished tests.
     pub fn run(&self, model: &dyn Model, tests: Vec<Test>, options: &Options) -> Result<Runs> {
-        let (next, failures, observed) =
-            (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
-        let results_seen = [false; 2].map(AtomicBool::new);
+        let (next, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let (gaps, total) = (Mutex::new(Gaps::default()), tests.len() as u64);
         let work = |job| -> Result<Vec<_>> {
-            let (mut session, mut results) = (Session::new(self, job, model, options), Vec::new());
+            let adapter = Adapter::new(&self.adapter, self.timeout, job, &options.monitor);
+            let (mut session, mut done) =
+                (Session { model, options, adapter, gaps: &gaps }, vec![]);
             while !(self.fail_fast && failures.load(Relaxed) > 0) {
                 let index = next.fetch_add(1, Relaxed);
                 let Some(test) = tests.get(index) else { break };
-                options.monitor.progress("tests", index as u64, Some(tests.len() as u64));
-                let (result, failure) = session.run(test)?;
-                if result == TestResult::Error && options.monitor.stopped().is_some() {
+                options.monitor.progress("tests", index as u64, Some(total));
+                let trial = session.run(test)?;
+                if trial.result == TestResult::Error && options.monitor.stopped().is_some() {
                     break;
                 }
                 let is_early =
-                    result != TestResult::Passed && failures.fetch_add(1, Relaxed) < MAX_SHRUNK;
-                let shrunk =
-                    failure.as_ref().filter(|_| result == TestResult::Failed).map(|failure| {
-                        let steps = test.steps[..failure.step].to_vec();
-                        if self.shrink && is_early {
-                            shrink::shrink(&mut session, &test.given, steps, failure)
-                        } else {
-                            steps
-                        }
-                    });
-                results.push((index, result, failure, shrunk));
+                    trial.failure.is_some() && failures.fetch_add(1, Relaxed) < MAX_SHRUNK;
+                let diverged = trial.diverged;
+                let test = conclude(&mut session, test.clone(), trial, self.shrink && is_early);
+                done.push((index, test, diverged));
             }
-            observed.fetch_or(session.has_observed, Relaxed);
-            results_seen
-                .iter()
-                .zip(session.results)
-                .for_each(|(all, own)| _ = all.fetch_or(own, Relaxed));
-            Ok(results)
+            Ok(done)
         };
-        let done: Vec<_> = std::thread::scope(|scope| {
+        let done: Result<Vec<_>> = std::thread::scope(|scope| {
             let spawn = |job| {
                 std::thread::Builder::new()
                     .stack_size(STACK_BYTES)
@@ -92,36 +89,35 @@ impl Runner {
             // If threads run out, fewer jobs do the same work.
             let others: Vec<_> =
                 (1..self.jobs.get().min(tests.len())).map_while(|job| spawn(job).ok()).collect();
-            let own = work(0);
-            let joined = others
-                .into_iter()
-                .map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            [own].into_iter().chain(joined).collect()
-        });
-        let mut tests: Vec<Test> = tests.into_iter().map(Test::without_result).collect();
-        for results in done {
-            for (index, result, failure, shrunk) in results? {
-                let test = &mut tests[index];
-                (test.result, test.failure, test.shrunk) =
-                    (Some(result), failure.map(Box::new), shrunk);
+            let mut done = vec![work(0)];
+            for job in others {
+                done.push(job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             }
-        }
-        tests.retain(|test| test.result.is_some());
-        let replied = tests
-            .iter()
-            .any(|test| test.result != Some(TestResult::Error) && !test.steps.is_empty());
-        let notice = match (
-            replied && !observed.into_inner(),
-            results_seen.map(AtomicBool::into_inner),
-        ) {
-            (true, _) => Some(
-                "the adapter observed nothing, so only whether each call was accepted has been checked",
-            ),
-            (_, [true, false]) => Some(
-                "the adapter never observed `result`, so what calls return has not been checked",
-            ),
-            _ => None,
-        };
-        Ok(Runs { tests, notice })
+            done.into_iter().collect()
+        });
+        let mut done: Vec<_> = done?.into_iter().flatten().collect();
+        done.sort_by_key(|(index, ..)| *index);
+        Ok(Runs {
+            diverged: done.iter().any(|(.., diverged)| *diverged),
+            tests: done.into_iter().map(|(_, test, _)| test).collect(),
+            notices: gaps.into_inner().unwrap_or_else(PoisonError::into_inner).notices(),
+        })
     }
+}
+
+/// `test` with its result and, if it failed, the steps that show that: the fewest, if `shrink`.
+fn conclude(session: &mut Session, mut test: Test, trial: Trial, shrink: bool) -> Test {
+    let Trial { result, failure, mut calls, diverged } = trial;
+    if diverged && let Some(steps) = session.steps(&test.given, &calls) {
+        test.steps = steps;
+    }
+    test.shrunk = None;
+    if let (TestResult::Failed, Some(failure)) = (result, &failure) {
+        let cut = test.steps.get(..failure.step).unwrap_or_default().to_vec();
+        if shrink && !cut.is_empty() {
+            calls = shrink::shrink(session, &test, calls, failure);
+        }
+        test.shrunk = Some(session.steps(&test.given, &calls).unwrap_or(cut));
+    }
+    Test { result: Some(result), failure: failure.map(Box::new), ..test }
 }

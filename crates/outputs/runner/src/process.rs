@@ -53,7 +53,10 @@ impl Process {
 
     /// Writes what the pipe takes at once, and gives back the rest.
     pub fn offer<'r>(&mut self, request: &'r [u8]) -> &'r [u8] {
-        match self.stdin.as_mut().filter(|_| !request.is_empty()).map(|pipe| pipe.write(request)) {
+        if request.is_empty() {
+            return request;
+        }
+        match self.stdin.as_mut().map(|pipe| pipe.write(request)) {
             Some(Ok(written)) => &request[written..],
             Some(Err(error))
                 if [ErrorKind::WouldBlock, ErrorKind::Interrupted].contains(&error.kind()) =>
@@ -78,12 +81,9 @@ impl Process {
             pipes.push(PollFd::new(&self.stdout, PollFlags::IN));
             pipes.extend(self.stderr.iter().map(|pipe| PollFd::new(pipe, PollFlags::IN)));
             let logs = pipes.len() > 1;
-            pipes.extend(
-                self.stdin
-                    .iter()
-                    .filter(|_| !unsent.is_empty())
-                    .map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
-            );
+            if !unsent.is_empty() {
+                pipes.extend(self.stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
+            }
             // An interrupted wait is as good as one that timed out.
             let _ = poll(&mut pipes, Some(&TICK));
             let (has_output, has_log) =

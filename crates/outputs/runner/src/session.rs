@@ -1,135 +1,215 @@
 //! One adapter and the model, taking the same steps side by side.
 
+use std::sync::{Mutex, PoisonError};
+
 use specwalk_core::{
-    Difference, Failure, Machine, Model, Options, Outcome, Result, Test, TestResult, Value, Values,
-    same_value,
+    Call, Diagnostic, Failure, Machine, Model, Options, Outcome, Result, Severity, Step, Test,
+    TestResult, Value, Values,
 };
 
-use crate::Runner;
-use crate::adapter::{Adapter, Request};
+use crate::adapter::{Adapter, Answer, Request};
+use crate::ids::Ids;
+use crate::judge::{Fault, Gaps, Judge, error};
 
 pub(crate) struct Session<'a> {
     pub model: &'a dyn Model,
     pub options: &'a Options,
-    adapter: Adapter<'a>,
-    pub has_observed: bool,
-    /// Whether a step has had a result in the model, and whether the adapter has told one.
-    pub results: [bool; 2],
+    pub adapter: Adapter<'a>,
+    /// Shared by all jobs.
+    pub gaps: &'a Mutex<Gaps>,
 }
 
-/// The name of the difference between a call that was accepted and one that was refused.
-pub(crate) const ACCEPTED: &str = "accepted";
+/// A call, and how many times in a row it is made.
+pub(crate) type Repeated = (Call, usize);
 
-type Fault = (TestResult, Failure);
+/// How one test went.
+pub(crate) struct Trial {
+    pub result: TestResult,
+    pub failure: Option<Failure>,
+    /// The calls that were made, up to the one that failed.
+    pub calls: Vec<Repeated>,
+    /// Whether the system chose another `out` value than the test did. From there on, the test's
+    /// expectations say nothing, and the model alone is the judge.
+    pub diverged: bool,
+}
 
-impl<'a> Session<'a> {
-    pub fn new(runner: &'a Runner, job: usize, model: &'a dyn Model, options: &'a Options) -> Self {
-        Self {
-            model,
-            options,
-            adapter: Adapter::new(runner, job, &options.monitor),
-            has_observed: false,
-            results: [false; 2],
-        }
-    }
+/// A test that is under way.
+struct Progress<'a> {
+    machine: Box<dyn Machine + 'a>,
+    ids: Ids<'a>,
+    calls: Vec<Repeated>,
+    /// Each value that the test chose, with the one that the system chose instead.
+    swaps: Vec<[Value; 2]>,
+}
 
+/// What the model and the system made of a call.
+struct Exchange {
+    outcome: Outcome,
+    /// If the test expects something else than the model does.
+    disagreement: Option<Diagnostic>,
+    answer: std::result::Result<Answer, String>,
+}
+
+impl Session<'_> {
     /// An `Err` means that the test is no test of this model.
-    pub fn run(&mut self, test: &Test) -> Result<(TestResult, Option<Failure>)> {
-        let machine = self
-            .model
-            .start(&test.given, self.options)
-            .map_err(|e| e.or_at(test.place.as_deref()))?;
-        let (fault, stderr) = (self.first_fault(test, machine)?, self.adapter.take_log());
-        let Some((result, failure)) = fault else { return Ok((TestResult::Passed, None)) };
+    pub fn run(&mut self, test: &Test) -> Result<Trial> {
+        let machine = self.model.start(&test.given, self.options);
+        let mut progress = Progress {
+            machine: machine.map_err(|error| error.or_at(test.place.as_deref()))?,
+            ids: Ids::new(self.model.shapes()),
+            calls: Vec::new(),
+            swaps: Vec::new(),
+        };
+        let (fault, stderr) = (self.first_fault(test, &mut progress)?, self.adapter.take_log());
+        let (calls, diverged) = (progress.calls, !progress.swaps.is_empty());
+        let Some((result, failure)) = fault.map(|fault| *fault) else {
+            return Ok(Trial { result: TestResult::Passed, failure: None, calls, diverged });
+        };
         if result == TestResult::Error {
             self.adapter.abandon();
         }
-        Ok((result, Some(Failure { stderr, ..failure })))
+        let failure = Some(Failure { step: calls.len(), stderr, ..failure });
+        Ok(Trial { result, failure, calls, diverged })
     }
 
-    fn first_fault(
-        &mut self,
-        test: &Test,
-        mut machine: Box<dyn Machine + '_>,
-    ) -> Result<Option<Fault>> {
-        let given = if test.given.is_empty() { &machine.state() } else { &test.given };
-        if let ((), Err(cause)) = self.adapter.ask(&Request::Reset { given }, || ()) {
-            return Ok(Some(error(0, cause)));
+    /// The steps that make `calls`, each expecting what the model does. `None` if a call means
+    /// nothing to the model, or meets a fault of the model's own.
+    pub fn steps(&self, given: &Values, calls: &[Repeated]) -> Option<Vec<Step>> {
+        let mut machine = self.model.start(given, self.options).ok()?;
+        let step = |(call, times): &Repeated| {
+            let mut outcome = machine.step(call).ok()?;
+            for _ in 1..*times {
+                let next = machine.step(call).ok().filter(|next| next.accepted == outcome.accepted);
+                outcome = outcome.followed_by(next?);
+            }
+            is_sound(&outcome).then(|| Step::new(call.clone(), &outcome).repeated(*times))
+        };
+        calls.iter().map(step).collect()
+    }
+
+    fn first_fault(&mut self, test: &Test, progress: &mut Progress) -> Result<Option<Fault>> {
+        let given = if test.given.is_empty() { &progress.machine.state() } else { &test.given };
+        let reset = Request::Reset { given: &progress.ids.state(given) };
+        if let ((), Err(cause)) = self.adapter.ask(&reset, || ()) {
+            return Ok(Some(error(cause)));
         }
         for (index, step) in test.steps.iter().enumerate() {
-            let request = Request::Step { action: &step.action, inputs: &step.inputs };
-            let (modelled, reply) =
-                self.adapter.ask(&request, || test.replay_step(index, &mut *machine));
-            let (outcome, finding) = modelled?;
-            let fault = match (finding, reply) {
-                (Some(finding), _) => Some(error(
-                    index + 1,
-                    format!("the suite disagrees with the model: {}", finding.message),
-                )),
-                (_, Err(cause)) => Some(error(index + 1, cause)),
-                (_, Ok((accepted, observed))) => {
-                    self.has_observed |= !observed.is_empty();
-                    self.results[0] |= outcome.values.contains_key(specwalk_core::RESULT);
-                    self.results[1] |= observed.contains_key(specwalk_core::RESULT);
-                    compare(index + 1, &outcome, &*machine, accepted, observed)
+            for round in 0..step.times() {
+                let mut call = progress.adapt(step.call());
+                let Some(exchange) = self.exchange(test, (index, round), &mut call, progress)?
+                else {
+                    return Ok(None);
+                };
+                let place = exchange.outcome.place.clone();
+                let verdict = self.judge(&call, exchange, progress);
+                match progress.calls.last_mut() {
+                    Some((last, times)) if round > 0 && *last == call => *times += 1,
+                    _ => progress.calls.push((call, 1)),
                 }
-            };
-            if let Some((result, failure)) = fault {
-                return Ok(Some((result, Failure { place: outcome.place, ..failure })));
+                if let Err(mut fault) = verdict {
+                    fault.1.place = place;
+                    if step.times() > 1 {
+                        fault.1.message += &format!(" (call {} of {})", round + 1, step.times());
+                    }
+                    return Ok(Some(fault));
+                }
             }
         }
         Ok(None)
     }
+
+    /// Makes `call` in the model and in the system, and writes the system's choice into it. `None`
+    /// if earlier choices have led to where the model has no say on the call.
+    fn exchange(
+        &mut self,
+        test: &Test,
+        (index, round): (usize, usize),
+        call: &mut Call,
+        progress: &mut Progress,
+    ) -> Result<Option<Exchange>> {
+        let allowed = progress.machine.allowed(call);
+        let is_planned =
+            |choice: &Values| choice.iter().all(|(k, v)| call.inputs.get(k) == Some(v));
+        if !progress.swaps.is_empty() && !allowed.iter().any(is_planned) {
+            call.inputs.extend(allowed.first().cloned().unwrap_or_default());
+        }
+        let (action, inputs) = (call.action.clone(), progress.ids.inputs(call));
+        let request = Request::Step { action: &action, inputs: &inputs };
+
+        let mut answer = None;
+        if allowed.len() > 1 {
+            // The system must go first, since the model follows its choice.
+            let early = answer.insert(self.adapter.ask(&request, || ()).1);
+            if let Ok(Answer { accepted: true, chosen, .. }) = early {
+                progress.follow(call, &allowed, chosen);
+            }
+        }
+        let machine = &mut *progress.machine;
+        if !progress.swaps.is_empty() {
+            let Some(outcome) = machine.step(call).ok().filter(is_sound) else { return Ok(None) };
+            let answer = answer.unwrap_or_else(|| self.adapter.ask(&request, || ()).1);
+            return Ok(Some(Exchange { outcome, disagreement: None, answer }));
+        }
+        let mut replay = || test.replay_call(index, round, machine);
+        let (replayed, answer) = match answer {
+            Some(answer) => (replay(), answer),
+            None => self.adapter.ask(&request, replay),
+        };
+        let (outcome, disagreement) = replayed?;
+        Ok(Some(Exchange { outcome, disagreement, answer }))
+    }
+
+    fn judge(
+        &self,
+        call: &Call,
+        exchange: Exchange,
+        progress: &mut Progress,
+    ) -> std::result::Result<(), Fault> {
+        let Exchange { outcome, disagreement, answer } = exchange;
+        if let Some(finding) = disagreement {
+            return Err(error(format!("the suite disagrees with the model: {}", finding.message)));
+        }
+        let answer = answer.map_err(error)?;
+        self.gaps.lock().unwrap_or_else(PoisonError::into_inner).note(&outcome, &answer);
+        let judge = Judge { call, outcome: &outcome, machine: &*progress.machine };
+        judge.judge(answer, &mut progress.ids)
+    }
 }
 
-fn error(step: usize, message: String) -> Fault {
-    (TestResult::Error, Failure { step, message, ..Failure::default() })
-}
+impl Progress<'_> {
+    /// If the system chose j2 where the test chose j1, the two trade places in later calls, so that
+    /// those keep their purpose.
+    fn adapt(&self, mut call: Call) -> Call {
+        for value in call.inputs.values_mut().filter(|value| value.is_string()) {
+            for pair in &self.swaps {
+                if let Some(side) = pair.iter().position(|swapped| swapped == value) {
+                    value.clone_from(&pair[1 - side]);
+                }
+            }
+        }
+        call
+    }
 
-fn compare(
-    step: usize,
-    outcome: &Outcome,
-    machine: &dyn Machine,
-    accepted: bool,
-    observed: Values,
-) -> Option<Fault> {
-    let mut differences = Vec::new();
-    for (name, observed) in observed {
-        match machine.value(&name) {
-            // The model gives this step no such result, so the adapter may still show an old one.
-            Some(Value::Null)
-                if name == specwalk_core::RESULT && !outcome.values.contains_key(&name) => {}
-            Some(expected) if same_value(&expected, &observed) => {}
-            Some(expected) => differences.push(Difference { name, expected, observed }),
-            None => {
-                let state = machine.state();
-                let close =
-                    specwalk_core::names::closest(&name, state.keys().chain(outcome.values.keys()));
-                let help =
-                    close.map(|close| format!(" (did you mean `{close}`?)")).unwrap_or_default();
-                return Some(error(
-                    step,
-                    format!("the adapter observed `{name}`, which the model does not have{help}"),
-                ));
+    /// Writes the system's choice into `call`, if it is an allowed one.
+    fn follow(&mut self, call: &mut Call, allowed: &[Values], chosen: &Values) {
+        let shapes = self.machine.shapes();
+        let is_chosen = |choice: &&Values| {
+            choice.iter().all(|(name, value)| {
+                let shape = shapes.of_input(&call.action, name);
+                let expected = self.ids.write(shape, value.clone());
+                chosen.get(name).is_some_and(|observed| shape.matches(&expected, observed))
+            })
+        };
+        for (name, value) in allowed.iter().find(is_chosen).into_iter().flatten() {
+            let planned = call.inputs.insert(name.clone(), value.clone()).unwrap_or_default();
+            if planned != *value {
+                self.swaps.push([planned, value.clone()]);
             }
         }
     }
-    let message = match (outcome.accepted, accepted) {
-        (true, false) => "the system refused a call that the model allows".to_owned(),
-        (false, true) => {
-            let why = outcome.refusal.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-            format!("the system accepted a call that the model forbids{why}")
-        }
-        _ if differences.is_empty() => return None,
-        (true, true) => "the system's values differ from the model's".to_owned(),
-        (false, false) => {
-            "the system refused the call, as it should, but its values differ from the model's"
-                .to_owned()
-        }
-    };
-    if outcome.accepted != accepted {
-        let [expected, observed] = [outcome.accepted, accepted].map(Value::from);
-        differences.insert(0, Difference { name: ACCEPTED.to_owned(), expected, observed });
-    }
-    Some((TestResult::Failed, Failure { step, message, differences, ..Failure::default() }))
+}
+
+/// Whether the model met no fault of its own.
+pub(crate) fn is_sound(outcome: &Outcome) -> bool {
+    outcome.findings.iter().all(|finding| finding.severity > Severity::Undecided)
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use specwalk_core::{Call, Choice, Machine, Model, Options, Result, Severity, Step, Test, Values};
+use specwalk_core::{Call, Choice, Machine, Model, Options, Result, Step, Test, Values};
+
+use crate::session::is_sound;
 
 const DEFAULT_LENGTH: usize = 50;
 /// One step in so many is a forbidden call, where there is one and nothing is new.
@@ -61,9 +63,5 @@ fn take(machine: &mut dyn Machine, mut call: Call, rng: &mut fastrand::Rng) -> O
         call.inputs.insert(question.input, rng.choice(question.answers)?);
     }
     let outcome = machine.step(&call).ok()?;
-    outcome
-        .findings
-        .iter()
-        .all(|finding| finding.severity > Severity::Undecided)
-        .then(|| Step::new(call, &outcome))
+    is_sound(&outcome).then(|| Step::new(call, &outcome))
 }

@@ -89,7 +89,7 @@ fn exporting_replaces_an_export_but_no_model() {
 fn only_a_whole_suite_asserts_that_the_rest_stays_the_same() {
     let folder = Folder::new();
     let asserts_rest =
-        |file| folder.expect(0, "export --to pytest", &[file]).out.contains(r#"STATE = ["on()"]"#);
+        |file| !folder.expect(0, "export --to pytest", &[file]).out.contains("sketch=True");
     // It starts with no facts, and `Look` changes none.
     folder.write(
         "m.contracts",
