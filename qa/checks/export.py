@@ -4,14 +4,12 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 
-from qa.harness import ROOT, Arg, Env, apt, expect, npm, pip, run
+from qa.checks._frameworks import TARGETS, build, failures, python
+from qa.harness import ROOT, Env, expect, run
 
 FIXTURES = ROOT / "qa/fixtures/lending"
-JARS = ["junit-jupiter*", "junit-platform*", "opentest4j*", "apiguardian*", "picocli*"]
-JARS += ["univocity*", "open-test-reporting*"]
 
 #: Text that would end a string, a comment, a table cell or a line in some target.
 AWKWARD = '"\'\'\'""" \\ \\u000a */ ??/ | ${x} `x` {{ x }} #{x} \n\r\u2028\u202e\x07 é語 \\'
@@ -26,46 +24,52 @@ sheet = openpyxl.load_workbook(sys.argv[1]).active
 print(json.dumps([[cell.value, cell.data_type] for row in sheet.iter_rows() for cell in row]))
 """
 
-#: For each target, a driver whose `sum` is 0.1 + 0.2.
-ADDING = {
-    "pytest": (
-        "suite_driver.py",
-        """class Driver:
-    reset = close = add = lambda *_: True
-    observe = lambda _: {"sum": 0.1 + 0.2}""",
-    ),
+#: For the targets whose compilers have limits, a driver for `large_suite`.
+COPYING = {
     "rust": (
         "suite_driver/mod.rs",
-        """pub struct Driver;
+        """use super::*;
+        pub struct Driver(Values);
         impl Driver {
-            pub fn reset(_: &crate::Values) -> Self { Self }
-            pub fn add(&self) -> bool { true }
-            pub fn observe(&self) -> crate::Values { [("sum".into(), (0.1 + 0.2).into())].into() }
+            pub fn reset(given: &Values) -> Self { Self(given.clone()) }
+            pub fn set(&mut self, n: i64) -> bool {
+                self.0.extend((0..40).map(|at| (format!("v{at}"), (n + at).into())));
+                true
+            }
+            pub fn observe(&self) -> Values { self.0.clone() }
         }""",
     ),
     "junit5": (
         "SuiteDriver.java",
         """class SuiteDriver {
-            void reset(Object given) {}
+            java.util.Map<String, Object> values;
+            void reset(java.util.Map<String, Object> given) { values = given; }
             void close() {}
-            boolean add() { return true; }
-            java.util.Map<String, Object> observe() { return java.util.Map.of("sum", 0.1 + 0.2); }
-        }""",
-    ),
-    "vitest": (
-        "suite_driver.mjs",
-        """export class Driver {
-            reset() {} close() {} add() { return true; } observe() { return { sum: 0.1 + 0.2 }; }
-        }""",
-    ),
-    "c": (
-        "suite_driver.h",
-        """static void driver_reset(struct values *now) { (void)now; }
-        static bool driver_add(const struct values *old, struct values *now) {
-            (void)old; now->sum = 0.1 + 0.2; return true;
+            boolean set(long n) {
+                for (int at = 0; at < 40; at++) values.put("v" + at, n + at);
+                return true;
+            }
+            java.util.Map<String, Object> observe() { return values; }
         }""",
     ),
 }
+
+
+def large_suite(short_tests: int) -> dict[str, object]:
+    """Too much for one method, class, constant or stack frame. Only `wrong` should fail."""
+
+    def step(n: int, off: int = 0) -> dict[str, object]:
+        values = {f"v{at}": n + at + off for at in range(40)}
+        return {"action": "set", "inputs": {"n": n}, "expect": {"accepted": True, "values": values}}
+
+    seats = {f"free(s{n})": True for n in range(4000)} | {"text": '語"' * 33_000}
+    tests = [
+        {"name": "values", "given": {}, "steps": [step(n) for n in range(400)]},
+        {"name": "json", "given": seats, "steps": [step(0)]},
+        {"name": "wrong", "given": {}, "steps": [*map(step, range(40)), step(0, off=1)]},
+    ]
+    tests += [{"given": {}, "steps": [step(1000 + 40 * n)]} for n in range(short_tests)]
+    return {"tests": tests}
 
 
 def awkward_suite() -> dict[str, object]:
@@ -83,35 +87,6 @@ def awkward_suite() -> dict[str, object]:
 
 
 def main(env: Env) -> None:
-    apt("junit5", "default-jdk-headless")
-    python = pip("frameworks", "pytest", "gherkin-official", "openpyxl") / "python"
-    modules = npm("vitest", "vitest@3")
-    jars = [str(jar) for name in JARS for jar in Path("/usr/share/java").glob(name + ".jar")]
-    classes = ":".join([*jars, "."])
-
-    def pytest(folder: Path) -> list[Arg]:
-        run(python, "-m", "py_compile", *folder.glob("*.py"))
-        return [python, "-m", "pytest", "-q"]
-
-    def rust(folder: Path) -> list[Arg]:
-        run("rustc", "--edition", "2021", "--test", "-D", "warnings", "suite.rs", cwd=folder)
-        return ["./suite"]
-
-    def junit5(folder: Path) -> list[Arg]:
-        run("javac", "-encoding", "UTF-8", "-cp", classes, *folder.glob("*.java"), cwd=folder)
-        launcher = "org.junit.platform.console.ConsoleLauncher"
-        return ["java", "-cp", classes, launcher, "-c", "SuiteTest", "--fail-if-no-tests"]
-
-    def vitest(folder: Path) -> list[Arg]:
-        for file in folder.glob("*.mjs"):
-            run("node", "--check", file)
-        (folder / "node_modules").symlink_to(modules)
-        return [modules / ".bin/vitest", "run"]
-
-    def c(folder: Path) -> list[Arg]:
-        run("gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "test_suite.c", cwd=folder)
-        return ["./a.out"]
-
     lending, awkward = env.scratch / "suite.json", env.scratch / "awkward.json"
     env.specwalk("generate", ROOT / "examples/lending/lending.contracts", "-o", lending)
     awkward.write_text(json.dumps(awkward_suite()))
@@ -121,36 +96,34 @@ def main(env: Env) -> None:
         env.specwalk("export", suite, "--to", target, "--name", "suite", "-o", folder)
         return folder
 
-    builders: list[Callable[[Path], list[Arg]]] = [pytest, rust, junit5, vitest]
-    for build in builders:
-        target = build.__name__
+    for target in TARGETS[:-1]:
         shutil.copytree(FIXTURES, env.scratch / f"suite-{target}")
         folder = export(lending, target)
-        command = [str(word) for word in build(folder)]
+        # With this, pytest imports the tests as part of a package.
+        (folder / "__init__.py").touch()
+        command = build(target, folder)
         for fault in "012":
             environment = {**os.environ, "FAULT": fault}
             done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
             expect(f"{target} passes, fault {fault}: {done!r}", done.returncode == 0, fault == "0")
-    for build in [*builders, c]:
-        build(export(awkward, build.__name__))
+    for target in TARGETS:
+        build(target, export(awkward, target))
 
-    tenths = env.scratch / "tenths.json"
-    for expected in (0.3, 0.3000000001):
-        step = {"action": "add", "expect": {"values": {"sum": expected}}}
-        tenths.write_text(json.dumps({"tests": [{"steps": [step]}]}))
-        for build in [*builders, c]:
-            target = build.__name__
-            shutil.rmtree(env.scratch / f"tenths-{target}", ignore_errors=True)
-            folder = export(tenths, target)
-            name, driver = ADDING[target]
-            (folder / name).write_text(driver)
-            done = subprocess.run(list(map(str, build(folder))), cwd=folder, capture_output=True)
-            expect(f"{target} finds {expected}: {done!r}", done.returncode == 0, expected == 0.3)
+    large = env.scratch / "large.json"
+    for target, short_tests in [("rust", 0), ("junit5", 900)]:
+        large.write_text(json.dumps(large_suite(short_tests)))
+        folder, (name, driver) = export(large, target), COPYING[target]
+        (folder / name).write_text(driver)
+        count, failed = failures(target, folder)
+        expect(target, (count, [name[:5] for name in failed]), (3 + short_tests, ["wrong"]))
 
-    for suite, scenarios in [(lending, 1), (awkward, 10)]:
+    for suite, scenarios in [
+        (lending, len(json.loads(lending.read_text())["tests"])),
+        (awkward, 10),
+    ]:
         file = export(suite, "gherkin") / "suite.feature"
-        feature = json.loads(run(python, "-c", PARSE_GHERKIN, file))["feature"]
+        feature = json.loads(run(python(), "-c", PARSE_GHERKIN, file))["feature"]
         expect("scenarios", len(feature["children"]), scenarios)
-    cells = json.loads(run(python, "-c", READ_XLSX, export(awkward, "xlsx") / "suite.xlsx"))
+    cells = json.loads(run(python(), "-c", READ_XLSX, export(awkward, "xlsx") / "suite.xlsx"))
     assert ["=1+1", "s"] in cells and all(kind != "f" for _, kind in cells)
     assert "\n'=1+1," in (export(awkward, "csv") / "suite.csv").read_text()

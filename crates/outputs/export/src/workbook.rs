@@ -1,14 +1,16 @@
 //! A suite as a table, for people who run tests by hand or keep them in a spreadsheet.
 
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
-use specwalk_core::{Error, Report, Result, Table, covered_by_step};
+use specwalk_core::{Diagnostic, Error, Report, Result, Table, covered_by_step, names};
 
 /// A step that covers more, as a row of a covering array does, lists the first few.
 const MAX_LISTED: usize = 20;
+/// The most characters that a cell of a workbook holds.
+const MAX_CELL: usize = 32_767;
 
 /// A row for each step, with what it covers if the suite says.
 pub(crate) fn tests_table(report: &Report) -> Table {
-    let mut table = specwalk_report::suite_table(report);
+    let mut table = specwalk_report::tagged_table(report);
     let mut covers = covered_by_step(&report.requirements);
     if !covers.is_empty() {
         table.columns.push("covers".to_owned());
@@ -27,13 +29,15 @@ pub(crate) fn tests_table(report: &Report) -> Table {
 }
 
 pub(crate) fn xlsx(report: &Report) -> Result<Vec<u8>> {
+    let mut tables = [tests_table(report), specwalk_report::requirements_table(report)];
+    fit_cells(&mut tables)?;
     let write = || -> std::result::Result<Vec<u8>, XlsxError> {
         let mut workbook = Workbook::new();
         // The same suite gives the same bytes.
         let created = rust_xlsxwriter::ExcelDateTime::from_ymd(2000, 1, 1)?;
         workbook
             .set_properties(&rust_xlsxwriter::DocProperties::new().set_creation_datetime(&created));
-        for table in [tests_table(report), specwalk_report::requirements_table(report)] {
+        for table in &tables {
             let sheet = workbook.add_worksheet().set_name(&table.title)?;
             sheet.write_row_with_format(0, 0, &table.columns, &Format::new().set_bold())?;
             for (row, cells) in (1..).zip(&table.rows) {
@@ -56,4 +60,30 @@ pub(crate) fn xlsx(report: &Report) -> Result<Vec<u8>> {
     write().map_err(|cause| {
         Error::new("export", format!("this suite does not fit in a workbook: {cause}"))
     })
+}
+
+/// Shortens a long text that only explains. A test's long value is an error, since a part of it
+/// would make another test.
+fn fit_cells([tests, requirements]: &mut [Table; 2]) -> Result<()> {
+    for (table, is_tests) in [(tests, true), (requirements, false)] {
+        for (row, number) in table.rows.iter_mut().zip(2..) {
+            for (cell, column) in row.cells.iter_mut().zip(&table.columns) {
+                let length = cell.encode_utf16().count();
+                if length <= MAX_CELL {
+                    continue;
+                }
+                if is_tests && column != "covers" {
+                    let message = format!(
+                        "row {number} has {} under `{column}`, and a cell of a workbook holds {}",
+                        names::count(length, "character"),
+                        names::thousands(MAX_CELL as u128)
+                    );
+                    let help = "use `csv`, which has no such limit";
+                    return Err(Diagnostic::error("export", message).help(help).into());
+                }
+                *cell = cell.chars().take(MAX_CELL / 2).chain(['…']).collect();
+            }
+        }
+    }
+    Ok(())
 }

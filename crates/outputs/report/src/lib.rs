@@ -18,7 +18,7 @@ pub use diagnostics::diagnostics;
 pub use dot::dot;
 pub use markdown::markdown;
 pub use run::{junit, results_line};
-pub use sheet::{csv, csv_of, suite_table};
+pub use sheet::{csv, csv_of, suite_table, tagged_table};
 pub use svg::svg;
 pub use text::{printable, size_line, steps, text};
 pub use view::{Colouring, requirements_table, show_values, stats_line};

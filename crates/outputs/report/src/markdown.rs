@@ -4,8 +4,8 @@ use specwalk_core::{Command, Report, Table, Test};
 
 use crate::sheet::is_rows;
 use crate::view::{
-    criteria_table, diagnostics_table, expectation, findings_line, requirements_table, show_values,
-    stats_line,
+    call, criteria_table, diagnostics_table, expectation, findings_line, requirements_table,
+    show_values, stats_line,
 };
 use crate::{size_line, suite_table};
 
@@ -33,7 +33,7 @@ pub fn markdown(report: &Report, command: Command) -> String {
 
 fn test(test: &Test, report: &Report) -> String {
     let rows = test.steps.iter().enumerate().map(|(index, step)| {
-        let call = report.layout.call(&step.action, &step.inputs);
+        let call = call(step, report.layout);
         let expected = step.story.iter().cloned().chain([expectation(step)]);
         let expected: Vec<String> = expected.filter(|line| !line.is_empty()).collect();
         vec![(index + 1).to_string(), call, expected.join("\n")].into()

@@ -79,7 +79,11 @@ pub(crate) fn account(test: &Test, layout: Layout, verbose: bool) -> String {
         out += "  stderr:\n";
         out.extend(stderr.lines().map(|line| format!("    {line}\n")));
     }
-    if let Some(shrunk) = test.shrunk.as_ref().filter(|shrunk| shrunk.len() < *step) {
+    let is_same = |shrunk: &[Step]| {
+        let made = |step: &Step| (step.call(), step.times());
+        shrunk.iter().map(made).eq(test.steps.iter().take(*step).map(made))
+    };
+    if let Some(shrunk) = test.shrunk.as_ref().filter(|shrunk| !is_same(shrunk)) {
         out += &format!(
             "  shrunk to {}, of which the last fails:\n{}",
             count(shrunk.len(), "step"),
@@ -118,4 +122,6 @@ pub fn junit(report: &Report, name: &str) -> String {
         .add_test_suite(suite)
         .to_string()
         .expect("memory takes any write")
+        // The library drops control characters, but not these two, which XML forbids as well.
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -8,7 +8,7 @@ use crate::view::{diagnostics_table, requirements_table, show_values};
 /// The suite for `generate` and `path`, the findings for `check`, and otherwise the requirements.
 pub fn csv(report: &Report, command: Command) -> String {
     csv_of(&match command {
-        Command::Generate | Command::Path => suite_table(report),
+        Command::Generate | Command::Path => tagged_table(report),
         Command::Check => diagnostics_table(report),
         Command::Run => crate::view::results_table(report),
         _ => requirements_table(report),
@@ -42,13 +42,40 @@ pub fn suite_table(report: &Report) -> Table {
         .flat_map(|test| test.steps.iter().enumerate().map(move |(i, step)| (test, i, step)))
         .collect();
     let one_action = steps.windows(2).all(|pair| pair[0].2.action == pair[1].2.action);
-    let (columns, rows) = if report.layout != Layout::Calls && one_action {
+    let (mut columns, mut rows) = if report.layout != Layout::Calls && one_action {
         wide(&steps)
     } else {
         let columns = ["test", "step", "given", "action", "inputs", "accepted", "expect"];
         (columns.map(String::from).into(), steps.iter().map(narrow_row).collect())
     };
+    type Cell = fn(&Step) -> Option<String>;
+    let optional: [(&str, Cell); 3] = [
+        ("repeat", |step| step.repeat.map(|times| times.to_string())),
+        ("refusal", |step| step.expect.refusal.as_ref().map(show_value)),
+        ("allowed", |step| {
+            step.expect.allowed.iter().map(show_values).reduce(|all, next| all + " or " + &next)
+        }),
+    ];
+    for (name, cell) in optional {
+        if steps.iter().any(|(.., step)| cell(step).is_some()) {
+            columns.push(name.to_owned());
+            for (row, (.., step)) in rows.iter_mut().zip(&steps) {
+                row.cells.push(cell(step).unwrap_or_default());
+            }
+        }
+    }
     Table { title: "Tests".to_owned(), columns, rows }
+}
+
+/// The suite's table, with a column of tags if any test has them.
+pub fn tagged_table(report: &Report) -> Table {
+    let mut table = suite_table(report);
+    if report.tests.iter().any(|test| !test.tags.is_empty()) {
+        table.columns.push("tags".to_owned());
+        let tags = report.tests.iter().flat_map(|test| test.steps.iter().map(|_| &test.tags));
+        table.rows.iter_mut().zip(tags).for_each(|(row, tags)| row.cells.push(tags.join(", ")));
+    }
+    table
 }
 
 fn narrow_row(&(test, index, step): &(&Test, usize, &Step)) -> Row {

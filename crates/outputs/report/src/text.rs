@@ -6,7 +6,7 @@ use specwalk_core::{Command, Layout, Report, Step, Table, Test, Verdict};
 use unicode_width::UnicodeWidthStr;
 
 use crate::sheet::is_rows;
-use crate::view::{criteria_table, expectation, findings_line, show_values, stats_line};
+use crate::view::{call, criteria_table, expectation, findings_line, show_values, stats_line};
 use crate::{Style, diagnostics, suite_table};
 
 /// How many requirements of one verdict, or values of one state, are listed without `--verbose`.
@@ -91,7 +91,7 @@ fn test(test: &Test, layout: Layout, style: Style) -> String {
 /// Numbered steps, each with what it expects.
 pub fn steps(steps: &[Step], layout: Layout) -> String {
     const MAX_PADDED: usize = 48;
-    let calls: Vec<String> = steps.iter().map(|s| layout.call(&s.action, &s.inputs)).collect();
+    let calls: Vec<String> = steps.iter().map(|s| call(s, layout)).collect();
     let widest = calls.iter().map(|call| call.width()).max().unwrap_or(0).min(MAX_PADDED);
     let digits = steps.len().to_string().len();
     let mut out = String::new();

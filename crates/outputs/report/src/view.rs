@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use specwalk_core::names::{count, thousands};
-use specwalk_core::{Report, Row, Step, Table, Tally, Value, Values, show_value};
+use specwalk_core::{Expect, Layout, Report, Row, Step, Table, Tally, Value, Values, show_value};
 
 /// `registered(peter), not available(emma), balance = 3`.
 pub fn show_values(values: &Values) -> String {
@@ -15,24 +15,40 @@ pub fn show_values(values: &Values) -> String {
     values.iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
-pub(crate) fn expectation(step: &Step) -> String {
-    match (step.expect.accepted, show_values(&step.expect.values)) {
-        (true, values) => values,
-        (false, values) if values.is_empty() => "refused".to_owned(),
-        (false, values) => format!("refused; {values}"),
-    }
+/// `Lend(ada, drill)`, or `Tick(), 60 times`.
+pub(crate) fn call(step: &Step, layout: Layout) -> String {
+    let call = layout.call(&step.action, &step.inputs);
+    if step.times() > 1 { format!("{call}, {}", count(step.times(), "time")) } else { call }
 }
 
-/// Rounded down, so that only full coverage reads as 100%.
-pub(crate) fn percent(tally: &Tally) -> String {
-    format!("{}%", (tally.coverage() * 10.0 + 1e-9).floor() / 10.0)
+pub(crate) fn expectation(step: &Step) -> String {
+    let Expect { accepted, refusal, values, allowed, .. } = &step.expect;
+    let mut parts = match refusal {
+        _ if *accepted => Vec::new(),
+        Some(name) => vec![format!("refused with {}", show_value(name))],
+        None => vec!["refused".to_owned()],
+    };
+    if !values.is_empty() {
+        parts.push(show_values(values));
+    }
+    if !allowed.is_empty() {
+        let choices: Vec<String> = allowed.iter().map(show_values).collect();
+        parts.push(format!("the system may choose {}", choices.join(" or ")));
+    }
+    parts.join("; ")
+}
+
+/// Rounded down, so that only full coverage reads as 100%. None if nothing can be covered.
+pub(crate) fn percent(tally: &Tally) -> Option<String> {
+    let tenths = (tally.coverage() * 10.0 + 1e-9).floor();
+    (tally.requirements > tally.infeasible).then(|| format!("{}%", tenths / 10.0))
 }
 
 pub(crate) fn criteria_table(report: &Report) -> Table {
     let row = |name: &str, t: &Tally| -> Row {
         let counts = [t.requirements, t.covered, t.missed, t.infeasible, t.undecided];
         let counts = counts.map(|n| thousands(n as u128));
-        [&[name.to_owned()], &counts[..], &[percent(t)]].concat().into()
+        [&[name.to_owned()], &counts[..], &[percent(t).unwrap_or("n/a".to_owned())]].concat().into()
     };
     let mut rows: Vec<Row> = report.criteria.iter().map(|(name, t)| row(name, t)).collect();
     if rows.len() > 1 {

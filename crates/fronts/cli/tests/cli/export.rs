@@ -108,3 +108,48 @@ fn only_a_whole_suite_asserts_that_the_rest_stays_the_same() {
     let filled: Value = serde_json::from_str(&folder.read("filled.json")).unwrap();
     assert_eq!(filled["tests"][0]["steps"][0]["expect"]["values"]["on()"], false);
 }
+
+#[test]
+fn tags_reach_every_target_and_a_change_stays_in_its_test() {
+    let folder = Folder::new();
+    let export = |first: &str, target: &str| {
+        let step = |n| format!(r#"{{"action": "Set", "inputs": {{"n": {n}}}}}"#);
+        let (first, second) = (step(first), step("2"));
+        let tests = format!(r#"{{"steps": [{first}]}}, {{"tags": ["R-7"], "steps": [{second}]}}"#);
+        folder.write("s.json", format!(r#"{{"tests": [{tests}]}}"#));
+        folder.expect(0, "export s.json --to", &[target]).out
+    };
+    for target in specwalk::export::TARGETS.iter().filter(|target| target.name != "xlsx") {
+        let (old, new) = (export("1", target.name), export("3", target.name));
+        let changed = old.lines().zip(new.lines()).filter(|(old, new)| old != new).count();
+        assert!(old.contains("R-7") && changed == 1, "{}: {changed} lines", target.name);
+    }
+}
+
+#[test]
+fn a_cell_that_no_workbook_holds_is_named() {
+    let folder = Folder::new();
+    let inputs = serde_json::json!({"essay": "x".repeat(40_000)});
+    folder.write(
+        "s.json",
+        format!(r#"{{"tests": [{{"steps": [{{"action": "A", "inputs": {inputs}}}]}}]}}"#),
+    );
+    let refused = folder.expect(2, "export s.json --to xlsx -o s.xlsx", &[]).err;
+    assert!(refused.contains("row 2 has 40,000 characters under `essay`"), "{refused}");
+}
+
+#[test]
+fn where_nothing_can_be_covered_there_is_no_percentage() {
+    let folder = Folder::new();
+    folder.write("m.contracts", "UC Start() post on() UC Stop() pre stuck() post not stuck()");
+    for format in ["text", "markdown", "html"] {
+        let none = folder.pipe("generate m.contracts -c boundaries -f", &[format], "").out;
+        let unreachable = folder.pipe("path m.contracts stuck() -f", &[format], "").out;
+        for report in [none, unreachable] {
+            assert!(
+                !report.is_empty() && !report.split("</style>").last().unwrap().contains("100%"),
+                "{report}"
+            );
+        }
+    }
+}

@@ -194,3 +194,58 @@ fn junit_is_not_written_over_a_file_of_the_model() {
     let output = folder.expect(2, "run locker --junit locker/kiosk.json --adapter true", &[]);
     assert!(output.err.contains("is an input"), "{}", output.err);
 }
+
+#[test]
+fn shrinking_keeps_to_one_of_two_bugs_in_an_action() {
+    let folder = Folder::new();
+    folder.write(
+        "m.contracts",
+        "var n : 0..99 UC Arm() post armed() UC Up() pre n < 99 post n := n + 1",
+    );
+    // `Up` adds 2 once it is armed; unarmed, it adds 5 on its first call.
+    folder.write(
+        "a.sh",
+        r#"while read -r line; do
+          case $line in *reset*) n=0; by=5; echo '{"ok": true}'; continue ;; *Arm*) by=2 ;; *) n=$((n + by)) ;; esac
+          echo "{\"accepted\": true, \"observed\": {\"n\": $n}}"
+        done"#,
+    );
+    let steps = r#"[{"action": "Arm"}, {"action": "Arm"}, {"action": "Up"}]"#;
+    folder.write("s.json", format!(r#"{{"tests": [{{"steps": {steps}}}]}}"#));
+    let report = folder.json(1, "run m.contracts s.json --adapter", &["sh a.sh"]);
+    let shrunk = report["tests"][0]["shrunk"].as_array().unwrap();
+    assert_eq!(shrunk.iter().map(|step| &step["action"]).collect::<Vec<_>>(), ["Arm", "Up"]);
+}
+
+#[test]
+fn a_repeated_step_is_shrunk_to_the_fewest_calls() {
+    let folder = counter();
+    let steps =
+        r#"[{"action": "Up", "repeat": 2}, {"action": "Down"}, {"action": "Up", "repeat": 8}]"#;
+    folder.write("s.json", format!(r#"{{"tests": [{{"steps": {steps}}}]}}"#));
+    assert_eq!(
+        folder.json(0, "run m.contracts s.json --adapter", &["sh a.sh"])["summary"]["steps"],
+        11
+    );
+    let test = &folder.json(1, "run m.contracts s.json --adapter", &["sh a.sh : 5"])["tests"][0];
+    assert!(test["failure"]["message"].as_str().unwrap().ends_with("(call 5 of 8)"), "{test}");
+    let shrunk = test["shrunk"].as_array().unwrap();
+    assert_eq!(shrunk.iter().map(|step| step["repeat"].as_u64().unwrap_or(1)).sum::<u64>(), 6);
+}
+
+#[test]
+fn a_result_with_a_refusal_is_told_and_junit_stays_xml() {
+    let folder = Folder::new();
+    folder.write("m.contracts", "UC Get() pre on() returns 1 UC Start() post on()");
+    let refusal = r#"{"action": "Get", "expect": {"accepted": false}}"#;
+    folder.write(
+        "s.json",
+        format!(r#"{{"tests": [{{"steps": [{refusal}, {{"action": "Start"}}]}}]}}"#),
+    );
+    let reply = r#"{"ok": true, "accepted": false, "observed": {"result": 404}}"#;
+    folder
+        .write("a.sh", format!("while read -r line; do echo '\u{ffff}' >&2; echo '{reply}'; done"));
+    let junit = folder.expect(1, "run m.contracts s.json -f junit --adapter", &["sh a.sh"]).out;
+    assert!(junit.contains("observed a `result` for a refused call"), "{junit}");
+    assert!(junit.contains('\u{fffd}') && !junit.contains('\u{ffff}'), "{junit}");
+}

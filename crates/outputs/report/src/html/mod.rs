@@ -94,7 +94,7 @@ pub fn fragment(view: &View) -> String {
         "view.html",
         context! {
             headline => if is_check { findings_line(report) } else { size_line(report) },
-            coverage => (!report.criteria.is_empty()).then(|| percent(&report.summary.tally)),
+            coverage => percent(&report.summary.tally),
             summary => Serde(report.summary),
             stats => stats_line(report),
             criteria => Serde(criteria_table(report)),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use specwalk_core::{Requirement, Values, covered_by_step};
 
 use super::{Budget, View, clip};
-use crate::view::{expectation, show_values};
+use crate::view::{call, expectation, show_values};
 
 const BYTES: usize = 1_500_000;
 const LONGEST: usize = 2000;
@@ -56,7 +56,7 @@ pub(super) fn tests<'a>(
         let is_plotted = test.steps.len() > 1 && super::is_worth_plotting(test);
         let (mut steps, mut lit) = (Vec::new(), Vec::new());
         for (position, step) in test.steps.iter().enumerate() {
-            let call = clip(&report.layout.call(&step.action, &step.inputs), LONGEST);
+            let call = clip(&call(step, report.layout), LONGEST);
             let expect = clip(&expectation(step), LONGEST);
             let story: Vec<String> =
                 step.story.iter().take(50).map(|line| clip(line, 300)).collect();
