@@ -4,8 +4,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use specwalk_core::names::count;
 use specwalk_core::{Diagnostic, Layout, Place, Severity, Witness};
 
-use crate::Style;
-use crate::view::show_values;
+use crate::view::{Style, printable, show_values};
 
 /// A file that is not a model at all can have an error on every line.
 const MAX_SHOWN: usize = 100;
@@ -44,10 +43,10 @@ fn group(diagnostic: &Diagnostic, layout: Layout, style: Style) -> Group<'_> {
         group = group.element(quote(&label.place, AnnotationKind::Context, Some(&label.message)));
     }
     for (name, text) in diagnostic.witness.iter().flat_map(|w| witness(w, layout, style)) {
-        group = group.element(Level::NOTE.with_name(name).message(crate::text::printable(&text)));
+        group = group.element(Level::NOTE.with_name(name).message(printable(&text)));
     }
     if let Some(help) = &diagnostic.help {
-        group = group.element(Level::HELP.message(crate::text::printable(help)));
+        group = group.element(Level::HELP.message(printable(help)));
     }
     group
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use specwalk_core::picture::{Branch, Graph, Line, Matrix, Shape};
 use specwalk_core::{Picture, Table};
 
-use crate::Colouring;
-use crate::svg::escape;
+use crate::svg::drawing::escape;
+use crate::view::Colouring;
 
 /// One graph, with a cluster for each picture if there are several.
 pub fn dot(pictures: &[Picture], colouring: &Colouring) -> String {

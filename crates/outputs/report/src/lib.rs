@@ -20,17 +20,8 @@ pub use markdown::markdown;
 pub use run::{junit, results_line};
 pub use sheet::{csv, csv_of, suite_table, tagged_table};
 pub use svg::svg;
-pub use text::{printable, size_line, steps, text};
-pub use view::{Colouring, requirements_table, show_values, stats_line};
-
-/// How text is written.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Style {
-    /// Use a terminal's colours.
-    pub colour: bool,
-    /// List every requirement, covered ones too.
-    pub verbose: bool,
-}
+pub use text::{size_line, text};
+pub use view::{Colouring, Style, printable, requirements_table, show_values, stats_line, steps};
 
 /// The JSON document. That of `check` has no suite.
 pub fn json(report: &Report, command: Command) -> String {

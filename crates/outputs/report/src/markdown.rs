@@ -2,12 +2,12 @@
 
 use specwalk_core::{Command, Report, Table, Test};
 
-use crate::sheet::is_rows;
+use crate::sheet::{is_rows, suite_table};
+use crate::text::size_line;
 use crate::view::{
     call, criteria_table, diagnostics_table, expectation, findings_line, requirements_table,
     show_values, stats_line,
 };
-use crate::{size_line, suite_table};
 
 pub fn markdown(report: &Report, command: Command) -> String {
     let mut blocks = match command {
@@ -23,7 +23,7 @@ pub fn markdown(report: &Report, command: Command) -> String {
             blocks.push("## Tests".to_owned());
             blocks.extend(report.tests.iter().map(|t| test(t, report)));
         }
-        Command::Run => blocks.push(section(&crate::view::results_table(report))),
+        Command::Run => blocks.push(section(&crate::run::results_table(report))),
         _ => {}
     }
     blocks.push(section(&requirements_table(report)));

@@ -2,9 +2,11 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use specwalk_core::names::count;
-use specwalk_core::{Failure, Layout, Report, Step, Test, TestResult, Value, show_value};
+use specwalk_core::{
+    Failure, Layout, Report, Row, Step, Table, Test, TestResult, Value, show_value,
+};
 
-use crate::text::{printable, steps};
+use crate::view::{printable, steps};
 
 /// Without `--verbose`: how many failures are told in full, and how many steps of each.
 const MAX_TOLD: usize = 10;
@@ -91,6 +93,21 @@ pub(crate) fn account(test: &Test, layout: Layout, verbose: bool) -> String {
         );
     }
     printable(&out)
+}
+
+pub(crate) fn results_table(report: &Report) -> Table {
+    let rows = report.tests.iter().map(|test| {
+        let result = test.result.map(|result| format!("{result:?}").to_lowercase());
+        let account = account(test, report.layout, false);
+        Row::from(vec![
+            test.name.clone(),
+            test.steps.len().to_string(),
+            result.unwrap_or_default(),
+            account,
+        ])
+    });
+    let columns = ["test", "steps", "result", "detail"].map(String::from).into();
+    Table { title: "Results".to_owned(), columns, rows: rows.collect() }
 }
 
 /// `name` is the suite's.

@@ -10,7 +10,7 @@ pub fn csv(report: &Report, command: Command) -> String {
     csv_of(&match command {
         Command::Generate | Command::Path => tagged_table(report),
         Command::Check => diagnostics_table(report),
-        Command::Run => crate::view::results_table(report),
+        Command::Run => crate::run::results_table(report),
         _ => requirements_table(report),
     })
 }

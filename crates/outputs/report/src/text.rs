@@ -2,12 +2,14 @@
 
 use comfy_table::presets::NOTHING;
 use specwalk_core::names::{count, thousands};
-use specwalk_core::{Command, Layout, Report, Step, Table, Test, Verdict};
-use unicode_width::UnicodeWidthStr;
+use specwalk_core::{Command, Layout, Report, Table, Test, Verdict};
 
-use crate::sheet::is_rows;
-use crate::view::{call, criteria_table, expectation, findings_line, show_values, stats_line};
-use crate::{Style, diagnostics, suite_table};
+use crate::diagnostics::diagnostics;
+use crate::run::{failures, results_line};
+use crate::sheet::{is_rows, suite_table};
+use crate::view::{
+    Style, criteria_table, findings_line, printable, show_values, stats_line, steps,
+};
 
 /// How many requirements of one verdict, or values of one state, are listed without `--verbose`.
 const MAX_LISTED: usize = 50;
@@ -15,7 +17,7 @@ const MAX_LISTED: usize = 50;
 pub fn text(report: &Report, command: Command, style: Style) -> String {
     let mut blocks = Vec::new();
     match command {
-        Command::Run => blocks.push(crate::run::failures(report, style.verbose)),
+        Command::Run => blocks.push(failures(report, style.verbose)),
         Command::Generate if is_rows(report) => blocks.push(table(&suite_table(report))),
         Command::Generate | Command::Path => {
             blocks.extend(report.tests.iter().map(|t| test(t, report.layout, style)));
@@ -52,7 +54,7 @@ pub fn text(report: &Report, command: Command, style: Style) -> String {
 pub fn size_line(report: &Report) -> String {
     let summary = &report.summary;
     if summary.results.is_some() {
-        return crate::results_line(report);
+        return results_line(report);
     }
     let mut line = count(summary.tests, "test");
     if !is_rows(report) {
@@ -88,30 +90,6 @@ fn test(test: &Test, layout: Layout, style: Style) -> String {
     out + "\n" + &steps(&test.steps, layout)
 }
 
-/// Numbered steps, each with what it expects.
-pub fn steps(steps: &[Step], layout: Layout) -> String {
-    const MAX_PADDED: usize = 48;
-    let calls: Vec<String> = steps.iter().map(|s| call(s, layout)).collect();
-    let widest = calls.iter().map(|call| call.width()).max().unwrap_or(0).min(MAX_PADDED);
-    let digits = steps.len().to_string().len();
-    let mut out = String::new();
-    for (index, (step, call)) in steps.iter().zip(calls).enumerate() {
-        if layout == Layout::Story && !step.story.is_empty() {
-            let story = step.story.join(&format!("\n  {:digits$}  ", ""));
-            out += &format!("  {:>digits$}. {story}\n", index + 1);
-            continue;
-        }
-        out += &format!("  {:>digits$}. {call}", index + 1);
-        let expected = expectation(step);
-        if !expected.is_empty() {
-            out += &format!("{}  -> {expected}", " ".repeat(widest.saturating_sub(call.width())));
-        }
-        out.push('\n');
-        out.extend(step.story.iter().map(|line| format!("  {:digits$}    {line}\n", "")));
-    }
-    printable(&out)
-}
-
 fn list(report: &Report, verdict: &str, style: Style) -> String {
     let all: Vec<_> = report.requirements.iter().filter(|r| r.verdict.name() == verdict).collect();
     if all.is_empty() {
@@ -142,9 +120,4 @@ fn table(table: &Table) -> String {
         column.set_padding((0, 1));
     }
     drawn.trim_fmt() + "\n"
-}
-
-/// A model's text must not be able to steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }

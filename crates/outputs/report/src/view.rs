@@ -4,6 +4,46 @@ use std::collections::HashMap;
 
 use specwalk_core::names::{count, thousands};
 use specwalk_core::{Expect, Layout, Report, Row, Step, Table, Tally, Value, Values, show_value};
+use unicode_width::UnicodeWidthStr;
+
+/// How text is written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// Use a terminal's colours.
+    pub colour: bool,
+    /// List every requirement, covered ones too.
+    pub verbose: bool,
+}
+
+/// A model's text must not be able to steer the terminal, or to spoil an XML file.
+pub fn printable(text: &str) -> String {
+    let is_control = |c: char| c.is_control() && c != '\n' && c != '\t';
+    text.replace(|c| is_control(c) || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+}
+
+/// Numbered steps, each with what it expects.
+pub fn steps(steps: &[Step], layout: Layout) -> String {
+    const MAX_PADDED: usize = 48;
+    let calls: Vec<String> = steps.iter().map(|s| call(s, layout)).collect();
+    let widest = calls.iter().map(|call| call.width()).max().unwrap_or(0).min(MAX_PADDED);
+    let digits = steps.len().to_string().len();
+    let mut out = String::new();
+    for (index, (step, call)) in steps.iter().zip(calls).enumerate() {
+        if layout == Layout::Story && !step.story.is_empty() {
+            let story = step.story.join(&format!("\n  {:digits$}  ", ""));
+            out += &format!("  {:>digits$}. {story}\n", index + 1);
+            continue;
+        }
+        out += &format!("  {:>digits$}. {call}", index + 1);
+        let expected = expectation(step);
+        if !expected.is_empty() {
+            out += &format!("{}  -> {expected}", " ".repeat(widest.saturating_sub(call.width())));
+        }
+        out.push('\n');
+        out.extend(step.story.iter().map(|line| format!("  {:digits$}    {line}\n", "")));
+    }
+    printable(&out)
+}
 
 /// `registered(peter), not available(emma), balance = 3`.
 pub fn show_values(values: &Values) -> String {
@@ -67,21 +107,6 @@ pub fn requirements_table(report: &Report) -> Table {
     });
     let rows = rows.map(Row::from).collect();
     Table { title: "Requirements".to_owned(), columns: columns.map(String::from).into(), rows }
-}
-
-pub(crate) fn results_table(report: &Report) -> Table {
-    let rows = report.tests.iter().map(|test| {
-        let result = test.result.map(|result| format!("{result:?}").to_lowercase());
-        let account = crate::run::account(test, report.layout, false);
-        Row::from(vec![
-            test.name.clone(),
-            test.steps.len().to_string(),
-            result.unwrap_or_default(),
-            account,
-        ])
-    });
-    let columns = ["test", "steps", "result", "detail"].map(String::from).into();
-    Table { title: "Results".to_owned(), columns, rows: rows.collect() }
 }
 
 pub(crate) fn diagnostics_table(report: &Report) -> Table {

@@ -3,6 +3,7 @@
 //! Each section has a budget of bytes, so that a page stays under 10 MB and quick to use. What is
 //! left out is counted, and is all in the JSON report.
 
+mod budget;
 mod requirements;
 mod sources;
 mod tests;
@@ -12,10 +13,16 @@ use std::sync::LazyLock;
 
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, context};
-use specwalk_core::{Command, Diagnostic, Picture, Report, Source, Test};
+use specwalk_core::{Command, Diagnostic, Picture, Report, Source};
 
-use crate::view::{criteria_table, findings_line, percent, sign, stats_line};
-use crate::{Colouring, Style, size_line, svg};
+use self::budget::{Budget, clip};
+pub use self::tests::is_worth_plotting;
+use crate::diagnostics::diagnostics;
+use crate::svg;
+use crate::text::size_line;
+use crate::view::{
+    Colouring, Style, criteria_table, findings_line, percent, printable, sign, stats_line,
+};
 
 pub const STYLE: &str = concat!(include_str!("view.css"), include_str!("../svg/picture.css"));
 /// An ES module that exports `enhance`, `light` and `plot`.
@@ -56,7 +63,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 
 fn fill(template: &str, values: Value) -> String {
     let filled = TEMPLATES.get_template(template).and_then(|template| template.render(values));
-    crate::printable(&filled.expect("the templates fit their values"))
+    printable(&filled.expect("the templates fit their values"))
 }
 
 /// A whole page that needs nothing else.
@@ -76,13 +83,12 @@ pub fn fragment(view: &View) -> String {
     let (pictures, drawn) = draw(view.pictures, &Colouring::of(report), false);
     let listed = requirements::listed(report);
     let (sources, lines) = sources::annotate(view.sources, report, &listed);
-    let (tests, player) = tests::tests(view, &listed, &drawn);
+    let (tests, player) = tests::tests(report, view.lit, &listed, &drawn);
     let requirements = requirements::rows(report, &listed, &tests, &lines);
     let mut findings: Vec<&Diagnostic> = report.diagnostics.iter().collect();
     findings.sort_by_key(|finding| finding.severity);
     let findings = findings.into_iter().take(MAX_FINDINGS).map(|finding| {
-        let text =
-            crate::diagnostics(std::slice::from_ref(finding), report.layout, Style::default());
+        let text = diagnostics(std::slice::from_ref(finding), report.layout, Style::default());
         context! { severity => finding.severity.to_string(), text => clip(text.trim_end(), 4000) }
     });
     let tables = report.tables.iter().take(MAX_PICTURES).map(|table| {
@@ -112,11 +118,6 @@ pub fn fragment(view: &View) -> String {
     )
 }
 
-/// Facts alone read better as a list.
-pub fn is_worth_plotting(test: &Test) -> bool {
-    test.given.values().any(|value| !value.is_boolean())
-}
-
 /// The pictures alone. If `pickable`, a test matrix has a row whose cells can be clicked.
 pub fn pictures(pictures: &[Picture], report: &Report, pickable: bool) -> String {
     draw(pictures, &Colouring::of(report), pickable).0
@@ -141,27 +142,4 @@ fn draw<'a>(
         fill("pictures.html", context! { more => pictures.len() - drawn.len(), pictures => drawn }),
         ids,
     )
-}
-
-struct Budget(usize);
-
-impl Budget {
-    /// Takes `bytes` if there are so many left. Once it has refused, it allows nothing.
-    fn allows(&mut self, bytes: usize) -> bool {
-        let left = self.0.checked_sub(bytes);
-        self.0 = left.unwrap_or(0);
-        left.is_some()
-    }
-
-    /// The same for texts once they are escaped, with `markup` bytes around them.
-    fn allows_text<'t>(&mut self, markup: usize, texts: impl IntoIterator<Item = &'t str>) -> bool {
-        let escaped =
-            |text: &str| text.len() + 5 * text.matches(['<', '>', '&', '"', '\'', '/']).count();
-        self.allows(markup + texts.into_iter().map(escaped).sum::<usize>())
-    }
-}
-
-fn clip(text: &str, bytes: usize) -> String {
-    let end = text.floor_char_boundary(bytes);
-    format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
 }

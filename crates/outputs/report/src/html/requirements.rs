@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Serialize;
 use specwalk_core::{Report, Requirement};
 
+use super::budget::{Budget, clip};
 use super::sources::Anchors;
 use super::tests::Test;
-use super::{Budget, clip};
 
 const BYTES: usize = 3_500_000;
 const MARKUP: usize = 230;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 use specwalk_core::{Report, Requirement, Source};
 
-use super::{Budget, clip};
+use super::budget::{Budget, clip};
 
 const BYTES: usize = 2_000_000;
 const LONGEST_LINE: usize = 300;

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use specwalk_core::{Requirement, Values, covered_by_step};
+use specwalk_core::{Report, Requirement, Values, covered_by_step};
 
-use super::{Budget, View, clip};
+use super::budget::{Budget, clip};
 use crate::view::{call, expectation, show_values};
 
 const BYTES: usize = 1_500_000;
@@ -40,11 +40,12 @@ pub(super) struct Playable<'a> {
 }
 
 pub(super) fn tests<'a>(
-    view: &View<'a>,
+    report: &'a Report,
+    lit_by_step: &'a [Vec<Vec<String>>],
     listed: &[&Requirement],
     drawn: &HashSet<&str>,
 ) -> (Vec<Test<'a>>, Vec<Playable<'a>>) {
-    let (report, covers) = (view.report, covered_by_step(listed.iter().copied()));
+    let covers = covered_by_step(listed.iter().copied());
     let (mut budget, mut tests, mut player) = (Budget(BYTES), Vec::new(), Vec::new());
     for (index, test) in report.tests.iter().enumerate() {
         let given = clip(&show_values(&test.given), LONGEST);
@@ -53,7 +54,7 @@ pub(super) fn tests<'a>(
             break;
         }
         let changes = || test.steps.iter().map(|step| &step.expect.values);
-        let is_plotted = test.steps.len() > 1 && super::is_worth_plotting(test);
+        let is_plotted = test.steps.len() > 1 && is_worth_plotting(test);
         let (mut steps, mut lit) = (Vec::new(), Vec::new());
         for (position, step) in test.steps.iter().enumerate() {
             let call = clip(&call(step, report.layout), LONGEST);
@@ -61,7 +62,7 @@ pub(super) fn tests<'a>(
             let story: Vec<String> =
                 step.story.iter().take(50).map(|line| clip(line, 300)).collect();
             let elements =
-                view.lit.get(index).and_then(|test| test.get(position)).into_iter().flatten();
+                lit_by_step.get(index).and_then(|test| test.get(position)).into_iter().flatten();
             let elements: Vec<&str> =
                 elements.map(String::as_str).filter(|id| drawn.contains(id)).collect();
             let texts = story
@@ -84,10 +85,9 @@ pub(super) fn tests<'a>(
             lit.push(elements);
         }
         let values = [&test.given].into_iter().chain(changes()).take(steps.len() + 1);
-        player.push(Playable {
-            lit,
-            values: values.filter(|_| is_plotted && given.len() < LONGEST).collect(),
-        });
+        let values =
+            if is_plotted && given.len() < LONGEST { values.collect() } else { Vec::new() };
+        player.push(Playable { lit, values });
         tests.push(Test {
             name: &test.name,
             tags: &test.tags,
@@ -99,4 +99,9 @@ pub(super) fn tests<'a>(
         });
     }
     (tests, player)
+}
+
+/// Facts alone read better as a list.
+pub fn is_worth_plotting(test: &specwalk_core::Test) -> bool {
+    test.given.values().any(|value| !value.is_boolean())
 }

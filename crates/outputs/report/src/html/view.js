@@ -56,11 +56,11 @@ function filters(root) {
   const apply = () => {
     const words = text.value.toLowerCase().split(/\s+/);
     let shown = 0;
-    for (const { row, ...own } of rows) {
+    for (const { row, ...item } of rows) {
       const fits =
         [row.className, ""].includes(verdict.value) &&
-        [own.criterion, ""].includes(criterion.value) &&
-        words.every((word) => own.text.includes(word)) &&
+        [item.criterion, ""].includes(criterion.value) &&
+        words.every((word) => item.text.includes(word)) &&
         (!linked || row.querySelector(`[href="#${linked}"]`) !== null);
       row.toggleAttribute("hidden", !fits);
       shown += Number(fits);
@@ -142,10 +142,10 @@ function centre(pictures) {
 function reveal(element) {
   const canvas = element.closest(".canvas");
   if (!canvas) return;
-  const [own, frame] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
+  const [box, frame] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
   canvas.scrollBy(
-    own.left + own.width / 2 - frame.left - frame.width / 2,
-    own.top + own.height / 2 - frame.top - frame.height / 2,
+    box.left + box.width / 2 - frame.left - frame.width / 2,
+    box.top + box.height / 2 - frame.top - frame.height / 2,
   );
 }
 

@@ -2,9 +2,9 @@
 
 use specwalk_core::picture::{Graph, Line, Node, Shape};
 
-use super::{Drawing, cut_note, group, rect, text, text_size};
-use crate::Colouring;
+use super::drawing::{Drawing, cut_note, group, rect, text, text_size};
 use crate::layout::{Point, place};
+use crate::view::Colouring;
 
 const ACTOR_HEIGHT: f64 = 44.0;
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use specwalk_core::picture::{Branch, Matrix};
 
-use super::{Drawing, cut_note, escape, group, rect, text, text_size};
-use crate::Colouring;
+use super::drawing::{Drawing, cut_note, escape, group, rect, text, text_size};
+use crate::view::Colouring;
 
 const LEVEL: f64 = 46.0;
 const ROW: f64 = 22.0;
@@ -46,7 +46,7 @@ pub(super) fn draw(matrix: &Matrix, colouring: &Colouring, pickable: bool) -> Dr
             body += &format!(
                 "<circle class=\"pick\" cx=\"{x:.0}\" cy=\"{pick_y:.0}\" r=\"8\" tabindex=\"0\" \
                  role=\"checkbox\" aria-checked=\"false\" aria-label=\"{}\" data-inputs=\"{inputs}\"/>",
-                escape(&crate::show_values(&leaf.inputs))
+                escape(&crate::view::show_values(&leaf.inputs))
             );
         }
     }

@@ -1,23 +1,16 @@
-//! Pictures as SVG. Text is monospaced, so its size is known without a font at hand.
+//! Pictures as SVG.
 
+pub(crate) mod drawing;
 mod graph;
 mod matrix;
 mod table;
 
 use specwalk_core::Picture;
-use unicode_width::UnicodeWidthStr;
 
-use crate::Colouring;
-use crate::layout::Point;
+use self::drawing::{Drawing, LINE, escape, text, text_size};
+use crate::view::Colouring;
 
 const STYLE: &str = include_str!("picture.css");
-const CHARACTER: f64 = 7.3;
-const LINE: f64 = 15.0;
-
-struct Drawing {
-    size: Point,
-    body: String,
-}
 
 /// A file with all pictures, one under the other.
 pub fn svg(pictures: &[Picture], colouring: &Colouring) -> String {
@@ -65,45 +58,4 @@ fn element(Drawing { size: (width, height), body }: &Drawing, title: &str) -> St
          width=\"{width:.0}\" height=\"{height:.0}\" viewBox=\"0 0 {width:.0} {height:.0}\">\n{body}</svg>\n",
         escape(title)
     )
-}
-
-/// A group that its verdict colours, and that a page can find by its id.
-fn group(id: &str, class: &str, colouring: &Colouring, body: &str) -> String {
-    let verdict = colouring.verdict(id).unwrap_or_default();
-    format!("<g class=\"{class} {verdict}\" data-element=\"{}\">{body}</g>\n", escape(id))
-}
-
-fn text_size(text: &str) -> Point {
-    let widest = text.lines().map(UnicodeWidthStr::width).max().unwrap_or(0);
-    (widest as f64 * CHARACTER, text.lines().count() as f64 * LINE)
-}
-
-/// Lines of text around a centre.
-fn text(text: &str, (x, y): Point, class: &str) -> String {
-    let first = y - text_size(text).1 / 2.0 + 0.75 * LINE;
-    let line = |(index, line): (usize, &str)| {
-        let y = first + index as f64 * LINE;
-        format!("<text class=\"{class}\" x=\"{x:.0}\" y=\"{y:.0}\">{}</text>", escape(line))
-    };
-    text.lines().enumerate().map(line).collect()
-}
-
-fn rect((x, y): Point, (width, height): Point, radius: u8, class: &str) -> String {
-    let (x, y) = (x - width / 2.0, y - height / 2.0);
-    format!(
-        "<rect class=\"{class}\" x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"{radius}\"/>"
-    )
-}
-
-/// Says under a drawing how much of it was left out.
-fn cut_note(drawing: &mut Drawing, note: &str) {
-    let (width, height) = text_size(note);
-    drawing.body += &text(note, (10.0 + width / 2.0, drawing.size.1 + height / 2.0), "detail");
-    drawing.size = (drawing.size.0.max(width + 20.0), drawing.size.1 + height + 10.0);
-}
-
-/// XML cannot hold most control characters, even escaped.
-pub(crate) fn escape(text: &str) -> String {
-    let text = crate::text::printable(text).replace('&', "&amp;");
-    text.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\n', "&#10;")
 }

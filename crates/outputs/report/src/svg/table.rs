@@ -2,8 +2,8 @@
 
 use specwalk_core::Table;
 
-use super::{Drawing, LINE, group, rect, text, text_size};
-use crate::Colouring;
+use super::drawing::{Drawing, LINE, group, rect, text, text_size};
+use crate::view::Colouring;
 
 pub(super) fn draw(table: &Table, colouring: &Colouring) -> Drawing {
     let mut rows = vec![("", table.columns.clone())];
