@@ -1,4 +1,8 @@
-//! What people type or save beside a model, damaged, gives an error or a result: never a panic.
+//! A damaged model, and what people type or save beside one, gives an error or a result: never a
+//! panic.
+
+#[path = "../../../../../fuzz/src/readers.rs"]
+mod readers;
 
 use specwalk::export::{Export, target_named};
 use specwalk::{Budget, Options, Simulation, Source, Spec, Values, parse_suite, report};
@@ -42,6 +46,26 @@ fn survives(
         }
     }
     assert!(usable > rounds(usual) / 4, "only {usable} were usable");
+}
+
+/// Runs the fuzz targets with no fuzzer, and puts every model that they read to work.
+#[test]
+fn the_fuzz_targets_seeds() {
+    let mut usable = 0;
+    for line in include_str!("../../../../../fuzz/seeds.txt").lines() {
+        let (target, file) = line.split_once(' ').unwrap();
+        let sample = std::fs::read_to_string(root().join(file)).unwrap();
+        assert!(readers::read(target, &sample).is_some(), "`{target}` refuses {file}");
+        for seed in 0..rounds(15) {
+            println!("{file}, seed {seed}");
+            let text = damage(&sample, "", &mut Rng::with_seed(seed));
+            if let Some(spec) = readers::read(target, &text) {
+                readers::exercise(&spec);
+                usable += 1;
+            }
+        }
+    }
+    assert!(usable > rounds(15) * 3, "only {usable} were usable");
 }
 
 #[test]

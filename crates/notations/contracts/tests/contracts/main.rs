@@ -1,7 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod brute_force;
-mod fuzz;
 mod language;
 mod random;
 mod suites;

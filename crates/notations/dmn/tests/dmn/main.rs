@@ -3,7 +3,6 @@
 mod brute_force;
 mod checks;
 mod evaluation;
-mod fuzz;
 mod reading;
 mod suites;
 

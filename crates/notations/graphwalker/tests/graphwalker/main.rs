@@ -3,7 +3,6 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod brute_force;
-mod fuzz;
 mod readers;
 mod scripts;
 mod walks;

@@ -1,7 +1,6 @@
 //! SCR tables through the interface that the commands use.
 
 mod checking;
-mod fuzz;
 mod reading;
 mod suites;
 mod traces;

@@ -3,7 +3,6 @@
 mod billing;
 mod brute_force;
 mod flows;
-mod fuzz;
 mod plantuml;
 mod suites;
 mod xmi;

@@ -4,7 +4,6 @@ mod bridges;
 mod brute_force;
 mod checking;
 mod coverage;
-mod fuzz;
 mod loading;
 mod proofs;
 mod running;
