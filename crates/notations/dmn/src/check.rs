@@ -36,7 +36,10 @@ pub fn check(
             decision as u64,
             Some(definitions.decisions.len() as u64),
         );
-        let admitted = admission(table, &search.encoding.tables[&decision].admits);
+        let admitted = match table.enforces_values {
+            true => admission(table, &search.encoding.tables[&decision].admits),
+            false => Vec::new(),
+        };
         let mut checker =
             Checker { search: &mut search, report: &mut report, decision, table, admitted };
         if matches!(table.policy, Policy::Unique | Policy::Any) {
@@ -207,11 +210,16 @@ impl Checker<'_, '_> {
         };
         let encoding = &mut self.search.encoding;
         let guards = encoding.tables[&self.decision].rules.iter().map(|rule| rule.guard);
-        let mut terms = vec![rows::gap(&mut encoding.terms, guards)];
+        let gap = rows::gap(&mut encoding.terms, guards);
+        // A table need not decide values that it does not list, even if it would take them.
+        let listed = encoding.tables[&self.decision].admits.iter().copied();
+        let mut terms = vec![encoding.terms.and(listed.chain([gap]))];
         for _ in 0..if severity == Severity::Error { MAX_GAPS } else { 1 } {
             let unmatched = |run: &Run| {
                 let own = &run.decisions[self.decision];
-                own.admitted && own.matched.is_empty()
+                let mut columns = table.columns.iter().zip(&own.columns);
+                columns.all(|(column, value)| column.values.passes(value, run))
+                    && own.matched.is_empty()
             };
             let inputs = match self.find(&terms, &unmatched) {
                 Found::Inputs(inputs) => inputs,

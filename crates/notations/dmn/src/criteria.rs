@@ -223,8 +223,10 @@ impl Goal {
             term: rule.cells[at],
             text: format!("`{}` is `{}`", table.columns[at].text, cells[at].text),
         };
-        let mut parts: Vec<Part> =
-            others.map(passes).chain(admission(table, &encoded.admits)).collect();
+        let mut parts: Vec<Part> = others.map(passes).collect();
+        if table.enforces_values {
+            parts.extend(admission(table, &encoded.admits));
+        }
         let &Aim::Decide { column, condition, value, ref edge } = &self.aim else {
             let wins = Part { term: rule.wins, text: "the rule wins".to_owned() };
             parts.extend(matches!(self.aim, Aim::Win).then_some(wins));

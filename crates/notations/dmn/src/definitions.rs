@@ -21,7 +21,6 @@ pub struct Definitions {
     pub warnings: Vec<Diagnostic>,
     /// The fewest decimal places that a number is taken to have.
     pub places: i64,
-    pub empty_collect: bool,
     /// The calls that a simulation offers, once they have been generated.
     pub choices: OnceLock<Vec<Choice>>,
 }
@@ -61,6 +60,12 @@ pub struct Table {
     pub default: Option<Vec<Expr>>,
     /// Whether the decision's type is a collection, which makes a list of the default.
     pub listed_default: bool,
+    /// Whether, where no rule matches, `COLLECT` gives an empty list and `COUNT` gives 0.
+    pub empty_collect: bool,
+    /// Whether `COUNT` counts hits with equal outputs once.
+    pub counts_distinct: bool,
+    /// Whether it fails on a value that is not among its input values or output values.
+    pub enforces_values: bool,
 }
 
 pub struct Column {
@@ -83,6 +88,8 @@ pub struct Rule {
     pub cells: Vec<Tests>,
     pub outputs: Vec<Expr>,
     pub output_texts: Vec<String>,
+    /// Whether it adds nothing to a list or an aggregate when it matches.
+    pub is_silent: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The plain interpreter. It knows no solver, and all coverage is measured with it.
 
+use rustc_hash::FxHashSet;
 use specwalk_core::Value;
 
 use crate::arithmetic::Operator;
@@ -38,7 +39,7 @@ impl Run {
                 Logic::Literal { expr, .. } => {
                     Evaluation { hits: vec![vec![expr.eval(&run)]], ..Evaluation::default() }
                 }
-                Logic::Table(table) => evaluate(table, &run, definitions.empty_collect),
+                Logic::Table(table) => evaluate(table, &run),
             };
             let result = own.output(0);
             if !allows(&decision.allowed, &result, &run) {
@@ -107,11 +108,11 @@ pub fn rules_text(rules: &[usize]) -> String {
     }
 }
 
-fn evaluate(table: &Table, run: &Run, empty_collect: bool) -> Evaluation {
+fn evaluate(table: &Table, run: &Run) -> Evaluation {
     let columns = table.columns.iter().map(|column| column.expr.eval(run)).collect();
     let mut own = Evaluation { columns, ..Evaluation::default() };
     for (column, value) in table.columns.iter().zip(&own.columns) {
-        if !column.values.passes(value, run) {
+        if table.enforces_values && !column.values.passes(value, run) {
             own.fault = Some(format!("{value} is not among the input values of `{}`", column.text));
             return own;
         }
@@ -124,19 +125,23 @@ fn evaluate(table: &Table, run: &Run, empty_collect: bool) -> Evaluation {
     if own.matched.is_empty() {
         (own.hits, own.list) = match (&table.default, table.policy) {
             (Some(default), _) => (vec![values(default, run)], table.listed_default),
-            (None, Policy::Count) if empty_collect => (vec![vec![Scalar::number(0)]], false),
-            (None, policy) => (Vec::new(), empty_collect && policy == Policy::Collect),
+            (None, Policy::Count) if table.empty_collect => (vec![vec![Scalar::number(0)]], false),
+            (None, policy) => (Vec::new(), table.empty_collect && policy == Policy::Collect),
         };
         return own;
     }
 
-    let hits: Vec<_> = own.matched.iter().map(|&r| values(&table.rules[r].outputs, run)).collect();
+    let outputs = |&rule: &usize| values(&table.rules[rule].outputs, run);
+    let heard = own.matched.iter().filter(|&&rule| !table.rules[rule].is_silent);
+    let hits: Vec<_> = heard.map(outputs).collect();
     let result = combine(table, hits.clone(), run);
-    let wins = |&(at, _): &(usize, &usize)| match table.policy {
-        Policy::First => at == 0,
-        policy => !policy.has_losers() || hits[at] == result[0],
+    let wins = |rule: &usize| match table.policy {
+        Policy::First => *rule == own.matched[0],
+        policy => {
+            !policy.has_losers() || table.rules[*rule].is_silent || outputs(rule) == result[0]
+        }
     };
-    own.winners = own.matched.iter().enumerate().filter(wins).map(|(_, &rule)| rule).collect();
+    own.winners = own.matched.iter().copied().filter(wins).collect();
     let clash = match table.policy {
         Policy::Unique => hits.len() > 1,
         Policy::Any => hits.iter().any(|hit| *hit != hits[0]),
@@ -145,7 +150,9 @@ fn evaluate(table: &Table, run: &Run, empty_collect: bool) -> Evaluation {
     if clash {
         let rules = rules_text(&own.matched);
         own.fault = Some(format!("{rules} match, which {} forbids", table.policy));
-    } else if let Some(value) = hits.iter().find_map(|hit| stray(table, hit, run)) {
+    } else if table.enforces_values
+        && let Some(value) = hits.iter().find_map(|hit| stray(table, hit, run))
+    {
         own.fault = Some(format!("{value} is not among its output values"));
     } else {
         (own.hits, own.list) = (result, table.policy.gives_list());
@@ -165,7 +172,11 @@ fn combine(table: &Table, mut hits: Vec<Vec<Scalar>>, run: &Run) -> Vec<Vec<Scal
     }
     let firsts = hits.iter().map(|hit| hit[0].clone());
     let aggregate = match table.policy {
+        Policy::Sum if hits.is_empty() => Scalar::Null,
         Policy::Sum => firsts.fold(Scalar::number(0), |sum, next| Operator::Add.apply(&sum, &next)),
+        Policy::Count if table.counts_distinct => {
+            Scalar::number(firsts.collect::<FxHashSet<_>>().len() as u64)
+        }
         Policy::Count => Scalar::number(hits.len() as u64),
         Policy::Extreme(relation) => extreme(relation, firsts),
         policy => {

@@ -90,7 +90,7 @@ impl Encoding {
         for (index, decision) in definitions.decisions.iter().enumerate() {
             let (mut results, mut fault) = match &decision.logic {
                 Logic::Literal { expr, .. } => (vec![encoding.symbol(expr)], Term::FALSE),
-                Logic::Table(table) => encoding.table(index, table, definitions.empty_collect),
+                Logic::Table(table) => encoding.table(index, table),
             };
             let allowed = encoding.allows(&decision.allowed, results[0]);
             if allowed != Term::TRUE {

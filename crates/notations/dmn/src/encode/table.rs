@@ -1,5 +1,6 @@
 //! Tables and their hit policies as terms.
 
+use indexmap::IndexMap;
 use specwalk_logic::Term;
 
 use super::{Encoding, Symbol};
@@ -39,12 +40,7 @@ struct Leader {
 
 impl Encoding {
     /// Gives the table's outputs, and where it fails. Nothing reads a list, so that gets none.
-    pub(super) fn table(
-        &mut self,
-        index: usize,
-        table: &Table,
-        empty_collect: bool,
-    ) -> (Vec<Symbol>, Term) {
+    pub(super) fn table(&mut self, index: usize, table: &Table) -> (Vec<Symbol>, Term) {
         let columns: Vec<Symbol> = table.columns.iter().map(|own| self.symbol(&own.expr)).collect();
         let admits: Vec<Term> = (table.columns.iter().zip(&columns))
             .map(|(column, &value)| self.tests(&column.values, value).holds)
@@ -78,10 +74,13 @@ impl Encoding {
         if table.policy.masks() {
             self.mask(table, &mut rules);
         }
-        let hit = self.combine(table, &rules);
-        let mut faults: Vec<Term> = admits.iter().map(|&admits| self.terms.not(admits)).collect();
+        let hit = self.hit(table, &rules);
+        let mut faults = Vec::new();
+        if table.enforces_values {
+            faults.extend(admits.iter().map(|&admits| self.terms.not(admits)));
+        }
         let mut earlier = Term::FALSE;
-        for rule in &mut rules {
+        for (rule, written) in rules.iter_mut().zip(&table.rules) {
             let clash = match table.policy {
                 Policy::Unique => earlier,
                 Policy::Any => {
@@ -92,17 +91,20 @@ impl Encoding {
             };
             rule.wins = match table.policy {
                 Policy::First => self.terms.not(earlier),
-                policy if policy.has_losers() => self.same(&rule.outputs, &hit),
+                policy if policy.has_losers() && !written.is_silent => {
+                    self.same(&rule.outputs, &hit)
+                }
                 _ => Term::TRUE,
             };
-            let wrong = self.terms.or([clash, rule.stray]);
+            let stray = if table.enforces_values { rule.stray } else { Term::FALSE };
+            let wrong = self.terms.or([clash, stray]);
             faults.push(self.terms.and([rule.guard, wrong]));
             earlier = self.terms.or([earlier, rule.guard]);
         }
         let (fault, null) = (self.terms.or(faults), self.null());
         let unmatched: Vec<Symbol> = match &table.default {
             Some(default) => default.iter().map(|own| self.symbol(own)).collect(),
-            None if empty_collect && table.policy == Policy::Count => vec![self.whole(0)],
+            None if table.empty_collect && table.policy == Policy::Count => vec![self.whole(0)],
             None => vec![null; hit.len()],
         };
         let result = |(hit, unmatched)| {
@@ -114,21 +116,66 @@ impl Encoding {
         (results, fault)
     }
 
-    /// The outputs where some rule matches.
-    fn combine(&mut self, table: &Table, rules: &[RuleTerms]) -> Vec<Symbol> {
+    /// The outputs where some rule matches, be it a silent one.
+    fn hit(&mut self, table: &Table, rules: &[RuleTerms]) -> Vec<Symbol> {
+        let heard = rules.iter().zip(&table.rules).filter(|(_, written)| !written.is_silent);
+        let heard: Vec<&RuleTerms> = heard.map(|(rule, _)| rule).collect();
+        if table.policy == Policy::Count {
+            let counted = match table.counts_distinct {
+                true => self.firsts_of_their_value(&heard),
+                false => heard.iter().map(|rule| rule.guard).collect(),
+            };
+            let one = self.whole(1);
+            return vec![self.total(counted.into_iter().map(|guard| (guard, one)))];
+        }
+        let mut outputs = self.combine(table, &heard);
+        if heard.len() < rules.len() {
+            let (any_heard, null) =
+                (self.terms.or(heard.iter().map(|rule| rule.guard)), self.null());
+            outputs[0] = self.choose(any_heard, outputs[0], null);
+        }
+        outputs
+    }
+
+    /// For each distinct output, where a rule gives it and no earlier output is equal to it.
+    fn firsts_of_their_value(&mut self, rules: &[&RuleTerms]) -> Vec<Term> {
+        let mut given: IndexMap<u32, (Symbol, Term)> = IndexMap::new();
+        for rule in rules {
+            let (_, guard) =
+                given.entry(rule.outputs[0].id).or_insert((rule.outputs[0], Term::FALSE));
+            *guard = self.terms.or([*guard, rule.guard]);
+        }
+        let mut firsts = Vec::new();
+        for (position, &(value, guard)) in given.values().enumerate() {
+            let repeats = |&(earlier, its_guard): &(Symbol, Term)| {
+                let same = self.same(&[value], &[earlier]);
+                self.terms.and([its_guard, same])
+            };
+            let repeats: Vec<Term> = given.values().take(position).map(repeats).collect();
+            let repeats = self.terms.or(repeats);
+            let is_new = self.terms.not(repeats);
+            firsts.push(self.terms.and([guard, is_new]));
+        }
+        firsts
+    }
+
+    /// The sum of the values whose guards hold.
+    fn total(&mut self, values: impl Iterator<Item = (Term, Symbol)>) -> Symbol {
+        let zero = self.whole(0);
+        let shares: Vec<(i128, Symbol)> =
+            values.map(|(guard, value)| (1, self.choose(guard, value, zero))).collect();
+        self.linear(Kind::Number, &shares, 1)
+    }
+
+    /// The outputs where one of `rules` matches.
+    fn combine(&mut self, table: &Table, rules: &[&RuleTerms]) -> Vec<Symbol> {
         if table.policy.gives_list() || rules.is_empty() {
             return vec![self.null(); table.outputs.len()];
         }
-        if matches!(table.policy, Policy::Sum | Policy::Count) {
-            let (zero, one) = (self.whole(0), self.whole(1));
-            let share = |rule: &RuleTerms| {
-                let value = if table.policy == Policy::Sum { rule.outputs[0] } else { one };
-                (1, self.choose(rule.guard, value, zero))
-            };
-            let shares: Vec<(i128, Symbol)> = rules.iter().map(share).collect();
-            return vec![self.linear(Kind::Number, &shares, 1)];
+        if table.policy == Policy::Sum {
+            return vec![self.total(rules.iter().map(|rule| (rule.guard, rule.outputs[0])))];
         }
-        let (mut best, mut best_ranks) = (rules[0].outputs.clone(), self.ranks(table, &rules[0]));
+        let (mut best, mut best_ranks) = (rules[0].outputs.clone(), self.ranks(table, rules[0]));
         let mut none_yet = self.terms.not(rules[0].guard);
         for rule in &rules[1..] {
             let mut outputs = rule.outputs.clone();

@@ -1,5 +1,7 @@
 //! Reads the XML of DMN 1.1 to 1.5.
 
+mod ambiguity;
+mod engine;
 mod scope;
 mod table;
 mod text;
@@ -14,6 +16,7 @@ use specwalk_core::names::tidy;
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Error, Options, Result, Source, names};
 
+use self::engine::Engine;
 use self::scope::Meaning;
 use self::types::{Shape, Types};
 use crate::definitions::{Decision, Definitions, Input, Logic};
@@ -45,8 +48,14 @@ pub fn read(source: &Source, options: &Options) -> Result<Definitions> {
     }
     let document = xml::parse(source)?;
     let root = document.root_element();
-    let mut reading =
-        Reading { source, types: Types::of(root), scope: Scope::default(), found: Vec::new() };
+    let mut reading = Reading {
+        source,
+        engine: Engine::of(root),
+        empty_collect: options.settings.flag(EMPTY_COLLECT),
+        types: Types::of(root),
+        scope: Scope::default(),
+        found: Vec::new(),
+    };
     if let Some(message) = not_a_model(root) {
         reading.error("dmn", message, root);
         return Err(Error(reading.found));
@@ -79,7 +88,6 @@ pub fn read(source: &Source, options: &Options) -> Result<Definitions> {
         scope,
         warnings: Error::on_errors(found)?,
         places: places.into(),
-        empty_collect: options.settings.flag(EMPTY_COLLECT),
         choices: Default::default(),
     })
 }
@@ -113,6 +121,8 @@ fn not_a_model(root: Node) -> Option<String> {
 
 struct Reading<'a, 'x> {
     source: &'a Source,
+    engine: Engine,
+    empty_collect: bool,
     types: Types<'a, 'x>,
     scope: Scope,
     found: Vec<Diagnostic>,
@@ -125,12 +135,6 @@ impl<'a, 'x> Reading<'a, 'x> {
         for node in root.descendants().filter(|node| named.contains(&node.tag_name().name())) {
             self.scope.vocabulary.add(&name(node));
         }
-        // Camunda reads any variable that it is given, whatever the input data say.
-        let camunda = root
-            .namespaces()
-            .map(|own| own.uri())
-            .chain(root.attribute("namespace"))
-            .any(|uri| uri.contains("camunda.org"));
         let mut taken = FxHashMap::default();
         for node in children(root, "inputData").chain(children(root, "decision")) {
             // Camunda's input data are labels with no variable, and their names may repeat.
@@ -144,7 +148,8 @@ impl<'a, 'x> Reading<'a, 'x> {
                 self.found.push(error.related(self.place(first), "the first"));
             } else if node.has_tag_name("inputData") {
                 let shape = self.shape(variable(node, "typeRef"), node);
-                self.scope.strict |= !camunda && !matches!(shape, Shape::Any);
+                // Camunda reads any variable that it is given, whatever the input data say.
+                self.scope.strict |= !self.engine.is_camunda() && !matches!(shape, Shape::Any);
                 self.input(vec![name(node)], &shape);
                 if self.scope.inputs.len() > MAX_INPUTS {
                     let most = names::count(MAX_INPUTS, "input");

@@ -5,8 +5,9 @@ use specwalk_core::names::tidy;
 use specwalk_core::xml::Node;
 use specwalk_logic::Relation;
 
+use super::engine::Engine;
 use super::types::Shape;
-use super::{Reading, child, children, name, text};
+use super::{Reading, ambiguity, child, children, name, text};
 use crate::definitions::{Column, Output, Policy, Rule, Table};
 use crate::expr::{Expr, Tests};
 use crate::feel::{self, Form};
@@ -43,10 +44,12 @@ impl<'a, 'x> Reading<'a, 'x> {
         let sum = (policy == Policy::Sum).then_some(Kind::Number);
         let mut kinds: Vec<Option<Kind>> = types.iter().map(|own| sum.or(own.kind())).collect();
 
+        let filled = |entry: &Node| !text::of(*entry).trim().is_empty();
+        let skips_empty = self.engine == Engine::Camunda7 && !policy.is_single_hit();
         let mut rules = Vec::new();
         for (rule, cells, entries) in &rows {
             let cells: Vec<Option<Tests>> = (cells.iter().zip(&columns))
-                .map(|(&cell, column)| self.cell(cell, column.as_ref()?.kind))
+                .map(|(&cell, column)| self.tests(cell, column.as_ref()?.kind))
                 .collect();
             let values = self.entries(entries.iter().copied().map(Some), &mut kinds);
             rules.push(cells.into_iter().collect::<Option<_>>().zip(values).map(
@@ -55,10 +58,10 @@ impl<'a, 'x> Reading<'a, 'x> {
                     cells,
                     outputs,
                     output_texts: entries.iter().map(|&entry| tidy(&text::of(entry))).collect(),
+                    is_silent: skips_empty && matches!(&entries[..], [only] if !filled(only)),
                 },
             ));
         }
-        let filled = |entry: &Node| !text::of(*entry).trim().is_empty();
         let defaults = outputs.iter().map(|&own| child(own, "defaultOutputEntry").filter(filled));
         let mut counted = [Some(Kind::Number)];
         let default_kinds = if policy == Policy::Count { &mut counted[..] } else { &mut kinds };
@@ -70,6 +73,12 @@ impl<'a, 'x> Reading<'a, 'x> {
             rules: rules.into_iter().collect::<Option<_>>()?,
             default: defaults.flatten().next().map(|_| default),
             listed_default: policy.gives_list() && matches!(result, Shape::Collection(_)),
+            empty_collect: self.empty_collect
+                || self.engine == Engine::Drools
+                || self.engine == Engine::Camunda7 && policy == Policy::Count,
+            counts_distinct: self.engine == Engine::Drools,
+            // Camunda's editor offers these values in a menu, and its engines never read them.
+            enforces_values: !self.engine.is_camunda(),
         })
     }
 
@@ -172,6 +181,7 @@ impl<'a, 'x> Reading<'a, 'x> {
     ) -> Option<Vec<Expr>> {
         let read = |(entry, kind): (Option<Node>, &mut Option<Kind>)| {
             let Some(entry) = entry else { return Some(Expr::Const(Scalar::Null)) };
+            self.unambiguous(entry, ambiguity::of_value(text::of(entry).trim()))?;
             let (expr, own) = self.expression(entry, *kind)?;
             *kind = own;
             Some(expr)

@@ -2,12 +2,11 @@
 
 use specwalk_core::Diagnostic;
 use specwalk_core::xml::Node;
-use specwalk_logic::Relation;
 
 use super::types::Shape;
 use super::typing::Typed;
-use super::{Reading, child, content};
-use crate::expr::{Condition, Tests};
+use super::{Reading, ambiguity, child, content};
+use crate::expr::Tests;
 use crate::feel::{self, Fault, Parsed};
 use crate::value::Kind;
 
@@ -26,21 +25,17 @@ impl Reading<'_, '_> {
 
     /// Reads an element's unary tests, about a value of `kind`.
     pub fn tests(&mut self, node: Node, kind: Option<Kind>) -> Option<Tests> {
-        self.with_text(node, |reading, text| {
-            let syntax = feel::unary_tests(text, &reading.scope.vocabulary)?;
-            reading.scope.tests(&syntax, kind)
-        })
+        let syntax = self
+            .with_text(node, |reading, text| feel::unary_tests(text, &reading.scope.vocabulary))?;
+        self.unambiguous(node, ambiguity::of_tests(&syntax))?;
+        self.with_text(node, |reading, _| reading.scope.tests(&syntax, kind))
     }
 
-    /// Reads a rule's input entry, and warns of valid FEEL that people write for something else.
-    pub fn cell(&mut self, node: Node, kind: Option<Kind>) -> Option<Tests> {
-        let tests = self.tests(node, kind)?;
-        let ranges = tests.conditions.iter().filter_map(dashed_range);
-        let commas = tests.conditions.windows(2).filter_map(|pair| split_number(&tests.text, pair));
-        if let Some(warning) = ranges.chain(commas).next() {
-            self.found.push(warning.at(self.place(node)));
-        }
-        Some(tests)
+    /// Reports an element's `ambiguity` and gives `None`, if it has one.
+    pub fn unambiguous(&mut self, node: Node, ambiguity: Option<Diagnostic>) -> Option<()> {
+        let Some(error) = ambiguity else { return Some(()) };
+        self.found.push(error.at(self.place(node)));
+        None
     }
 
     /// Reads a list of allowed values, which names nothing.
@@ -85,32 +80,6 @@ impl Reading<'_, '_> {
         }
         None
     }
-}
-
-fn is_numeral(text: &str) -> bool {
-    text.ends_with(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok()
-}
-
-/// `10-20`.
-fn dashed_range(Condition { relation, text, .. }: &Condition) -> Option<Diagnostic> {
-    let (low, high) = text.rsplit_once('-').map(|(low, high)| (low.trim(), high.trim()))?;
-    (*relation == Relation::Equal && is_numeral(low) && is_numeral(high)).then(|| {
-        Diagnostic::warning("likely-typo", format!("`{text}` is a subtraction, not a range"))
-            .help(format!("a range is written `[{low}..{high}]`"))
-    })
-}
-
-/// `1,000`, or `< 0,5`.
-fn split_number(cell: &str, pair: &[Condition]) -> Option<Diagnostic> {
-    let (before, after) = (&pair[0].text, &pair[1].text);
-    let written = format!("{before},{after}");
-    let is_group = after.split('.').next().is_some_and(|digits| digits.len() == 3);
-    let is_odd = is_group || pair[0].relation != Relation::Equal;
-    (is_odd && is_numeral(before) && is_numeral(after) && cell.contains(&written)).then(|| {
-        let message = format!("`{written}` is two values, {before} and {after}, not one number");
-        Diagnostic::warning("likely-typo", message)
-            .help("write a number with no comma, or a list with a space after each comma")
-    })
 }
 
 /// How far into the XML of an element the start of its text, `before`, reaches.

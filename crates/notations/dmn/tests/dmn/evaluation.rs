@@ -89,6 +89,39 @@ fn an_empty_collection_can_be_asked_for() {
 }
 
 #[test]
+fn a_table_collects_as_the_engine_that_it_was_saved_for() {
+    let rules = ["> 1 => 5", "> 0 => ", "> 2 => 5", "> 2 => 7"];
+    // By the standard, in Camunda 7, in Camunda 8 and in Drools.
+    for (policy, x, expected) in [
+        ("COLLECT/SUM", 3, json!([null, 17, null, null])),
+        ("COLLECT/SUM", 1, json!([null, null, null, null])),
+        ("COLLECT/MIN", 3, json!([null, 5, null, null])),
+        ("COLLECT/MAX", 3, json!([null, 7, null, null])),
+        ("COLLECT/COUNT", 3, json!([4, 3, 4, 3])),
+        ("COLLECT/COUNT", 1, json!([1, 0, 1, 1])),
+        ("COLLECT/COUNT", 0, json!([null, 0, null, 0])),
+        ("COLLECT", 2, json!([[5, null], [5], [5, null], [5, null]])),
+        ("COLLECT", 0, json!([null, null, null, []])),
+    ] {
+        let xml = one("x: number", policy, "x => o", &rules);
+        let result = |engine| decide(&*load(&saved_for(engine, &xml)), json!({"x": x}));
+        let results: Value = [""].into_iter().chain(ENGINES).map(result).collect();
+        assert_eq!(results, expected, "{policy}, {x}");
+    }
+}
+
+#[test]
+fn camundas_predefined_values_bound_only_the_search_for_gaps() {
+    let xml = one("x: number", "UNIQUE", "x: 1, 2 => o: 7", &["1, 2 => 7", "3 => 8"]);
+    assert_eq!(decide(&*load(&xml), json!({"x": 3})), json!(null));
+    let model = load(&saved_for(ENGINES[0], &xml));
+    assert_eq!(decide(&*model, json!({"x": 3})), json!(8));
+    assert_eq!(generate(&*model, &["rows"]).summary.tally.covered, 2);
+    let found = model.check(&[], &Options::default()).unwrap().diagnostics;
+    assert_eq!(found.iter().map(|finding| &finding.code).collect::<Vec<_>>(), ["output-value"]);
+}
+
+#[test]
 fn null_passes_only_tests_that_need_no_order() {
     let rules =
         ["- => 1", "null => 2", "< 5 => 3", "not(< 5) => 4", "not(5) => 5", "not(null) => 6"];

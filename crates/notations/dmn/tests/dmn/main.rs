@@ -53,6 +53,17 @@ fn model(inputs: &str, decisions: &[(&str, String)]) -> String {
     xml + "</definitions>"
 }
 
+/// What the modellers for Camunda 7, Camunda 8 and Drools add to the root element.
+const ENGINES: [&str; 3] = [
+    "namespace='http://camunda.org/schema/1.0/dmn'",
+    "xmlns:m='http://camunda.org/schema/modeler/1.0' m:executionPlatform='Camunda Cloud'",
+    "xmlns:kie='http://www.drools.org/kie/dmn/1.2'",
+];
+
+fn saved_for(engine: &str, xml: &str) -> String {
+    xml.replacen("<definitions", &format!("<definitions {engine}"), 1)
+}
+
 fn literal(feel: &str) -> String {
     text("literalExpression", feel)
 }

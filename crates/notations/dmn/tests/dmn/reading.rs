@@ -120,28 +120,25 @@ fn broken_files_are_refused_with_the_cause() {
 }
 
 #[test]
-fn a_cell_that_reads_otherwise_than_it_looks_gets_a_warning() {
-    for (cell, expected) in [
-        ("10-20", "`[10..20]`"),
-        ("5, -1.5 - 2", "`[-1.5..2]`"),
-        ("1,000", "two values, 1 and 000"),
-        (">= 12,500.50", "two values"),
-        ("< 0,5", "two values"),
-        ("1,2,3", ""),
-        ("100, 200", ""),
-        ("-20", ""),
-        ("< 20 - 1", ""),
-        ("[1..5],100", ""),
+fn a_cell_with_two_readings_is_refused_with_both() {
+    for (rule, expected) in [
+        ("10-20 => 1", "a range or a subtraction (write `[10..20]` for the range, or `(10-20)`"),
+        ("5, -1.5 - 2 => 1", "`[-1.5..2]`"),
+        ("not(1-5) => 1", "`[1..5]`"),
+        ("1,000 => 1", "one number or two values (write `1000` for one, or `1, 000` for two"),
+        (">= 12,500.50 => 1", "`12500.50`"),
+        ("< 0,5 => 1", "`0.5`"),
+        ("1,05 => 1", "`1.05`"),
+        ("< 2025-01-31 => 1", "a date or arithmetic"),
+        ("31/01/2025 => 1", "a date or arithmetic"),
+        ("- => 10-20", "a range or a subtraction"),
+        ("- => 2025-01-31", "a date or arithmetic"),
     ] {
-        let model = load(&one("x: number", "COLLECT", "x => o", &[&format!("{cell} => 1")]));
-        let checked = model.check(&[], &Options::default()).unwrap();
-        for report in [checked, generate(&*model, &["rows"])] {
-            let typo = report.diagnostics.iter().find(|own| own.code == "likely-typo");
-            let typo = typo.map(ToString::to_string).unwrap_or_default();
-            assert!(
-                typo.contains(expected) && typo.is_empty() == expected.is_empty(),
-                "{cell}: {typo}"
-            );
-        }
+        let found = refusal(&one("x: number", "COLLECT", "x => o", &[rule]));
+        assert!(found.starts_with("m.dmn:") && found.contains(expected), "{rule}: {found}");
+    }
+    assert!(refusal(&one("x: number", "FIRST", "x: 1-9 => o", &["1 => 1"])).contains("`[1..9]`"));
+    for cell in ["1,2,3", "100, 200", "1000,200", "-20", "< 20 - 1", "[1..5],100", "(10-20)"] {
+        load(&one("x: number", "COLLECT", "x => o", &[&format!("{cell} => 1")]));
     }
 }
