@@ -31,6 +31,8 @@ impl Builder<'_> {
                 let help = format!("{help}; if this one is right, give `{base}` an actor");
                 let finding = Diagnostic::warning("reversed-arrow", message).help(help);
                 self.system.findings.push(finding.at(place.clone()));
+                // A likely slip must not pass for a proof that the base cannot be reached.
+                self.loose.insert(link.1);
             }
         }
 

@@ -115,6 +115,7 @@ fn an_arrow_that_seems_reversed_is_named() {
     for link in ["(A) ..> (B) : <<extend>>", "(B) ..> (A) : <<include>>"] {
         let report = generate(&*diagram(&format!("U --> (A)\n{link}")), &[C1]);
         assert_findings(&report, &[":3:1: warning: this arrow seems reversed"]);
+        assert_eq!((report.summary.tally.covered, report.summary.tally.infeasible), (2, 0));
     }
 }
 
