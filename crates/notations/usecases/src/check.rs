@@ -3,8 +3,8 @@
 use specwalk_core::{Diagnostic, Place, Values};
 
 use crate::logic::{Literal, Solved};
-use crate::reach::{Reach, Way};
-use crate::system::*;
+use crate::model::*;
+use crate::seek::{Found, Reach};
 
 pub fn stats(system: &System) -> Values {
     let includes = system.relations.iter().filter(|r| r.kind == RelationKind::Include).count();
@@ -101,7 +101,8 @@ fn dead_steps(reach: &mut Reach, id: CaseId, flow: &[Statement], found: &mut Vec
             }
         }
         let goes_on = reach.logics[id].goes_on[branch.id];
-        if let Some(next) = flow.get(position + 1).filter(|_| goes_on != reached)
+        if goes_on != reached
+            && let Some(next) = flow.get(position + 1)
             && let Ok(Some(_)) = why_never(reach, id, &[(goes_on, true)])
         {
             return found.push(after_end(reach.system, next));
@@ -121,18 +122,18 @@ fn why_never(
             let shown: Vec<_> =
                 logic.core(literals, reach.options).iter().map(|&l| logic.show(case, l)).collect();
             Ok(Some(match &shown[..] {
-                [before, own] => {
-                    format!("it needs `{own}`, but the flow comes here only with `{before}`")
+                [before, condition] => {
+                    format!("it needs `{condition}`, but the flow comes here only with `{before}`")
                 }
                 _ => "no choice of states leads there".to_owned(),
             }))
         }
         Solved::Unknown(limit) => Err(limit),
         Solved::States(_) if reach.contexts_of[id].is_empty() => Ok(None),
-        Solved::States(_) => match reach.way(id, literals) {
-            Way::Found(_) => Ok(None),
-            Way::None => Ok(Some(reach.blame_callers(id, literals))),
-            Way::Unknown(limit) => Err(limit),
+        Solved::States(_) => match reach.find(id, literals) {
+            Found::In(_) => Ok(None),
+            Found::Impossible => Ok(Some(reach.blame_callers(id, literals))),
+            Found::Unknown(limit) => Err(limit),
         },
     }
 }

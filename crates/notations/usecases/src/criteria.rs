@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use specwalk_core::{Criterion, Diagnostic, Error, Place, Result, names};
+use specwalk_core::{Criterion, Diagnostic, Error, GoalId, Place, Requirement, Result, names};
 
+use crate::interpreter::{Path, execute};
 use crate::logic::{Literal, Solved};
+use crate::model::*;
 use crate::picture;
-use crate::reach::Reach;
-use crate::run::{Path, execute};
-use crate::system::*;
+use crate::seek::Reach;
 
 pub const ASSOCIATIONS: &str = "all-associations";
 pub const INCLUSIONS: &str = "all-inclusions";
@@ -36,18 +36,19 @@ const fn criterion(name: &'static str, summary: &'static str, default: bool) -> 
     Criterion { name, summary, default }
 }
 
-/// The most extensions of one use case whose combinations are listed.
-pub const MAX_COMBINED: usize = 12;
+/// Their pairs make 80,000 goals.
 const MAX_PAIRED: usize = 200;
+/// As many as there may be combinations.
 const MAX_SCENARIOS: usize = 1 << MAX_COMBINED;
+/// Each is listed in the report, and is a query for the solver.
 const MAX_GOALS: usize = 250_000;
 
-/// A requirement before its verdict. One execution of `case` must meet it.
+/// What one execution of `case` must do. Each requirement is one goal.
 pub struct Goal {
     pub criterion: &'static str,
     pub case: CaseId,
     /// What replay looks for.
-    pub target: Target,
+    pub kind: GoalKind,
     /// The same, for the solver.
     pub literals: Vec<Literal>,
     /// Stable under small edits.
@@ -57,7 +58,7 @@ pub struct Goal {
     pub elements: Vec<String>,
 }
 
-pub enum Target {
+pub enum GoalKind {
     Start(AssociationId),
     Execution,
     Relation(RelationId),
@@ -71,16 +72,16 @@ impl Goal {
         system: &System,
         criterion: &'static str,
         case: CaseId,
-        target: Target,
+        kind: GoalKind,
         name: String,
     ) -> Self {
         let (place, text) = (system.cases[case].place.clone(), name.clone());
         let elements = vec![picture::case_id(system, case)];
-        Self { criterion, case, target, literals: Vec::new(), name, text, place, elements }
+        Self { criterion, case, kind, literals: Vec::new(), name, text, place, elements }
     }
 
     pub fn execution(system: &System, criterion: &'static str, case: CaseId) -> Self {
-        Self::new(system, criterion, case, Target::Execution, system.cases[case].name.clone())
+        Self::new(system, criterion, case, GoalKind::Execution, system.cases[case].name.clone())
     }
 
     pub fn relation(reach: &Reach, criterion: &'static str, id: RelationId) -> Self {
@@ -97,7 +98,7 @@ impl Goal {
                 system,
                 criterion,
                 relation.base,
-                Target::Relation(id),
+                GoalKind::Relation(id),
                 relation.name.clone(),
             )
         }
@@ -105,18 +106,26 @@ impl Goal {
 
     fn association(system: &System, criterion: &'static str, id: AssociationId) -> Self {
         let Association { case, starts, ref place, .. } = system.associations[id];
-        let target = if starts { Target::Start(id) } else { Target::Execution };
-        let mut goal = Self::new(system, criterion, case, target, system.association_name(id));
+        let kind = if starts { GoalKind::Start(id) } else { GoalKind::Execution };
+        let mut goal = Self::new(system, criterion, case, kind, system.association_name(id));
         goal.place = place.clone();
         goal.elements.push(picture::association_id(system, id));
         goal.elements.extend(picture::generalization_ids(system, case));
         goal
     }
 
+    pub fn requirement(&self, id: GoalId) -> Requirement {
+        Requirement {
+            id: format!("{}:{}", self.criterion, self.name),
+            elements: self.elements.clone(),
+            ..Requirement::open(self.criterion, &self.text, vec![vec![id]]).at(self.place.clone())
+        }
+    }
+
     /// The actor of a test for this goal that starts at `start`.
     pub fn starter(&self, system: &System, start: CaseId) -> Option<ActorId> {
-        let own = if let Target::Start(id) = self.target { Some(id) } else { None };
-        own.or(system.starting(start).next()).map(|id| system.associations[id].actor)
+        let named = if let GoalKind::Start(id) = self.kind { Some(id) } else { None };
+        named.or(system.starting(start).next()).map(|id| system.associations[id].actor)
     }
 }
 
@@ -192,17 +201,6 @@ pub fn goals(
     Ok(goals)
 }
 
-/// The rows of a use case's E/NE table in the paper's order: all taken first, none last.
-pub fn rows(case: &UseCase) -> impl Iterator<Item = Vec<bool>> + use<> {
-    let n = case.extensions.len();
-    let count = if (2..=MAX_COMBINED).contains(&n) { 1usize << n } else { 0 };
-    (0..count).map(move |row| (0..n).rev().map(|bit| row >> bit & 1 == 0).collect())
-}
-
-pub fn mark(taken: bool) -> &'static str {
-    if taken { "E" } else { "NE" }
-}
-
 fn combination(
     reach: &Reach,
     criterion: &'static str,
@@ -213,7 +211,7 @@ fn combination(
     let extensions = &reach.system.cases[id].extensions;
     let literals =
         taken.iter().map(|&(at, taken)| (reach.relation_terms[extensions[at]], taken)).collect();
-    Goal { literals, ..Goal::new(reach.system, criterion, id, Target::Combination(taken), name) }
+    Goal { literals, ..Goal::new(reach.system, criterion, id, GoalKind::Combination(taken), name) }
 }
 
 fn extension_name<'a>(system: &'a System, case: &UseCase, position: usize) -> &'a str {
@@ -308,7 +306,7 @@ fn scenarios(reach: &mut Reach, id: CaseId, doubts: &mut Vec<Diagnostic>) -> Res
         name += &if *repeat > 1 { format!(" #{repeat}") } else { String::new() };
         Goal {
             literals: literals(&path),
-            ..Goal::new(system, SCENARIOS, id, Target::Scenario(path), name)
+            ..Goal::new(system, SCENARIOS, id, GoalKind::Scenario(path), name)
         }
     };
     Ok(paths.into_iter().map(goal).collect())

@@ -4,11 +4,12 @@ use indexmap::IndexSet;
 use specwalk_core::names;
 use specwalk_logic::Term;
 
-use crate::criteria::{Goal, Target};
+use crate::criteria::{Goal, GoalKind};
 use crate::logic::{Literal, Solved};
-use crate::reach::{ContextId, Reach};
-use crate::system::*;
+use crate::model::*;
+use crate::seek::{ContextId, Reach};
 
+/// The most conditions or callers in one message. Past that, nobody reads it.
 const MAX_SHOWN: usize = 8;
 
 impl Reach<'_> {
@@ -55,10 +56,12 @@ impl Reach<'_> {
         let core = logic.core(&goal.literals, self.options);
         let logic = &self.logics[goal.case];
         let subject = |literal: Literal| {
-            let position = goal.literals.iter().position(|&own| own == literal);
-            let relation = match (&goal.target, position) {
-                (Target::Combination(taken), Some(position)) => case.extensions[taken[position].0],
-                (&Target::Relation(relation), _) => relation,
+            let position = goal.literals.iter().position(|&other| other == literal);
+            let relation = match (&goal.kind, position) {
+                (GoalKind::Combination(taken), Some(position)) => {
+                    case.extensions[taken[position].0]
+                }
+                (&GoalKind::Relation(relation), _) => relation,
                 _ => return "it".to_owned(),
             };
             let other = &system.cases[system.relations[relation].other].name;

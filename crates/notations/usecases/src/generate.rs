@@ -10,14 +10,14 @@ use indexmap::{IndexMap, IndexSet};
 use specwalk_core::{Call, Result, drop_needless};
 use specwalk_logic::Term;
 
-use crate::criteria::{Goal, Target};
+use crate::criteria::{Goal, GoalKind};
 use crate::inputs;
+use crate::interpreter::{States, run};
 use crate::logic::{Literal, Solved};
-use crate::reach::{ContextId, Reach, Way};
-use crate::run::{States, run};
-use crate::system::*;
+use crate::model::*;
+use crate::seek::{ContextId, Found, Reach};
 
-/// How many open goals an execution tries whole, before it goes term by term.
+/// How many open goals an execution tries whole, before it goes term by term. Each try is a query.
 const WHOLE_TRIES: usize = 16;
 
 type GoalId = usize;
@@ -25,14 +25,14 @@ type GoalId = usize;
 /// Each scenario, with the goal that it was aimed at.
 pub fn scenarios<'g>(reach: &mut Reach, goals: &[&'g Goal]) -> Result<Vec<(&'g Goal, Call)>> {
     let homes: Vec<Option<ContextId>> = (goals.iter())
-        .map(|goal| match reach.way(goal.case, &goal.literals) {
-            Way::Found(context) => Some(context),
+        .map(|goal| match reach.find(goal.case, &goal.literals) {
+            Found::In(context) => Some(context),
             _ => None,
         })
         .collect();
     let mut by_case = vec![Vec::new(); reach.system.cases.len()];
     for (id, goal) in goals.iter().enumerate() {
-        if homes[id].is_some() && !matches!(goal.target, Target::Start(_)) {
+        if homes[id].is_some() && !matches!(goal.kind, GoalKind::Start(_)) {
             by_case[goal.case].push(id);
         }
     }
@@ -45,7 +45,7 @@ pub fn scenarios<'g>(reach: &mut Reach, goals: &[&'g Goal]) -> Result<Vec<(&'g G
     // Each start needs a scenario of its own, so those come first and pick up what they can.
     let mut order: Vec<GoalId> = (0..goals.len()).collect();
     order.sort_by_key(|&id| {
-        (!matches!(goals[id].target, Target::Start(_)), usize::MAX - goals[id].literals.len())
+        (!matches!(goals[id].kind, GoalKind::Start(_)), usize::MAX - goals[id].literals.len())
     });
     let mut started = HashSet::new();
     let mut found = Vec::new();
@@ -55,11 +55,11 @@ pub fn scenarios<'g>(reach: &mut Reach, goals: &[&'g Goal]) -> Result<Vec<(&'g G
         if monitor.stopped().is_some() {
             break;
         }
-        let is_open = match goals[id].target {
-            Target::Start(association) => started.insert(association),
+        let is_open = match goals[id].kind {
+            GoalKind::Start(association) => started.insert(association),
             _ => generator.open[goals[id].case].contains(&id),
         };
-        if let Some(home) = generator.homes[id].filter(|_| is_open) {
+        if is_open && let Some(home) = generator.homes[id] {
             found.push(generator.scenario(id, home)?);
         }
     }
@@ -95,7 +95,7 @@ impl Generator<'_, '_> {
                 .collect();
         let start = self.reach.contexts[root].case;
         let mut meets = IndexSet::new();
-        meets.extend(matches!(goal.target, Target::Start(_)).then_some(aim));
+        meets.extend(matches!(goal.kind, GoalKind::Start(_)).then_some(aim));
         let mut earlier: HashMap<CaseId, Vec<usize>> = HashMap::new();
         let run = run(system, start, |case, entry| -> Result<States> {
             let pinned = pinned.get(&entry).map_or(&[][..], Vec::as_slice);
@@ -144,8 +144,10 @@ impl Generator<'_, '_> {
             }
         }
         // Short scenarios are the easier to read.
-        for (site, _) in others.into_iter().filter(|_| earlier.is_none()) {
-            draft.add(self.reach, &[(self.reach.site_terms[site], false)]);
+        if earlier.is_none() {
+            for (site, _) in others {
+                draft.add(self.reach, &[(self.reach.site_terms[site], false)]);
+            }
         }
         draft.states
     }
@@ -188,7 +190,9 @@ impl Generator<'_, '_> {
             met.retain(|&goal| holds(&values, &self.goals[goal].literals));
             met.shrink_to_fit();
             for goal in &met {
-                if let Some(home) = self.homes[*goal].filter(|_| self.open[case].remove(goal)) {
+                if let Some(home) = self.homes[*goal]
+                    && self.open[case].remove(goal)
+                {
                     self.remaining.close(home);
                 }
             }
@@ -212,7 +216,9 @@ struct Draft<'a> {
 
 impl Draft<'_> {
     fn allows(&self, literals: &[Literal]) -> bool {
-        literals.iter().all(|(term, value)| self.decided.get(term).is_none_or(|own| own == value))
+        literals
+            .iter()
+            .all(|(term, value)| self.decided.get(term).is_none_or(|decided| decided == value))
     }
 
     fn lacks(&self, literals: &[Literal]) -> usize {

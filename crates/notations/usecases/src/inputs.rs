@@ -8,9 +8,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use specwalk_core::{Call, Diagnostic, Error, Input, Result, Value, Values, names, show_value};
 
+use crate::interpreter::{Run, States};
+use crate::model::*;
 use crate::name::key;
-use crate::run::{Run, States};
-use crate::system::*;
 
 pub const ACTOR: &str = "actor";
 pub const STATES: &str = "states";
@@ -200,7 +200,7 @@ pub fn write(system: &System, actor: Option<ActorId>, run: &Run) -> Call {
         let (execution, fixed) = (&run.executions[execution], system.fixed(entry));
         for (group, alternatives) in system.cases[execution.case].groups.iter().enumerate() {
             let free = alternatives.states.len() > 1 && fixed.iter().all(|s| s.group != group);
-            let Some(index) = execution.states[group].filter(|_| free) else { continue };
+            let (Some(index), true) = (execution.states[group], free) else { continue };
             let site = match general.get(&(execution.case, group)) {
                 Some(&first) if first == index => continue,
                 Some(_) => entry,

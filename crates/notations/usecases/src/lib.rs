@@ -1,112 +1,45 @@
 //! Use case structure, after Carniello, Jino and Chaim's UCT: flows in its notation, PlantUML
 //! diagrams and XMI exports, and coverage of the relationships among actors and use cases.
+//!
+//! Read the modules in this order. None uses a later one.
+//!
+//! | modules | job |
+//! |---|---|
+//! | `name`, `model`, `syntax` | the checked model, and reading it |
+//! | `interpreter`, `inputs`, `typed`, `picture`, `machine` | running a call, with no solver |
+//! | `logic`, `seek` | what each use case can do, wherever it is called from |
+//! | `criteria`, `explain`, `generate`, `plan` | goals, reasons and hints, and a suite |
+//! | `check`, `commands` | findings and reports |
 
-mod build;
 mod check;
-mod coverage;
+mod commands;
 mod criteria;
-mod diagram;
 mod explain;
-mod flows;
 mod generate;
 mod inputs;
+mod interpreter;
 mod logic;
 mod machine;
 mod model;
 mod name;
 mod picture;
-mod plantuml;
-mod reach;
-mod run;
-mod system;
+mod plan;
+mod seek;
+mod syntax;
 mod typed;
-mod xmi;
 
-use std::path::{Path, PathBuf};
-
-use indexmap::IndexSet;
-use specwalk_core::{Diagnostic, Error, Model, Notation, Options, Place, Reader, Result, Source};
+use specwalk_core::Notation;
 
 /// The notations that this crate reads.
 pub static NOTATIONS: &[Notation] = &[Notation {
     name: "usecases",
     summary: "actors, use cases and their flows: UCT's notation, PlantUML or XMI",
     extensions: &["usecases", "puml", "plantuml", "pu", "wsd", "xmi", "uml"],
-    claims_folder: |files| files.iter().any(|file| format_of(file) == Some(Format::Flows)),
+    claims_folder: syntax::has_flows,
     several_files: true,
     criteria: criteria::CRITERIA,
     settings: &[],
     formats: &[],
     starter: Some(include_str!("starter.usecases")),
-    load,
+    load: |paths, reader, _| Ok(Box::new(commands::UseCases::new(syntax::read(paths, reader)?))),
 }];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    Flows,
-    PlantUml,
-    Xmi,
-}
-
-/// `.uml` is left out: it is Eclipse's XMI, but people give it to PlantUML files too.
-fn format_of(path: &Path) -> Option<Format> {
-    match path.extension()?.to_string_lossy().to_lowercase().as_str() {
-        "usecases" => Some(Format::Flows),
-        "puml" | "plantuml" | "pu" | "wsd" => Some(Format::PlantUml),
-        "xmi" => Some(Format::Xmi),
-        _ => None,
-    }
-}
-
-fn format_by_content(source: &Source) -> Format {
-    match source.text().trim_start() {
-        text if text.starts_with('<') => Format::Xmi,
-        text if text.lines().any(|line| line.trim_start().starts_with("@start")) => {
-            Format::PlantUml
-        }
-        _ => Format::Flows,
-    }
-}
-
-fn load(paths: &[PathBuf], reader: &Reader, _options: &Options) -> Result<Box<dyn Model>> {
-    let mut files = IndexSet::new();
-    for path in paths {
-        if reader.is_folder(path) {
-            let below = reader.files_below(path)?.into_iter();
-            files.extend(below.filter(|file| format_of(file) == Some(Format::Flows)));
-        } else {
-            files.insert(path.clone());
-        }
-    }
-    let (mut document, mut diagrams) = (flows::Document::default(), Vec::new());
-    let (mut sources, mut errors) = (Vec::new(), Vec::new());
-    for file in &files {
-        // Only a file that starts with an XML declaration is read in another way than text.
-        let is_flows = matches!(format_of(file), Some(Format::Flows));
-        let source = if is_flows { reader.text(file)? } else { reader.xml(file)? };
-        sources.push(source.clone());
-        let read = match format_of(file).unwrap_or_else(|| format_by_content(&source)) {
-            Format::Flows => {
-                flows::parse(&source, &mut document, &mut errors);
-                continue;
-            }
-            Format::PlantUml => plantuml::read(&source, reader, &mut sources),
-            Format::Xmi => xmi::read(&source).map(|diagram| vec![diagram]),
-        };
-        match read {
-            Ok(read) => diagrams.extend(read),
-            Err(error) => errors.extend(error.0),
-        }
-    }
-    Error::on_errors(errors)?;
-    if document.descriptions.is_empty() && diagrams.is_empty() {
-        let place = paths.first().map(|path| Place::file(path.display().to_string()));
-        let error = Diagnostic::error("no-use-cases", "there are no use cases here").at(place);
-        return Err(error
-            .help("each starts with `use_case_name(...);` in a `.usecases` file")
-            .into());
-    }
-    let mut system = build::build(document, diagrams)?;
-    system.sources = sources;
-    Ok(Box::new(model::UseCases::new(system)))
-}

@@ -1,9 +1,9 @@
 //! One use case's flow as terms over its states, and the solver's answers about them.
 
-use specwalk_core::Options;
+use specwalk_core::{Limit, Options};
 use specwalk_logic::{Answer, Node, Solver, Term, Terms, Var};
 
-use crate::system::*;
+use crate::model::*;
 
 /// A term, and the value wanted of it.
 pub type Literal = (Term, bool);
@@ -18,6 +18,8 @@ pub struct Logic {
     pub goes_on: Vec<Term>,
     /// When each site other than a parent's is reached.
     pub sites: Vec<(SiteId, Term)>,
+    /// The budget of a query that was left unanswered, if one was.
+    pub spent: Option<Limit>,
 }
 
 impl Logic {
@@ -33,6 +35,7 @@ impl Logic {
             branches,
             goes_on: vec![Term::FALSE; case.branches],
             sites: Vec::new(),
+            spent: None,
         };
         logic.follow(&case.flow, Term::TRUE);
         for &(state, site) in &case.specializations {
@@ -110,7 +113,7 @@ impl Logic {
                 Solved::States(groups.map(|g| found.value(Var(g)) as usize).collect())
             }
             Answer::Unsat(_) => Solved::Impossible,
-            Answer::Unknown(limit) => Solved::Unknown(limit),
+            Answer::Unknown(limit) => Solved::Unknown(self.spent.insert(limit).clone()),
         }
     }
 
@@ -142,6 +145,7 @@ impl Logic {
     }
 
     fn write(&self, case: &UseCase, (term, value): Literal, nested: bool, text: &mut String) {
+        /// In bytes. Terms share parts, so the full text may be exponentially long.
         const LONGEST: usize = 300;
         let state = |group: Var, index: usize| State { group: group.0 as usize, index };
         match *self.terms.node(term) {
@@ -161,10 +165,9 @@ impl Logic {
                 let all = matches!(self.terms.node(term), Node::And(_)) == value;
                 *text += if nested { "(" } else { "" };
                 for (index, &part) in parts.iter().enumerate() {
-                    *text += [" or ", " and "]
-                        .get(usize::from(all))
-                        .filter(|_| index > 0)
-                        .unwrap_or(&"");
+                    if index > 0 {
+                        *text += if all { " and " } else { " or " };
+                    }
                     self.write(case, (part, value), true, text);
                     if text.ends_with('…') {
                         return;
@@ -181,5 +184,5 @@ pub enum Solved {
     /// The state of each group.
     States(Vec<usize>),
     Impossible,
-    Unknown(specwalk_core::Limit),
+    Unknown(Limit),
 }

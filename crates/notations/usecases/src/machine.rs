@@ -8,18 +8,19 @@ use specwalk_core::{
 };
 
 use crate::inputs::{ACTOR, Inputs, input_name};
-use crate::model::UseCases;
+use crate::interpreter::{Event, Execution, Run, run};
+use crate::model::*;
 use crate::name::key;
 use crate::picture;
-use crate::run::{Event, Execution, Run, run};
-use crate::system::*;
 
 /// Deeper calls are not indented further, so that a story's size stays linear.
 const MAX_INDENT: usize = 12;
 
 /// Use cases keep no state between steps: this holds only what the last step did.
 pub struct Simulator<'a> {
-    model: &'a UseCases,
+    system: &'a System,
+    /// Gives the calls to offer. They come from a generated suite, so only when asked for.
+    sample: Box<dyn Fn() -> Vec<Choice> + 'a>,
     pub last: Run,
     pub association: Option<AssociationId>,
     /// Whether an outcome has a story, values and elements. Measuring coverage needs none.
@@ -41,35 +42,45 @@ impl From<Diagnostic> for Stop {
 }
 
 impl<'a> Simulator<'a> {
-    pub fn new(model: &'a UseCases, given: &Values) -> Result<Self> {
+    pub fn start(
+        system: &'a System,
+        given: &Values,
+        sample: impl Fn() -> Vec<Choice> + 'a,
+    ) -> Result<Self> {
         if let Some(name) = given.keys().next() {
             let message = format!("use cases have no state to start from, but `{name}` is given");
             let help = "put the actor and the states in the step's `inputs`";
             return Err(Diagnostic::error("suite", message).help(help).into());
         }
         let (last, relations, actions) = Default::default();
-        Ok(Self { model, last, association: None, tells: true, relations, actions })
+        Ok(Self {
+            system,
+            sample: Box::new(sample),
+            last,
+            association: None,
+            tells: true,
+            relations,
+            actions,
+        })
     }
 
     /// The actors that a call may mean.
     fn actors(&self, inputs: &Inputs) -> Vec<ActorId> {
-        inputs.actor.map_or_else(|| self.model.system.starters(inputs.case), |actor| vec![actor])
+        inputs.actor.map_or_else(|| self.system.starters(inputs.case), |actor| vec![actor])
     }
 
     fn record(&mut self) {
         for moment in &self.last.moments {
             match moment.event {
                 Event::Action(action) => drop(self.actions.insert(action)),
-                Event::Call(site) => {
-                    self.relations.extend(self.model.system.sites[site].relation())
-                }
+                Event::Call(site) => self.relations.extend(self.system.sites[site].relation()),
                 Event::End => {}
             }
         }
     }
 
     fn tell(&self, actor: Option<ActorId>) -> Outcome {
-        let system = &self.model.system;
+        let system = self.system;
         let first = &self.last.executions[0];
         let case = &system.cases[first.case];
         let by = actor.map_or("Someone", |actor| &system.actors[actor].name);
@@ -118,7 +129,7 @@ impl Machine for Simulator<'_> {
     }
 
     fn value(&self, name: &str) -> Option<Value> {
-        let system = &self.model.system;
+        let system = self.system;
         let name = key(name);
         let relation = system.relation_keys.get(&name).map(|id| self.relations.contains(id));
         let action = system.actions.get_index_of(&name).map(|id| self.actions.contains(&id));
@@ -126,11 +137,11 @@ impl Machine for Simulator<'_> {
     }
 
     fn choices(&self) -> Vec<Choice> {
-        self.model.sample().to_vec()
+        (self.sample)()
     }
 
     fn ask(&self, call: &Call) -> Result<Option<Question>> {
-        let system = &self.model.system;
+        let system = self.system;
         let mut inputs = Inputs::read(system, call)?;
         let start = inputs.case;
         match self.actors(&inputs)[..] {
@@ -159,7 +170,7 @@ impl Machine for Simulator<'_> {
     }
 
     fn step(&mut self, call: &Call) -> Result<Outcome> {
-        let system = &self.model.system;
+        let system = self.system;
         let mut inputs = Inputs::read(system, call)?;
         let (start, case) = (inputs.case, &system.cases[inputs.case]);
         let actor = match self.actors(&inputs)[..] {
@@ -171,7 +182,7 @@ impl Machine for Simulator<'_> {
                 return Err(Error::new("missing-actor", message));
             }
         };
-        *self = Self { tells: self.tells, ..Self::new(self.model, &Values::new())? };
+        (self.last, self.relations, self.actions) = Default::default();
         self.association = actor.and_then(|actor| system.association(actor, start));
         if self.association.is_none() && !case.open {
             let refusal = match actor {
@@ -213,7 +224,7 @@ fn question(system: &System, id: CaseId, entry: Option<SiteId>, group: usize) ->
         name => format!("{how}Which {name} in {}?", case.name),
     };
     let answers = alternatives.states.iter().map(|state| state.as_str().into()).collect();
-    let input = input_name(system, id, entry.filter(|_| case.callers > 1), group);
+    let input = input_name(system, id, if case.callers > 1 { entry } else { None }, group);
     Question { input, text, answers }
 }
 

@@ -1,262 +1,288 @@
-//! The commands, put together from the parts.
+//! The checked model: actors, use cases, their relationships and their flows.
+//!
+//! A use case that came from a diagram has a flow too, made up of its includes and of one free
+//! choice for each extension, so that nothing past here treats diagrams apart.
 
-use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexSet;
-use specwalk_core::{
-    Action, Call, Choice, Diagnostic, Error, Input, Layout, Machine, Model, Options, Picture,
-    Report, Requirement, Result, Source, Step, Test, Values, Verdict, name_tests, names,
-};
+use indexmap::{IndexMap, IndexSet};
+use specwalk_core::{Diagnostic, Place, Source, names};
 
-use crate::coverage::Coverage;
-use crate::criteria::{self, COMBINATIONS, Goal, PAIRWISE, RELATIONSHIPS, SCENARIOS};
-use crate::inputs::{ACTOR, choices};
-use crate::machine::Simulator;
 use crate::name::key;
-use crate::reach::{Reach, Way};
-use crate::system::*;
-use crate::{check, generate, picture, typed};
 
-/// Past this, the diagram shows the use cases that the tests meet first.
-const MAX_DRAWN: usize = 150;
+pub type ActorId = usize;
+pub type CaseId = usize;
+pub type AssociationId = usize;
+pub type RelationId = usize;
+pub type SiteId = usize;
 
-pub struct UseCases {
-    pub system: System,
-    sample: OnceLock<Vec<Choice>>,
+/// The most extensions of one use case whose combinations are listed: 4,096 rows.
+pub const MAX_COMBINED: usize = 12;
+
+#[derive(Default)]
+pub struct System {
+    pub actors: Vec<Actor>,
+    pub cases: Vec<UseCase>,
+    pub associations: Vec<Association>,
+    pub relations: Vec<Relation>,
+    pub sites: Vec<Site>,
+    /// The text of each action, by its key.
+    pub actions: IndexMap<String, String>,
+    /// By the keys of names and identifiers.
+    pub case_keys: HashMap<String, CaseId>,
+    pub actor_keys: HashMap<String, ActorId>,
+    pub relation_keys: HashMap<String, RelationId>,
+    pub site_keys: HashMap<String, SiteId>,
+    pub state_keys: HashSet<String>,
+    /// Defects that bear on every verdict, and so go into every report.
+    pub findings: Vec<Diagnostic>,
+    pub unread_links: usize,
+    pub sources: Vec<Source>,
 }
 
-impl UseCases {
-    pub fn new(system: System) -> Self {
-        Self { system, sample: OnceLock::new() }
-    }
+pub struct Actor {
+    pub name: String,
+    pub parents: Vec<ActorId>,
+    pub place: Place,
+}
 
-    /// Calls that between them exercise the model, under the finest criteria that it allows.
-    pub fn sample(&self) -> &[Choice] {
-        self.sample.get_or_init(|| {
-            let ladder: [&[&str]; 3] =
-                [&[RELATIONSHIPS, SCENARIOS], &[RELATIONSHIPS, PAIRWISE], &[RELATIONSHIPS]];
-            let report =
-                ladder.iter().find_map(|c| self.generate(c, Vec::new(), &Options::default()).ok());
-            let steps =
-                report.into_iter().flat_map(|report| report.tests).flat_map(|test| test.steps);
-            steps
-                .map(|step| Choice { call: step.call(), accepted: true, exercises: step.story })
-                .collect()
+#[derive(Default)]
+pub struct UseCase {
+    pub name: String,
+    pub identifier: Option<String>,
+    pub place: Place,
+    /// Whether the user wrote its flow.
+    pub described: bool,
+    /// Whether a test may start it with no actor: see `Element::loose`.
+    pub open: bool,
+    pub groups: Vec<Group>,
+    pub state_keys: HashMap<String, State>,
+    pub flow: Vec<Statement>,
+    /// How many `if`s the flow has.
+    pub branches: usize,
+    pub associations: Vec<AssociationId>,
+    /// Those of which it is the base, in the order of the use cases at their other ends.
+    pub includes: Vec<RelationId>,
+    pub extensions: Vec<RelationId>,
+    /// The sites by which its parents' flows run before its own.
+    pub parents: Vec<SiteId>,
+    /// The sites by which one specialization may run after it, and the state that chooses each.
+    pub specializations: Vec<(State, SiteId)>,
+    /// In how many places other use cases call it.
+    pub callers: usize,
+}
+
+/// Alternatives, of which one holds in an execution.
+pub struct Group {
+    pub name: String,
+    pub states: Vec<String>,
+    pub keys: Vec<String>,
+    /// An option that specwalk made up, whose first state declines it and holds by default.
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct State {
+    pub group: usize,
+    pub index: usize,
+}
+
+pub enum Condition {
+    Holds(State),
+    Not(Box<Condition>),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+}
+
+pub enum Statement {
+    /// An index into [`System::actions`].
+    Action(usize, Place),
+    Call(SiteId),
+    If(Box<Branch>),
+    End(Place),
+}
+
+pub struct Branch {
+    /// Counts within the use case.
+    pub id: usize,
+    pub condition: Condition,
+    pub text: String,
+    pub place: Place,
+    /// Whether it is an extension's condition.
+    pub extending: bool,
+    pub then: Vec<Statement>,
+    pub otherwise: Vec<Statement>,
+}
+
+pub struct Association {
+    pub actor: ActorId,
+    pub case: CaseId,
+    /// False for a supporting actor, who takes part whenever the use case runs.
+    pub starts: bool,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RelationKind {
+    Include,
+    Extend,
+}
+
+pub struct Relation {
+    pub kind: RelationKind,
+    pub base: CaseId,
+    /// The included or extending use case.
+    pub other: CaseId,
+    /// The name of an extension's condition or point.
+    pub label: Option<String>,
+    /// `A includes B` or `B extends A`.
+    pub name: String,
+    /// As the paper writes it, such as `15-5`, if both use cases have identifiers.
+    pub code: Option<String>,
+    pub place: Place,
+}
+
+/// A place where one use case runs another. It has its own states in a test.
+pub struct Site {
+    pub caller: CaseId,
+    pub callee: CaseId,
+    pub kind: SiteKind,
+    /// States of the callee, in order.
+    pub fixed: Vec<State>,
+    /// `Caller > Callee`.
+    pub name: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    Relation(RelationId),
+    Parent,
+    Specialization,
+}
+
+impl System {
+    pub fn case(&self, name: &str) -> Result<CaseId, Box<Diagnostic>> {
+        self.case_keys.get(&key(name)).copied().ok_or_else(|| {
+            let error = Diagnostic::error("unknown-use-case", format!("unknown use case `{name}`"));
+            Box::new(error.suggest(name, self.cases.iter().map(|case| &case.name)))
         })
     }
 
-    fn report(&self, criteria: &[&str], tests: Vec<Test>) -> Report {
-        let mut report = Report::new(criteria, tests);
-        report.stats = check::stats(&self.system);
-        report.diagnostics = self.system.findings.clone();
-        let cases = &self.system.cases;
-        let is_free =
-            |case: &&UseCase| case.groups.iter().any(|g| g.optional && g.name != "specialization");
-        let free: Vec<&String> = cases.iter().filter(is_free).map(|case| &case.name).collect();
-        let open: Vec<&String> =
-            cases.iter().filter(|case| case.open).map(|case| &case.name).collect();
-        if cases.iter().all(|case| !case.described) {
-            let note = "a diagram has no flows, so every include is always taken, and each extension is treated as independent of the others";
-            report.notes.push(note.to_owned());
-        } else if !free.is_empty() {
-            let note =
-                "have no flow or condition to decide them, so each is treated as independent";
-            report.notes.push(format!("some extensions of {} {note}", some(&free)));
-        }
-        if !open.is_empty() {
-            report.notes.push(format!("no actor is known for {}, so tests name none", some(&open)));
-        }
-        report
+    pub fn parents(&self, case: CaseId) -> impl Iterator<Item = CaseId> {
+        self.cases[case].parents.iter().map(|&site| self.sites[site].callee)
     }
 
-    /// `keep`, and after them new tests for the goals that they miss.
-    fn extend(&self, reach: &mut Reach, goals: &[Goal], mut keep: Vec<Test>) -> Result<Vec<Test>> {
-        let coverage = Coverage::of(self, &keep, reach.options)?;
-        let missed: Vec<&Goal> =
-            goals.iter().filter(|goal| coverage.witness(goal).is_none()).collect();
-        let mut machine = Simulator::new(self, &Values::new())?;
-        for (aim, call) in generate::scenarios(reach, &missed)? {
-            let outcome = machine.step(&call)?;
-            keep.push(Test::new(&aim.name, Values::new(), vec![Step::new(call, &outcome)]));
-        }
-        name_tests(&mut keep);
-        Ok(keep)
+    /// The association by which an actor starts a use case: their own, or else the nearest that
+    /// either of them inherits.
+    pub fn association(&self, actor: ActorId, case: CaseId) -> Option<AssociationId> {
+        let actors = closure([actor], |actor| self.actors[actor].parents.clone());
+        closure([case], |case| self.parents(case).collect()).into_iter().find_map(|case| {
+            let starting = self.starting(case).map(|id| (id, self.associations[id].actor));
+            let by_distance = starting.filter_map(|(id, by)| Some((actors.get_index_of(&by)?, id)));
+            by_distance.min().map(|(_, id)| id)
+        })
     }
 
-    /// Replays the report's tests, and gives each goal its verdict.
-    fn judge(
-        &self,
-        reach: &mut Reach,
-        goals: Vec<Goal>,
-        generated: bool,
-        report: &mut Report,
-    ) -> Result<()> {
-        let options = reach.options;
-        let mut coverage = Coverage::of(self, &report.tests, options)?;
-        report.diagnostics.append(&mut coverage.findings);
-        for goal in goals {
-            let verdict = match coverage.witness(&goal) {
-                Some((test, step)) => Verdict::covered(&report.tests[test].name, step),
-                None => match reach.way(goal.case, &goal.literals) {
-                    Way::Found(_) if generated => {
-                        Verdict::Undecided(options.budget.conflicts_limit())
-                    }
-                    Way::Found(context) => {
-                        Verdict::Missed { hint: Some(reach.hint(&goal, context)) }
-                    }
-                    Way::None => Verdict::Infeasible { reason: reach.reason(&goal) },
-                    Way::Unknown(limit) => Verdict::Undecided(limit),
-                },
-            };
-            let id = format!("{}:{}", goal.criterion, goal.name);
-            let requirement = Requirement::new(goal.criterion, goal.text, verdict).at(goal.place);
-            report.add(Requirement { id, elements: goal.elements, ..requirement });
-        }
-        if report.criteria.contains_key(COMBINATIONS) {
-            self.add_tables(report);
-        }
-        Ok(())
+    /// A use case's own associations with actors that can start it.
+    pub fn starting(&self, case: CaseId) -> impl Iterator<Item = AssociationId> {
+        self.cases[case].associations.iter().copied().filter(|&id| self.associations[id].starts)
     }
 
-    fn add_tables(&self, report: &mut Report) {
-        let verdicts: HashMap<&String, &str> = (report.requirements.iter())
-            .filter(|requirement| requirement.criterion == COMBINATIONS)
-            .map(|requirement| (&requirement.elements[0], requirement.verdict.name()))
-            .collect();
-        for mut table in
-            (0..self.system.cases.len()).filter_map(|id| picture::table(&self.system, id))
-        {
-            table.columns.push("verdict".to_owned());
-            for row in &mut table.rows {
-                row.cells.extend(row.element.iter().map(|element| verdicts[element].to_owned()));
-            }
-            report.tables.push(table);
-        }
+    pub fn starters(&self, case: CaseId) -> Vec<ActorId> {
+        (0..self.actors.len()).filter(|&actor| self.association(actor, case).is_some()).collect()
     }
 
-    fn measure(
-        &self,
-        criteria: &[&str],
-        tests: Vec<Test>,
-        extend: bool,
-        options: &Options,
-    ) -> Result<Report> {
-        criteria::check_size(&self.system, criteria)?;
-        let mut report = self.report(criteria, Vec::new());
-        let mut reach = Reach::new(&self.system, options);
-        let goals = criteria::goals(&mut reach, criteria, &mut report.diagnostics)?;
-        report.set_tests(if extend { self.extend(&mut reach, &goals, tests)? } else { tests });
-        self.judge(&mut reach, goals, extend, &mut report)?;
-        Ok(report)
+    pub fn association_name(&self, id: AssociationId) -> String {
+        let Association { actor, case, starts, .. } = self.associations[id];
+        let verb = if starts { "starts" } else { "takes part in" };
+        format!("{} {verb} {}", self.actors[actor].name, self.cases[case].name)
+    }
+
+    /// An execution that was entered from one of its parents does not run that parent again.
+    pub fn skipped_parent(&self, case: CaseId, entry: Option<SiteId>) -> Option<SiteId> {
+        let entry =
+            Some(&self.sites[entry?]).filter(|site| site.kind == SiteKind::Specialization)?;
+        self.cases[case]
+            .parents
+            .iter()
+            .copied()
+            .find(|&site| self.sites[site].callee == entry.caller)
+    }
+
+    /// The sites of the parents that an execution runs before its own flow.
+    pub fn inherited(&self, case: CaseId, entry: Option<SiteId>) -> impl Iterator<Item = SiteId> {
+        let skipped = self.skipped_parent(case, entry);
+        self.cases[case].parents.iter().copied().filter(move |&site| Some(site) != skipped)
+    }
+
+    pub fn fixed(&self, entry: Option<SiteId>) -> &[State] {
+        entry.map_or(&[], |site| &self.sites[site].fixed)
     }
 }
 
-/// The first few of some names.
-fn some(all: &[&String]) -> String {
-    match all.split_at_checked(5) {
-        Some((first, rest)) if !rest.is_empty() => {
-            let first: Vec<String> = first.iter().map(|name| format!("`{name}`")).collect();
-            format!("{} and {} more", first.join(", "), rest.len())
+impl UseCase {
+    pub fn add_group(&mut self, name: String, states: Vec<String>, optional: bool) -> usize {
+        let group = self.groups.len();
+        let keys: Vec<String> = states.iter().map(|state| key(state)).collect();
+        for (index, key) in keys.iter().enumerate() {
+            self.state_keys.entry(key.clone()).or_insert(State { group, index });
         }
-        _ => names::list(all, "and"),
-    }
-}
-
-impl Model for UseCases {
-    fn sources(&self) -> Vec<Source> {
-        self.system.sources.clone()
+        self.groups.push(Group { name, states, keys, optional });
+        group
     }
 
-    fn layout(&self) -> Layout {
-        Layout::Story
+    pub fn state_name(&self, state: State) -> &str {
+        &self.groups[state.group].states[state.index]
     }
 
-    fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
-        if !invariants.is_empty() {
-            let message = "use cases keep no state between steps, so they have no invariants";
-            return Err(Error::new("option", message));
-        }
-        let mut report = self.report(&[], Vec::new());
-        report.diagnostics.extend(check::defects(&mut Reach::new(&self.system, options)));
-        Ok(report)
-    }
-
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
-        self.measure(criteria, keep, true, options)
-    }
-
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        self.measure(criteria, tests, false, options)
-    }
-
-    fn path(&self, goal: &Source, _after: Option<&Test>, options: &Options) -> Result<Report> {
-        let mut reach = Reach::new(&self.system, options);
-        let name = goal.text().trim();
-        let goals = vec![match self.system.relation_keys.get(&key(name)) {
-            Some(&relation) => Goal::relation(&reach, "path", relation),
-            None => {
-                let case = self.system.case(name).map_err(|error| {
-                    let help = "name a use case, or a relationship such as `A includes B`";
-                    let error = Diagnostic { help: error.help.or(Some(help.to_owned())), ..*error };
-                    error.at(goal.place(0..goal.text().len()))
-                })?;
-                Goal::execution(&self.system, "path", case)
-            }
-        }];
-        let mut report = self.report(&["path"], self.extend(&mut reach, &goals, Vec::new())?);
-        self.judge(&mut reach, goals, true, &mut report)?;
-        Ok(report)
-    }
-
-    fn pictures(&self, tests: &[Test], _options: &Options) -> Result<Vec<Picture>> {
-        let system = &self.system;
-        let mut shown: IndexSet<CaseId> = IndexSet::new();
-        if system.cases.len() > MAX_DRAWN {
-            let mut machine = Simulator::new(self, &Values::new())?;
-            for step in tests.iter().flat_map(|test| &test.steps) {
-                if shown.len() < MAX_DRAWN && machine.step(&step.call()).is_ok() {
-                    shown.extend(machine.last.executions.iter().map(|execution| execution.case));
-                }
-            }
-        }
-        shown.extend(0..system.cases.len());
-        shown.truncate(MAX_DRAWN);
-        let tables = shown.iter().filter_map(|&id| picture::table(system, id)).map(Picture::Table);
-        Ok(std::iter::once(Picture::Graph(picture::diagram(system, &shown)))
-            .chain(tables)
-            .collect())
-    }
-
-    fn actions(&self) -> Vec<Action> {
-        let system = &self.system;
-        let mut sites = vec![Vec::new(); system.cases.len()];
-        system.sites.iter().enumerate().for_each(|(id, site)| sites[site.caller].push(id));
-        let action = |(id, case): (CaseId, &UseCase)| {
-            let actors =
-                system.starters(id).into_iter().map(|actor| system.actors[actor].name.as_str());
-            let actors = actors.collect::<Vec<_>>().join(" | ");
-            (case.open || !actors.is_empty()).then(|| Action {
-                name: case.name.clone(),
-                inputs: std::iter::once(Input { name: ACTOR.to_owned(), domain: actors })
-                    .chain(choices(system, id, &sites))
-                    .collect(),
-                place: Some(case.place.clone()),
-            })
+    pub fn unknown_state(&self, name: &str) -> Diagnostic {
+        let states = || self.groups.iter().flat_map(|group| &group.states);
+        let help = match states().count() {
+            0 => "it has no `initial_states`".to_owned(),
+            _ => format!("its states include {}", names::list(states().take(8), "and")),
         };
-        system.cases.iter().enumerate().filter_map(action).collect()
+        let message = format!("`{}` has no state `{name}`", self.name);
+        Diagnostic::error("unknown-state", message).help(help).suggest(name, states())
     }
+}
 
-    fn read_call(&self, text: &str) -> Option<Result<Call>> {
-        Some(typed::call(&self.system, text))
+impl Site {
+    pub fn relation(&self) -> Option<RelationId> {
+        if let SiteKind::Relation(relation) = self.kind { Some(relation) } else { None }
     }
+}
 
-    fn start(&self, given: &Values, _options: &Options) -> Result<Box<dyn Machine + '_>> {
-        Ok(Box::new(Simulator::new(self, given)?))
+impl Relation {
+    /// Its name, and its code if it has one.
+    pub fn title(&self) -> String {
+        self.code
+            .as_ref()
+            .map_or_else(|| self.name.clone(), |code| format!("{} ({code})", self.name))
     }
+}
 
-    fn default_criteria(&self, _options: &Options) -> Option<Vec<&'static str>> {
-        let too_many = criteria::check_size(&self.system, &[COMBINATIONS]).is_err();
-        too_many.then(|| vec![RELATIONSHIPS, PAIRWISE])
+/// The rows of a use case's E/NE table in the paper's order: all taken first, none last.
+pub fn rows(case: &UseCase) -> impl Iterator<Item = Vec<bool>> + use<> {
+    let n = case.extensions.len();
+    let count = if (2..=MAX_COMBINED).contains(&n) { 1usize << n } else { 0 };
+    (0..count).map(move |row| (0..n).rev().map(|bit| row >> bit & 1 == 0).collect())
+}
+
+pub fn mark(taken: bool) -> &'static str {
+    if taken { "E" } else { "NE" }
+}
+
+/// Everything that `next` leads to from `start`, nearest first.
+pub fn closure(
+    start: impl IntoIterator<Item = usize>,
+    next: impl Fn(usize) -> Vec<usize>,
+) -> IndexSet<usize> {
+    let mut found: IndexSet<usize> = start.into_iter().collect();
+    let mut done = 0;
+    while let Some(&item) = found.get_index(done) {
+        found.extend(next(item));
+        done += 1;
     }
+    found
 }

@@ -6,9 +6,8 @@ use indexmap::IndexSet;
 use specwalk_core::picture::{Edge, Graph, Line, Node, Shape};
 use specwalk_core::{Row, Table};
 
-use crate::criteria::{MAX_COMBINED, mark, rows};
-use crate::run::Run;
-use crate::system::*;
+use crate::interpreter::Run;
+use crate::model::*;
 
 fn actor_id(system: &System, actor: ActorId) -> String {
     format!("actor:{}", system.actors[actor].name)
@@ -73,7 +72,7 @@ pub fn diagram(system: &System, shown: &IndexSet<CaseId>) -> Graph {
     let mut graph = Graph { title, left_to_right: true, ..Graph::default() };
     let node = |id, label, shape| Node { id, label, shape, ..Node::default() };
     let mut edge = |id, from, to, label, line| graph.edges.push(Edge { id, from, to, label, line });
-    let mut actors: IndexSet<ActorId> = (0..system.actors.len()).filter(|_| whole).collect();
+    let mut actors: IndexSet<ActorId> = (0..if whole { system.actors.len() } else { 0 }).collect();
     for &id in shown {
         let case = &system.cases[id];
         for &association in &case.associations {
@@ -82,8 +81,8 @@ pub fn diagram(system: &System, shown: &IndexSet<CaseId>) -> Graph {
             let (from, to) = (actor_id(system, actor), case_id(system, id));
             edge(association_id(system, association), from, to, String::new(), Line::Plain);
         }
-        for &own in case.includes.iter().chain(&case.extensions) {
-            let Relation { kind, other, ref label, .. } = system.relations[own];
+        for &relation in case.includes.iter().chain(&case.extensions) {
+            let Relation { kind, other, ref label, .. } = system.relations[relation];
             let (from, to, label) = match (kind, label) {
                 _ if !shown.contains(&other) => continue,
                 (RelationKind::Include, _) => (id, other, "«include»".to_owned()),
@@ -91,7 +90,7 @@ pub fn diagram(system: &System, shown: &IndexSet<CaseId>) -> Graph {
                 (RelationKind::Extend, Some(label)) => (other, id, format!("«extend» ({label})")),
             };
             edge(
-                relation_id(system, own),
+                relation_id(system, relation),
                 case_id(system, from),
                 case_id(system, to),
                 label,

@@ -3,8 +3,8 @@
 use specwalk_core::{Call, Result, Value, Values};
 
 use crate::inputs::{ACTOR, STATES};
+use crate::model::System;
 use crate::name::{key, split_commas, unquote};
-use crate::system::System;
 
 /// A use case, and in brackets any of its actor, states, and `input = state`.
 pub fn call(system: &System, text: &str) -> Result<Call> {
@@ -18,7 +18,7 @@ pub fn call(system: &System, text: &str) -> Result<Call> {
     {
         Some(found) => found,
         None => {
-            let name = text.split_once('(').filter(|_| text.ends_with(')'));
+            let name = text.strip_suffix(')').and_then(|call| call.split_once('('));
             (system.case(name.map_or(text, |(name, _)| name.trim())).map_err(|error| *error)?, "")
         }
     };

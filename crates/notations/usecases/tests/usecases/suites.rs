@@ -122,7 +122,7 @@ fn an_action_lists_the_inputs_of_all_that_it_runs() {
          use_case_name(Book Urgent); specializes(Book); actions_stream(action(System pages););",
     );
     let inputs = |action: specwalk_core::Action| {
-        action.inputs.into_iter().map(|own| own.name).collect::<Vec<_>>().join(", ")
+        action.inputs.into_iter().map(|input| input.name).collect::<Vec<_>>().join(", ")
     };
     assert_eq!(
         model.actions().into_iter().map(inputs).collect::<Vec<_>>(),

@@ -9,8 +9,8 @@ use specwalk_core::names::tidy;
 use specwalk_core::{Diagnostic, MAX_NESTING, Place, Result};
 use specwalk_syntax::too_deep;
 
+use crate::model::{Condition, UseCase};
 use crate::name::{Name, key, quoted};
-use crate::system::{Condition, UseCase};
 
 const AND: &[&str] = &["and", "&&", "&"];
 const OR: &[&str] = &["or", "||", "|"];
@@ -109,8 +109,11 @@ impl Parser<'_> {
             if bare.len() > self.longest {
                 break;
             }
-            let state = self.case.state_keys.get(bare).filter(|_| self.ends_operand(end));
-            found = state.map(|&state| (end, state)).or(found);
+            if let Some(&state) = self.case.state_keys.get(bare)
+                && self.ends_operand(end)
+            {
+                found = Some((end, state));
+            }
         }
         let (end, state) = found?;
         self.at = end;

@@ -9,6 +9,7 @@ use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result, Sourc
 use super::macros::{Conditions, Macros};
 use crate::name::{after_word, unquote};
 
+// Includes, macros and procedures may call themselves. These end that, far above any real use.
 const MAX_INCLUDED_FILES: usize = 100;
 const MAX_LINE_BYTES: usize = 100_000;
 const MAX_CALL_DEPTH: usize = 50;

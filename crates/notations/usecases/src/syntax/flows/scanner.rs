@@ -6,6 +6,7 @@ use specwalk_syntax::mismatch;
 
 use crate::name::{Name, after_word, is_quote, quoted};
 
+/// A name is copied into every requirement and story line that mentions it.
 const MAX_NAME_BYTES: usize = 1_000;
 
 pub struct Scanner<'a> {

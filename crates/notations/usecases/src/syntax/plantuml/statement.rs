@@ -85,10 +85,13 @@ pub fn link(line: &str) -> Option<Link<'_>> {
     let (left, rest) = operand(line, false)?;
     // A hyphen between letters is the link itself if there is no other.
     let at_hyphen = || {
-        let (name, _) = left.text.split_once('-').filter(|_| left.form == Form::Bare)?;
+        if left.form != Form::Bare || starts_link(line) {
+            return None;
+        }
+        let (name, _) = left.text.split_once('-')?;
         link_from(Operand { text: name, ..left }, &line[name.len()..])
     };
-    link_from(left, rest).or_else(|| at_hyphen().filter(|_| !starts_link(line)))
+    link_from(left, rest).or_else(at_hyphen)
 }
 
 fn link_from<'a>(left: Operand<'a>, rest: &'a str) -> Option<Link<'a>> {

@@ -12,8 +12,8 @@ use std::slice::Iter;
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result, Source};
 use specwalk_syntax::too_deep;
 
-use crate::diagram::{Diagram, Kind};
 use crate::name::{after_word, is_quote};
+use crate::syntax::diagram::{Diagram, Kind};
 use lines::{Block, Line, Preprocessor};
 use statement::{Declaration, Form, Operand, plain_text};
 
@@ -171,7 +171,7 @@ impl<'a> Drawing<'a> {
             let named = rest.rsplit_once(" as ").map(|(_, name)| name).or(after_word(rest, "as"));
             let floats = rest.starts_with(is_quote);
             let one_line = floats || has_inline_text(rest);
-            let name = named.filter(|_| floats || !one_line);
+            let name = if floats || !one_line { named } else { None };
             self.notes.extend(name.and_then(|name| name.split_whitespace().next()));
             (!one_line).then_some("note")
         } else if let Some(rest) = starts("legend") {
@@ -260,7 +260,7 @@ impl<'a> Drawing<'a> {
     /// The entity that a link names. An undeclared plain name is an actor, as in PlantUML.
     fn mention(&mut self, end: Operand<'a>, line: &Line) -> usize {
         let plain = matches!(end.form, Form::Bare | Form::Quoted);
-        let container = || self.containers.get(end.text).filter(|_| plain);
+        let container = || if plain { self.containers.get(end.text) } else { None };
         let qualified = || {
             let (first, _) = end.text.split_once('.')?;
             self.containers.get(first).and(self.codes.get(end.text.rsplit('.').next()?))

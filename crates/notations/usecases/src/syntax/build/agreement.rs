@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use specwalk_core::Diagnostic;
 
 use super::Builder;
-use crate::diagram::LinkKind;
-use crate::flows::List;
+use crate::model::CaseId;
 use crate::name::{Name, key};
-use crate::system::CaseId;
+use crate::syntax::diagram::LinkKind;
+use crate::syntax::flows::List;
 
 type Link = (LinkKind, usize, usize);
 
@@ -69,8 +69,8 @@ impl<'a> Builder<'a> {
                 }
             }
             let case = &self.system.cases[owner];
-            let own = if kind == LinkKind::Include { &case.includes } else { &case.extensions };
-            for relation in own.iter().map(|&id| &self.system.relations[id]) {
+            let in_flow = if kind == LinkKind::Include { &case.includes } else { &case.extensions };
+            for relation in in_flow.iter().map(|&id| &self.system.relations[id]) {
                 if !listed.contains(&(kind, owner, relation.other)) {
                     let message = format!("this list leaves out that `{}`", relation.title());
                     let finding =

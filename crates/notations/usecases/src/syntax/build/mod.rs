@@ -10,13 +10,15 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use specwalk_core::{Diagnostic, Error, Place, Result, names};
 
-use crate::diagram::{Diagram, Element, Kind, LinkKind};
-use crate::flows::{Description, Document};
+use crate::model::*;
 use crate::name::{Name, key};
-use crate::system::*;
+use crate::syntax::diagram::{Diagram, Element, Kind, LinkKind};
+use crate::syntax::flows::{Description, Document};
 
+// Far above any diagram that people draw, so that a runaway export is refused at once.
 const MAX_ELEMENTS: usize = 20_000;
 const MAX_LINKS: usize = 200_000;
+/// Later errors mostly follow from the first ones.
 const MAX_ERRORS: usize = 50;
 
 /// Relationships by kind and ends, which are in the order that [`LinkKind`] gives.

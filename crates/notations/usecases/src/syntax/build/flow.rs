@@ -5,10 +5,10 @@ use specwalk_core::{Diagnostic, Place, names};
 
 use super::extension::Extenders;
 use super::{Builder, MAX_ERRORS};
-use crate::diagram::LinkKind;
-use crate::flows::{Step, condition};
+use crate::model::*;
 use crate::name::{Name, key};
-use crate::system::*;
+use crate::syntax::diagram::LinkKind;
+use crate::syntax::flows::{Step, condition};
 
 /// The solver's work on one use case grows with the square of this.
 const MAX_BRANCHES: usize = 2_000;
@@ -77,10 +77,10 @@ impl Builder<'_> {
                         flow.push(self.extension_point(base, other, Some(clause), &name.place));
                     }
                 }
-                Step::If { label: own, condition, then, otherwise } => {
-                    extenders.points.extend(own.iter().map(|label| label.text.clone()));
-                    let mut branch = self.branch(base, condition, own.is_some());
-                    branch.then = self.lower(base, then, own.as_ref().or(label), extenders);
+                Step::If { label: inner, condition, then, otherwise } => {
+                    extenders.points.extend(inner.iter().map(|label| label.text.clone()));
+                    let mut branch = self.branch(base, condition, inner.is_some());
+                    branch.then = self.lower(base, then, inner.as_ref().or(label), extenders);
                     branch.otherwise = self.lower(base, otherwise, label, extenders);
                     flow.push(Statement::If(branch));
                 }

@@ -42,5 +42,5 @@ pub fn recognize(block: &Block) -> Option<(&'static str, &Line)> {
     let by_shape = || by_shape.into_iter().find_map(|(kind, shows)| Some((kind, find(shows)?)));
     // With these, use cases were meant, and only their brackets are missing.
     let meant = find(&|text| text.contains("<<include") || text.contains("<<extend")).is_some();
-    SIGNS.iter().find_map(by_keyword).or_else(|| by_shape().filter(|_| !meant))
+    SIGNS.iter().find_map(by_keyword).or_else(|| if meant { None } else { by_shape() })
 }

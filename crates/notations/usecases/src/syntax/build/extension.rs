@@ -9,10 +9,10 @@ use indexmap::{IndexMap, IndexSet};
 use specwalk_core::{Diagnostic, Place};
 
 use super::{Builder, MAX_ERRORS};
-use crate::diagram::LinkKind;
-use crate::flows::{Extends, Step};
+use crate::model::*;
 use crate::name::{Name, key};
-use crate::system::*;
+use crate::syntax::diagram::LinkKind;
+use crate::syntax::flows::{Extends, Step};
 
 /// What other use cases say about extending one base.
 #[derive(Default)]

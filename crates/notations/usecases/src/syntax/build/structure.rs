@@ -6,8 +6,8 @@ use petgraph::graph::DiGraph;
 use specwalk_core::{Diagnostic, names};
 
 use super::Builder;
-use crate::diagram::LinkKind;
-use crate::system::*;
+use crate::model::*;
+use crate::syntax::diagram::LinkKind;
 
 impl Builder<'_> {
     pub(super) fn check_structure(&mut self) {

@@ -25,6 +25,7 @@ const CLAUSES: &[&str] = &[
 const STEPS: &[&str] =
     &["action", "inclusion", "extension", "extension_condition", "extension_point", "if", "end"];
 
+/// Later errors mostly follow from the first ones.
 const MAX_ERRORS: usize = 50;
 
 /// Adds a file to `document`. A syntax error costs its use case, not the file.

@@ -10,7 +10,7 @@ use specwalk_core::{Limit, Options};
 use specwalk_logic::Term;
 
 use crate::logic::{Literal, Logic, Solved};
-use crate::system::*;
+use crate::model::*;
 
 pub type ContextId = usize;
 
@@ -46,9 +46,10 @@ pub struct Reach<'a> {
 }
 
 /// Whether some execution can give some literals their values.
-pub enum Way {
-    Found(ContextId),
-    None,
+pub enum Found {
+    /// In this context.
+    In(ContextId),
+    Impossible,
     Unknown(Limit),
 }
 
@@ -132,26 +133,27 @@ impl<'a> Reach<'a> {
         self.logics[context.case].solve(self.system.fixed(context.entry()), literals, self.options)
     }
 
-    pub fn way(&mut self, case: CaseId, literals: &[Literal]) -> Way {
+    /// The context nearest to an actor in which `case` can give `literals` their values.
+    pub fn find(&mut self, case: CaseId, literals: &[Literal]) -> Found {
         if let Some(limit) = self.options.monitor.stopped() {
-            return Way::Unknown(limit);
+            return Found::Unknown(limit);
         }
         let mut doubt = self.doubt.clone();
         for index in 0..self.contexts_of[case].len() {
             let context = self.contexts_of[case][index];
             match self.solve(context, literals) {
-                Solved::States(_) => return Way::Found(context),
+                Solved::States(_) => return Found::In(context),
                 // What fails with no state fixed fails everywhere.
                 Solved::Impossible
                     if self.system.fixed(self.contexts[context].entry()).is_empty() =>
                 {
-                    return Way::None;
+                    return Found::Impossible;
                 }
                 Solved::Impossible => {}
                 Solved::Unknown(limit) => doubt = Some(limit),
             }
         }
-        doubt.map_or(Way::None, Way::Unknown)
+        doubt.map_or(Found::Impossible, Found::Unknown)
     }
 
     /// The contexts from `last` back to a start, each with what it must do: `literals` for the

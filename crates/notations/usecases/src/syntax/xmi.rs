@@ -7,7 +7,7 @@ use specwalk_core::names::tidy;
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Place, Result, Source};
 
-use crate::diagram::{Diagram, End, Kind};
+use crate::syntax::diagram::{Diagram, End, Kind};
 
 pub fn read(source: &Source) -> Result<Diagram> {
     let document = xml::parse(source)?;

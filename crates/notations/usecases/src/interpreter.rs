@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use specwalk_core::{Diagnostic, names};
 
-use crate::system::*;
+use crate::model::*;
 
 /// The state that holds in each group, where it is known.
 pub type States = Vec<Option<usize>>;

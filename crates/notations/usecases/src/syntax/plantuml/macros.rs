@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::name::{quoted, split_commas, unquote};
 
+/// A variable that is joined to itself doubles with each line.
 const MAX_VALUE_BYTES: usize = 1_000;
 
 #[derive(Clone)]
@@ -87,7 +88,10 @@ impl Macros {
         let Routine { mut parameters, mut body } = self.routines.get(name.trim_end())?.clone();
         for (position, argument) in split_commas(arguments).enumerate() {
             let named = argument.split_once('=').and_then(|(name, value)| {
-                Some((parameters.iter().position(|(own, _)| own == name.trim())?, value.trim()))
+                Some((
+                    parameters.iter().position(|(parameter, _)| parameter == name.trim())?,
+                    value.trim(),
+                ))
             });
             let (position, argument) = named.unwrap_or((position, argument));
             parameters.get_mut(position)?.1 =

@@ -1,0 +1,102 @@
+//! What the coverage layer needs of use cases: which goals a step meets, whether the others can be
+//! met, and a suite for them.
+
+use std::collections::{HashMap, HashSet};
+
+use specwalk_core::{GoalId, Machine, Outcome, Requirement, Result, Step, Test, Values};
+use specwalk_coverage::{Aim, Answer, Plan, Replay, Suite};
+
+use crate::criteria::{Goal, GoalKind};
+use crate::generate;
+use crate::interpreter::Path;
+use crate::machine::Simulator;
+use crate::model::*;
+use crate::seek::{Found, Reach};
+
+pub struct ScenarioPlan<'a> {
+    reach: Reach<'a>,
+    goals: Vec<Goal>,
+    /// The goals of each use case.
+    by_case: Vec<Vec<GoalId>>,
+    /// The paths that were replayed. One that is taken again meets nothing new.
+    seen: HashSet<(CaseId, Path)>,
+    found: HashMap<GoalId, Found>,
+}
+
+impl<'a> ScenarioPlan<'a> {
+    pub fn new(reach: Reach<'a>, goals: Vec<Goal>) -> Self {
+        let mut by_case = vec![Vec::new(); reach.system.cases.len()];
+        goals.iter().enumerate().for_each(|(id, goal)| by_case[goal.case].push(id));
+        Self { reach, goals, by_case, seen: HashSet::new(), found: HashMap::new() }
+    }
+}
+
+impl<'a> Plan for ScenarioPlan<'a> {
+    type Run = Simulator<'a>;
+
+    fn requirements(&mut self) -> Vec<Requirement> {
+        self.goals.iter().enumerate().map(|(id, goal)| goal.requirement(id)).collect()
+    }
+
+    fn start(&mut self, test: &Test, _: &mut Replay) -> Result<Option<Simulator<'a>>> {
+        let mut simulator = Simulator::start(self.reach.system, &test.given, Vec::new)?;
+        simulator.tells = false;
+        Ok(Some(simulator))
+    }
+
+    fn observe(&mut self, simulator: &mut Simulator, _: &Test, _: &Outcome, replay: &mut Replay) {
+        let system = self.reach.system;
+        if let Some(association) = simulator.association {
+            let starts = |&&id: &&GoalId| matches!(self.goals[id].kind, GoalKind::Start(start) if start == association);
+            self.by_case[system.associations[association].case]
+                .iter()
+                .filter(starts)
+                .for_each(|&id| replay.meet(id));
+        }
+        for execution in &simulator.last.executions {
+            if !self.seen.insert((execution.case, execution.path.clone())) {
+                continue;
+            }
+            let taken: HashSet<RelationId> = execution.relations(system).collect();
+            let row = execution.combination(system);
+            let is_met = |&&id: &&GoalId| match &self.goals[id].kind {
+                GoalKind::Start(_) => false,
+                GoalKind::Execution => true,
+                GoalKind::Relation(relation) => taken.contains(relation),
+                GoalKind::Combination(marks) => marks.iter().all(|&(at, mark)| row[at] == mark),
+                GoalKind::Scenario(path) => *path == execution.path,
+            };
+            self.by_case[execution.case].iter().filter(is_met).for_each(|&id| replay.meet(id));
+        }
+    }
+
+    fn seek(&mut self, id: GoalId) -> Answer {
+        let goal = &self.goals[id];
+        match self.found.entry(id).or_insert_with(|| self.reach.find(goal.case, &goal.literals)) {
+            Found::In(_) => Answer::Found,
+            Found::Impossible => Answer::Impossible,
+            Found::Unknown(limit) => Answer::OutOfBudget(limit.clone()),
+        }
+    }
+
+    fn reason(&mut self, id: GoalId) -> String {
+        self.reach.reason(&self.goals[id])
+    }
+
+    fn hint(&mut self, id: GoalId) -> Option<String> {
+        let &Found::In(context) = self.found.get(&id)? else { return None };
+        Some(self.reach.hint(&self.goals[id], context))
+    }
+
+    fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
+        let goals: Vec<&Goal> = aims.iter().map(|aim| &self.goals[aim.goal]).collect();
+        let mut simulator = Simulator::start(self.reach.system, &Values::new(), Vec::new)?;
+        let mut tests = Vec::new();
+        for (goal, call) in generate::scenarios(&mut self.reach, &goals)? {
+            let outcome = simulator.step(&call)?;
+            tests.push(Test::new(&goal.name, Values::new(), vec![Step::new(call, &outcome)]));
+        }
+        let limit = self.reach.logics.iter().find_map(|logic| logic.spent.clone());
+        Ok(Suite { tests, limit, ..Suite::default() })
+    }
+}
