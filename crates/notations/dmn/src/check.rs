@@ -5,14 +5,15 @@ use specwalk_core::{Diagnostic, Limit, Options, Place, Report, Severity, Values,
 use specwalk_logic::rows::{self, Row};
 use specwalk_logic::{Solver, Term};
 
-use crate::criteria::{Aim, Goal, admission};
-use crate::definitions::{Definitions, Policy, Table};
+use crate::criteria::{Goal, GoalKind};
 use crate::expr::Expr;
 use crate::interpreter::{self, Run, rules_text};
+use crate::model::{Definitions, Policy, Table};
 use crate::search::{Found, Part, Search};
+use crate::seek::admission;
 use crate::value::Scalar;
 
-/// How many of each are shown for one table.
+// How many of each are shown for one table: as many as a person would mend at one sitting.
 const MAX_GAPS: usize = 10;
 const MAX_OVERLAPS: usize = 100;
 const MAX_ALLOWED_OVERLAPS: usize = 20;
@@ -166,10 +167,10 @@ impl Checker<'_, '_> {
         let encoding = &mut self.search.encoding;
         let rows: Vec<Row> = (encoding.tables[&self.decision].rules.iter())
             .map(|rule| {
-                let outputs = rule.outputs.iter().filter(|_| differing);
+                let outputs = if differing { rule.outputs.iter() } else { [].iter() };
                 Row {
                     guard: rule.guard,
-                    results: outputs.map(|own| encoding.terms.constant(own.id)).collect(),
+                    results: outputs.map(|output| encoding.terms.constant(output.id)).collect(),
                 }
             })
             .collect();
@@ -181,7 +182,7 @@ impl Checker<'_, '_> {
         let mut terms = self.search.encoding.terms.clone();
         rows::overlaps(&mut terms, &mut solver, &[], &rows, most)
             .iter()
-            .map(|own| own.rows)
+            .map(|overlap| overlap.rows)
             .collect()
     }
 
@@ -216,10 +217,10 @@ impl Checker<'_, '_> {
         let mut terms = vec![encoding.terms.and(listed.chain([gap]))];
         for _ in 0..if severity == Severity::Error { MAX_GAPS } else { 1 } {
             let unmatched = |run: &Run| {
-                let own = &run.decisions[self.decision];
-                let mut columns = table.columns.iter().zip(&own.columns);
+                let evaluation = &run.decisions[self.decision];
+                let mut columns = table.columns.iter().zip(&evaluation.columns);
                 columns.all(|(column, value)| column.values.passes(value, run))
-                    && own.matched.is_empty()
+                    && evaluation.matched.is_empty()
             };
             let inputs = match self.find(&terms, &unmatched) {
                 Found::Inputs(inputs) => inputs,
@@ -236,8 +237,9 @@ impl Checker<'_, '_> {
             );
             let witness = self.witness(&inputs);
             let mut shown = self.report.diagnostics.iter().rev().take(terms.len() - 1);
-            if shown.any(|own| own.witness.as_ref().is_some_and(|own| own.values == witness.values))
-            {
+            if shown.any(|earlier| {
+                earlier.witness.as_ref().is_some_and(|other| other.values == witness.values)
+            }) {
                 return;
             }
             self.report.diagnostics.push(found.at(self.place()).witness(witness));
@@ -277,12 +279,13 @@ impl Checker<'_, '_> {
         let place = &self.table.rules[rule].place;
         self.report
             .diagnostics
-            .extend(found.into_iter().flatten().map(|own| own.at(place.clone())));
+            .extend(found.into_iter().flatten().map(|finding| finding.at(place.clone())));
     }
 
     fn dead(&mut self, rule: usize, subject: &str) -> Option<Diagnostic> {
         let (decision, policy) = (self.decision, self.table.policy);
-        let inputs = match self.search.reach(&Goal { decision, rule, aim: Aim::Match }) {
+        let inputs = match self.search.seek_unmoved(&Goal { decision, rule, kind: GoalKind::Match })
+        {
             Found::Inputs(inputs) => inputs,
             Found::Unknown(limit) => {
                 return Some(undecided("never-matches", &format!("{subject} can match"), &limit));
@@ -299,7 +302,7 @@ impl Checker<'_, '_> {
         if winners.contains(&rule) {
             return None;
         }
-        match self.search.reach(&Goal { decision, rule, aim: Aim::Win }) {
+        match self.search.seek_unmoved(&Goal { decision, rule, kind: GoalKind::Win }) {
             Found::Inputs(_) => None,
             Found::Unknown(limit) => {
                 Some(undecided("never-wins", &format!("{subject} can win"), &limit))
@@ -336,7 +339,7 @@ impl Checker<'_, '_> {
         let stray = |run: &Run| {
             let hit = interpreter::values(&self.table.rules[rule].outputs, run);
             let matches = run.decisions[self.decision].matched.contains(&rule);
-            interpreter::stray(self.table, &hit, run).filter(|_| matches).cloned()
+            if matches { interpreter::stray(self.table, &hit, run).cloned() } else { None }
         };
         match self.find(&[encoded.guard, encoded.stray], &|run| stray(run).is_some()) {
             Found::Impossible(_) => None,
@@ -348,8 +351,12 @@ impl Checker<'_, '_> {
             Found::Inputs(inputs) => {
                 let witness = self.witness(&inputs);
                 let value = stray(&Run::new(self.search.definitions, inputs))?;
-                let listed =
-                    self.table.outputs.iter().flat_map(|own| &own.values).map(|own| &own.text);
+                let listed = self
+                    .table
+                    .outputs
+                    .iter()
+                    .flat_map(|output| &output.values)
+                    .map(|tests| &tests.text);
                 let message =
                     format!("{subject} gives {value}, which is not among the output values");
                 let help = format!("they are {}", names::list(listed, "and"));

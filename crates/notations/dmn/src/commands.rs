@@ -1,23 +1,48 @@
-//! Definitions as a [`Model`].
+//! The commands, put together from the parts.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use specwalk_core::names::tidy;
 use specwalk_core::{
-    Action, Input, Layout, Machine, Model, Options, Picture, Reader, Report, Requirement, Result,
-    Source, Test, Values, Verdict,
+    Action, Choice, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
+    Requirement, Result, Shapes, Source, Test, Values,
 };
+use specwalk_coverage as coverage;
 
-use crate::definitions::Definitions;
 use crate::interpreter::Run;
-use crate::machine::{ACTION, Decider};
-use crate::plan::Plan;
+use crate::machine::{ACTION, Simulator};
+use crate::model::Definitions;
+use crate::plan::RulePlan;
 use crate::search::{Found, Part, Search};
-use crate::{check, cover, generate, pictures, records, tck};
+use crate::syntax::{self, Scope};
+use crate::{check, picture, records, tck};
 
-impl Model for Definitions {
+pub struct Decisions {
+    definitions: Definitions,
+    scope: Scope,
+    /// The calls that a simulation offers, once they have been generated.
+    sample: OnceLock<Vec<Choice>>,
+}
+
+impl Decisions {
+    pub fn read(source: &Source, options: &Options) -> Result<Self> {
+        let (definitions, scope) = syntax::read(source, options)?;
+        Ok(Self { definitions, scope, sample: OnceLock::new() })
+    }
+
+    fn sample(&self, options: &Options) -> Vec<Choice> {
+        let suite = self.generate(&["rows", "boundaries"], Vec::new(), options);
+        let steps = suite.into_iter().flat_map(|suite| suite.tests).flat_map(|test| test.steps);
+        steps
+            .map(|step| Choice { call: step.call(), accepted: true, exercises: step.story })
+            .collect()
+    }
+}
+
+impl Model for Decisions {
     fn sources(&self) -> Vec<Source> {
-        vec![self.source.clone()]
+        vec![self.definitions.source.clone()]
     }
 
     fn layout(&self) -> Layout {
@@ -25,59 +50,82 @@ impl Model for Definitions {
     }
 
     fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
-        let read = |own: &Source| {
-            Ok((own.place(0..own.text().len()), tidy(own.text()), self.scope.claim(own)?))
+        let read = |invariant: &Source| {
+            Ok((
+                invariant.place(0..invariant.text().len()),
+                tidy(invariant.text()),
+                self.scope.claim(invariant)?,
+            ))
         };
-        Ok(check::check(self, &invariants.iter().map(read).collect::<Result<Vec<_>>>()?, options))
+        Ok(check::check(
+            &self.definitions,
+            &invariants.iter().map(read).collect::<Result<Vec<_>>>()?,
+            options,
+        ))
     }
 
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
-        generate::generate(self, criteria, keep, options)
-    }
-
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        cover::report(&mut Plan::new(self, criteria, options), criteria, tests)
+    fn measure(&self, job: Job) -> Result<Report> {
+        let (definitions, generates) = (&self.definitions, job.generates);
+        let mut report = coverage::measure(&mut RulePlan::new(definitions, &job), job)?;
+        for test in report.tests.iter_mut().filter(|test| generates && test.data.is_empty()) {
+            test.data = definitions.data(Vec::new());
+        }
+        report.stats = check::stats(definitions);
+        report.notes.extend(check::notes(definitions, report.summary.tally.infeasible > 0));
+        report.diagnostics.splice(..0, definitions.warnings.clone());
+        Ok(report)
     }
 
     /// Decisions have no state, so what came before makes no difference.
     fn path(&self, goal: &Source, _: Option<&Test>, options: &Options) -> Result<Report> {
         let (claim, text) = (self.scope.claim(goal)?, tidy(goal.text()));
-        let mut search = Search::new(self, std::slice::from_ref(&claim), options);
+        let definitions = &self.definitions;
+        let mut search = Search::new(definitions, std::slice::from_ref(&claim), options);
         let part = Part { term: search.encoding.truth(&claim).holds, text: format!("`{text}`") };
-        let mut report = Report::new(&["path"], Vec::new());
-        let verdict = match search.find(&[part], &|run| claim.eval(run).truth() == Some(true)) {
-            Found::Impossible(reason) => Verdict::Infeasible { reason },
-            Found::Unknown(limit) => Verdict::Undecided(limit),
+        let found = match search.find(&[part], &|run| claim.eval(run).truth() == Some(true)) {
+            Found::Impossible(reason) => coverage::Path::Impossible { reason },
+            Found::Unknown(limit) => coverage::Path::OutOfBudget(limit),
             Found::Inputs(inputs) => {
-                report.set_tests(vec![self.test(&text, &Run::new(self, inputs))]);
-                Verdict::covered(&text, 0)
+                let test = definitions.test(&text, &Run::new(definitions, inputs));
+                coverage::Path::Found { test: Box::new(test), confirmed: true }
             }
         };
-        report.notes = check::notes(self, matches!(verdict, Verdict::Infeasible { .. }));
-        report.add(Requirement::new("path", text, verdict));
-        Ok(report)
+        let report = coverage::path(Requirement::open("path", text, Vec::new()), found)?;
+        Ok(Report {
+            notes: check::notes(definitions, report.summary.tally.infeasible > 0),
+            ..report
+        })
     }
 
     fn pictures(&self, _: &[Test], _: &Options) -> Result<Vec<Picture>> {
-        Ok(pictures::pictures(self))
+        Ok(picture::pictures(&self.definitions))
     }
 
     fn actions(&self) -> Vec<Action> {
-        let inputs = self.inputs.iter().map(|(name, own)| Input {
+        let inputs = self.definitions.inputs.iter().map(|(name, input)| Input {
             name: name.clone(),
-            domain: own.allowed.first().map_or_else(|| own.type_name(), |tests| tests.text.clone()),
+            domain: input
+                .allowed
+                .first()
+                .map_or_else(|| input.type_name(), |tests| tests.text.clone()),
         });
         vec![Action { name: ACTION.to_owned(), inputs: inputs.collect(), place: None }]
     }
 
     fn start(&self, given: &Values, options: &Options) -> Result<Box<dyn Machine + '_>> {
-        Ok(Box::new(Decider::start(self, given, options)?))
+        let options = options.clone();
+        let sample = move || self.sample.get_or_init(|| self.sample(&options)).clone();
+        Ok(Box::new(Simulator::start(&self.definitions, given, sample)?))
+    }
+
+    fn shapes(&self) -> &Shapes {
+        &self.definitions.shapes
     }
 
     fn read_tests(&self, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
         match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
-            true => tck::read(self, &reader.xml(path)?),
-            false => records::read(self, path, reader),
+            true => tck::read(&self.definitions, &reader.xml(path)?),
+            false => records::read(&self.definitions, path, reader),
         }
     }
 }

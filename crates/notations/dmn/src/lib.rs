@@ -1,26 +1,37 @@
 //! DMN decision tables and literal expressions.
 //!
-//! [`read`] makes [`definitions`], which the [`interpreter`] evaluates. [`encode`] gives the same
-//! decisions to the logic engine, and [`search`] asks it for inputs, each of which the interpreter
-//! must confirm.
+//! Read the modules in this order. None uses a later one.
+//!
+//! | modules | job |
+//! |---|---|
+//! | `decimal`, `kind`, `temporal`, `value`, `arithmetic` | FEEL's values |
+//! | `expr`, `model` | a model that has been read and typed |
+//! | `interpreter`, `expectation`, `picture`, `machine` | evaluating it, with no solver. Expected results and all coverage come from here |
+//! | `feel`, `syntax`, `tck`, `records` | reading models and tests |
+//! | `criteria` | requirements and their goals |
+//! | `encode`, `search`, `seek` | the same model for the solver, whose inputs the interpreter must confirm |
+//! | `pack`, `plan`, `check`, `commands` | suites, findings and reports |
 
 mod arithmetic;
 mod check;
-mod cover;
+mod commands;
 mod criteria;
-mod definitions;
+mod decimal;
 mod encode;
+mod expectation;
 mod expr;
 mod feel;
-mod generate;
 mod interpreter;
+mod kind;
 mod machine;
 mod model;
-mod pictures;
+mod pack;
+mod picture;
 mod plan;
-mod read;
 mod records;
 mod search;
+mod seek;
+mod syntax;
 mod tck;
 mod temporal;
 mod value;
@@ -54,5 +65,7 @@ pub static NOTATIONS: &[Notation] = &[Notation {
     ],
     formats: &[],
     starter: Some(include_str!("starter.dmn")),
-    load: |paths, reader, options| Ok(Box::new(read::read(&reader.xml(&paths[0])?, options)?)),
+    load: |paths, reader, options| {
+        Ok(Box::new(commands::Decisions::read(&reader.xml(&paths[0])?, options)?))
+    },
 }];

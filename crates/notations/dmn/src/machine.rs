@@ -5,14 +5,14 @@ use std::path::Path;
 use serde_json::{Map, json};
 use specwalk_core::names::tidy;
 use specwalk_core::{
-    Call, Choice, Diagnostic, Error, Machine, Options, Outcome, Result, Step, Test, Value, Values,
+    Call, Choice, Diagnostic, Error, Machine, Outcome, Result, Shapes, Step, Test, Value, Values,
     names,
 };
 
-use crate::definitions::{Definitions, Input};
 use crate::interpreter::{Run, allows, rules_text};
+use crate::model::{Definitions, Input};
+use crate::picture;
 use crate::value::{Kind, Scalar};
-use crate::{generate, pictures};
 
 /// The one action: to evaluate every decision.
 pub const ACTION: &str = "decide";
@@ -43,7 +43,8 @@ impl Definitions {
 
     fn bind(&self, name: &str, value: &Value, inputs: &mut [Scalar]) -> Result<()> {
         if let Some((index, _, input)) = self.inputs.get_full(name) {
-            let fits = |own: &Scalar| !input.whole || own.amount().is_none_or(|n| n.is_integer());
+            let fits =
+                |scalar: &Scalar| !input.whole || scalar.amount().is_none_or(|n| n.is_integer());
             inputs[index] =
                 Scalar::from_value(input.kind, value).filter(fits).ok_or_else(|| {
                     let message =
@@ -54,15 +55,15 @@ impl Definitions {
         }
         match value {
             Value::Object(components) if self.is_structure(name) => (components.iter())
-                .try_for_each(|(own, value)| {
-                    self.bind(&format!("{name}.{}", tidy(own)), value, inputs)
+                .try_for_each(|(component, value)| {
+                    self.bind(&format!("{name}.{}", tidy(component)), value, inputs)
                 }),
             Value::Null if self.is_structure(name) => Ok(()),
             _ if self.is_structure(name) => Err(Error::new(
                 "value",
                 format!("`{name}` is a structure, so it cannot be {value}"),
             )),
-            _ if self.scope.ignores(name) => Ok(()),
+            _ if self.unread.contains(name) => Ok(()),
             _ => {
                 Err(Diagnostic::error("unknown-input", format!("the model has no input `{name}`"))
                     .suggest(name, self.inputs.keys())
@@ -72,7 +73,7 @@ impl Definitions {
     }
 
     pub fn is_structure(&self, name: &str) -> bool {
-        self.inputs.keys().any(|own| own.strip_prefix(name).is_some_and(|r| r.starts_with('.')))
+        self.inputs.keys().any(|input| input.strip_prefix(name).is_some_and(|r| r.starts_with('.')))
     }
 
     /// The call that gives these inputs, with an object for each structure.
@@ -93,29 +94,35 @@ impl Definitions {
 
     pub fn outcome(&self, run: &Run) -> Outcome {
         let mut outcome = Outcome { accepted: true, ..Outcome::default() };
-        for (index, (decision, own)) in self.decisions.iter().zip(&run.decisions).enumerate() {
+        for (index, (decision, evaluation)) in self.decisions.iter().zip(&run.decisions).enumerate()
+        {
             let name = &decision.name;
-            outcome.values.insert(name.clone(), own.result(decision));
+            outcome.values.insert(name.clone(), evaluation.result(decision));
             if decision.table().is_some() || outcome.place.is_none() {
                 outcome.place = Some(decision.place.clone());
             }
-            if let Some(fault) = &own.fault {
+            if let Some(fault) = &evaluation.fault {
                 outcome.story.push(format!("{name}: fails, as {fault}"));
             } else if let Some(table) = decision.table() {
-                outcome.story.push(format!("{name}: {}", rules_text(&own.matched)));
-                if let Some(&rule) = own.winners.first() {
+                outcome.story.push(format!("{name}: {}", rules_text(&evaluation.matched)));
+                if let Some(&rule) = evaluation.winners.first() {
                     outcome.place = Some(table.rules[rule].place.clone());
                 }
             }
-            outcome.elements.extend(own.matched.iter().map(|&rule| pictures::rule_id(index, rule)));
+            outcome
+                .elements
+                .extend(evaluation.matched.iter().map(|&rule| picture::rule_id(index, rule)));
         }
         outcome
     }
 
     pub fn test(&self, name: &str, run: &Run) -> Test {
         let step = Step::new(self.call(&run.inputs), &self.outcome(run));
-        let failing =
-            self.decisions.iter().zip(&run.decisions).filter(|(_, own)| own.fault.is_some());
+        let failing = self
+            .decisions
+            .iter()
+            .zip(&run.decisions)
+            .filter(|(_, evaluation)| evaluation.fault.is_some());
         let data = self.data(failing.map(|(decision, _)| decision.name.clone()).collect());
         Test { data, ..Test::new(name, Values::new(), vec![step]) }
     }
@@ -153,7 +160,7 @@ impl Definitions {
         let shown = self.inputs.keys().zip(inputs).enumerate();
         shown
             .filter(|(input, _)| {
-                decision.is_none_or(|own| self.decisions[own].inputs.contains(input))
+                decision.is_none_or(|index| self.decisions[index].inputs.contains(input))
             })
             .map(|(_, (name, value))| (name.clone(), value.to_exact_value()))
             .collect()
@@ -174,58 +181,50 @@ impl Input {
     }
 }
 
-/// Decisions have no state, so this holds only the last step's values.
-pub struct Decider<'a> {
+/// Decisions have no state, so this holds only the last step.
+pub struct Simulator<'a> {
     definitions: &'a Definitions,
-    options: Options,
-    last: Values,
+    /// Gives the calls to offer. They come from a generated suite, so only when asked for.
+    sample: Box<dyn Fn() -> Vec<Choice> + 'a>,
+    pub last: Run,
 }
 
-impl<'a> Decider<'a> {
-    pub fn start(definitions: &'a Definitions, given: &Values, options: &Options) -> Result<Self> {
-        no_state(given)?;
-        let unknown = definitions.decisions.iter().map(|own| (own.name.clone(), Value::Null));
-        Ok(Self { definitions, options: options.clone(), last: unknown.collect() })
+impl<'a> Simulator<'a> {
+    pub fn start(
+        definitions: &'a Definitions,
+        given: &Values,
+        sample: impl Fn() -> Vec<Choice> + 'a,
+    ) -> Result<Self> {
+        if !given.is_empty() {
+            let help = format!("put {} in the step's `inputs`", names::list(given.keys(), "and"));
+            let error = Diagnostic::error("suite", "a DMN model has no state to give");
+            return Err(error.help(help).into());
+        }
+        Ok(Self { definitions, sample: Box::new(sample), last: Run::default() })
     }
 }
 
-pub fn no_state(given: &Values) -> Result<()> {
-    if given.is_empty() {
-        return Ok(());
-    }
-    let help = format!("put {} in the step's `inputs`", names::list(given.keys(), "and"));
-    Err(Diagnostic::error("suite", "a DMN model has no state to give").help(help).into())
-}
-
-impl Machine for Decider<'_> {
+impl Machine for Simulator<'_> {
     fn state(&self) -> Values {
         Values::new()
     }
 
     fn value(&self, name: &str) -> Option<Value> {
-        self.last.get(name).cloned()
+        let (index, decision) = self.definitions.decision(name)?;
+        Some(self.last.decisions.get(index).map_or(Value::Null, |last| last.result(decision)))
+    }
+
+    fn shapes(&self) -> &Shapes {
+        &self.definitions.shapes
     }
 
     fn choices(&self) -> Vec<Choice> {
-        self.definitions
-            .choices
-            .get_or_init(|| {
-                let criteria = ["rows", "boundaries"];
-                let suite =
-                    generate::generate(self.definitions, &criteria, Vec::new(), &self.options);
-                let steps =
-                    suite.into_iter().flat_map(|suite| suite.tests).flat_map(|test| test.steps);
-                steps
-                    .map(|step| Choice { call: step.call(), accepted: true, exercises: step.story })
-                    .collect()
-            })
-            .clone()
+        (self.sample)()
     }
 
     fn step(&mut self, call: &Call) -> Result<Outcome> {
         let (run, findings) = self.definitions.run(call)?;
-        let outcome = Outcome { findings, ..self.definitions.outcome(&run) };
-        self.last = outcome.values.clone();
-        Ok(outcome)
+        self.last = run;
+        Ok(Outcome { findings, ..self.definitions.outcome(&self.last) })
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::OnceLock;
 
 use indexmap::IndexMap;
-use specwalk_core::{Choice, Diagnostic, Place, Source};
+use specwalk_core::{Diagnostic, Place, Shapes, Source};
 use specwalk_logic::Relation;
 
 use crate::expr::{Expr, Tests};
-use crate::read::Scope;
+
 use crate::value::Kind;
 
 pub struct Definitions {
@@ -17,12 +16,12 @@ pub struct Definitions {
     pub inputs: IndexMap<String, Input>,
     /// Each comes after those that it reads.
     pub decisions: Vec<Decision>,
-    pub scope: Scope,
+    /// The inputs and components that no decision reads, but that a test may give.
+    pub unread: BTreeSet<String>,
     pub warnings: Vec<Diagnostic>,
     /// The fewest decimal places that a number is taken to have.
     pub places: i64,
-    /// The calls that a simulation offers, once they have been generated.
-    pub choices: OnceLock<Vec<Choice>>,
+    pub shapes: Shapes,
 }
 
 /// An input of a simple type, or such a component of a structured one. Its name has dots.
@@ -152,7 +151,15 @@ impl fmt::Display for Policy {
 impl Definitions {
     /// Each table, with the index of its decision.
     pub fn tables(&self) -> impl Iterator<Item = (usize, &Table)> {
-        self.decisions.iter().enumerate().filter_map(|(index, own)| Some((index, own.table()?)))
+        self.decisions
+            .iter()
+            .enumerate()
+            .filter_map(|(index, decision)| Some((index, decision.table()?)))
+    }
+
+    /// The decision of this name, with its index.
+    pub fn decision(&self, name: &str) -> Option<(usize, &Decision)> {
+        self.decisions.iter().enumerate().find(|(_, decision)| decision.name == name)
     }
 
     pub fn table(&self, decision: usize) -> &Table {

@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 use specwalk_core::picture::{Edge, Graph, Node, Shape};
 use specwalk_core::{Picture, Row};
 
-use crate::definitions::{Definitions, Logic, Table};
 use crate::expr::Expr;
+use crate::model::{Definitions, Logic, Table};
 
 pub fn decision_id(decision: usize) -> String {
     format!("decision-{decision}")
@@ -18,7 +18,7 @@ pub fn rule_id(decision: usize, rule: usize) -> String {
 /// A model of one decision is best shown by its table.
 pub fn pictures(definitions: &Definitions) -> Vec<Picture> {
     let mut all: Vec<Picture> =
-        definitions.tables().map(|(at, own)| table(definitions, at, own)).collect();
+        definitions.tables().map(|(at, rules)| table(definitions, at, rules)).collect();
     let place = if definitions.decisions.len() == 1 { all.len() } else { 0 };
     all.insert(place, Picture::Graph(requirements(definitions)));
     all
@@ -30,7 +30,7 @@ fn table(definitions: &Definitions, decision: usize, table: &Table) -> Picture {
     let outputs = table
         .outputs
         .iter()
-        .map(|own| format!("→ {}", if own.name.is_empty() { name } else { &own.name }));
+        .map(|output| format!("→ {}", if output.name.is_empty() { name } else { &output.name }));
     let rows = table.rules.iter().enumerate().map(|(index, rule)| {
         let tests = rule.cells.iter().map(|cell| cell.text.clone());
         Row {

@@ -1,132 +1,213 @@
-//! The goals of some criteria: which a run meets, and what the solver says of the rest.
+//! What the coverage layer needs of a DMN model: which goals a step meets, whether the others can
+//! be met, and a suite for them.
 
-use bigdecimal::RoundingMode;
 use rustc_hash::FxHashMap;
-use specwalk_core::Options;
+use specwalk_core::{
+    Diagnostic, GoalId, Job, Machine, Outcome, Requirement, Result, Test, drop_needless,
+};
+use specwalk_coverage::{Aim, Answer, Moment, Plan, Replay, Suite};
 
-use crate::criteria::{self, Goal};
-use crate::definitions::Definitions;
+use crate::criteria::{self, Goal, GoalKind};
+use crate::expectation::disagreement;
 use crate::expr::Tests;
 use crate::interpreter::Run;
+use crate::machine::Simulator;
+use crate::model::{Decision, Definitions};
+use crate::pack::{Packer, Solved};
 use crate::search::{Found, Search};
 use crate::value::Scalar;
 
-pub struct Plan<'a> {
-    pub search: Search<'a>,
-    pub needs: Vec<Need>,
-    pub goals: Vec<Goal>,
-    settled: FxHashMap<usize, Found>,
+pub struct RulePlan<'a> {
+    definitions: &'a Definitions,
+    search: Search<'a>,
+    requirements: Vec<Requirement>,
+    goals: Vec<Goal>,
     /// For each decision and rule, its goals.
-    by_rule: Vec<Vec<Vec<usize>>>,
+    by_rule: Vec<Vec<Vec<GoalId>>>,
+    found: FxHashMap<GoalId, Found>,
+    /// The replayed steps, since one may turn out to meet a boundary that seeking has moved.
+    runs: Vec<(Moment, Run)>,
+    extends: bool,
 }
 
-/// A requirement, with the indices of its goals.
-pub struct Need {
-    pub criterion: String,
-    pub text: String,
-    pub goals: Vec<usize>,
-}
-
-impl<'a> Plan<'a> {
-    pub fn new(definitions: &'a Definitions, criteria: &[&str], options: &'a Options) -> Self {
-        let rules = |decision: &crate::definitions::Decision| {
-            decision.table().map_or(0, |own| own.rules.len())
-        };
+impl<'a> RulePlan<'a> {
+    pub fn new(definitions: &'a Definitions, job: &Job<'a>) -> Self {
+        let rules = |decision: &Decision| decision.table().map_or(0, |table| table.rules.len());
+        let (requirements, goals) = criteria::requirements(definitions, job.criteria);
         let mut plan = Self {
-            search: Search::new(definitions, &[], options),
-            needs: Vec::new(),
+            definitions,
+            search: Search::new(definitions, &[], job.options),
+            requirements,
             goals: Vec::new(),
-            settled: FxHashMap::default(),
-            by_rule: definitions.decisions.iter().map(|own| vec![Vec::new(); rules(own)]).collect(),
+            by_rule: definitions
+                .decisions
+                .iter()
+                .map(|decision| vec![Vec::new(); rules(decision)])
+                .collect(),
+            found: FxHashMap::default(),
+            runs: Vec::new(),
+            extends: !job.tests.is_empty(),
         };
-        for demand in criteria::demands(definitions, criteria) {
-            let goals = demand.goals.into_iter().map(|goal| plan.add(goal)).collect();
-            plan.needs.push(Need { criterion: demand.criterion, text: demand.text, goals });
-        }
+        goals.into_iter().for_each(|goal| _ = plan.add(goal));
         plan
     }
 
-    pub fn add(&mut self, goal: Goal) -> usize {
+    fn add(&mut self, goal: Goal) -> GoalId {
         self.by_rule[goal.decision][goal.rule].push(self.goals.len());
         self.goals.push(goal);
         self.goals.len() - 1
     }
 
-    pub fn holds(&self, goal: usize, run: &Run) -> bool {
-        self.goals[goal].holds(self.search.definitions, run)
-    }
-
-    pub fn met_by(&self, run: &Run) -> Vec<usize> {
+    fn met_by(&self, run: &Run) -> Vec<GoalId> {
         let mut met = Vec::new();
-        for (decision, table) in self.search.definitions.tables() {
+        for (decision, table) in self.definitions.tables() {
             let fails = |(cell, value): &(&Tests, &Scalar)| !cell.passes(value, run);
             for (rule, goals) in table.rules.iter().zip(&self.by_rule[decision]) {
                 // No goal of a rule is met where two of its cells fail.
                 let mut failing =
                     rule.cells.iter().zip(&run.decisions[decision].columns).filter(fails);
                 if failing.nth(1).is_none() {
-                    met.extend(goals.iter().filter(|&&goal| self.holds(goal, run)));
+                    met.extend(
+                        goals.iter().filter(|&&goal| self.goals[goal].holds(self.definitions, run)),
+                    );
                 }
             }
         }
         met
     }
 
-    /// Finds inputs for a goal, or why there are none. A boundary that no value comes within a
-    /// step of is moved out to the nearest value, so the goal may hold of more runs afterwards.
-    pub fn settle(&mut self, index: usize) -> &Found {
-        if !self.settled.contains_key(&index) {
-            let options = self.search.options;
-            options.monitor.progress(
-                "goals",
-                self.settled.len() as u64,
-                Some(self.goals.len() as u64),
-            );
-            let found = match options.monitor.stopped() {
-                Some(limit) => Found::Unknown(limit),
-                None => self.solve(index),
-            };
-            self.settled.insert(index, found);
-        }
-        &self.settled[&index]
+    fn find(&mut self, goal: GoalId) -> &Found {
+        let monitor = &self.search.options.monitor;
+        monitor.progress("goals", self.found.len() as u64, Some(self.goals.len() as u64));
+        self.found.entry(goal).or_insert_with(|| match monitor.stopped() {
+            Some(limit) => Found::Unknown(limit),
+            None => self.search.seek(&mut self.goals[goal]),
+        })
     }
 
-    fn solve(&mut self, index: usize) -> Found {
-        let definitions = self.search.definitions;
-        let mut goal = self.goals[index].clone();
-        let tight = self.search.reach(&goal);
-        let Some(edge) = goal.edge().filter(|_| !matches!(tight, Found::Inputs(_))) else {
-            return tight;
-        };
-        edge.reach = None;
-        let step = edge.step.clone();
-        if let loose @ (Found::Impossible(_) | Found::Unknown(_)) = self.search.reach(&goal) {
-            return loose;
+    /// The goal that a test should start from for `aim`, if it needs one and can have one.
+    fn solve(&mut self, aim: &Aim) -> Option<Solved> {
+        let (mut id, mut name) = (aim.goal, aim.requirement.text.clone());
+        if !matches!(self.seek(id), Answer::Found) {
+            return None;
         }
-        let (parts, distance) = goal.parts(definitions, &mut self.search.encoding);
-        let run = match self.search.nearest(&parts, distance, &|run| goal.holds(definitions, run)) {
-            Ok(run) => run,
-            Err(limit) => return Found::Unknown(limit),
-        };
-        let nearest = goal.distance(definitions, &run).unwrap_or_default();
-        if nearest > step && !matches!(tight, Found::Impossible(_)) {
-            return tight;
+        let Goal { decision, rule, ref kind } = self.goals[id];
+        match kind {
+            // A test shows a rule's outputs only if the rule wins.
+            GoalKind::Match if self.definitions.table(decision).policy.has_losers() => {
+                let win = self.add(Goal { decision, rule, kind: GoalKind::Win });
+                id = if matches!(self.find(win), Found::Inputs(_)) { win } else { id };
+            }
+            GoalKind::Decide { value, edge: None, .. } => name += &format!(", {value}"),
+            _ => {}
         }
-        if let Some(edge) = goal.edge() {
-            edge.reach = Some((nearest / &step).with_scale_round(0, RoundingMode::Up) * step);
-        }
-        self.goals[index] = goal;
-        match self.search.reach(&self.goals[index]) {
-            found @ Found::Inputs(_) => found,
-            _ if self.holds(index, &run) => Found::Inputs(run.inputs),
-            masked => masked,
-        }
+        let Found::Inputs(inputs) = self.find(id).clone() else { return None };
+        let goal = self.goals[id].clone();
+        let (parts, _) = goal.parts(self.definitions, &mut self.search.encoding);
+        let (_, reads) = self.search.encoding.context(parts.iter().map(|part| part.term));
+        Some(Solved { id, goal, name, inputs, parts, reads })
     }
 }
 
-impl Search<'_> {
-    pub fn reach(&mut self, goal: &Goal) -> Found {
-        let (parts, _) = goal.parts(self.definitions, &mut self.encoding);
-        self.find(&parts, &|run| goal.holds(self.definitions, run))
+impl<'a> Plan for RulePlan<'a> {
+    type Run = Simulator<'a>;
+
+    fn requirements(&mut self) -> Vec<Requirement> {
+        std::mem::take(&mut self.requirements)
+    }
+
+    fn start(&mut self, test: &Test, _: &mut Replay) -> Result<Option<Simulator<'a>>> {
+        Simulator::start(self.definitions, &test.given, Vec::new).map(Some)
+    }
+
+    fn step(
+        &mut self,
+        simulator: &mut Simulator,
+        test: &Test,
+        index: usize,
+    ) -> Result<(Outcome, Option<Diagnostic>)> {
+        let (step, place) = (&test.steps[index], test.place_of(index));
+        let mut outcome = simulator.step(&step.call()).map_err(|error| error.or_at(place))?;
+        outcome.findings.iter_mut().for_each(|finding| finding.place = place.cloned());
+        let finding = disagreement(self.definitions, step, &simulator.last).map(|cause| {
+            Diagnostic::error("wrong-expectation", format!("`{}` {cause}", test.name))
+                .at(place.cloned())
+        });
+        Ok((outcome, finding))
+    }
+
+    fn observe(
+        &mut self,
+        simulator: &mut Simulator,
+        test: &Test,
+        _: &Outcome,
+        replay: &mut Replay,
+    ) {
+        let run = std::mem::take(&mut simulator.last);
+        for (decision, evaluation) in self.definitions.decisions.iter().zip(&run.decisions) {
+            if let Some(fault) = &evaluation.fault {
+                let message = format!("`{}` fails in `{}`: {fault}", decision.name, test.name);
+                replay.report(
+                    Diagnostic::warning("decision-fails", message).at(decision.place.clone()),
+                );
+            }
+        }
+        self.met_by(&run).into_iter().for_each(|goal| replay.meet(goal));
+        self.runs.push((replay.now(), run));
+    }
+
+    fn seek(&mut self, goal: GoalId) -> Answer {
+        match self.find(goal) {
+            Found::Impossible(_) => return Answer::Impossible,
+            Found::Unknown(limit) => return Answer::OutOfBudget(limit.clone()),
+            Found::Inputs(_) => {}
+        }
+        let goal = &mut self.goals[goal];
+        if goal.edge().is_some()
+            && let Some((moment, _)) =
+                self.runs.iter().find(|(_, run)| goal.holds(self.definitions, run))
+        {
+            return Answer::Met(*moment);
+        }
+        Answer::Found
+    }
+
+    fn reason(&mut self, goal: GoalId) -> String {
+        if let Found::Impossible(reason) = self.find(goal) { reason.clone() } else { String::new() }
+    }
+
+    fn hint(&mut self, goal: GoalId) -> Option<String> {
+        let Found::Inputs(inputs) = self.found.get(&goal)? else { return None };
+        Some(format!("try {}", self.definitions.describe(self.goals[goal].decision, inputs)))
+    }
+
+    fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
+        let all: Vec<Solved> = aims.iter().filter_map(|aim| self.solve(aim)).collect();
+        let mut open = vec![false; self.goals.len()];
+        all.iter().for_each(|solved| open[solved.id] = true);
+        let (aimed_at, packer) = (open.clone(), Packer::new(&self.search, &all));
+        let mut made = Vec::new();
+        for (done, solved) in (0..).zip(&all) {
+            if open[solved.id] {
+                self.search.options.monitor.progress(
+                    "goals in tests",
+                    done,
+                    Some(all.len() as u64),
+                );
+                let run = packer.pack(solved, &open);
+                let mut met = self.met_by(&run);
+                met.retain(|&goal| aimed_at[goal]);
+                met.iter().for_each(|&goal| open[goal] = false);
+                made.push((self.definitions.test(&solved.name, &run), met));
+            }
+        }
+        drop_needless(&mut made, self.goals.len(), |(_, met)| met);
+        let mut tests: Vec<Test> = made.into_iter().map(|(test, _)| test).collect();
+        // A model of literal expressions has no requirements, and is still worth a test.
+        if tests.is_empty() && !self.extends {
+            let run = Run::new(self.definitions, self.search.baseline.clone());
+            tests.push(self.definitions.test("plain inputs", &run));
+        }
+        Ok(Suite { tests, ..Suite::default() })
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use specwalk_core::sheet::{Cell, is_remark, read_records};
 use specwalk_core::{Diagnostic, Reader, Result, Step, Test, Value, names};
 
-use crate::definitions::Definitions;
 use crate::machine::ACTION;
+use crate::model::Definitions;
 use crate::value::{Kind, Scalar};
 
 /// A name comes with its kind, unless its cells hold JSON.

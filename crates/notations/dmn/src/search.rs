@@ -1,22 +1,31 @@
 //! Asks the solver for inputs, and believes only those that the interpreter confirms.
+//!
+//! A query goes through these stages, until one settles it:
+//!
+//! 1. A *guided* query on a small budget, in which each cell is its middle value.
+//! 2. A refutation that leaves out products of variables, which are slow to solve.
+//! 3. Random restarts of the guided query.
+//! 4. The guided query, and then the refutation, in full.
+//!
+//! What is neither confirmed nor refuted is undecided.
 
 use bigdecimal::{BigDecimal, RoundingMode};
 use specwalk_core::{Budget, Limit, Options, names};
 use specwalk_logic::{Answer, Assignment, Objective, Solver, Term};
 
 use crate::PLACES;
-use crate::arithmetic::unit;
-use crate::definitions::Definitions;
+use crate::decimal::unit;
 use crate::encode::Encoding;
 use crate::expr::Expr;
 use crate::interpreter::{Run, allows};
+use crate::model::Definitions;
 use crate::temporal::{self, DAY};
 use crate::value::{Kind, Scalar};
 
-/// What a query may spend on making its inputs read well.
-const WISH_CONFLICTS: u64 = 2_000;
-/// How many other solutions are tried where the first try gives none that the interpreter confirms.
-const RETRIES: usize = 32;
+/// What a query may spend on making its inputs read well. It is small, since any inputs will do.
+const PREFERENCE_CONFLICTS: u64 = 2_000;
+/// The random restarts of one query: two at each size of value, up to 2^16.
+const RESTARTS: usize = 32;
 
 /// Something that must hold, with its words.
 #[derive(Clone)]
@@ -42,7 +51,7 @@ pub struct Search<'a> {
     pub encoding: Encoding,
     /// The value of each input where nothing is asked of it.
     pub baseline: Vec<Scalar>,
-    hasty: Options,
+    small_budget: Options,
 }
 
 /// A query, with what it rests on.
@@ -55,17 +64,20 @@ struct Query {
 
 impl<'a> Search<'a> {
     pub fn new(definitions: &'a Definitions, claims: &[Expr], options: &'a Options) -> Self {
-        let conflicts = options.budget.conflicts.min(WISH_CONFLICTS);
+        let conflicts = options.budget.conflicts.min(PREFERENCE_CONFLICTS);
         let mut search = Self {
             definitions,
             options,
             encoding: Encoding::new(definitions, claims),
             baseline: Vec::new(),
-            hasty: Options { budget: Budget { conflicts, ..options.budget }, ..options.clone() },
+            small_budget: Options {
+                budget: Budget { conflicts, ..options.budget },
+                ..options.clone()
+            },
         };
         let plain = |input: usize| {
             let query = search.query(&[], [search.encoding.inputs[input].symbol.cell]);
-            match search.solve(&query, true, &search.wishes(&query), &search.hasty) {
+            match search.solve(&query, true, &search.preferences(&query), &search.small_budget) {
                 Answer::Sat(found) => search.encoding.input_value(input, &found),
                 _ => Scalar::Null,
             }
@@ -86,12 +98,12 @@ impl<'a> Search<'a> {
             let faults = &self.encoding.faults;
             let whole = self.query(parts, faults.iter().copied());
             let sound = faults.iter().map(|&fault| Objective::Prefer(fault, 0));
-            let wishes: Vec<Objective> = sound.chain(self.wishes(&whole)).collect();
-            let Answer::Sat(found) = self.quick(&whole, &wishes) else {
+            let preferences: Vec<Objective> = sound.chain(self.preferences(&whole)).collect();
+            let Answer::Sat(found) = self.guided(&whole, &preferences) else {
                 return None;
             };
             self.confirmed(&whole, &found, &self.baseline, confirm)
-                .filter(|own| own.faults() < run.faults())
+                .filter(|other| other.faults() < run.faults())
         });
         Found::Inputs(self.round(sounder.flatten().unwrap_or(run), confirm).inputs)
     }
@@ -99,7 +111,9 @@ impl<'a> Search<'a> {
     /// One quick try, in which the inputs that `parts` do not read stay as in `base`.
     pub fn attempt(&self, parts: &[Part], base: &[Scalar], confirm: Confirm) -> Option<Run> {
         let query = self.query(parts, []);
-        let Answer::Sat(found) = self.quick(&query, &self.wishes(&query)) else { return None };
+        let Answer::Sat(found) = self.guided(&query, &self.preferences(&query)) else {
+            return None;
+        };
         Some(self.round(self.confirmed(&query, &found, base, confirm)?, confirm))
     }
 
@@ -123,7 +137,7 @@ impl<'a> Search<'a> {
 
     fn settle(&self, query: &Query, parts: &[Part], confirm: Confirm) -> Result<Run, Found> {
         let confirmed = |found: &Assignment| self.confirmed(query, found, &self.baseline, confirm);
-        let mut guided = self.quick(query, &self.wishes(query));
+        let mut guided = self.guided(query, &self.preferences(query));
         if let Answer::Sat(found) = &guided
             && let Some(run) = confirmed(found)
         {
@@ -134,9 +148,9 @@ impl<'a> Search<'a> {
         // A try costs far more where there are products.
         let stride = if linear.facts.len() < query.facts.len() { 4 } else { 1 };
         let mut rng = fastrand::Rng::with_seed(self.options.seed);
-        let retries = if matches!(guided, Answer::Unsat(_)) { 0 } else { RETRIES };
-        for retry in (0..retries).step_by(stride) {
-            match self.quick(query, &self.scattered(query, retry / 2, &mut rng)) {
+        let restarts = if matches!(guided, Answer::Unsat(_)) { 0 } else { RESTARTS };
+        for round in (0..restarts).step_by(stride) {
+            match self.guided(query, &self.restart(query, round / 2, &mut rng)) {
                 Answer::Sat(found) if let Some(run) = confirmed(&found) => return Ok(run),
                 answer @ Answer::Sat(_) => guided = answer,
                 _ => {}
@@ -169,45 +183,49 @@ impl<'a> Search<'a> {
 
     /// A guided solution on a small budget. Products are slow to solve, so it first fixes one
     /// operand of each, at values that suit the rest of the query.
-    fn quick(&self, query: &Query, wishes: &[Objective]) -> Answer {
+    fn guided(&self, query: &Query, preferences: &[Objective]) -> Answer {
         let encoding = &self.encoding;
         let products: Vec<&[Term; 2]> =
-            query.facts.iter().filter_map(|own| encoding.products.get(own)).collect();
+            query.facts.iter().filter_map(|fact| encoding.products.get(fact)).collect();
         if products.is_empty() {
-            return self.solve(query, true, wishes, &self.hasty);
+            return self.solve(query, true, preferences, &self.small_budget);
         }
         let mut terms = encoding.terms.clone();
         for side in [1, 0] {
             let (_, inputs) = encoding.context(products.iter().map(|operands| operands[side]));
             let cells: Vec<Term> =
-                inputs.iter().map(|&own| encoding.inputs[own].symbol.cell).collect();
-            let mut theirs_first = wishes.to_vec();
-            theirs_first.sort_by_key(|wish| !cells.contains(&wish.term()));
-            let rough =
-                match self.solve(&self.without_products(query), true, &theirs_first, &self.hasty) {
-                    Answer::Sat(rough) => rough,
-                    other => return other,
-                };
-            let mut solver = self.solver(query, &self.hasty);
+                inputs.iter().map(|&input| encoding.inputs[input].symbol.cell).collect();
+            let mut theirs_first = preferences.to_vec();
+            theirs_first.sort_by_key(|preference| !cells.contains(&preference.term()));
+            let rough = match self.solve(
+                &self.without_products(query),
+                true,
+                &theirs_first,
+                &self.small_budget,
+            ) {
+                Answer::Sat(rough) => rough,
+                other => return other,
+            };
+            let mut solver = self.solver(query, &self.small_budget);
             for cell in cells {
                 let value = terms.constant(rough.eval(&encoding.terms, cell));
                 solver.assert(terms.eq(cell, value));
             }
             query.parts.iter().chain([&encoding.guided]).for_each(|&term| solver.assert(term));
-            if let found @ Answer::Sat(_) = solver.optimize(&terms, &[], &self.wishes(query)) {
+            if let found @ Answer::Sat(_) = solver.optimize(&terms, &[], &self.preferences(query)) {
                 return found;
             }
         }
-        Answer::Unknown(self.hasty.budget.conflicts_limit())
+        Answer::Unknown(self.small_budget.budget.conflicts_limit())
     }
 
     fn query(&self, parts: &[Part], more: impl IntoIterator<Item = Term>) -> Query {
-        let own = parts.iter().map(|part| part.term);
-        let (facts, inputs) = self.encoding.context(own.clone().chain(more));
+        let asked = parts.iter().map(|part| part.term);
+        let (facts, inputs) = self.encoding.context(asked.clone().chain(more));
         let allowed = inputs.iter().map(|&input| self.encoding.inputs[input].allowed);
         Query {
             facts,
-            parts: own.chain(allowed).filter(|&term| term != Term::TRUE).collect(),
+            parts: asked.chain(allowed).filter(|&term| term != Term::TRUE).collect(),
             inputs,
         }
     }
@@ -229,31 +247,38 @@ impl<'a> Search<'a> {
         &self,
         query: &Query,
         guided: bool,
-        wishes: &[Objective],
+        preferences: &[Objective],
         options: &Options,
     ) -> Answer {
         let mut solver = self.solver(query, options);
         let all = query.parts.iter().copied().chain(guided.then_some(self.encoding.guided));
         all.for_each(|term| solver.assert(term));
-        solver.optimize(&self.encoding.terms, &[], wishes)
+        solver.optimize(&self.encoding.terms, &[], preferences)
     }
 
-    fn wishes(&self, query: &Query) -> Vec<Objective> {
-        query.inputs.iter().flat_map(|&input| self.encoding.inputs[input].wishes.clone()).collect()
+    fn preferences(&self, query: &Query) -> Vec<Objective> {
+        query
+            .inputs
+            .iter()
+            .flat_map(|&input| self.encoding.inputs[input].preferences.clone())
+            .collect()
     }
 
-    /// Wishes that lead away from a solution that did not work: to values of about `2^size`.
-    fn scattered(&self, query: &Query, size: usize, rng: &mut fastrand::Rng) -> Vec<Objective> {
-        let wish = |&input: &usize| {
-            let own = &self.encoding.inputs[input];
-            let (low, high) = self.encoding.terms.bounds(own.symbol.cell);
-            let near = rng.choice(&own.marks).copied().filter(|_| rng.bool()).unwrap_or(0);
+    /// Preferences that lead away from a solution that did not work: to values of about `2^size`.
+    fn restart(&self, query: &Query, size: usize, rng: &mut fastrand::Rng) -> Vec<Objective> {
+        let preference = |&input: &usize| {
+            let encoded = &self.encoding.inputs[input];
+            let (low, high) = self.encoding.terms.bounds(encoded.symbol.cell);
+            let near = match rng.choice(&encoded.marks) {
+                Some(&mark) if rng.bool() => mark,
+                _ => 0,
+            };
             let sign = if rng.u8(..8) == 0 { -1 } else { 1 };
-            let cell = near + sign * own.unit * rng.i128(1 << size..2 << size);
+            let cell = near + sign * encoded.unit * rng.i128(1 << size..2 << size);
             let cell = if (low..=high).contains(&cell) { cell } else { rng.i128(low..=high) };
-            Objective::Prefer(own.symbol.cell, cell)
+            Objective::Prefer(encoded.symbol.cell, cell)
         };
-        query.inputs.iter().map(wish).collect()
+        query.inputs.iter().map(preference).collect()
     }
 
     fn confirmed(
@@ -293,7 +318,8 @@ impl<'a> Search<'a> {
             let rounded = candidates.find_map(|candidate| {
                 let mut inputs = run.inputs.clone();
                 inputs[input] = Scalar::Quantity(kind, temporal::normalize(kind, candidate)?);
-                self.run(inputs).filter(|own| own.faults() <= run.faults() && confirm(own))
+                self.run(inputs)
+                    .filter(|rounded| rounded.faults() <= run.faults() && confirm(rounded))
             });
             run = rounded.unwrap_or(run);
         }
@@ -304,7 +330,7 @@ impl<'a> Search<'a> {
         let needed = parts.iter().filter(|part| core.contains(&part.term));
         let mut texts: Vec<String> = needed.map(|part| part.text.clone()).collect();
         for &input in
-            inputs.iter().filter(|&&own| core.contains(&self.encoding.inputs[own].allowed))
+            inputs.iter().filter(|&&input| core.contains(&self.encoding.inputs[input].allowed))
         {
             let (name, input) = self.definitions.inputs.get_index(input).expect("it was encoded");
             let allowed = names::list(input.allowed.iter().map(|tests| &tests.text), "and");

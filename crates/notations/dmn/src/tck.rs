@@ -3,9 +3,9 @@
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Error, Result, Source, Step, Test, Value};
 
-use crate::definitions::Definitions;
 use crate::machine::ACTION;
-use crate::read::{child, children, content, name};
+use crate::model::Definitions;
+use crate::syntax::{child, children, content, name};
 use crate::value::{Kind, Scalar};
 
 const INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
@@ -68,15 +68,15 @@ fn value(source: &Source, node: Node) -> Result<Value> {
     only(source, node, &["value", "list", "component"])?;
     let nil = |node: Node| is_true(node.attribute((INSTANCE, "nil")));
     match (child(node, "value"), child(node, "list"), child(node, "component")) {
-        (Some(own), ..) | (_, Some(own), _) if nil(own) => Ok(Value::Null),
+        (Some(holder), ..) | (_, Some(holder), _) if nil(holder) => Ok(Value::Null),
         (Some(simple), ..) => simple_value(source, simple),
         (_, Some(list), _) => {
             only(source, list, &["item"])?;
             children(list, "item").map(|item| value(source, item)).collect()
         }
-        (.., Some(_)) => {
-            children(node, "component").map(|own| Ok((name(own), value(source, own)?))).collect()
-        }
+        (.., Some(_)) => children(node, "component")
+            .map(|component| Ok((name(component), value(source, component)?)))
+            .collect(),
         _ => Ok(Value::Null),
     }
 }
@@ -84,7 +84,8 @@ fn value(source: &Source, node: Node) -> Result<Value> {
 /// Any other type stays a string, which the model's own types then give a meaning.
 fn simple_value(source: &Source, node: Node) -> Result<Value> {
     let text = content(node);
-    let schema_type = node.attribute((INSTANCE, "type")).and_then(|own| own.rsplit(':').next());
+    let schema_type =
+        node.attribute((INSTANCE, "type")).and_then(|qualified| qualified.rsplit(':').next());
     let kind = match schema_type {
         Some("decimal" | "double" | "float" | "integer" | "int" | "long" | "short") => Kind::Number,
         Some("boolean") => Kind::Boolean,
@@ -92,15 +93,16 @@ fn simple_value(source: &Source, node: Node) -> Result<Value> {
         None if text.is_empty() => return Ok(Value::Null),
         _ => Kind::Text,
     };
-    let value = Scalar::parse(kind, &text).map(|own| own.to_exact_value());
+    let value = Scalar::parse(kind, &text).map(|scalar| scalar.to_exact_value());
     value.ok_or_else(|| refusal(source, node, format!("`{}` is no {kind}", text.trim())))
 }
 
 /// A misspelt element would silently drop a check.
 fn only(source: &Source, node: Node, known: &[&str]) -> Result<()> {
     let is_known = |tag: &str| known.contains(&tag) || tag == "extensionElements";
-    let Some(other) =
-        node.children().find(|own| own.is_element() && !is_known(own.tag_name().name()))
+    let Some(other) = node
+        .children()
+        .find(|element| element.is_element() && !is_known(element.tag_name().name()))
     else {
         return Ok(());
     };

@@ -3,8 +3,8 @@
 use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
 use chrono::{DateTime, Months, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
-use crate::arithmetic;
-use crate::value::Kind;
+use crate::decimal;
+use crate::kind::Kind;
 
 pub const DAY: i64 = 86_400;
 /// The days of the years 1 to 9999, counted from 1970.
@@ -44,14 +44,16 @@ fn duration(kind: Kind, text: &str) -> Option<BigDecimal> {
             rest = rest.strip_prefix('T')?;
         } else if let Some((digits, after)) = rest.split_once(letter) {
             let plain = digits.chars().all(|c| c.is_ascii_digit() || (c == '.' && letter == 'S'));
-            let part = arithmetic::parse(digits).filter(|_| plain)? * size;
+            if !plain {
+                return None;
+            }
+            let part = decimal::parse(digits)? * size;
             total = Some(part + total.unwrap_or_else(BigDecimal::zero));
             rest = after;
         }
     }
-    total
-        .filter(|_| rest.is_empty())
-        .map(|total| if text.starts_with('-') { -total } else { total })
+    let total = total?;
+    rest.is_empty().then(|| if text.starts_with('-') { -total } else { total })
 }
 
 pub fn show(kind: Kind, amount: &BigDecimal) -> String {

@@ -7,42 +7,8 @@ use bigdecimal::{BigDecimal, ToPrimitive};
 use specwalk_core::Value;
 use specwalk_logic::Relation;
 
-use crate::{arithmetic, temporal};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Boolean,
-    Text,
-    Number,
-    Date,
-    Time,
-    DateTime,
-    /// A days and time duration.
-    Duration,
-    /// A years and months duration.
-    Months,
-}
-
-impl Kind {
-    pub fn is_quantity(self) -> bool {
-        !matches!(self, Self::Boolean | Self::Text)
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Boolean => "boolean",
-            Self::Text => "string",
-            Self::Number => "number",
-            Self::Date => "date",
-            Self::Time => "time",
-            Self::DateTime => "date and time",
-            Self::Duration => "days and time duration",
-            Self::Months => "years and months duration",
-        })
-    }
-}
+pub use crate::kind::Kind;
+use crate::{decimal, temporal};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
@@ -103,7 +69,7 @@ impl Scalar {
                 "false" | "0" => Some(Self::Boolean(false)),
                 _ => None,
             },
-            (Kind::Number, digits) => arithmetic::parse(digits).map(Self::number),
+            (Kind::Number, digits) => decimal::parse(digits).map(Self::number),
             (_, text) => temporal::parse(kind, text).map(|amount| Self::Quantity(kind, amount)),
         }
     }

@@ -14,6 +14,7 @@ use crate::value::{Kind, Scalar};
 /// These keep every term below the engine's 2^100.
 const MAX_FACTOR: i128 = 1 << 36;
 const MAX_PRODUCT_EDGE: i128 = 1 << 48;
+/// Each step of a power is a product, and more than three are too slow to solve.
 const MAX_UNROLLED_POWER: u8 = 4;
 
 impl Encoding {
@@ -21,7 +22,7 @@ impl Encoding {
         let (a, b) = (self.symbol(&pair[0]), self.symbol(&pair[1]));
         let Some((left, right)) = a.kind.zip(b.kind) else { return self.null() };
         let Some(kind) = operator.result(left, right) else { return self.null() };
-        let amounts = pair.each_ref().map(|own| own.constant().and_then(Scalar::amount));
+        let amounts = pair.each_ref().map(|operand| operand.constant().and_then(Scalar::amount));
         let [x, y] = amounts.map(|amount| {
             let ratio = Ratio::parse(&amount?.to_plain_string())?;
             let (n, d) = (ratio.numerator(), ratio.denominator());
@@ -30,7 +31,7 @@ impl Encoding {
         let whole_days = amounts
             .iter()
             .flatten()
-            .any(|own| (*own % bigdecimal::BigDecimal::from(DAY)).is_zero());
+            .any(|amount| (*amount % bigdecimal::BigDecimal::from(DAY)).is_zero());
         let in_one_unit = match kind {
             Kind::Text | Kind::Time => false,
             Kind::Date | Kind::DateTime if [left, right].contains(&Kind::Months) => false,
@@ -39,7 +40,7 @@ impl Encoding {
         };
         let scalable = matches!(kind, Kind::Number | Kind::Duration);
         let numbers = left == Kind::Number && right == Kind::Number;
-        let exponent = amounts[1].filter(|own| own.is_integer()).and_then(ToPrimitive::to_u8);
+        let exponent = amounts[1].filter(|amount| amount.is_integer()).and_then(ToPrimitive::to_u8);
         match (operator, x, y) {
             (Add, ..) if in_one_unit => self.linear(kind, &[(1, a), (1, b)], 1),
             (Subtract, ..) if in_one_unit => self.linear(kind, &[(1, a), (-1, b)], 1),
@@ -72,25 +73,31 @@ impl Encoding {
     /// The sum of multiples of `parts`, divided by `divisor`, which is positive.
     pub(super) fn linear(&mut self, kind: Kind, parts: &[(i128, Symbol)], divisor: i128) -> Symbol {
         let operands: Vec<Symbol> = parts.iter().map(|&(_, symbol)| symbol).collect();
-        let total = self.terms.sum(0, parts.iter().map(|&(factor, own)| (factor, own.cell)));
+        let total =
+            self.terms.sum(0, parts.iter().map(|&(factor, operand)| (factor, operand.cell)));
         let (low, high) = self.terms.bounds(total);
         if divisor == 1
-            && operands.iter().all(|own| own.exact)
+            && operands.iter().all(|operand| operand.exact)
             && high.max(-low) < self.grid.edge(kind)
         {
-            let null = self.terms.or(operands.iter().map(|own| own.null));
+            let null = self.terms.or(operands.iter().map(|operand| operand.null));
             return self.new_symbol(Some(kind), null, total, true);
         }
         self.result(kind, &operands, Term::FALSE, |this, result| {
             let mut slacks = vec![(divisor, this.odd(result))];
-            slacks.extend(parts.iter().map(|&(factor, own)| (factor.abs(), this.slack(own))));
+            slacks
+                .extend(parts.iter().map(|&(factor, operand)| (factor.abs(), this.slack(operand))));
             let slack = this.terms.sum(0, slacks);
             let error = this.terms.sum(0, [(divisor, result.cell), (-1, total)]);
             // Beyond the edge, a cell bounds its values on one side only.
             let sides = [1, -1].map(|sign| {
                 let mut open = vec![this.reaches(result, kind, sign)];
-                for &(factor, own) in parts.iter().filter(|(factor, _)| *factor != 0) {
-                    open.push(this.reaches(own, own.kind.unwrap_or(kind), -sign * factor.signum()));
+                for &(factor, operand) in parts.iter().filter(|(factor, _)| *factor != 0) {
+                    open.push(this.reaches(
+                        operand,
+                        operand.kind.unwrap_or(kind),
+                        -sign * factor.signum(),
+                    ));
                 }
                 this.within(error, slack, sign, open)
             });
@@ -118,7 +125,7 @@ impl Encoding {
             let (given, found) = ((a.cell, this.slack(a)), (result.cell, this.odd(result)));
             let (factor, product) = if divide { (found, given) } else { (given, found) };
             let other = (b.cell, this.slack(b));
-            let open = [a, b, result].map(|own| this.at_edge(own, kind));
+            let open = [a, b, result].map(|operand| this.at_edge(operand, kind));
             let (scale, terms) = (this.grid.scale(kind), &mut this.terms);
             let [x, y] = [(factor, other), (other, factor)].map(|((cell, _), (_, loose))| {
                 let size = terms.abs(cell);
@@ -162,9 +169,10 @@ impl Encoding {
         let edge = self.grid.edge(kind);
         let (low, high) = if kind == Kind::Text { self.grid.range(kind) } else { (-edge, edge) };
         let (var, cell) = self.fresh(low, high);
-        let null = self.terms.or(operands.iter().map(|own| own.null).chain([fails]));
+        let null = self.terms.or(operands.iter().map(|operand| operand.null).chain([fails]));
         let result = self.new_symbol(Some(kind), null, cell, false);
-        let related = [fact(self, result)].into_iter().chain(operands.iter().map(|own| own.cell));
+        let related =
+            [fact(self, result)].into_iter().chain(operands.iter().map(|operand| operand.cell));
         self.origins.insert(var, Origin::Result(related.collect()));
         result
     }

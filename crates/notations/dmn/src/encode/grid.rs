@@ -3,18 +3,21 @@
 //! An even *cell* is one value: a multiple of the resolution, or a string that the model names. An
 //! odd cell is all the values between its neighbours. The outermost cells of a quantity, at the
 //! *edge*, hold all that lies beyond. So every value has a cell, and what holds of no cell holds
-//! of no value.
+//! of no value. A fixed grid would be simpler, but would call `x * 1000 in (1..2)` impossible.
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 
-use crate::arithmetic::{Operator, unit};
+use crate::arithmetic::Operator;
+use crate::decimal::unit;
 use crate::expr::Expr;
 use crate::temporal::{DAY, DAYS};
 use crate::value::{Kind, Scalar};
 
 /// The string that stands for any which the model does not name.
 pub const OTHER: &str = "other";
+/// This leaves room for numbers up to a billion within the edge.
 const MAX_PLACES: i64 = 9;
+/// The solver's variables have 64 bits.
 const MAX_EDGE: i128 = 1 << 61;
 /// Over 10,000 years.
 const TEMPORAL_EDGE: i128 = 2 * DAY as i128 * 4_000_000;
@@ -39,8 +42,8 @@ impl Grid {
                 Expr::Const(Scalar::Text(text)) => texts.push(text.clone()),
                 Expr::Const(Scalar::Quantity(Kind::Number, amount)) => {
                     // A constant that no grid could hold must not cost the others their cells.
-                    let own = amount.fractional_digit_count();
-                    places = places.max(if own <= MAX_PLACES { own } else { 2 });
+                    let written = amount.fractional_digit_count();
+                    places = places.max(if written <= MAX_PLACES { written } else { 2 });
                     total += amount
                         .abs()
                         .to_i128()
@@ -49,9 +52,9 @@ impl Grid {
                 }
                 Expr::Arithmetic(Operator::Add | Operator::Subtract, _) => {}
                 Expr::Arithmetic(_, pair) => {
-                    let factors = pair.iter().filter_map(|own| own.constant()?.amount());
-                    let digits =
-                        factors.map(|own| own.digits() as i64 - own.fractional_digit_count());
+                    let factors = pair.iter().filter_map(|operand| operand.constant()?.amount());
+                    let digits = factors
+                        .map(|factor| factor.digits() as i64 - factor.fractional_digit_count());
                     finer = digits.fold(finer.max(2), i64::max);
                 }
                 _ => {}
@@ -63,7 +66,7 @@ impl Grid {
         let reach = (total * room).min(MAX_EDGE / 2);
         let edge = |places: i64| 2 * reach * 10i128.pow(places as u32);
         let places = (places + finer).min(MAX_PLACES);
-        let places = (0..=places).rev().find(|&own| edge(own) <= MAX_EDGE).unwrap_or(0);
+        let places = (0..=places).rev().find(|&fewer| edge(fewer) <= MAX_EDGE).unwrap_or(0);
         Self { places, number_edge: edge(places), texts }
     }
 

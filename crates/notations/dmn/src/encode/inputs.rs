@@ -5,8 +5,8 @@ use specwalk_logic::{Assignment, Objective, Relation, Term};
 
 use super::grid::OTHER;
 use super::{Encoding, Origin, Symbol};
-use crate::definitions::{Definitions, Logic};
 use crate::expr::{Expr, Tests};
+use crate::model::{Definitions, Logic};
 use crate::temporal::DAY;
 use crate::value::{Kind, Scalar};
 
@@ -18,7 +18,7 @@ pub struct InputTerms {
     /// Where its type allows its value.
     pub allowed: Term,
     /// What a test should meet if it can, the weightiest first.
-    pub wishes: Vec<Objective>,
+    pub preferences: Vec<Objective>,
     /// The cells of the constants that columns compare it with.
     pub marks: Vec<i128>,
     /// The cells from one of its round values to the next.
@@ -53,21 +53,21 @@ impl Encoding {
             let exact = matches!(kind, Kind::Boolean | Kind::Date);
             let symbol = self.new_symbol(Some(kind), null.1, cell, exact);
 
-            let mut wishes = vec![Objective::Prefer(symbol.null, 0)];
+            let mut preferences = vec![Objective::Prefer(symbol.null, 0)];
             let mut marks = Vec::new();
             for (values, endpoints) in columns {
-                wishes.push(Objective::Prefer(self.tests(values, symbol).holds, 1));
+                preferences.push(Objective::Prefer(self.tests(values, symbol).holds, 1));
                 let constants =
-                    endpoints.filter_map(Expr::constant).filter(|own| own.kind().is_some());
+                    endpoints.filter_map(Expr::constant).filter(|value| value.kind().is_some());
                 marks.extend(constants.map(|value| self.grid.cell(value).0));
             }
             marks.sort_unstable();
             marks.dedup();
-            wishes.extend(self.plain(symbol.cell, kind, &marks));
-            wishes.retain(|wish| self.terms.as_constant(wish.term()).is_none());
+            preferences.extend(self.plain(symbol.cell, kind, &marks));
+            preferences.retain(|preference| self.terms.as_constant(preference.term()).is_none());
             let allowed = self.allows(&input.allowed, symbol);
             let unit = if kind.is_quantity() { stride.max(scale) } else { 1 };
-            self.inputs.push(InputTerms { symbol, allowed, wishes, marks, unit });
+            self.inputs.push(InputTerms { symbol, allowed, preferences, marks, unit });
         }
     }
 
@@ -103,9 +103,11 @@ impl Encoding {
 
     pub fn input_value(&self, input: usize, found: &Assignment) -> Scalar {
         let Symbol { kind, null, cell, .. } = self.inputs[input].symbol;
-        match kind.filter(|_| found.eval(&self.terms, null) == 0) {
-            Some(kind) => self.grid.value(kind, found.eval(&self.terms, cell)),
-            None => Scalar::Null,
+        match kind {
+            Some(kind) if found.eval(&self.terms, null) == 0 => {
+                self.grid.value(kind, found.eval(&self.terms, cell))
+            }
+            _ => Scalar::Null,
         }
     }
 }
@@ -115,8 +117,8 @@ fn nullable(definitions: &Definitions, claims: &[Expr]) -> FxHashSet<usize> {
     let is_null = |expr: &Expr| expr.constant() == Some(&Scalar::Null);
     let tests_null = |tests: &Tests| tests.endpoints().any(is_null);
     let mut tested: Vec<&Expr> = Vec::new();
-    let own = definitions.decisions.iter().flat_map(|decision| decision.expressions());
-    for expr in own.chain(claims.iter().flat_map(Expr::parts)) {
+    let of_model = definitions.decisions.iter().flat_map(|decision| decision.expressions());
+    for expr in of_model.chain(claims.iter().flat_map(Expr::parts)) {
         match expr {
             Expr::Compare(Relation::Equal | Relation::Unequal, pair)
                 if pair.iter().any(is_null) =>
@@ -130,7 +132,9 @@ fn nullable(definitions: &Definitions, claims: &[Expr]) -> FxHashSet<usize> {
     for (_, table) in definitions.tables() {
         let columns = table.columns.iter().zip(0..);
         tested.extend(
-            columns.filter(|(_, at)| table.endpoints(*at).any(is_null)).map(|(own, _)| &own.expr),
+            columns
+                .filter(|(_, at)| table.endpoints(*at).any(is_null))
+                .map(|(column, _)| &column.expr),
         );
     }
     let (mut inputs, mut followed) = (FxHashSet::default(), FxHashSet::default());

@@ -15,8 +15,8 @@ use specwalk_logic::{Relation, Term, Terms, Var};
 use self::grid::Grid;
 pub use self::inputs::InputTerms;
 pub use self::table::TableTerms;
-use crate::definitions::{Definitions, Logic};
 use crate::expr::{Condition, Expr, Tests};
+use crate::model::{Definitions, Logic};
 use crate::value::Kind;
 
 /// A value that depends on the inputs.
@@ -67,9 +67,10 @@ impl Encoding {
     /// `claims` are expressions that will be asked about beside the model's own.
     pub fn new(definitions: &Definitions, claims: &[Expr]) -> Self {
         let allowed = definitions.inputs.values().flat_map(|input| &input.allowed);
-        let expressions = (definitions.decisions.iter().flat_map(|own| own.expressions()))
-            .chain(allowed.flat_map(Tests::endpoints))
-            .chain(claims.iter().flat_map(Expr::parts));
+        let expressions =
+            (definitions.decisions.iter().flat_map(|decision| decision.expressions()))
+                .chain(allowed.flat_map(Tests::endpoints))
+                .chain(claims.iter().flat_map(Expr::parts));
         let mut terms = Terms::default();
         let guided = terms.declare("guided", 0, 1);
         let mut encoding = Self {
@@ -222,8 +223,9 @@ impl Encoding {
     /// Where two values, taken to be not null, stand in `relation`.
     fn order(&mut self, relation: Relation, a: Symbol, b: Symbol) -> Term {
         let by_cell = relation.term(&mut self.terms, a.cell, b.cell);
-        let Some(kind) = a.kind.filter(|_| !a.exact && !b.exact && a.id != b.id) else {
-            return by_cell;
+        let kind = match a.kind {
+            Some(kind) if !a.exact && !b.exact && a.id != b.id => kind,
+            _ => return by_cell,
         };
         let key = (a.id.min(b.id), a.id.max(b.id));
         let tie = self.ties.get(&key).copied().unwrap_or_else(|| self.fresh(-1, 1).1);
@@ -252,7 +254,7 @@ impl Encoding {
 
     fn alternatives(&mut self, tests: &Tests, subject: Symbol) -> Vec<Truth> {
         let each: Vec<Truth> =
-            tests.conditions.iter().map(|own| self.condition(own, subject)).collect();
+            tests.conditions.iter().map(|condition| self.condition(condition, subject)).collect();
         tests.alternatives.iter().map(|range| self.junction(false, &each[range.clone()])).collect()
     }
 
@@ -264,7 +266,8 @@ impl Encoding {
     }
 
     fn junction(&mut self, settles: bool, all: &[Truth]) -> Truth {
-        let (holds, fails) = (all.iter().map(|own| own.holds), all.iter().map(|own| own.fails));
+        let (holds, fails) =
+            (all.iter().map(|truth| truth.holds), all.iter().map(|truth| truth.fails));
         match settles {
             true => Truth { holds: self.terms.or(holds), fails: self.terms.and(fails) },
             false => Truth { holds: self.terms.and(holds), fails: self.terms.or(fails) },

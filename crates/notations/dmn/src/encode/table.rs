@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use specwalk_logic::Term;
 
 use super::{Encoding, Symbol};
-use crate::definitions::{Policy, Table};
 use crate::expr::Expr;
+use crate::model::{Output, Policy, Table};
 use crate::value::{Kind, Scalar};
 
 pub struct TableTerms {
@@ -41,7 +41,8 @@ struct Leader {
 impl Encoding {
     /// Gives the table's outputs, and where it fails. Nothing reads a list, so that gets none.
     pub(super) fn table(&mut self, index: usize, table: &Table) -> (Vec<Symbol>, Term) {
-        let columns: Vec<Symbol> = table.columns.iter().map(|own| self.symbol(&own.expr)).collect();
+        let columns: Vec<Symbol> =
+            table.columns.iter().map(|column| self.symbol(&column.expr)).collect();
         let admits: Vec<Term> = (table.columns.iter().zip(&columns))
             .map(|(column, &value)| self.tests(&column.values, value).holds)
             .collect();
@@ -53,12 +54,13 @@ impl Encoding {
                 .zip(&columns)
                 .map(|(cell, &value)| self.tests(cell, value).holds)
                 .collect();
-            let outputs: Vec<Symbol> = rule.outputs.iter().map(|own| self.symbol(own)).collect();
+            let outputs: Vec<Symbol> =
+                rule.outputs.iter().map(|entry| self.symbol(entry)).collect();
             let allowed: Vec<Term> = table
                 .outputs
                 .iter()
                 .zip(&outputs)
-                .map(|(own, &value)| self.allows(&own.values, value))
+                .map(|(output, &value)| self.allows(&output.values, value))
                 .collect();
             let (guard, allowed) = (self.terms.and(cells.iter().copied()), self.terms.and(allowed));
             rules.push(RuleTerms {
@@ -103,7 +105,7 @@ impl Encoding {
         }
         let (fault, null) = (self.terms.or(faults), self.null());
         let unmatched: Vec<Symbol> = match &table.default {
-            Some(default) => default.iter().map(|own| self.symbol(own)).collect(),
+            Some(default) => default.iter().map(|entry| self.symbol(entry)).collect(),
             None if table.empty_collect && table.policy == Policy::Count => vec![self.whole(0)],
             None => vec![null; hit.len()],
         };
@@ -190,11 +192,11 @@ impl Encoding {
             };
             let leads = self.terms.or([none_yet, beats]);
             let takes = self.terms.and([rule.guard, leads]);
-            for (best, own) in best.iter_mut().zip(outputs) {
-                *best = self.choose(takes, own, *best);
+            for (best, output) in best.iter_mut().zip(outputs) {
+                *best = self.choose(takes, output, *best);
             }
-            for (best, own) in best_ranks.iter_mut().zip(ranks) {
-                *best = self.terms.ite(takes, own, *best);
+            for (best, rank) in best_ranks.iter_mut().zip(ranks) {
+                *best = self.terms.ite(takes, rank, *best);
             }
             let misses = self.terms.not(rule.guard);
             none_yet = self.terms.and([none_yet, misses]);
@@ -214,15 +216,15 @@ impl Encoding {
         let Some(first) = all.first() else { return };
         let mut above = Leader { exists: Term::FALSE, ..first.clone() };
         let mut belows = vec![above.clone()];
-        for own in all[1..].iter().rev() {
-            belows.push(self.leader(own, &belows[belows.len() - 1]));
+        for alone in all[1..].iter().rev() {
+            belows.push(self.leader(alone, &belows[belows.len() - 1]));
         }
-        for ((rule, own), below) in rules.iter_mut().zip(&all).zip(belows.iter().rev()) {
-            let beats_above = self.outranks(&own.ranks, &above.ranks);
+        for ((rule, alone), below) in rules.iter_mut().zip(&all).zip(belows.iter().rev()) {
+            let beats_above = self.outranks(&alone.ranks, &above.ranks);
             let yields_above = self.terms.not(beats_above);
-            let yields_below = self.outranks(&below.ranks, &own.ranks);
+            let yields_below = self.outranks(&below.ranks, &alone.ranks);
             let others = self.leader(&above, below);
-            let agrees = self.same(&own.outputs, &others.outputs);
+            let agrees = self.same(&alone.outputs, &others.outputs);
             let masked = [
                 self.terms.and([above.exists, yields_above]),
                 self.terms.and([below.exists, yields_below]),
@@ -230,7 +232,7 @@ impl Encoding {
             ];
             let masked = self.terms.or(masked);
             rule.shows = self.terms.not(masked);
-            above = self.leader(&above, own);
+            above = self.leader(&above, alone);
         }
     }
 
@@ -249,17 +251,18 @@ impl Encoding {
     }
 
     fn outranks(&mut self, ranks: &[Term], others: &[Term]) -> Term {
-        ranks.iter().zip(others).rfold(Term::FALSE, |later, (&own, &other)| {
-            let (tied, less) = (self.terms.eq(own, other), self.terms.lt(own, other));
+        ranks.iter().zip(others).rfold(Term::FALSE, |later, (&rank, &other)| {
+            let (tied, less) = (self.terms.eq(rank, other), self.terms.lt(rank, other));
             self.terms.ite(tied, later, less)
         })
     }
 
     /// Under `PRIORITY`, the position of each output among its listed values.
     fn ranks(&mut self, table: &Table, rule: &RuleTerms) -> Vec<Term> {
-        let outputs =
-            table.outputs.iter().zip(&rule.outputs).filter(|_| table.policy == Policy::Priority);
-        let rank = |(output, &value): (&crate::definitions::Output, &Symbol)| {
+        if table.policy != Policy::Priority {
+            return Vec::new();
+        }
+        let rank = |(output, &value): (&Output, &Symbol)| {
             let alternatives = self.alternatives(output.values.first()?, value);
             let last = self.terms.constant(alternatives.len() as i64);
             Some(alternatives.iter().enumerate().rfold(last, |later, (at, met)| {
@@ -267,7 +270,7 @@ impl Encoding {
                 self.terms.ite(met.holds, at, later)
             }))
         };
-        outputs.filter_map(rank).collect()
+        table.outputs.iter().zip(&rule.outputs).filter_map(rank).collect()
     }
 
     fn whole(&mut self, number: u8) -> Symbol {

@@ -7,7 +7,7 @@ use specwalk_core::names::tidy;
 use specwalk_syntax::{Tokens, after_comments};
 
 use super::{Fault, Parsed};
-use crate::arithmetic;
+use crate::decimal;
 use crate::value::Scalar;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -102,9 +102,13 @@ fn name(text: &str, vocabulary: &Vocabulary) -> (Token, usize) {
     let keyword = match first {
         "true" | "false" => Some(Token::Literal(Scalar::Boolean(first == "true"))),
         "null" => Some(Token::Literal(Scalar::Null)),
-        _ => JOINTS.iter().chain(OPENERS).find(|own| **own == first).map(|own| Token::Mark(own)),
+        _ => {
+            JOINTS.iter().chain(OPENERS).find(|mark| **mark == first).map(|mark| Token::Mark(mark))
+        }
     };
-    if let Some(keyword) = keyword.filter(|_| known == 0) {
+    if known == 0
+        && let Some(keyword) = keyword
+    {
         return (keyword, first.len());
     }
     let mut length = first.len().max(known);
@@ -127,7 +131,7 @@ fn number(text: &str) -> Lexed {
         };
         length += leads.iter().find_map(part).unwrap_or(0);
     }
-    match arithmetic::parse(&text[..length]) {
+    match decimal::parse(&text[..length]) {
         Some(amount) => Ok((Token::Literal(Scalar::number(amount)), length)),
         None => Err(("this number is too large".to_owned(), length)),
     }
@@ -160,7 +164,7 @@ fn escape(text: &str) -> Option<(char, usize)> {
         same @ ('"' | '\'' | '\\') => Some((same, 2)),
         'U' => Some((char::from_u32(code(2..8)?)?, 8)),
         'u' => char::from_u32(code(2..6)?).map(|single| (single, 6)).or_else(|| {
-            let low = code(8..12).filter(|_| text.get(6..8) == Some("\\u"))?;
+            let low = if text.get(6..8) == Some("\\u") { code(8..12)? } else { return None };
             Some((char::decode_utf16([code(2..6)? as u16, low as u16]).next()?.ok()?, 12))
         }),
         _ => None,

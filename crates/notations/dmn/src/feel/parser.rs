@@ -12,6 +12,7 @@ use crate::arithmetic::Operator;
 use crate::expr::{Condition, Tests};
 use crate::value::Scalar;
 
+// How tightly the operators bind that are named outside `binary`.
 const ANYTHING: u8 = 0;
 const COMPARISON: u8 = 3;
 const SUM: u8 = 4;

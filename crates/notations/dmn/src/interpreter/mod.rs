@@ -1,11 +1,14 @@
 //! The plain interpreter. It knows no solver, and all coverage is measured with it.
 
+mod expression;
+
 use rustc_hash::FxHashSet;
 use specwalk_core::Value;
 
+use self::expression::extreme;
 use crate::arithmetic::Operator;
-use crate::definitions::{Decision, Definitions, Logic, Policy, Table};
-use crate::expr::{Expr, Tests, extreme};
+use crate::expr::{Expr, Tests};
+use crate::model::{Decision, Definitions, Logic, Policy, Table};
 use crate::value::Scalar;
 
 /// The inputs of one test, and what each decision made of them.
@@ -35,18 +38,18 @@ impl Run {
     pub fn new(definitions: &Definitions, inputs: Vec<Scalar>) -> Self {
         let mut run = Self { inputs, decisions: Vec::new() };
         for decision in &definitions.decisions {
-            let mut own = match &decision.logic {
+            let mut evaluation = match &decision.logic {
                 Logic::Literal { expr, .. } => {
                     Evaluation { hits: vec![vec![expr.eval(&run)]], ..Evaluation::default() }
                 }
                 Logic::Table(table) => evaluate(table, &run),
             };
-            let result = own.output(0);
+            let result = evaluation.output(0);
             if !allows(&decision.allowed, &result, &run) {
-                own.fault = Some(format!("its type does not allow {result}"));
-                own.hits.clear();
+                evaluation.fault = Some(format!("its type does not allow {result}"));
+                evaluation.hits.clear();
             }
-            run.decisions.push(own);
+            run.decisions.push(evaluation);
         }
         run
     }
@@ -66,7 +69,9 @@ impl Evaluation {
         let names = decision.results();
         let mut hits = self.hits.iter().map(|hit| match &hit[..] {
             [only] => only.to_value(),
-            _ => names.iter().zip(hit).map(|((name, _), own)| (*name, own.to_value())).collect(),
+            _ => {
+                names.iter().zip(hit).map(|((name, _), value)| (*name, value.to_value())).collect()
+            }
         });
         if self.list { hits.collect() } else { hits.next().unwrap_or_default() }
     }
@@ -83,7 +88,10 @@ pub fn values(entries: &[Expr], run: &Run) -> Vec<Scalar> {
 
 /// The first value of `hit` that is not among its output's values.
 pub fn stray<'a>(table: &Table, hit: &'a [Scalar], run: &Run) -> Option<&'a Scalar> {
-    hit.iter().zip(&table.outputs).find(|(own, out)| !allows(&out.values, own, run)).map(|p| p.0)
+    hit.iter()
+        .zip(&table.outputs)
+        .find(|(value, out)| !allows(&out.values, value, run))
+        .map(|p| p.0)
 }
 
 /// Whether the other rules that match give the same result, with `rule` or without it.
@@ -110,54 +118,55 @@ pub fn rules_text(rules: &[usize]) -> String {
 
 fn evaluate(table: &Table, run: &Run) -> Evaluation {
     let columns = table.columns.iter().map(|column| column.expr.eval(run)).collect();
-    let mut own = Evaluation { columns, ..Evaluation::default() };
-    for (column, value) in table.columns.iter().zip(&own.columns) {
+    let mut evaluation = Evaluation { columns, ..Evaluation::default() };
+    for (column, value) in table.columns.iter().zip(&evaluation.columns) {
         if table.enforces_values && !column.values.passes(value, run) {
-            own.fault = Some(format!("{value} is not among the input values of `{}`", column.text));
-            return own;
+            evaluation.fault =
+                Some(format!("{value} is not among the input values of `{}`", column.text));
+            return evaluation;
         }
     }
-    own.admitted = true;
+    evaluation.admitted = true;
     let passes = |(cell, value): (&Tests, &Scalar)| cell.passes(value, run);
-    own.matched = (0..table.rules.len())
-        .filter(|&rule| table.rules[rule].cells.iter().zip(&own.columns).all(passes))
+    evaluation.matched = (0..table.rules.len())
+        .filter(|&rule| table.rules[rule].cells.iter().zip(&evaluation.columns).all(passes))
         .collect();
-    if own.matched.is_empty() {
-        (own.hits, own.list) = match (&table.default, table.policy) {
+    if evaluation.matched.is_empty() {
+        (evaluation.hits, evaluation.list) = match (&table.default, table.policy) {
             (Some(default), _) => (vec![values(default, run)], table.listed_default),
             (None, Policy::Count) if table.empty_collect => (vec![vec![Scalar::number(0)]], false),
             (None, policy) => (Vec::new(), table.empty_collect && policy == Policy::Collect),
         };
-        return own;
+        return evaluation;
     }
 
     let outputs = |&rule: &usize| values(&table.rules[rule].outputs, run);
-    let heard = own.matched.iter().filter(|&&rule| !table.rules[rule].is_silent);
+    let heard = evaluation.matched.iter().filter(|&&rule| !table.rules[rule].is_silent);
     let hits: Vec<_> = heard.map(outputs).collect();
     let result = combine(table, hits.clone(), run);
     let wins = |rule: &usize| match table.policy {
-        Policy::First => *rule == own.matched[0],
+        Policy::First => *rule == evaluation.matched[0],
         policy => {
             !policy.has_losers() || table.rules[*rule].is_silent || outputs(rule) == result[0]
         }
     };
-    own.winners = own.matched.iter().copied().filter(wins).collect();
+    evaluation.winners = evaluation.matched.iter().copied().filter(wins).collect();
     let clash = match table.policy {
         Policy::Unique => hits.len() > 1,
         Policy::Any => hits.iter().any(|hit| *hit != hits[0]),
         _ => false,
     };
     if clash {
-        let rules = rules_text(&own.matched);
-        own.fault = Some(format!("{rules} match, which {} forbids", table.policy));
+        let rules = rules_text(&evaluation.matched);
+        evaluation.fault = Some(format!("{rules} match, which {} forbids", table.policy));
     } else if table.enforces_values
         && let Some(value) = hits.iter().find_map(|hit| stray(table, hit, run))
     {
-        own.fault = Some(format!("{value} is not among its output values"));
+        evaluation.fault = Some(format!("{value} is not among its output values"));
     } else {
-        (own.hits, own.list) = (result, table.policy.gives_list());
+        (evaluation.hits, evaluation.list) = (result, table.policy.gives_list());
     }
-    own
+    evaluation
 }
 
 /// What the hit policy makes of the outputs of the rules that match.

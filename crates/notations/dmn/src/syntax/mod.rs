@@ -1,4 +1,5 @@
-//! Reads the XML of DMN 1.1 to 1.5.
+//! Reads the XML of DMN 1.1 to 1.5 into typed [`Definitions`]. The text in it is parsed by
+//! [`feel`](crate::feel).
 
 mod ambiguity;
 mod engine;
@@ -19,12 +20,15 @@ use specwalk_core::{Diagnostic, Error, Options, Result, Source, names};
 use self::engine::Engine;
 use self::scope::Meaning;
 use self::types::{Shape, Types};
-use crate::definitions::{Decision, Definitions, Input, Logic};
 use crate::expr::Expr;
-use crate::{EMPTY_COLLECT, PLACES};
+use crate::model::{Decision, Definitions, Input, Logic};
+use crate::{EMPTY_COLLECT, PLACES, expectation};
 
+/// Each decision holds the set of those that it requires, so memory grows with the square of this.
 const MAX_DECISIONS: usize = 2_000;
+/// Every test lists each input.
 const MAX_INPUTS: usize = 10_000;
+/// The finest grid that the solver's numbers allow.
 const MAX_PLACES: u8 = 9;
 
 /// Boxed expressions other than tables and literal expressions.
@@ -41,7 +45,8 @@ const BOXED: &[&str] = &[
     "every",
 ];
 
-pub fn read(source: &Source, options: &Options) -> Result<Definitions> {
+/// Gives the model, and the scope in which the user's goals and invariants are read.
+pub fn read(source: &Source, options: &Options) -> Result<(Definitions, Scope)> {
     let places: u8 = options.settings.get(PLACES)?.unwrap_or(0);
     if places > MAX_PLACES {
         return Err(Error::new("option", format!("`--{PLACES}` can be at most {MAX_PLACES}")));
@@ -70,7 +75,7 @@ pub fn read(source: &Source, options: &Options) -> Result<Definitions> {
         reading.scope.visible = Some(ancestors[index].clone());
         let decision = reading
             .decision(nodes[index])
-            .map(|own| Decision { inputs: inputs_of(&own, &decisions), ..own });
+            .map(|read| Decision { inputs: inputs_of(&read, &decisions), ..read });
         let (name, id) = (name(nodes[index]), nodes[index].attribute("id"));
         let aliases = id.into_iter().chain(variable(nodes[index], "name"));
         let defined = decision.as_ref().map(|decision| (decisions.len(), decision));
@@ -81,15 +86,16 @@ pub fn read(source: &Source, options: &Options) -> Result<Definitions> {
         reading.error("dmn", "this model has no decision table or literal expression", root);
     }
     let Reading { mut scope, found, .. } = reading;
-    Ok(Definitions {
+    let definitions = Definitions {
         source: source.clone(),
         inputs: scope.close(),
+        shapes: expectation::shapes(&decisions),
         decisions,
-        scope,
+        unread: scope.unread(),
         warnings: Error::on_errors(found)?,
         places: places.into(),
-        choices: Default::default(),
-    })
+    };
+    Ok((definitions, scope))
 }
 
 fn inputs_of(decision: &Decision, earlier: &[Decision]) -> BTreeSet<usize> {
@@ -193,7 +199,9 @@ impl<'a, 'x> Reading<'a, 'x> {
         for (index, &node) in nodes.iter().enumerate() {
             let mut required = Vec::new();
             let requirements = children(node, "informationRequirement");
-            for link in requirements.filter_map(|own| child(own, "requiredDecision")) {
+            for link in
+                requirements.filter_map(|requirement| child(requirement, "requiredDecision"))
+            {
                 let href = link.attribute("href").unwrap_or_default();
                 let (model, id) = href.rsplit_once('#').unwrap_or(("", href));
                 if !model.is_empty() && Some(model) != root.attribute("namespace") {

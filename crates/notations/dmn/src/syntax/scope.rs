@@ -1,5 +1,6 @@
 //! What the names in an expression mean.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -8,9 +9,9 @@ use specwalk_core::names::tidy;
 use specwalk_core::{Result, Source, names};
 
 use super::typing::Typed;
-use crate::definitions::{Decision, Input};
 use crate::expr::Expr;
 use crate::feel::{self, Fault, Parsed, Vocabulary};
+use crate::model::{Decision, Input};
 use crate::value::Kind;
 
 #[derive(Clone)]
@@ -52,9 +53,12 @@ impl Scope {
         self.aside.entry(name).or_insert(meaning);
     }
 
-    /// Whether a test may give a value that no decision reads under this name.
-    pub fn ignores(&self, name: &str) -> bool {
-        matches!(self.aside.get(name), Some(Meaning::Untyped | Meaning::Unsupported(_)))
+    /// The names that no decision can read, under which a test may still give a value.
+    pub fn unread(&self) -> BTreeSet<String> {
+        let is_unread = |(_, meaning): &(_, &Meaning)| {
+            matches!(meaning, Meaning::Untyped | Meaning::Unsupported(_))
+        };
+        self.aside.iter().filter(is_unread).map(|(name, _)| name.clone()).collect()
     }
 
     /// Names the results of the decision at `position` in the file.
@@ -87,10 +91,12 @@ impl Scope {
             let binding = Binding { decision: position, alias, meaning: meaning.clone() };
             self.results.entry(name).or_default().push(binding);
         };
-        for (own, alias) in [(name, false)].into_iter().chain(aliases.map(|own| (own, true))) {
-            bind(tidy(own), alias, &whole);
+        for (known_as, alias) in
+            [(name, false)].into_iter().chain(aliases.map(|known_as| (known_as, true)))
+        {
+            bind(tidy(known_as), alias, &whole);
             for (part, meaning) in &parts {
-                bind(format!("{}.{part}", tidy(own)), alias, meaning);
+                bind(format!("{}.{part}", tidy(known_as)), alias, meaning);
             }
         }
         for (part, meaning) in &parts {
@@ -115,13 +121,14 @@ impl Scope {
 
     /// Whether `name` means nothing yet, but may become an input.
     pub fn is_open(&self, name: &str) -> bool {
-        let untyped = |own: &str| matches!(self.aside.get(own), Some(Meaning::Untyped));
-        let clashes = |own: &String| prefixes(own).any(|prefix| prefix == name);
+        let untyped = |prefix: &str| matches!(self.aside.get(prefix), Some(Meaning::Untyped));
+        let clashes = |input: &String| prefixes(input).any(|prefix| prefix == name);
         !self.closed
             && matches!(self.lookup(name), None | Some(Meaning::Untyped))
             && (!self.strict || prefixes(name).any(untyped))
-            && prefixes(name).all(|own| matches!(self.lookup(own), None | Some(Meaning::Untyped)))
-            && !self.results.get(name).is_some_and(|all| all.iter().any(|own| !own.alias))
+            && prefixes(name)
+                .all(|prefix| matches!(self.lookup(prefix), None | Some(Meaning::Untyped)))
+            && !self.results.get(name).is_some_and(|all| all.iter().any(|binding| !binding.alias))
             && !self.inputs.keys().any(clashes)
     }
 
@@ -133,25 +140,25 @@ impl Scope {
     }
 
     pub fn resolve(&self, name: &str, span: &Range<usize>) -> Parsed<Typed> {
-        let known = prefixes(name).rev().find_map(|own| Some((own, self.lookup(own)?)));
+        let known = prefixes(name).rev().find_map(|prefix| Some((prefix, self.lookup(prefix)?)));
         let unknown = |message: String| Fault::new("unknown-name", message, span);
         Err(match known {
-            Some((own, Meaning::Value(typed))) if own == name => return Ok(typed),
+            Some((prefix, Meaning::Value(typed))) if prefix == name => return Ok(typed),
             Some((_, Meaning::Broken)) => unknown(String::new()),
-            Some((own, Meaning::Value(_))) => {
-                Fault::unsupported(&format!("the property `{}`", &name[own.len() + 1..]), span)
+            Some((prefix, Meaning::Value(_))) => {
+                Fault::unsupported(&format!("the property `{}`", &name[prefix.len() + 1..]), span)
             }
-            Some((own, Meaning::Unsupported(what))) => {
-                Fault::unsupported(&format!("reading `{own}`, which is {what},"), span)
+            Some((prefix, Meaning::Unsupported(what))) => {
+                Fault::unsupported(&format!("reading `{prefix}`, which is {what},"), span)
             }
-            Some((own, Meaning::Structure)) if own == name => {
+            Some((prefix, Meaning::Structure)) if prefix == name => {
                 Fault::unsupported(&format!("the structure `{name}` as a value"), span)
                     .help("name one of its components, after a dot")
             }
-            Some((own, Meaning::Untyped)) => {
-                unknown(format!("`{own}` has no type")).help("give its variable a `typeRef`")
+            Some((prefix, Meaning::Untyped)) => {
+                unknown(format!("`{prefix}` has no type")).help("give its variable a `typeRef`")
             }
-            None if prefixes(name).any(|own| self.results.contains_key(own)) => {
+            None if prefixes(name).any(|prefix| self.results.contains_key(prefix)) => {
                 unknown(format!("`{name}` comes from a decision that this one does not require"))
                     .help("draw an information requirement between them")
             }
@@ -167,13 +174,13 @@ impl Scope {
 
     fn lookup(&self, name: &str) -> Option<Meaning> {
         let input = self.inputs.get_full(name);
-        let visible = |own: &&Binding| {
-            self.visible.as_ref().is_none_or(|all| all.contains(&own.decision))
-                && !(own.alias && input.is_some_and(|(.., input)| input.declared))
+        let visible = |binding: &&Binding| {
+            self.visible.as_ref().is_none_or(|all| all.contains(&binding.decision))
+                && !(binding.alias && input.is_some_and(|(.., input)| input.declared))
         };
         let mut bindings: Vec<&Binding> =
             self.results.get(name).into_iter().flatten().filter(visible).collect();
-        bindings.sort_by_key(|own| own.alias);
+        bindings.sort_by_key(|binding| binding.alias);
         match bindings[..] {
             [first, ..] if first.alias && bindings.iter().any(|b| b.decision != first.decision) => {
                 Some(Meaning::Unsupported("an output of several decisions".to_owned()))
@@ -188,6 +195,7 @@ impl Scope {
 
 /// `a`, `a.b` and `a.b.c`.
 fn prefixes(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    /// Twice as deep as a type may be. Each prefix is looked up, so more would only cost time.
     const MAX_DOTS: usize = 64;
     let dots: Vec<_> = name.match_indices('.').take(MAX_DOTS).map(|(at, _)| &name[..at]).collect();
     dots.into_iter().chain([name])

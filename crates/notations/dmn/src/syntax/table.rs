@@ -8,11 +8,12 @@ use specwalk_logic::Relation;
 use super::engine::Engine;
 use super::types::Shape;
 use super::{Reading, ambiguity, child, children, name, text};
-use crate::definitions::{Column, Output, Policy, Rule, Table};
 use crate::expr::{Expr, Tests};
 use crate::feel::{self, Form};
+use crate::model::{Column, Output, Policy, Rule, Table};
 use crate::value::{Kind, Scalar};
 
+// Far above any table that people keep, so that a runaway export is refused at once.
 const MAX_RULES: usize = 10_000;
 const MAX_COLUMNS: usize = 500;
 
@@ -32,17 +33,17 @@ impl<'a, 'x> Reading<'a, 'x> {
         }
         let columns: Vec<Option<Column>> =
             inputs.iter().zip(0..).map(|(&input, at)| self.column(input, &rows, at)).collect();
-        let own_types: Vec<Shape> =
+        let declared_types: Vec<Shape> =
             outputs.iter().map(|&output| self.shape(output.attribute("typeRef"), output)).collect();
         // The decision's type is that of the aggregate, which may allow other values than a rule's.
-        let types: Vec<&Shape> = (outputs.iter().zip(&own_types))
-            .map(|(&output, own)| match own {
+        let types: Vec<&Shape> = (outputs.iter().zip(&declared_types))
+            .map(|(&output, declared)| match declared {
                 Shape::Any if !policy.aggregates() => result.of_output(&name(output)),
-                own => own.of_output(&name(output)),
+                declared => declared.of_output(&name(output)),
             })
             .collect();
         let sum = (policy == Policy::Sum).then_some(Kind::Number);
-        let mut kinds: Vec<Option<Kind>> = types.iter().map(|own| sum.or(own.kind())).collect();
+        let mut kinds: Vec<Option<Kind>> = types.iter().map(|shape| sum.or(shape.kind())).collect();
 
         let filled = |entry: &Node| !text::of(*entry).trim().is_empty();
         let skips_empty = self.engine == Engine::Camunda7 && !policy.is_single_hit();
@@ -62,7 +63,8 @@ impl<'a, 'x> Reading<'a, 'x> {
                 },
             ));
         }
-        let defaults = outputs.iter().map(|&own| child(own, "defaultOutputEntry").filter(filled));
+        let defaults =
+            outputs.iter().map(|&output| child(output, "defaultOutputEntry").filter(filled));
         let mut counted = [Some(Kind::Number)];
         let default_kinds = if policy == Policy::Count { &mut counted[..] } else { &mut kinds };
         let default = self.entries(defaults.clone(), default_kinds)?;
@@ -182,8 +184,8 @@ impl<'a, 'x> Reading<'a, 'x> {
         let read = |(entry, kind): (Option<Node>, &mut Option<Kind>)| {
             let Some(entry) = entry else { return Some(Expr::Const(Scalar::Null)) };
             self.unambiguous(entry, ambiguity::of_value(text::of(entry).trim()))?;
-            let (expr, own) = self.expression(entry, *kind)?;
-            *kind = own;
+            let (expr, found) = self.expression(entry, *kind)?;
+            *kind = found;
             Some(expr)
         };
         entries.zip(kinds).map(read).collect::<Vec<_>>().into_iter().collect()
@@ -199,7 +201,9 @@ impl<'a, 'x> Reading<'a, 'x> {
         let mut outputs: Vec<Output> = Vec::new();
         for ((&node, shape), &kind) in nodes.iter().zip(types).zip(kinds) {
             let name = name(node);
-            if nodes.len() > 1 && (name.is_empty() || outputs.iter().any(|own| own.name == name)) {
+            if nodes.len() > 1
+                && (name.is_empty() || outputs.iter().any(|earlier| earlier.name == name))
+            {
                 self.error("dmn", "each output of this table needs a name of its own", node);
                 return None;
             }
@@ -207,7 +211,7 @@ impl<'a, 'x> Reading<'a, 'x> {
                 self.error("type", format!("booleans have no order for {policy}"), node);
                 return None;
             }
-            let listed = child(node, "outputValues").and_then(|own| self.values(own, kind));
+            let listed = child(node, "outputValues").and_then(|listed| self.values(listed, kind));
             let values = listed.into_iter().chain(self.allowed(shape, kind)).collect();
             outputs.push(Output { name, kind, values });
         }

@@ -60,7 +60,7 @@ impl Reading<'_, '_> {
         read: impl FnOnce(&mut Self, &str) -> Parsed<T>,
     ) -> Option<T> {
         let text = of(node);
-        let language = node.ancestors().find_map(|own| own.attribute("expressionLanguage"));
+        let language = node.ancestors().find_map(|outer| outer.attribute("expressionLanguage"));
         let is_feel = |name: &str| name.is_empty() || name.to_lowercase().contains("feel");
         if let Some(language) = language.filter(|name| !is_feel(name) && !text.trim().is_empty()) {
             let message = format!("the expression language `{language}` is not supported");
@@ -91,9 +91,11 @@ fn offset(element: &str, before: &str) -> usize {
         if let Some(inner) = rest.strip_prefix(CDATA) {
             (rest, literal) = (inner, true);
         }
-        rest = match (step, rest.strip_prefix('&').filter(|_| !literal)) {
+        rest = match (step, rest.strip_prefix('&')) {
             (None, _) => rest,
-            (_, Some(entity)) => entity.split_once(';').map_or(entity, |(_, after)| after),
+            (_, Some(entity)) if !literal => {
+                entity.split_once(';').map_or(entity, |(_, after)| after)
+            }
             _ => &rest[rest.ceil_char_boundary(1)..],
         };
     }

@@ -10,6 +10,7 @@ use crate::value::Kind;
 
 /// Types that hold each other twice over would otherwise double at each level.
 const MAX_PARTS: usize = 10_000;
+/// Reading a type recurses once for each level.
 const MAX_DEPTH: usize = 32;
 
 /// FEEL's names, with those of DMN 1.1 and of Camunda. True marks whole numbers.
@@ -54,9 +55,10 @@ impl Shape<'_, '_> {
     pub fn of_output(&self, output: &str) -> &Self {
         match self {
             Self::Collection(item) => item.of_output(output),
-            Self::Structure(components) => {
-                components.iter().find(|(own, _)| own == output).map_or(self, |(_, shape)| shape)
-            }
+            Self::Structure(components) => components
+                .iter()
+                .find(|(component, _)| component == output)
+                .map_or(self, |(_, shape)| shape),
             _ => self,
         }
     }
@@ -88,7 +90,7 @@ impl<'a, 'x> Types<'a, 'x> {
         // DMN 1.1 has qualified names here, such as `feel:number`.
         let local = full.rsplit([':', '}']).next().unwrap_or_default();
         let item = self.items.get(&full).or_else(|| self.items.get(local)).copied();
-        let built_in = BUILT_IN.iter().find(|(own, ..)| own.eq_ignore_ascii_case(local));
+        let built_in = BUILT_IN.iter().find(|(known, ..)| known.eq_ignore_ascii_case(local));
         match (item, built_in, local) {
             (Some(item), ..) if !self.open.contains(&item) => self.item(item),
             (_, Some(&(_, kind, whole)), _) => {
@@ -101,7 +103,7 @@ impl<'a, 'x> Types<'a, 'x> {
             _ => {
                 let mut known: Vec<&str> = self.items.keys().map(String::as_str).collect();
                 known.sort_unstable();
-                known.extend(BUILT_IN.iter().map(|(own, ..)| *own));
+                known.extend(BUILT_IN.iter().map(|(known, ..)| *known));
                 let error = Diagnostic::error("unknown-type", format!("unknown type `{full}`"));
                 Err(Box::new(error.suggest(local, known)))
             }
@@ -127,7 +129,7 @@ impl<'a, 'x> Types<'a, 'x> {
         let collection = matches!(item.attribute("isCollection"), Some("true" | "1"));
         if let Shape::Simple { allowed, .. } = &mut shape {
             // On a collection, a type constraint is about the whole list.
-            let constraint = child(item, "typeConstraint").filter(|_| !collection);
+            let constraint = if collection { None } else { child(item, "typeConstraint") };
             allowed.splice(..0, child(item, "allowedValues").into_iter().chain(constraint));
         }
         Ok(if collection { Shape::Collection(Box::new(shape)) } else { shape })

@@ -45,7 +45,9 @@ impl Scope {
         let (expr, kind) = match &syntax.form {
             Form::Literal(value) => return Ok((Expr::Const(value.clone()), value.kind())),
             Form::Name(name) => {
-                if let Some(kind) = hint.filter(|_| self.is_open(name)) {
+                if let Some(kind) = hint
+                    && self.is_open(name)
+                {
                     self.infer(name, kind, false);
                 }
                 return self.resolve(name, span);
@@ -72,7 +74,7 @@ impl Scope {
                 (Expr::Compare(*relation, Box::new([a, b])), boolean)
             }
             Form::In(subject, tests) => {
-                let literal = |own: &Syntax| match &own.form {
+                let literal = |endpoint: &Syntax| match &endpoint.form {
                     Form::Literal(value) => value.kind(),
                     _ => None,
                 };
@@ -125,8 +127,8 @@ impl Scope {
                 let relation = if name == "min" { Relation::Less } else { Relation::Greater };
                 let (mut all, mut kind) = (Vec::new(), None);
                 for argument in arguments {
-                    let (expr, own) = self.typed(argument, kind.or(Some(Kind::Number)))?;
-                    kind = agree(kind, own, &argument.span)?;
+                    let (expr, found) = self.typed(argument, kind.or(Some(Kind::Number)))?;
+                    kind = agree(kind, found, &argument.span)?;
                     all.push(expr);
                 }
                 ordered(relation, kind, span).map(|()| (Expr::Extreme(relation, all), kind))

@@ -5,10 +5,11 @@ use crate::*;
 /// Each finding as its severity, code and witness.
 fn findings(xml: &str) -> Vec<String> {
     let report = load(xml).check(&[], &Options::default()).expect("no invariants were given");
-    let line = |own: &specwalk_core::Diagnostic| {
-        let values = own.witness.iter().flat_map(|witness| witness.values.values());
-        values
-            .fold(format!("{} {}", own.severity, own.code), |line, value| format!("{line} {value}"))
+    let line = |finding: &specwalk_core::Diagnostic| {
+        let values = finding.witness.iter().flat_map(|witness| witness.values.values());
+        values.fold(format!("{} {}", finding.severity, finding.code), |line, value| {
+            format!("{line} {value}")
+        })
     };
     report.diagnostics.iter().map(line).collect()
 }

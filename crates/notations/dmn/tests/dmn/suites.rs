@@ -13,7 +13,7 @@ fn cover(model: &dyn Model, file: &str, text: &str) -> Result<Report> {
 
 fn values(report: &Report, input: &str) -> Vec<String> {
     let mut all: Vec<_> =
-        report.tests.iter().map(|own| own.steps[0].inputs[input].to_string()).collect();
+        report.tests.iter().map(|test| test.steps[0].inputs[input].to_string()).collect();
     all.sort();
     all
 }
@@ -47,9 +47,10 @@ fn a_boundary_that_no_value_touches_takes_the_nearest() {
     ));
     let report = generate(&*model, &["boundaries"]);
     let points = |text: &str| {
-        let found = report.requirements.iter().find(|own| own.text == text).unwrap();
+        let found =
+            report.requirements.iter().find(|requirement| requirement.text == text).unwrap();
         let Verdict::Covered { test, .. } = &found.verdict else { panic!("{found:?}") };
-        report.tests.iter().find(|own| own.name == *test).unwrap().steps[0].expect.values["Points"]
+        report.tests.iter().find(|other| other.name == *test).unwrap().steps[0].expect.values["Points"]
             .clone()
     };
     assert_eq!(
@@ -72,7 +73,7 @@ fn a_rule_is_tested_where_it_wins() {
     let results: Vec<_> = generate(&*model, &["rows"])
         .tests
         .iter()
-        .map(|own| own.steps[0].expect.values["D"].clone())
+        .map(|test| test.steps[0].expect.values["D"].clone())
         .collect();
     assert_eq!(results, [1, 2, 3]);
 }
@@ -93,8 +94,14 @@ fn a_rule_that_loses_earns_nothing() {
         let reader = Reader::default().with_text("t.csv", "b,x\ntrue,65\ntrue,64\n");
         let tests = model.read_tests(Path::new("t.csv"), &reader).unwrap();
         let report = model.cover(ALL, tests, &Options::default()).unwrap();
-        let covered = report.requirements.iter().filter(|own| own.verdict.name() == "covered");
-        assert_eq!(covered.map(|own| &own.id).collect::<Vec<_>>(), ["rows:D rule 1"]);
+        let covered = report
+            .requirements
+            .iter()
+            .filter(|requirement| requirement.verdict.name() == "covered");
+        assert_eq!(
+            covered.map(|requirement| &requirement.id).collect::<Vec<_>>(),
+            ["rows:D rule 1"]
+        );
         let tally = generate(&*model, ALL).summary.tally;
         assert_eq!((tally.covered, tally.requirements), (7, 7));
     }
@@ -104,7 +111,8 @@ fn a_rule_that_loses_earns_nothing() {
 fn a_masked_boundary_is_not_moved_to_where_it_shows() {
     let model = load(&one("x: integer", "FIRST", "x => o", &["[3..7] => 1", ">= 5 => 2"]));
     let report = generate(&*model, &["boundaries"]);
-    let verdicts: Vec<_> = report.requirements.iter().map(|own| own.verdict.name()).collect();
+    let verdicts: Vec<_> =
+        report.requirements.iter().map(|requirement| requirement.verdict.name()).collect();
     assert_eq!(verdicts, [&["covered"; 4][..], &["infeasible"; 2]].concat());
     assert!(report.requirements[4].verdict.detail().contains("the result depends on this rule"));
 }
@@ -115,7 +123,8 @@ fn mcdc_needs_each_test_of_a_cell_to_decide() {
     let model =
         load(&one("s: string, x: number", "FIRST", header, &["\"a\", \"b\" | not(< 1, 5) => 1"]));
     let report = generate(&*model, &["mcdc"]);
-    let verdicts: Vec<_> = report.requirements.iter().map(|own| own.verdict.name()).collect();
+    let verdicts: Vec<_> =
+        report.requirements.iter().map(|requirement| requirement.verdict.name()).collect();
     assert_eq!(verdicts, ["infeasible", "infeasible", "covered", "covered"]);
     assert!(report.requirements[0].verdict.detail().contains("`s` is among its input values"));
     assert_eq!(report.tests.len(), 3);
