@@ -13,6 +13,8 @@
 //! | `pack`, `plan`, `check`, `commands` | suites, findings and reports |
 
 mod arithmetic;
+#[cfg(test)]
+mod brute_force;
 mod check;
 mod commands;
 mod criteria;
@@ -37,6 +39,12 @@ mod temporal;
 mod value;
 
 use specwalk_core::{Command, Notation, Setting};
+#[cfg(test)]
+use specwalk_fuzz::reached;
+
+/// Marks a cache, a shortcut or a fallback, which the random tests must show that they reach.
+#[cfg(not(test))]
+fn reached(_part: &'static str) {}
 
 const PLACES: &str = "places";
 const EMPTY_COLLECT: &str = "empty-collect";

@@ -67,8 +67,11 @@ impl<'a> Packer<'a> {
                 .copied()
                 .filter(|other| open[other.id] && other.id != first.id)
                 .collect();
-            let start = if others.len() > self.tries { rng.usize(..others.len()) } else { 0 };
-            others.rotate_left(start);
+            if others.len() > self.tries {
+                crate::reached("more goals than tries");
+                let start = rng.usize(..others.len());
+                others.rotate_left(start);
+            }
             let mut tries = self.tries;
             for other in others {
                 if tries == 0 || search.options.monitor.stopped().is_some() {
@@ -90,6 +93,7 @@ impl<'a> Packer<'a> {
                 match joint {
                     Some(joint) => run = joint,
                     None => {
+                        crate::reached("goal left for another test");
                         taken.pop();
                         tries -= 1;
                     }

@@ -95,6 +95,7 @@ impl<'a> RulePlan<'a> {
         match kind {
             // A test shows a rule's outputs only if the rule wins.
             GoalKind::Match if self.definitions.table(decision).policy.has_losers() => {
+                crate::reached("rule made to win");
                 let win = self.add(Goal { decision, rule, kind: GoalKind::Win });
                 id = if matches!(self.find(win), Found::Inputs(_)) { win } else { id };
             }
@@ -167,6 +168,7 @@ impl<'a> Plan for RulePlan<'a> {
             && let Some((moment, _)) =
                 self.runs.iter().find(|(_, run)| goal.holds(self.definitions, run))
         {
+            crate::reached("moved boundary met by a given test");
             return Answer::Met(*moment);
         }
         Answer::Found

@@ -7,10 +7,11 @@
 //! 3. Random restarts of the guided query.
 //! 4. The guided query, and then the refutation, in full.
 //!
-//! What is neither confirmed nor refuted is undecided.
+//! What is neither confirmed nor refuted is undecided. Where the terms are exact, inputs that the
+//! interpreter does not confirm are specwalk's own bug.
 
 use bigdecimal::{BigDecimal, RoundingMode};
-use specwalk_core::{Budget, Limit, Options, names};
+use specwalk_core::{Budget, Limit, Options, Value, names};
 use specwalk_logic::{Answer, Assignment, Objective, Solver, Term};
 
 use crate::PLACES;
@@ -95,6 +96,7 @@ impl<'a> Search<'a> {
             Err(found) => return found,
         };
         let sounder = (run.faults() > 0).then(|| {
+            crate::reached("search for fewer faults");
             let faults = &self.encoding.faults;
             let whole = self.query(parts, faults.iter().copied());
             let sound = faults.iter().map(|&fault| Objective::Prefer(fault, 0));
@@ -144,12 +146,14 @@ impl<'a> Search<'a> {
             return Ok(run);
         }
         let linear = self.without_products(query);
-        self.refute(&linear, parts)?;
+        self.refute(&linear, parts).inspect_err(|_| crate::reached("refuted without products"))?;
         // A try costs far more where there are products.
         let stride = if linear.facts.len() < query.facts.len() { 4 } else { 1 };
         let mut rng = fastrand::Rng::with_seed(self.options.seed);
         let restarts = if matches!(guided, Answer::Unsat(_)) { 0 } else { RESTARTS };
         for round in (0..restarts).step_by(stride) {
+            crate::reached("random restart");
+
             match self.guided(query, &self.restart(query, round / 2, &mut rng)) {
                 Answer::Sat(found) if let Some(run) = confirmed(&found) => return Ok(run),
                 answer @ Answer::Sat(_) => guided = answer,
@@ -157,9 +161,11 @@ impl<'a> Search<'a> {
             }
         }
         if matches!(guided, Answer::Unknown(_)) {
+            crate::reached("full guided query");
             guided = self.solve(query, true, &[], self.options);
         }
         if matches!(guided, Answer::Unsat(_)) {
+            crate::reached("full refutation");
             guided = self.refute(query, parts)?;
         }
         match guided {
@@ -190,6 +196,7 @@ impl<'a> Search<'a> {
         if products.is_empty() {
             return self.solve(query, true, preferences, &self.small_budget);
         }
+        crate::reached("one operand fixed");
         let mut terms = encoding.terms.clone();
         for side in [1, 0] {
             let (_, inputs) = encoding.context(products.iter().map(|operands| operands[side]));
@@ -292,7 +299,26 @@ impl<'a> Search<'a> {
         for &input in &query.inputs {
             inputs[input] = self.encoding.input_value(input, found);
         }
-        self.run(inputs).filter(confirm)
+        // Between two strings that the model names there may be none, and an input with no value
+        // that its type allows is null against the solver's belief.
+        let is_in_its_cell = |(input, value): (usize, &Scalar)| match query.inputs.contains(&input)
+        {
+            true => {
+                *value == Scalar::Null
+                    || self.encoding.grid.cell(value).0
+                        == found.eval(&self.encoding.terms, self.encoding.inputs[input].symbol.cell)
+            }
+            false => *value != Scalar::Null,
+        };
+        let run = self.run(inputs.clone()).filter(confirm);
+        if run.is_none() && self.encoding.is_exact && inputs.iter().enumerate().all(is_in_its_cell)
+        {
+            let inputs = Value::from_iter(self.definitions.witness(None, &inputs));
+            self.options
+                .monitor
+                .report_bug(format!("the solver and the interpreter disagree on {inputs}"));
+        }
+        run
     }
 
     fn run(&self, inputs: Vec<Scalar>) -> Option<Run> {
@@ -321,7 +347,7 @@ impl<'a> Search<'a> {
                 self.run(inputs)
                     .filter(|rounded| rounded.faults() <= run.faults() && confirm(rounded))
             });
-            run = rounded.unwrap_or(run);
+            run = rounded.inspect(|_| crate::reached("rounded")).unwrap_or(run);
         }
         run
     }

@@ -37,6 +37,7 @@ impl Search<'_> {
         if let Some(edge) = moved.edge() {
             edge.reach = Some((nearest / &step).with_scale_round(0, RoundingMode::Up) * step);
         }
+        crate::reached("boundary moved");
         *goal = moved;
         match self.seek_unmoved(goal) {
             found @ Found::Inputs(_) => found,
@@ -118,7 +119,8 @@ impl Goal {
         let sign = if matches!(edge.relation, Relation::Less | Relation::AtMost) { -1 } else { 1 };
         let distance = encoding.terms.sum(0, [(sign, subject.cell), (-sign, endpoint.cell)]);
         if !touches && let Some(reach) = edge.reach.clone() {
-            let (cells, _) = encoding.grid.cell(&Scalar::Quantity(kind, reach));
+            let (cells, exact) = encoding.grid.cell(&Scalar::Quantity(kind, reach));
+            encoding.is_exact &= exact;
             let most = encoding.terms.constant(cells + cells % 2);
             side.push(encoding.terms.le(distance, most));
         }

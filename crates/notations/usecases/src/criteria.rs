@@ -277,6 +277,13 @@ fn scenarios(reach: &mut Reach, id: CaseId, doubts: &mut Vec<Diagnostic>) -> Res
             Solved::States(states) => {
                 let states = states.into_iter().map(Some).collect();
                 let path = execute(system, id, None, states).map_or(Vec::new(), |done| done.path);
+                if !path.starts_with(&start) {
+                    let message = format!(
+                        "the solver and the interpreter take different paths through `{}`",
+                        case.name
+                    );
+                    return Err(Error::bug(message));
+                }
                 pending.extend((start.len()..path.len()).map(|at| Some((paths.len(), at))));
                 paths.push(path);
             }

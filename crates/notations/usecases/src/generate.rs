@@ -126,6 +126,7 @@ impl Generator<'_, '_> {
         let is_done =
             self.open[case].is_empty() && context.is_some_and(|c| !self.remaining.below(c));
         if states.len() == fixed.len() || earlier.is_some() && pinned.is_empty() && is_done {
+            crate::reached("states left as they were");
             return states;
         }
         let values = self.reach.logics[case].evaluate(&states);
@@ -140,6 +141,7 @@ impl Generator<'_, '_> {
         });
         for (site, _) in wanted {
             if draft.add(self.reach, &[(self.reach.site_terms[site], true)]) {
+                crate::reached("call towards open goals");
                 self.specialized.insert(site);
             }
         }
@@ -159,6 +161,7 @@ impl Generator<'_, '_> {
         let mut open: Vec<&[Literal]> =
             literals.filter(|literals| draft.allows(literals)).collect();
         if !open.iter().any(|literals| draft.lacks(literals) == 0) {
+            crate::reached("goal taken whole");
             open.iter().take(WHOLE_TRIES).any(|literals| draft.add(self.reach, literals));
             open.retain(|literals| draft.allows(literals));
         }
@@ -177,6 +180,7 @@ impl Generator<'_, '_> {
             }
             let best = gains[1] >= gains[0];
             if gains != [0.0; 2] && !draft.add(self.reach, &[(term, best)]) {
+                crate::reached("other value of a term");
                 draft.add(self.reach, &[(term, !best)]);
             }
         }
@@ -184,7 +188,8 @@ impl Generator<'_, '_> {
 
     /// Closes the goals that an execution with these states meets, and returns them all.
     fn settle(&mut self, case: CaseId, states: &[usize]) -> &[GoalId] {
-        self.met_by.entry((case, states.to_vec())).or_insert_with(|| {
+        let met = self.met_by.entry((case, states.to_vec()));
+        met.and_modify(|_| crate::reached("known states")).or_insert_with(|| {
             let values = self.reach.logics[case].evaluate(states);
             let mut met = self.by_case[case].clone();
             met.retain(|&goal| holds(&values, &self.goals[goal].literals));

@@ -60,7 +60,10 @@ pub fn run<E: From<Diagnostic>>(
     let mut enter = |run: &mut Run, case, entry| -> Result<Option<usize>, E> {
         let (states, new) = (choose(case, entry)?, run.executions.len());
         let execution = match known.entry((case, system.skipped_parent(case, entry), states)) {
-            Entry::Occupied(earlier) => *earlier.get(),
+            Entry::Occupied(earlier) => {
+                crate::reached("execution repeated");
+                *earlier.get()
+            }
             Entry::Vacant(vacant) => {
                 let execution = execute(system, case, entry, vacant.key().2.clone());
                 run.executions

@@ -11,6 +11,8 @@
 //! | `criteria`, `explain`, `generate`, `plan` | goals, reasons and hints, and a suite |
 //! | `check`, `commands` | findings and reports |
 
+#[cfg(test)]
+mod brute_force;
 mod check;
 mod commands;
 mod criteria;
@@ -29,6 +31,12 @@ mod syntax;
 mod typed;
 
 use specwalk_core::Notation;
+#[cfg(test)]
+use specwalk_fuzz::reached;
+
+/// Marks a cache, a shortcut or a fallback, which the random tests must show that they reach.
+#[cfg(not(test))]
+fn reached(_part: &'static str) {}
 
 /// The notations that this crate reads.
 pub static NOTATIONS: &[Notation] = &[Notation {

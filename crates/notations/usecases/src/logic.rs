@@ -101,10 +101,12 @@ impl Logic {
         let mut assumed: Vec<Term> = fixed.iter().map(|&state| self.state(state)).collect();
         assumed.extend(literals.iter().map(|&(term, value)| self.terms.literal(term, value)));
         if assumed.contains(&Term::FALSE) {
+            crate::reached("false without the solver");
             return Solved::Impossible;
         }
         let groups = 0..self.terms.variables().len() as u32;
         if assumed.iter().all(|&term| term == Term::TRUE) {
+            crate::reached("true without the solver");
             return Solved::States(groups.map(|_| 0).collect());
         }
         let solver = self.solver.get_or_insert_with(|| Box::new(Solver::new(options)));
@@ -113,7 +115,10 @@ impl Logic {
                 Solved::States(groups.map(|g| found.value(Var(g)) as usize).collect())
             }
             Answer::Unsat(_) => Solved::Impossible,
-            Answer::Unknown(limit) => Solved::Unknown(self.spent.insert(limit).clone()),
+            Answer::Unknown(limit) => {
+                crate::reached("out of budget");
+                Solved::Unknown(self.spent.insert(limit).clone())
+            }
         }
     }
 

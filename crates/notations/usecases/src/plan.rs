@@ -55,6 +55,7 @@ impl<'a> Plan for ScenarioPlan<'a> {
         }
         for execution in &simulator.last.executions {
             if !self.seen.insert((execution.case, execution.path.clone())) {
+                crate::reached("path replayed before");
                 continue;
             }
             let taken: HashSet<RelationId> = execution.relations(system).collect();

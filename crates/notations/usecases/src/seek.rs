@@ -89,7 +89,8 @@ impl<'a> Reach<'a> {
         let mut enter = |reach: &mut Self, case: CaseId, from: Option<(ContextId, SiteId)>| {
             let entry = from.map(|(_, site)| site);
             let skipped = system.skipped_parent(case, entry);
-            *known.entry((case, system.fixed(entry), skipped)).or_insert_with(|| {
+            let context = known.entry((case, system.fixed(entry), skipped));
+            *context.and_modify(|_| crate::reached("known context")).or_insert_with(|| {
                 reach.contexts_of[case].push(reach.contexts.len());
                 let root =
                     from.map_or(reach.contexts.len(), |(caller, _)| reach.contexts[caller].root);
@@ -147,9 +148,10 @@ impl<'a> Reach<'a> {
                 Solved::Impossible
                     if self.system.fixed(self.contexts[context].entry()).is_empty() =>
                 {
+                    crate::reached("impossible with nothing fixed");
                     return Found::Impossible;
                 }
-                Solved::Impossible => {}
+                Solved::Impossible => crate::reached("impossible for one caller"),
                 Solved::Unknown(limit) => doubt = Some(limit),
             }
         }

@@ -19,6 +19,7 @@ const MAX_UNROLLED_POWER: u8 = 4;
 
 impl Encoding {
     pub(super) fn arithmetic(&mut self, operator: Operator, pair: &[Expr; 2]) -> Symbol {
+        self.is_exact = false;
         let (a, b) = (self.symbol(&pair[0]), self.symbol(&pair[1]));
         let Some((left, right)) = a.kind.zip(b.kind) else { return self.null() };
         let Some(kind) = operator.result(left, right) else { return self.null() };
@@ -60,6 +61,7 @@ impl Encoding {
                 (1..exponent).fold(a, |power, _| self.product(power, a, false))
             }
             _ => {
+                crate::reached("unknown result");
                 let fails = match operator {
                     Divide => self.terms.eq(b.cell, Term::FALSE),
                     Power => self.fresh(0, 1).1,
@@ -80,9 +82,12 @@ impl Encoding {
             && operands.iter().all(|operand| operand.exact)
             && high.max(-low) < self.grid.edge(kind)
         {
+            crate::reached("exact sum");
             let null = self.terms.or(operands.iter().map(|operand| operand.null));
             return self.new_symbol(Some(kind), null, total, true);
         }
+        self.is_exact = false;
+        crate::reached("bounded sum");
         self.result(kind, &operands, Term::FALSE, |this, result| {
             let mut slacks = vec![(divisor, this.odd(result))];
             slacks
@@ -107,6 +112,7 @@ impl Encoding {
 
     /// A duration divided by a constant one of `n / d` seconds or months.
     fn ratio(&mut self, duration: Symbol, kind: Kind, n: i128, d: i128) -> Symbol {
+        crate::reached("ratio of durations");
         let factor = d * n.signum() * self.grid.scale(Kind::Number) / self.grid.scale(kind);
         if factor.abs() > MAX_FACTOR {
             return self.result(Kind::Number, &[duration], Term::FALSE, |_, _| Term::TRUE);
@@ -116,6 +122,7 @@ impl Encoding {
 
     /// `a * b`, or `a / b` as the number that gives `a` when multiplied by `b`.
     fn product(&mut self, a: Symbol, b: Symbol, divide: bool) -> Symbol {
+        crate::reached("product");
         let kind = Kind::Number;
         let by_zero = if divide { self.terms.eq(b.cell, Term::FALSE) } else { Term::FALSE };
         self.result(kind, &[a, b], by_zero, |this, result| {

@@ -48,6 +48,9 @@ pub struct Encoding {
     pub terms: Terms,
     pub grid: Grid,
     pub guided: Term,
+    /// Whether the terms allow just what the model does, as long as it only compares inputs with
+    /// constants that the grid holds.
+    pub is_exact: bool,
     pub inputs: Vec<InputTerms>,
     /// By decision.
     pub tables: FxHashMap<usize, TableTerms>,
@@ -75,6 +78,7 @@ impl Encoding {
         let guided = terms.declare("guided", 0, 1);
         let mut encoding = Self {
             guided: terms.var(guided),
+            is_exact: true,
             terms,
             grid: Grid::new(expressions, definitions.places),
             inputs: Vec::new(),
@@ -134,6 +138,7 @@ impl Encoding {
 
     pub fn symbol(&mut self, expr: &Expr) -> Symbol {
         if let Some(&known) = self.known.get(expr) {
+            crate::reached("known symbol");
             return known;
         }
         let symbol = match expr {
@@ -227,6 +232,8 @@ impl Encoding {
             Some(kind) if !a.exact && !b.exact && a.id != b.id => kind,
             _ => return by_cell,
         };
+        self.is_exact = false;
+        crate::reached("two values in one cell");
         let key = (a.id.min(b.id), a.id.max(b.id));
         let tie = self.ties.get(&key).copied().unwrap_or_else(|| self.fresh(-1, 1).1);
         self.ties.insert(key, tie);

@@ -1,7 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod billing;
-mod brute_force;
+
 mod flows;
 mod plantuml;
 mod suites;

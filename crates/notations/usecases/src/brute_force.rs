@@ -1,11 +1,15 @@
 //! Random flows, judged by trying every choice of states in an interpreter of their own.
+//! `SPECWALK_MODELS` sets how many.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic as the test may")]
 
 use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
-use specwalk_core::{Call, Values, Verdict};
+use specwalk_core::{Call, Model, Options, Reader, Report, Test, Values, Verdict};
+use specwalk_fuzz::{assert_reached, models};
 
-use super::*;
+use crate::criteria::{COMBINATIONS as C2, RELATIONSHIPS as C1};
 
 /// A group, and one of its states.
 type State = (usize, usize);
@@ -36,6 +40,8 @@ struct Maker<'a> {
     case: usize,
     called: Vec<usize>,
     extensions: BTreeSet<usize>,
+    /// One more than the most steps of a flow's top level.
+    length: usize,
 }
 
 impl Maker<'_> {
@@ -54,7 +60,7 @@ impl Maker<'_> {
     }
 
     fn flow(&mut self, depth: usize) -> Vec<Step> {
-        let length = self.rng.usize(..if depth == 0 { 5 } else { 3 });
+        let length = self.rng.usize(..if depth == 0 { self.length } else { 3 });
         (0..length).filter_map(|_| self.step(depth)).collect()
     }
 
@@ -83,13 +89,21 @@ impl Maker<'_> {
 }
 
 fn random_cases(rng: &mut Rng) -> Vec<Case> {
-    let groups: Vec<Vec<usize>> = (0..rng.usize(3..7))
-        .map(|_| (0..rng.usize(1..4)).map(|_| rng.usize(1..4)).collect())
+    // A few have enough extensions and conditions to need the generator's fallbacks.
+    let (cases, groups, length) = if rng.u8(..20) == 0 { (9, 5, 14) } else { (7, 4, 5) };
+    let groups: Vec<Vec<usize>> = (0..rng.usize(3..cases))
+        .map(|_| (0..rng.usize(1..groups)).map(|_| rng.usize(1..4)).collect())
         .collect();
     let case = |case| {
         let has_actor = case == 0 || rng.u8(..5) == 0;
-        let mut maker =
-            Maker { rng, groups: &groups, case, called: vec![], extensions: BTreeSet::new() };
+        let mut maker = Maker {
+            rng,
+            groups: &groups,
+            case,
+            called: vec![],
+            extensions: BTreeSet::new(),
+            length,
+        };
         let flow = maker.flow(0);
         Case { has_actor, groups: groups[case].clone(), flow, extensions: maker.extensions }
     };
@@ -232,7 +246,7 @@ impl Met {
                     let names = [site.to_owned(), format!("U{id}")];
                     let mut names = names.iter().flat_map(|n| [format!("{n}.g{group}"), n.clone()]);
                     match (fixed, names.find_map(|name| step.inputs.get(&name))) {
-                        (Some((own, index)), _) if own == group => index,
+                        (Some((fixed, index)), _) if fixed == group => index,
                         (_, Some(given)) => given.as_str().unwrap()[3..].parse().unwrap(),
                         _ => (cases[id].groups[group] == 1).then_some(0).unwrap(),
                     }
@@ -255,21 +269,35 @@ impl Met {
     }
 }
 
+fn open(text: &str) -> Box<dyn Model> {
+    let reader = Reader::default().with_text("m.usecases", text);
+    (crate::NOTATIONS[0].load)(&["m.usecases".into()], &reader, &Options::default()).unwrap()
+}
+
+fn generate(model: &dyn Model, criteria: &[&str]) -> Report {
+    model.generate(criteria, Vec::new(), &Options::default()).unwrap()
+}
+
+fn infeasible(report: &Report) -> Vec<&String> {
+    let found = report.requirements.iter().filter(|r| r.verdict.name() == "infeasible");
+    found.map(|requirement| &requirement.id).collect()
+}
+
 #[test]
 fn verdicts_agree_with_brute_force() {
     let criteria = [C1, C2, "pairwise", "all-scenarios"];
     let covered = |verdict: &Verdict| matches!(verdict, Verdict::Covered { .. });
     let possible = |verdict: &Verdict| !matches!(verdict, Verdict::Infeasible { .. });
-    let mut infeasible = 0;
-    for seed in 0..specwalk_fuzz::rounds(300) {
+    let mut proofs = 0;
+    for seed in 0..models(300) {
         let cases = random_cases(&mut Rng::with_seed(seed));
         let text = text(&cases);
-        let (model, truth) = (open("m.usecases", &text), Met::by_any_test(&cases));
+        let (model, truth) = (open(&text), Met::by_any_test(&cases));
         let report = generate(&*model, &criteria);
         assert_eq!(report.summary.tally.undecided, 0, "{text}");
         truth.assert_is(&report, covered, &text);
         Met::by_tests(&cases, &report.tests).assert_is(&report, covered, &text);
-        infeasible += report.summary.tally.infeasible;
+        proofs += report.summary.tally.infeasible;
 
         let half: Vec<Test> = report.tests.into_iter().step_by(2).collect();
         let report = model.cover(&criteria, half, &Options::default()).unwrap();
@@ -277,17 +305,51 @@ fn verdicts_agree_with_brute_force() {
         truth.assert_is(&report, possible, &text);
 
         let reached: HashSet<usize> = truth.paths.iter().map(|(id, _)| *id).collect();
-        let warned = check(&*model).diagnostics.iter().filter(|d| d.code == "unreachable").count();
+        let warned = model
+            .check(&[], &Options::default())
+            .unwrap()
+            .diagnostics
+            .iter()
+            .filter(|d| d.code == "unreachable")
+            .count();
         assert_eq!(warned, cases.len() - reached.len(), "{text}");
+
+        // With no budget, less is settled, but nothing wrongly.
+        if seed % 4 == 0 {
+            let mut options = Options::default();
+            options.budget.conflicts = 0;
+            let report = model.generate(&criteria[..3], Vec::new(), &options).unwrap();
+            Met { paths: HashSet::new(), ..Met::by_tests(&cases, &report.tests) }
+                .assert_is(&report, covered, &text);
+            assert!(infeasible(&report).into_iter().all(|id| !truth.ids.contains(id)), "{text}");
+        }
+        if seed % 500 == 499 {
+            println!("{} models", seed + 1);
+        }
     }
-    assert!(infeasible > 100);
+    assert!(proofs > 100);
+    assert_reached(&[
+        "known context",
+        "impossible with nothing fixed",
+        "impossible for one caller",
+        "false without the solver",
+        "true without the solver",
+        "out of budget",
+        "execution repeated",
+        "path replayed before",
+        "states left as they were",
+        "known states",
+        "goal taken whole",
+        "other value of a term",
+        "call towards open goals",
+    ]);
 }
 
 /// Parents are picked at random, so these models have cycles too.
 #[test]
 fn no_walk_through_specializations_meets_what_is_called_infeasible() {
     let (criteria, options) = ([C1, C2, "all-scenarios"], Options::default());
-    for seed in 0..specwalk_fuzz::rounds(60) {
+    for seed in 0..models(300) / 5 {
         let mut rng = Rng::with_seed(seed);
         let cases = random_cases(&mut rng);
         let mut text = text(&cases);
@@ -297,7 +359,7 @@ fn no_walk_through_specializations_meets_what_is_called_infeasible() {
             let clause = format!("specializes(U{a}, U{}); actors", if rng.bool() { a } else { b });
             text = text.replace(&heading, &heading.replace("actors", &clause));
         }
-        let model = open("m.usecases", &text);
+        let model = open(&text);
         let mut machine = model.start(&Values::new(), &options).unwrap();
         let mut walks = Vec::new();
         for id in (0..cases.len()).cycle().take(20) {
@@ -315,10 +377,6 @@ fn no_walk_through_specializations_meets_what_is_called_infeasible() {
         let walked = model.cover(&criteria, walks, &options).unwrap();
         let generated = generate(&*model, &criteria);
         assert_eq!(generated.summary.tally.undecided, 0, "{text}");
-        assert_eq!(
-            with_verdict(&walked, "infeasible"),
-            with_verdict(&generated, "infeasible"),
-            "{text}"
-        );
+        assert_eq!(infeasible(&walked), infeasible(&generated), "{text}");
     }
 }
