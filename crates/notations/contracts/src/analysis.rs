@@ -3,14 +3,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use specwalk_core::{Call, Diagnostic, Options, Result, Step, Test, Values, Witness};
-use specwalk_logic::{Term, Terms, mcdc};
+use specwalk_logic::Term;
 use specwalk_search::guarded::{Goal, Move, Way};
 use specwalk_transitions::{Engine, Lowering, Reach, check_fault};
 
-use crate::contracts::{Contracts, Domain, Expr, State};
-use crate::criteria::{Demand, Need};
+use crate::contracts::{Contracts, Expr, NULL, Role, State};
+use crate::criteria::{Demand, Known, Need};
 use crate::ground::Ground;
 use crate::run::Run;
 
@@ -19,8 +18,7 @@ pub(crate) struct Goals<'a> {
     pub ground: Ground<'a>,
     goals: Vec<Goal>,
     samples: Vec<Option<SampleWay>>,
-    /// The term of each condition, by its address, in each command.
-    known: FxHashMap<(*const Expr, usize), Term>,
+    known: Known,
 }
 
 /// One way of a goal, in the model's words, from which to explain why the goal is impossible.
@@ -38,49 +36,65 @@ pub(crate) struct Analysis<'a> {
 }
 
 impl<'a> Goals<'a> {
-    pub fn new(model: &'a Contracts, start: &'a State) -> Result<Self> {
+    pub fn new(model: &'a Contracts, start: &'a State, tracks_choices: bool) -> Result<Self> {
         Ok(Self {
-            ground: Ground::new(model, start)?,
+            ground: Ground::new(model, start, tracks_choices)?,
             goals: Vec::new(),
             samples: Vec::new(),
-            known: FxHashMap::default(),
+            known: Known::default(),
         })
     }
 
-    pub fn demand(&mut self, demand: &'a Demand) -> Result<usize> {
+    /// With `is_saved`, the step must be one that a saved test can count on: the system has had no
+    /// choice before it, and it meets the demand whatever the system picks.
+    pub fn demand(&mut self, demand: &Demand, is_saved: bool) -> Result<usize> {
         let use_case = &self.ground.model.use_cases[demand.use_case];
-        let only = demand
-            .instance
-            .as_ref()
-            .map(|instance| self.ground.command_of(demand.use_case, instance));
-        let commands = only.map_or(self.ground.commands[demand.use_case].clone(), |c| c..c + 1);
+        let commands: Vec<usize> = match &demand.instance {
+            Some(instance) => self.ground.picks(demand.use_case, instance),
+            None => self.ground.commands[demand.use_case].clone().collect(),
+        };
         let mut goal = Goal { refused: !demand.accepted, ..Goal::default() };
         goal.family = demand.family.map(|family| (demand.use_case, family));
         let mut shown = None;
-        for command in commands.clone() {
-            let mut needs: Vec<Term> =
-                demand.needs.iter().map(|need| self.need(need, command)).collect();
-            let Ground { program, instances, .. } = &mut self.ground;
-            needs.push(program.terms.literal(instances[command].pre, demand.accepted));
-            let condition = program.terms.and(needs);
+        for &command in &commands {
+            let mut all = self.needs(demand, command);
+            let instance = &self.ground.instances[command];
+            all.extend([
+                instance.bounds,
+                if demand.accepted { instance.pre } else { instance.refused },
+            ]);
+            if is_saved {
+                all.push(self.ground.program.terms.not(self.ground.has_chosen));
+            }
+            if is_saved && demand.accepted && use_case.has_out() {
+                for pick in
+                    self.ground.picks(demand.use_case, &self.ground.instances[command].arguments)
+                {
+                    let needs = self.needs(demand, pick);
+                    let fits = self.ground.program.terms.and(needs);
+                    all.push(
+                        self.ground.program.terms.implies(self.ground.instances[pick].pre, fits),
+                    );
+                }
+            }
+            let condition = self.ground.program.terms.and(all);
             shown = shown.or((condition != Term::FALSE).then_some(command));
             goal.ways.push(Way { command: Some(command), condition });
         }
         self.ground.check_size(&use_case.place)?;
 
-        let command = shown.unwrap_or(commands.start);
+        let command = shown.unwrap_or(commands[0]);
         let mut needs: Vec<(Need, Term)> =
-            demand.needs.iter().map(|need| (need.clone(), self.need(need, command))).collect();
-        for (part, &term) in self.ground.pre_parts(command) {
-            if demand.accepted && needs.iter().all(|&(_, known)| known != term) {
+            demand.needs.iter().cloned().zip(self.needs(demand, command)).collect();
+        for (part, &term) in self.ground.parts(command, demand.accepted) {
+            if needs.iter().all(|&(_, known)| known != term) {
                 needs.push((Need::Holds(Arc::clone(part), true), term));
             }
         }
-        let members = use_case.parameters.iter().zip(demand.instance.iter().flatten());
-        goal.pinned = members
-            .filter(|(p, _)| matches!(p.domain, Domain::Members(_)))
-            .map(|(_, &m)| m as u32)
-            .collect();
+        let arguments = use_case.parameters.iter().zip(demand.instance.iter().flatten());
+        let members =
+            arguments.filter(|&(p, &m)| !p.domain.is_numeric() && p.role != Role::Out && m != NULL);
+        goal.pinned = members.map(|(_, &member)| member as u32).collect();
         Ok(self.add(
             goal,
             Some(SampleWay { command: Some(command), is_one_of_many: commands.len() > 1, needs }),
@@ -91,7 +105,7 @@ impl<'a> Goals<'a> {
     pub fn state(&mut self, expr: &Expr, sign: bool) -> usize {
         let whole = expr.clone().signed(sign);
         let need = |part: &Expr| {
-            (Need::Holds(part.clone().into(), true), self.ground.term(part, &mut Vec::new()))
+            (Need::Holds(part.clone().into(), true), self.ground.lowering(None).term(part))
         };
         let needs: Vec<(Need, Term)> = whole.conjuncts().into_iter().map(need).collect();
         let mut goal =
@@ -135,46 +149,14 @@ impl<'a> Goals<'a> {
         self.goals.len() - 1
     }
 
-    fn need(&mut self, need: &'a Need, command: usize) -> Term {
-        match need {
-            Need::Holds(expr, sign) => {
-                let term = self.condition(expr, command);
-                self.terms().literal(term, *sign)
-            }
-            Need::Decides { decided, condition, value, outcome } => {
-                let conditions: Vec<Term> =
-                    decided.conditions.iter().map(|c| self.condition(c, command)).collect();
-                mcdc::half(
-                    &decided.logic,
-                    self.terms(),
-                    &conditions,
-                    *condition,
-                    (*value, *outcome),
-                )
-            }
-            Need::Extreme { slot, by } => {
-                let instance = &self.ground.instances[command];
-                let (mut slots, use_case) =
-                    (instance.slots.clone(), &self.ground.model.use_cases[instance.use_case]);
-                let (low, high) = self.terms().bounds(slots[*slot]);
-                let end = self.terms().constant(if *by < 0 { low } else { high });
-                let at_end = self.terms().eq(slots[*slot], end);
-                slots[*slot] = self.terms().sum((*by).into(), [(1, slots[*slot])]);
-                let allowed = self.ground.term(&use_case.pre, &mut slots);
-                let refused = self.terms().not(allowed);
-                self.terms().or([at_end, refused])
-            }
-        }
-    }
-
-    fn condition(&mut self, expr: &'a Expr, command: usize) -> Term {
-        let ground = &mut self.ground;
-        let grounded = || ground.term(expr, &mut ground.instances[command].slots.clone());
-        *self.known.entry((std::ptr::from_ref(expr), command)).or_insert_with(grounded)
-    }
-
-    fn terms(&mut self) -> &mut Terms {
-        &mut self.ground.program.terms
+    fn needs(&mut self, demand: &Demand, command: usize) -> Vec<Term> {
+        let use_case = &self.ground.model.use_cases[demand.use_case];
+        let mut lowering = self.ground.lowering(Some(command));
+        demand
+            .needs
+            .iter()
+            .map(|need| need.term(use_case, &mut lowering, (&mut self.known, command)))
+            .collect()
     }
 }
 
@@ -185,14 +167,14 @@ impl Analysis<'_> {
         self.faults.iter().any(|&goal| self.engine.is_reached(goal))
     }
 
-    /// The postconditions that can contradict themselves or leave a range, each with a run.
+    /// The use cases that can contradict themselves, leave a range or need null, each with a run.
     pub fn faults(&mut self) -> Result<Vec<Diagnostic>> {
         self.engine.decide(&self.faults);
         let mut found = Vec::new();
         for (&goal, use_case) in self.faults.clone().iter().zip(&self.ground.model.use_cases) {
             if let Reach::Undecided(limit) = self.engine.reach(goal) {
                 let message = format!(
-                    "`{}` may contradict itself or take a value out of its range",
+                    "`{}` may contradict itself, leave a range or need a value that is null",
                     use_case.name
                 );
                 found.push(
@@ -266,7 +248,7 @@ impl<'a> Lowering<'a> for Analysis<'a> {
             (self.ground.model, command.map(|command| &self.ground.instances[command]));
         let use_case = &model.use_cases[instance.map_or(0, |instance| instance.use_case)];
         let arguments = instance.map(|instance| instance.arguments.as_slice());
-        let slots = arguments.map_or(Vec::new(), |_| model.slot_names(use_case, arguments));
+        let slots = arguments.map_or(Vec::new(), |all| model.pick_names(use_case, all));
         let text = |need: &Need| need.text(model, use_case, &slots);
         let reason = match needs.iter().find(|&&(_, term)| term == Term::FALSE) {
             Some((need, _)) => {
@@ -302,7 +284,7 @@ impl Ground<'_> {
         let Expr::Read(table, members) = fact else { return None };
         let members = members.iter().map(|member| match member {
             Expr::Member(member) => Some(*member),
-            Expr::Slot(slot) => Some(arguments[*slot]),
+            Expr::Slot(slot) if arguments[*slot] != NULL => Some(arguments[*slot]),
             _ => None,
         });
         let name = self.model.cell_name(

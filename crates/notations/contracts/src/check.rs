@@ -5,7 +5,7 @@ use specwalk_search::guarded::Move;
 use specwalk_transitions::{Reach, check_invariant, check_reached};
 
 use crate::analysis::{Analysis, Goals};
-use crate::contracts::{Contracts, Expr, Quantifier, domains};
+use crate::contracts::{Contracts, Expr, Quantifier};
 use crate::criteria::Demand;
 use crate::resolve;
 use crate::run::Run;
@@ -21,11 +21,12 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
         accepted: true,
         needs: Vec::new(),
         family: None,
+        looser: None,
     };
     let demands: Vec<Demand> = (0..model.use_cases.len()).map(any_call).collect();
-    let mut goals = Goals::new(model, &model.initial)?;
+    let mut goals = Goals::new(model, &model.initial, false)?;
     let calls =
-        demands.iter().map(|demand| goals.demand(demand)).collect::<Result<Vec<usize>>>()?;
+        demands.iter().map(|demand| goals.demand(demand, false)).collect::<Result<Vec<usize>>>()?;
     let mut breaches = Vec::new();
     for (invariant, place) in &invariants {
         breaches.push(goals.state(invariant, false));
@@ -95,9 +96,14 @@ fn breach(analysis: &Analysis, invariant: &Expr, moves: &[Move]) -> Option<Diagn
     };
     let mut message = format!("the invariant fails {when}");
     let (mut inner, mut slots, mut bound) = (invariant, Vec::new(), Vec::new());
+    if let Expr::Sound(condition) = inner {
+        inner = condition;
+    }
     while let Expr::Quantified(Quantifier::Forall, binders, body) = inner {
-        let fails = |tuple: &Vec<i64>| !run.scope(&[&slots[..], tuple].concat()).holds(body);
-        let tuple = model.bindings(domains(binders)).find(fails).unwrap_or_default();
+        let fails = |tuple: &Vec<i64>| {
+            !run.scope(&[&slots[..], tuple].concat()).holds(&Expr::Sound(body.clone()))
+        };
+        let tuple = model.bindings(binders).find(fails).unwrap_or_default();
         bound.extend(
             binders
                 .iter()
@@ -126,7 +132,7 @@ pub(crate) fn path(
         .iter()
         .flat_map(|test| &test.steps)
         .try_for_each(|step| start.step(&step.call()).map(drop))?;
-    let mut goals = Goals::new(model, &start.state)?;
+    let mut goals = Goals::new(model, &start.state, false)?;
     let goal = goals.state(&wanted, true);
     goals.ground.check_size(&place)?;
     let mut analysis = goals.start(options);

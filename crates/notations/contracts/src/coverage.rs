@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use specwalk_core::{
-    Diagnostic, Options, Report, Requirement, Result, Severity, Test, Verdict, name_tests, names,
+    Diagnostic, Limit, Options, Report, Requirement, Result, Severity, Test, Verdict, name_tests,
+    names,
 };
+use specwalk_logic::Term;
 use specwalk_transitions::{Lowering, Reach};
 
 use crate::analysis::{Analysis, Goals};
@@ -13,12 +15,14 @@ use crate::criteria::{Catalogue, EDGES, VERTICES, Wanted};
 use crate::run::Run;
 use crate::structure::Structure;
 
-/// A demand's number in the catalogue is also its goal's in the engine.
+/// A demand's number in the catalogue is also its goal's in the engine. Where saved tests must
+/// steer clear of the system's choices, each has a second goal that need not, after all the first.
 struct Coverage<'a> {
     model: &'a Contracts,
     catalogue: &'a Catalogue,
     options: &'a Options,
     analysis: Analysis<'a>,
+    is_steered: bool,
     structure: Option<Structure>,
     /// The demands not yet met, by use case and, unless any will do, instance.
     open: HashMap<(usize, Option<Vec<i64>>), Vec<usize>>,
@@ -40,11 +44,15 @@ pub(crate) fn coverage(
 ) -> Result<Report> {
     let catalogue = Catalogue::new(model, criteria, options.settings.flag(crate::PER_INSTANCE))?;
     let (mut goals, mut open) =
-        (Goals::new(model, &model.initial)?, HashMap::<_, Vec<usize>>::new());
+        (Goals::new(model, &model.initial, extend)?, HashMap::<_, Vec<usize>>::new());
     for demand in &catalogue.demands {
         open.entry((demand.use_case, demand.instance.clone()))
             .or_default()
-            .push(goals.demand(demand)?);
+            .push(goals.demand(demand, extend)?);
+    }
+    let is_steered = goals.ground.has_chosen != Term::FALSE;
+    if is_steered {
+        catalogue.demands.iter().try_for_each(|demand| goals.demand(demand, false).map(drop))?;
     }
     let mut analysis = goals.start(options);
     let structure = Structure::new(&analysis, criteria, options)?;
@@ -61,6 +69,7 @@ pub(crate) fn coverage(
         catalogue: &catalogue,
         options,
         analysis,
+        is_steered,
         structure,
         open,
         met,
@@ -135,8 +144,8 @@ impl<'a> Coverage<'a> {
             let (use_case, arguments) =
                 model.parse_call(&step.call()).map_err(|e| e.or_at(test.place_of(position)))?;
             let own = &model.use_cases[use_case];
-            let accepted = run.scope(&arguments).holds(&own.pre);
-            let keys = [(use_case, None), (use_case, Some(own.instance_of(&arguments)))];
+            let accepted = run.scope(&arguments).allows(own);
+            let keys = [(use_case, None), (use_case, Some(model.request_of(own, &arguments)))];
             let candidates = keys.iter().filter_map(|key| self.open.get(key)).flatten();
             let is_met = |&&demand: &&usize| {
                 let demand = &self.catalogue.demands[demand];
@@ -299,6 +308,20 @@ impl<'a> Coverage<'a> {
                 );
             }
         }
+        for goal in &mut impossible {
+            *goal = self.catalogue.demands[*goal].looser.unwrap_or(*goal);
+            if self.is_steered {
+                *goal += self.catalogue.demands.len();
+                self.analysis.engine.decide(&[*goal]);
+                if !matches!(self.analysis.engine.reach(*goal), Reach::Impossible) {
+                    undecided.get_or_insert(Limit::new(
+                        "steps before the system's own choice",
+                        "run --walk",
+                    ));
+                }
+            }
+        }
+        impossible.dedup();
         undecided.map_or_else(
             || {
                 let reasons: Vec<String> =

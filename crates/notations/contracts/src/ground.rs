@@ -9,22 +9,26 @@ use specwalk_logic::{Term, Var};
 use specwalk_search::guarded::{Atom, Command, Move, Program, Sort, Symmetry};
 
 use crate::contracts::{
-    Arithmetic, Cell, Comparison, Contracts, Domain, Effect, Expr, Quantifier, State, UseCase,
-    domains,
+    Cell, Contracts, Datum, Domain, Effect, Expr, Form, ListOperator, NULL, State, UseCase,
 };
+use crate::lower::{Lowering, Memory, Scalar};
 
 pub(crate) struct Ground<'a> {
     pub model: &'a Contracts,
     pub start: &'a State,
     pub program: Program,
-    /// The cell of each state variable. Every other cell keeps its value from `start`.
+    /// The cells that can change. Every other keeps its value from `start`.
     pub cells: Vec<Cell>,
-    variables: FxHashMap<Cell, Term>,
+    /// The first state variable of each. A list has one for each item that it can hold.
+    variables: FxHashMap<Cell, Var>,
+    /// Whether the system has had a choice, after which a saved test cannot go on. It is the last
+    /// state variable, or false if that is not tracked.
+    pub has_chosen: Term,
     /// One for each command.
     pub instances: Vec<Instance>,
     /// The commands of each use case.
     pub commands: Vec<std::ops::Range<usize>>,
-    /// The conjuncts of each use case's precondition.
+    /// The conjuncts of each use case's bounds and precondition.
     parts: Vec<Vec<Arc<Expr>>>,
 }
 
@@ -32,35 +36,62 @@ pub(crate) struct Instance {
     pub use_case: usize,
     /// A number is at its lowest here: it is an input of the command.
     pub arguments: Vec<i64>,
-    pub slots: Vec<Term>,
+    pub slots: Vec<Scalar>,
+    /// When the call is within the model's bounds, whatever the system picks.
+    pub bounds: Term,
     pub pre: Term,
-    /// The terms of the precondition's conjuncts.
+    /// When the precondition holds for no pick.
+    pub refused: Term,
+    /// The terms of the conjuncts of the bounds and the precondition.
     parts: Vec<Term>,
-    /// When the precondition holds, but the postcondition contradicts itself or leaves a range.
+    /// When the call meets a fault of the model: it needs a value that is null, contradicts itself,
+    /// or leaves a range.
     pub fault: Term,
 }
-
-/// For each cell, the conditions under which it is written, and the values.
-type Writes = BTreeMap<Cell, Vec<(Term, Term)>>;
 
 const MAX_TERMS: usize = 5_000_000;
 
 impl<'a> Ground<'a> {
-    pub fn new(model: &'a Contracts, start: &'a State) -> Result<Self> {
+    pub fn new(model: &'a Contracts, start: &'a State, tracks_choices: bool) -> Result<Self> {
         let (program, cells, variables, instances, commands, parts) = Default::default();
-        let mut ground =
-            Self { model, start, program, cells, variables, instances, commands, parts };
+        let has_chosen = Term::FALSE;
+        let mut ground = Self {
+            model,
+            start,
+            program,
+            cells,
+            variables,
+            has_chosen,
+            instances,
+            commands,
+            parts,
+        };
         ground.declare_cells();
+        if tracks_choices && model.use_cases.iter().any(UseCase::has_out) {
+            let flag = ground.program.terms.declare("the system has had a choice", 0, 1);
+            ground.has_chosen = ground.program.terms.var(flag);
+            ground.program.sorts.push(Sort::Fact);
+        }
+        ground.program.initial = ground.values_of(start);
         for (index, use_case) in model.use_cases.iter().enumerate() {
             ground.add_use_case(index, use_case)?;
         }
         for (invariant, place) in &model.invariants {
-            let claim = ground.term(invariant, &mut Vec::new());
+            let claim = ground.lowering(None).term(invariant);
             ground.program.claims.push(claim);
             ground.check_size(place)?;
         }
         ground.program.symmetry = ground.symmetry();
         Ok(ground)
+    }
+
+    /// Lowers expressions on the state or, given a command, on its arguments and next state too.
+    pub fn lowering(&mut self, command: Option<usize>) -> Lowering<'_> {
+        let slots = command.map_or(Vec::new(), |command| self.instances[command].slots.clone());
+        let next = command.and_then(|command| self.program.commands.get(command));
+        let next = next.map_or(&[][..], |command| &command.assignments);
+        let memory = Memory::State { variables: &self.variables, start: self.start, next };
+        Lowering { model: self.model, terms: &mut self.program.terms, memory, slots }
     }
 
     pub fn check_size(&self, place: &Place) -> Result<()> {
@@ -80,10 +111,8 @@ impl<'a> Ground<'a> {
         let Instance { use_case, arguments, .. } = &self.instances[step.command];
         let (use_case, mut inputs) = (&self.model.use_cases[*use_case], step.inputs.iter());
         let each = use_case.parameters.iter().zip(arguments).map(|(parameter, member)| {
-            match parameter.domain {
-                Domain::Range(..) => *inputs.next().unwrap_or(member),
-                _ => *member,
-            }
+            let input = if parameter.domain.is_numeric() { inputs.next() } else { None };
+            if *member == NULL { NULL } else { *input.unwrap_or(member) }
         });
         (use_case, each.collect())
     }
@@ -94,64 +123,120 @@ impl<'a> Ground<'a> {
             + self.instances[own].partition_point(|other| other.arguments.as_slice() < instance)
     }
 
-    /// The move that makes a call.
-    pub fn move_of(&self, use_case: usize, arguments: &[i64]) -> Move {
-        let parameters = &self.model.use_cases[use_case].parameters;
-        let numbers =
-            parameters.iter().zip(arguments).filter(|(p, _)| matches!(p.domain, Domain::Range(..)));
-        let command =
-            self.command_of(use_case, &self.model.use_cases[use_case].instance_of(arguments));
-        Move { command, inputs: numbers.map(|(_, &value)| value).collect() }
+    /// The commands that differ from an instance only in what the system picks.
+    pub fn picks(&self, use_case: usize, instance: &[i64]) -> Vec<usize> {
+        let picks = self.model.picks(&self.model.use_cases[use_case], instance);
+        picks.iter().map(|pick| self.command_of(use_case, pick)).collect()
     }
 
-    pub fn pre_parts(&self, command: usize) -> impl Iterator<Item = (&Arc<Expr>, &Term)> {
+    /// The move that makes a call.
+    pub fn move_of(&self, index: usize, arguments: &[i64]) -> Move {
+        let use_case = &self.model.use_cases[index];
+        let numbers =
+            use_case.parameters.iter().zip(arguments).filter_map(|(p, &value)| match p.domain {
+                Domain::Range(low, ..) => Some(value.max(low)),
+                _ => None,
+            });
+        Move {
+            command: self.command_of(index, &use_case.instance_of(arguments)),
+            inputs: numbers.collect(),
+        }
+    }
+
+    /// The conjuncts of a command's bounds and, if it is to be `accepted`, of its precondition.
+    pub fn parts(
+        &self,
+        command: usize,
+        accepted: bool,
+    ) -> impl Iterator<Item = (&Arc<Expr>, &Term)> {
         let instance = &self.instances[command];
-        self.parts[instance.use_case].iter().zip(&instance.parts)
+        let bounds = self.model.use_cases[instance.use_case].assume.conjuncts().len();
+        let all = self.parts[instance.use_case].iter().zip(&instance.parts);
+        all.take(if accepted { usize::MAX } else { bounds })
     }
 
     pub fn values_of(&self, state: &State) -> Vec<i64> {
-        self.cells.iter().map(|cell| state.get(cell).copied().unwrap_or(0)).collect()
+        let mut values = Vec::new();
+        for cell in &self.cells {
+            let (data_type, scalars) =
+                (self.model.cell_type(cell), state.get(cell).unwrap_or(&Datum::FALSE).scalars());
+            let null = self.model.codes(data_type).0;
+            values.extend(
+                (0..data_type.form.width()).map(|index| *scalars.get(index).unwrap_or(&null)),
+            );
+        }
+        values.extend((self.has_chosen != Term::FALSE).then_some(0));
+        values
     }
 
     pub fn state_of(&self, values: &[i64]) -> State {
         let mut state = self.start.clone();
-        state.extend(self.cells.iter().cloned().zip(values.iter().copied()));
-        state.retain(|cell, value| *value != 0 || self.model.cell_domain(cell) != Domain::Truth);
+        for cell in &self.cells {
+            let data_type = self.model.cell_type(cell);
+            let mut scalars =
+                values[self.variables[cell].0 as usize..][..data_type.form.width()].to_vec();
+            scalars.retain(|scalar| self.model.values(data_type.domain).contains(scalar));
+            let value = match data_type.form {
+                Form::List(_) => Datum::List(scalars),
+                _ => Datum::Scalar(scalars.pop().unwrap_or(NULL)),
+            };
+            state.insert(cell.clone(), value);
+        }
+        state.retain(|cell, value| !self.model.is_false_fact(cell, value));
         state
     }
 
     fn declare_cells(&mut self) {
         let (model, mut written) = (self.model, BTreeSet::new());
         for use_case in &model.use_cases {
-            for mut instance in model.instances(use_case) {
+            for mut instance in model.bindings(&use_case.parameters) {
                 self.find_written(&use_case.post, &mut instance, &mut written);
             }
         }
-        let names = |kind: &crate::contracts::Type| {
-            kind.members.clone().map(|m| model.members[m as usize].clone()).collect()
+        let sort = |table: &crate::contracts::Table| {
+            let nullable = table.data_type.form != Form::One;
+            match table.data_type.domain {
+                Domain::Truth | Domain::Nothing => Sort::Fact,
+                Domain::Range(.., 0) if !nullable => Sort::Number,
+                Domain::Range(.., places) => Sort::Decimal { places, nullable },
+                Domain::Members(kind) => {
+                    let names = model.types[kind]
+                        .members
+                        .clone()
+                        .map(|m| model.members[m as usize].clone());
+                    Sort::Named(
+                        nullable.then(|| "null".to_owned()).into_iter().chain(names).collect(),
+                    )
+                }
+            }
         };
-        let names: Vec<Arc<[String]>> = model.types.iter().map(names).collect();
+        let sorts: Vec<Sort> = model.tables.values().map(sort).collect();
         for cell in written {
-            let domain = model.cell_domain(&cell);
-            let (low, high) = model.values(domain).into_inner();
-            let var = self.program.terms.declare(model.cell_name(&cell), low, high);
-            self.program.sorts.push(match domain {
-                Domain::Truth => Sort::Fact,
-                Domain::Range(..) => Sort::Number,
-                Domain::Members(kind) => Sort::Named(Arc::clone(&names[kind])),
-            });
-            self.variables.insert(cell.clone(), self.program.terms.var(var));
+            let (name, data_type) = (model.cell_name(&cell), model.cell_type(&cell));
+            let (low, high) = model.codes(data_type);
+            self.variables.insert(cell.clone(), Var(self.program.sorts.len() as u32));
+            for index in 0..data_type.form.width() {
+                let name = if data_type.form.is_list() {
+                    format!("{name}[{index}]")
+                } else {
+                    name.clone()
+                };
+                let variable = self.program.terms.declare(name, low, high);
+                self.program.terms.var(variable);
+                self.program.sorts.push(sorts[cell[0] as usize].clone());
+            }
             self.cells.push(cell);
         }
-        self.program.initial = self.values_of(self.start);
     }
 
     fn find_written(&self, effects: &[Effect], slots: &mut Vec<i64>, written: &mut BTreeSet<Cell>) {
         for effect in effects {
             match effect {
-                Effect::When(_, inner) => self.find_written(inner, slots, written),
+                Effect::If(_, branches) => {
+                    branches.iter().for_each(|inner| self.find_written(inner, slots, written))
+                }
                 Effect::ForAll(binders, inner) => {
-                    for tuple in self.model.bindings(domains(binders)) {
+                    for tuple in self.model.bindings(binders) {
                         slots.extend(&tuple);
                         self.find_written(inner, slots, written);
                         slots.truncate(slots.len() - tuple.len());
@@ -176,223 +261,189 @@ impl<'a> Ground<'a> {
     fn members_of(&self, argument: &Expr, slots: &[i64]) -> Vec<i64> {
         match argument {
             Expr::Member(member) => vec![*member],
-            Expr::Slot(slot) => vec![slots[*slot]],
-            Expr::Read(table, _) => self.model.values(self.model.tables[*table].domain).collect(),
-            Expr::If(parts) => {
-                [self.members_of(&parts[1], slots), self.members_of(&parts[2], slots)].concat()
+            Expr::Slot(slot) if slots[*slot] != NULL => vec![slots[*slot]],
+            Expr::Read(table, _) => {
+                self.model.values(self.model.tables[*table].data_type.domain).collect()
             }
-            _ => Vec::new(),
+            Expr::If(parts) => {
+                parts[1..].iter().flat_map(|part| self.members_of(part, slots)).collect()
+            }
+            Expr::OnList(operator, list, _) if *operator != ListOperator::Join => {
+                self.members_of(list, slots)
+            }
+            _ => argument
+                .operands()
+                .into_iter()
+                .flat_map(|part| self.members_of(part, slots))
+                .collect(),
         }
     }
 
     fn add_use_case(&mut self, index: usize, use_case: &UseCase) -> Result<()> {
         let declare = |parameter: &crate::contracts::Binder| match parameter.domain {
-            Domain::Range(low, high) => {
+            Domain::Range(low, high, _) => {
                 Some(self.program.terms.declare(&parameter.name, low, high))
             }
             _ => None,
         };
         let inputs: Vec<Option<Var>> = use_case.parameters.iter().map(declare).collect();
-        let (first, conjuncts) = (self.instances.len(), use_case.pre.conjuncts());
-        for arguments in self.model.instances(use_case) {
-            let terms = &mut self.program.terms;
-            let slot = |(input, &member): (&Option<Var>, &i64)| match input {
-                Some(var) => terms.var(*var),
-                None => terms.constant(member),
-            };
-            let mut slots: Vec<Term> = inputs.iter().zip(&arguments).map(slot).collect();
-            let parts: Vec<Term> =
-                conjuncts.iter().map(|part| self.term(part, &mut slots)).collect();
-            let (pre, mut writes) = (self.program.terms.and(parts.iter().copied()), Writes::new());
-            self.collect(&use_case.post, Term::TRUE, &mut slots, &mut writes);
-            let (mut assignments, mut faults) = (Vec::new(), Vec::new());
-            for (cell, cases) in writes {
-                let Ok(position) = self.cells.binary_search(&cell) else { continue };
-                assignments.push((Var(position as u32), self.assigned(&cell, &cases, &mut faults)));
-            }
-            let terms = &mut self.program.terms;
-            let faulty = terms.or(faults);
-            let sound = terms.not(faulty);
-            let (guard, fault) = (terms.and([pre, sound]), terms.and([pre, faulty]));
-            self.program.commands.push(Command {
-                guard,
-                inputs: inputs.iter().flatten().copied().collect(),
-                assignments,
-            });
-            self.instances.push(Instance { use_case: index, arguments, slots, pre, parts, fault });
+        let (first, precondition) = (self.instances.len(), use_case.precondition());
+        let conjuncts = [use_case.assume.conjuncts(), precondition.conjuncts()].concat();
+        self.parts.push(conjuncts.into_iter().map(|part| part.clone().into()).collect());
+        for arguments in self.model.bindings(&use_case.parameters) {
+            self.add_instance(index, arguments, &inputs, &precondition);
             self.check_size(&use_case.place)?;
         }
         self.commands.push(first..self.instances.len());
-        self.parts.push(conjuncts.into_iter().map(|part| part.clone().into()).collect());
-        Ok(())
+        for command in first..self.instances.len() {
+            let arguments = &self.instances[command].arguments;
+            if self.model.request_of(use_case, arguments) == *arguments {
+                self.finish_request(&self.picks(index, arguments), use_case, &precondition);
+            }
+        }
+        self.check_size(&use_case.place)
     }
 
-    fn collect(
+    /// Adds a command as it would be with no other picks beside it. It has no guard yet.
+    fn add_instance(
         &mut self,
-        effects: &[Effect],
-        when: Term,
-        slots: &mut Vec<Term>,
-        writes: &mut Writes,
+        index: usize,
+        arguments: Vec<i64>,
+        inputs: &[Option<Var>],
+        precondition: &Expr,
     ) {
-        for effect in effects.iter().filter(|_| when != Term::FALSE) {
-            match effect {
-                Effect::When(condition, inner) => {
-                    let both = [when, self.term(condition, slots)];
-                    let when = self.program.terms.and(both);
-                    self.collect(inner, when, slots, writes);
-                }
-                Effect::ForAll(binders, inner) => {
-                    for tuple in self.model.bindings(domains(binders)) {
-                        self.bound(&tuple, slots, |this, slots| {
-                            this.collect(inner, when, slots, writes)
-                        });
-                    }
-                }
-                Effect::Write { table, arguments, value, .. } => {
-                    let value = self.term(value, slots);
-                    for (picked, cell) in self.pick(*table, arguments, slots) {
-                        writes
-                            .entry(cell)
-                            .or_default()
-                            .push((self.program.terms.and([when, picked]), value));
-                    }
-                }
+        let (use_case, command) = (&self.model.use_cases[index], self.instances.len());
+        let (terms, mut bounds) = (&mut self.program.terms, Vec::new());
+        let slot = |(input, &member): (&Option<Var>, &i64)| match *input {
+            Some(input) if member != NULL => Scalar::of(terms.var(input)),
+            // A number that is null has one value, so that the call is one transition.
+            Some(input) => {
+                let (value, low) = (terms.var(input), terms.constant(terms.variable(input).low));
+                bounds.push(terms.eq(value, low));
+                Scalar::NULL
             }
+            None => Scalar::constant(terms, member),
+        };
+        let slots: Vec<Scalar> = inputs.iter().zip(&arguments).map(slot).collect();
+
+        let mut lowering = Lowering { slots: slots.clone(), ..self.lowering(None) };
+        let assumed: Vec<Term> =
+            use_case.assume.conjuncts().iter().map(|e| lowering.term(e)).collect();
+        let needed: Vec<Term> = precondition.conjuncts().iter().map(|e| lowering.term(e)).collect();
+        let bounds = lowering.terms.and(bounds.into_iter().chain(assumed.iter().copied()));
+        let pre = lowering.terms.and(needed.iter().copied());
+        let (mut writes, mut faults) = (Vec::new(), Vec::new());
+        lowering.effects(&use_case.post, Term::TRUE, &mut writes, &mut faults);
+        let mut cases = BTreeMap::<Cell, Vec<_>>::new();
+        writes
+            .into_iter()
+            .for_each(|(cell, when, row)| cases.entry(cell).or_default().push((when, row)));
+        let mut assignments = Vec::new();
+        for (cell, cases) in cases {
+            let Some(first) = self.variables.get(&cell).copied() else { continue };
+            let values = self.assigned(&cell, &cases, &mut faults);
+            assignments.extend((first.0..).map(Var).zip(values));
+        }
+
+        let inputs = inputs.iter().flatten().copied().collect();
+        self.program.commands.push(Command { guard: Term::FALSE, inputs, assignments });
+        let (parts, refused, fault) = ([assumed, needed].concat(), Term::FALSE, Term::FALSE);
+        self.instances.push(Instance {
+            use_case: index,
+            arguments,
+            slots,
+            bounds,
+            pre,
+            refused,
+            parts,
+            fault,
+        });
+        let mut lowering = self.lowering(Some(command));
+        faults.extend(use_case.returns.as_ref().map(|answer| lowering.answer_fault(answer)));
+        self.instances[command].fault = self.program.terms.or(faults);
+    }
+
+    /// Gives their guards to the commands among which the system picks, or to a lone command.
+    fn finish_request(&mut self, commands: &[usize], use_case: &UseCase, precondition: &Expr) {
+        let (terms, picks) =
+            (&mut self.program.terms, commands.iter().map(|&c| &self.instances[c]));
+        let bounds = terms.and(picks.clone().map(|pick| pick.bounds));
+        let any = terms.or(picks.clone().map(|pick| pick.pre));
+        let refused = terms.not(any);
+        if use_case.has_out() && self.has_chosen != Term::FALSE {
+            let allowed = terms.sum(0, picks.map(|pick| (1, pick.pre)));
+            let chosen = [self.has_chosen, terms.lt(Term::TRUE, allowed)];
+            let assignment = (Var(self.program.initial.len() as u32 - 1), terms.or(chosen));
+            commands
+                .iter()
+                .for_each(|&command| self.program.commands[command].assignments.push(assignment));
+        }
+        for &command in commands {
+            let Instance { pre, fault: in_effects, .. } = self.instances[command];
+            let mut lowering = self.lowering(Some(command));
+            let (in_bounds, in_pre) =
+                (lowering.fault(&use_case.assume), lowering.fault(precondition));
+            let terms = lowering.terms;
+            let faulty = terms.or([in_bounds, in_pre, in_effects]);
+            let sound = terms.not(faulty);
+            let faults =
+                [in_bounds, terms.and([bounds, in_pre]), terms.and([bounds, pre, in_effects])];
+            let (guard, fault) = (terms.and([bounds, pre, sound]), terms.or(faults));
+            self.program.commands[command].guard = guard;
+            let instance = &mut self.instances[command];
+            (instance.bounds, instance.refused, instance.fault) = (bounds, refused, fault);
         }
     }
 
-    /// A cell's next value. Adds the conditions under which its writes clash or leave its range.
-    fn assigned(&mut self, cell: &Cell, cases: &[(Term, Term)], faults: &mut Vec<Term>) -> Term {
-        let (old, domain) = (self.variables[cell], self.model.cell_domain(cell));
-        if domain == Domain::Truth {
-            let terms = &mut self.program.terms;
+    /// The next values of a cell's variables. Adds the conditions under which its writes clash, or
+    /// do not fit in it.
+    fn assigned(
+        &mut self,
+        cell: &Cell,
+        cases: &[(Term, Vec<Scalar>)],
+        faults: &mut Vec<Term>,
+    ) -> Vec<Term> {
+        let (data_type, (low, high)) = (
+            self.model.cell_type(cell),
+            self.model.values(self.model.cell_type(cell).domain).into_inner(),
+        );
+        let mut lowering = self.lowering(None);
+        let old = lowering.cell(cell, false);
+        if data_type.domain == Domain::Truth {
+            let terms = lowering.terms;
             let [set, cleared] = [true, false].map(|sign| {
-                let each = cases.iter().map(|&(when, value)| {
-                    let value = terms.literal(value, sign);
-                    terms.and([when, value])
+                let each = cases.iter().map(|(when, row)| {
+                    let value = terms.literal(row[0].value, sign);
+                    terms.and([*when, value])
                 });
                 let each: Vec<Term> = each.collect();
                 terms.or(each)
             });
             faults.push(terms.and([set, cleared]));
             let spared = terms.not(cleared);
-            let kept = terms.and([old, spared]);
-            return terms.or([set, kept]);
+            let kept = terms.and([old[0].value, spared]);
+            return vec![terms.or([set, kept])];
         }
-        let (written, value) = self.first_of(cases);
-        let terms = &mut self.program.terms;
-        let (low, high) = self.model.values(domain).into_inner();
-        let (low, high) = (terms.constant(low), terms.constant(high));
-        for &(when, own) in cases {
-            let wrong = [terms.ne(own, value), terms.lt(own, low), terms.lt(high, own)];
+        let (written, first) = lowering.first_of(cases);
+        let (low, high) = (lowering.terms.constant(low), lowering.terms.constant(high));
+        for (when, row) in cases {
+            let agrees = lowering.same(row, &first);
+            let terms = &mut *lowering.terms;
+            let mut wrong = vec![terms.not(agrees)];
+            for (index, item) in row.iter().enumerate() {
+                let outside = [terms.lt(item.value, low), terms.lt(high, item.value)];
+                let misfit = if index < old.len() { terms.or(outside) } else { Term::TRUE };
+                let is_present = terms.not(item.null);
+                wrong.push(terms.and([is_present, misfit]));
+            }
             let wrong = terms.or(wrong);
-            faults.push(terms.and([when, wrong]));
+            faults.push(terms.and([*when, wrong]));
         }
-        terms.ite(written, value, old)
-    }
-
-    /// Whether any condition holds, and the value of the first that does. Halving keeps it shallow.
-    fn first_of(&mut self, cases: &[(Term, Term)]) -> (Term, Term) {
-        if let [only] = cases {
-            return *only;
-        }
-        let (early, late) = cases.split_at(cases.len() / 2);
-        let (early, late) = (self.first_of(early), self.first_of(late));
-        (self.program.terms.or([early.0, late.0]), self.program.terms.ite(early.0, early.1, late.1))
-    }
-
-    /// The cells that arguments may pick, each with the condition under which they do.
-    fn pick(
-        &mut self,
-        table: usize,
-        arguments: &[Expr],
-        slots: &mut Vec<Term>,
-    ) -> Vec<(Term, Cell)> {
-        let mut cases = vec![(Term::TRUE, vec![table as i64])];
-        for argument in arguments {
-            let (term, terms) = (self.term(argument, slots), &mut self.program.terms);
-            let (low, high) = terms.bounds(term);
-            if low == high {
-                cases.iter_mut().for_each(|(_, cell)| cell.push(low as i64));
-                continue;
-            }
-            let mut longer = Vec::new();
-            for ((when, cell), member) in
-                cases.iter().flat_map(|case| (low..=high).map(move |m| (case, m)))
-            {
-                let value = terms.constant(member);
-                let picked = terms.eq(term, value);
-                longer.push((terms.and([*when, picked]), [&cell[..], &[member as i64]].concat()));
-            }
-            cases = longer;
-        }
-        cases
-    }
-
-    pub fn term(&mut self, expr: &Expr, slots: &mut Vec<Term>) -> Term {
-        if let Expr::Quantified(quantifier, binders, body) = expr {
-            let tuples = self.model.bindings(domains(binders));
-            let all: Vec<Term> = tuples
-                .map(|t| self.bound(&t, slots, |this, slots| this.term(body, slots)))
-                .collect();
-            return match quantifier {
-                Quantifier::Forall => self.program.terms.and(all),
-                Quantifier::Exists => self.program.terms.or(all),
-                Quantifier::Count | Quantifier::Sum => {
-                    self.program.terms.sum(0, all.into_iter().map(|term| (1, term)))
-                }
-            };
-        }
-        if let Expr::Read(table, arguments) = expr {
-            let mut cases = Vec::new();
-            for (when, cell) in self.pick(*table, arguments, slots) {
-                let fixed =
-                    || self.program.terms.constant(self.start.get(&cell).copied().unwrap_or(0));
-                cases.push((when, self.variables.get(&cell).copied().unwrap_or_else(fixed)));
-            }
-            return self.first_of(&cases).1;
-        }
-        let of: Vec<Term> =
-            expr.operands().into_iter().map(|operand| self.term(operand, slots)).collect();
-        let terms = &mut self.program.terms;
-        match expr {
-            Expr::Truth(value) => Term((*value).into()),
-            Expr::Number(value) | Expr::Member(value) => terms.constant(*value),
-            Expr::Constant(index) => terms.constant(self.model.constants[*index]),
-            Expr::Slot(slot) => slots[*slot],
-            Expr::Not(_) => terms.not(of[0]),
-            Expr::And(_) => terms.and(of),
-            Expr::Or(_) => terms.or(of),
-            Expr::Implies(..) => terms.implies(of[0], of[1]),
-            Expr::Compare(Comparison::Equal, ..) => terms.eq(of[0], of[1]),
-            Expr::Compare(Comparison::Unequal, ..) => terms.ne(of[0], of[1]),
-            Expr::Compare(Comparison::Less, ..) => terms.lt(of[0], of[1]),
-            Expr::Compare(Comparison::AtMost, ..) => terms.le(of[0], of[1]),
-            Expr::Compare(Comparison::Greater, ..) => terms.lt(of[1], of[0]),
-            Expr::Compare(Comparison::AtLeast, ..) => terms.le(of[1], of[0]),
-            Expr::Arithmetic(Arithmetic::Add, ..) => terms.add(of[0], of[1]),
-            Expr::Arithmetic(Arithmetic::Subtract, ..) => terms.sub(of[0], of[1]),
-            Expr::Arithmetic(Arithmetic::Multiply, ..) => terms.mul(of[0], of[1]),
-            Expr::Arithmetic(Arithmetic::Divide, ..) => terms.div(of[0], of[1]),
-            Expr::Arithmetic(Arithmetic::Modulo, ..) => terms.rem(of[0], of[1]),
-            Expr::Arithmetic(Arithmetic::Min, ..) => terms.min(of[0], of[1]),
-            Expr::Arithmetic(Arithmetic::Max, ..) => terms.max(of[0], of[1]),
-            Expr::Abs(_) => terms.abs(of[0]),
-            Expr::If(_) => terms.ite(of[0], of[1], of[2]),
-            Expr::Quantified(..) | Expr::Read(..) => unreachable!("handled above"),
-        }
-    }
-
-    fn bound<T>(
-        &mut self,
-        tuple: &[i64],
-        slots: &mut Vec<Term>,
-        inner: impl FnOnce(&mut Self, &mut Vec<Term>) -> T,
-    ) -> T {
-        slots.extend(tuple.iter().map(|&member| self.program.terms.constant(member)));
-        let result = inner(self, slots);
-        slots.truncate(slots.len() - tuple.len());
-        result
+        let next = old.iter().enumerate().map(|(index, old)| {
+            let value = lowering.encode(data_type, Scalar::at(&first, index));
+            lowering.terms.ite(written, value, old.value)
+        });
+        next.collect()
     }
 
     /// Members of one type are interchangeable if no use case names them, no variable can hold
@@ -405,14 +456,11 @@ impl<'a> Ground<'a> {
                 apart[*member as usize] = true;
             }
         };
-        for use_case in &model.use_cases {
-            use_case.pre.visit(&mut note);
-            use_case.post.iter().for_each(|effect| effect.visit(&mut note));
-        }
-        for table in
-            model.tables.values().filter(|table| matches!(table.domain, Domain::Members(_)))
-        {
-            model.values(table.domain).for_each(|member| apart[member as usize] = true);
+        model.use_cases.iter().for_each(|use_case| use_case.visit(&mut note));
+        for domain in model.tables.values().map(|table| table.data_type.domain) {
+            if let Domain::Members(_) = domain {
+                model.values(domain).for_each(|member| apart[member as usize] = true);
+            }
         }
         let mut marks = vec![BTreeSet::new(); apart.len()];
         for (cell, value) in
@@ -421,7 +469,7 @@ impl<'a> Ground<'a> {
             for &member in &cell[1..] {
                 let others: Vec<_> =
                     cell[1..].iter().map(|&other| (other != member).then_some(other)).collect();
-                marks[member as usize].insert((cell[0], others, value));
+                marks[member as usize].insert((cell[0], others, value.scalars()));
             }
         }
         let mut classes = HashMap::new();
@@ -434,17 +482,21 @@ impl<'a> Ground<'a> {
         let command = |instance: &Instance| {
             let each =
                 model.use_cases[instance.use_case].parameters.iter().zip(&instance.arguments);
-            each.filter(|(p, _)| matches!(p.domain, Domain::Members(_)))
+            each.filter(|&(p, &m)| !p.domain.is_numeric() && m != NULL)
                 .map(|(_, &m)| m as u32)
                 .collect()
         };
+        let mut variables = Vec::new();
+        for cell in &self.cells {
+            let atom = |index| Atom {
+                predicate: (cell[0] as usize + index * model.tables.len()) as u32,
+                objects: objects(&cell[1..]),
+            };
+            variables.extend((0..model.cell_type(cell).form.width()).map(atom));
+        }
         Symmetry {
             classes: (0..).zip(marks).map(class).collect(),
-            variables: self
-                .cells
-                .iter()
-                .map(|cell| Atom { predicate: cell[0] as u32, objects: objects(&cell[1..]) })
-                .collect(),
+            variables,
             commands: self.instances.iter().map(command).collect(),
         }
     }

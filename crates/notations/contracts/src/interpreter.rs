@@ -3,135 +3,240 @@
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
-use specwalk_core::{Diagnostic, Place, Result, show_value};
+use specwalk_core::{Diagnostic, Place, Value, names};
 
-use crate::contracts::{Binder, Cell, Contracts, Domain, Effect, Expr, Quantifier, State, domains};
+use crate::contracts::{
+    Answer, Binder, Cell, Comparison, Contracts, Datum, Domain, Effect, Expr, ListOperator, NULL,
+    Quantifier, State, UseCase,
+};
+use crate::typing::rounded;
 
 /// A state, and values for the names in scope.
 pub(crate) struct Scope<'a> {
     model: &'a Contracts,
     state: &'a State,
     slots: Vec<i64>,
+    /// The value that each cell gets from the effects so far, and the effect that gives it.
+    pub writes: IndexMap<Cell, (Datum, &'a Place)>,
+    /// The first fault of the model that was met. Values mean little after one.
+    pub fault: Option<Diagnostic>,
 }
-
-/// The value that each cell gets, and the effect that gives it.
-pub(crate) type Writes<'e> = IndexMap<Cell, (i64, &'e Place)>;
 
 impl<'a> Scope<'a> {
     pub fn new(model: &'a Contracts, state: &'a State, arguments: &[i64]) -> Self {
-        Self { model, state, slots: arguments.to_vec() }
+        Self { model, state, slots: arguments.to_vec(), writes: IndexMap::new(), fault: None }
+    }
+
+    /// How many clauses of the precondition hold before the first that does not.
+    pub fn clauses_passed(&mut self, use_case: &UseCase) -> usize {
+        use_case.pre.iter().take_while(|clause| self.holds(&clause.condition)).count()
+    }
+
+    pub fn allows(&mut self, use_case: &UseCase) -> bool {
+        self.clauses_passed(use_case) == use_case.pre.len()
     }
 
     pub fn holds(&mut self, expr: &Expr) -> bool {
-        self.value(expr) != 0
+        self.scalar(expr) != 0
     }
 
-    pub fn value(&mut self, expr: &Expr) -> i64 {
-        match expr {
+    pub fn scalar(&mut self, expr: &Expr) -> i64 {
+        match self.value(expr) {
+            Datum::Scalar(value) => value,
+            Datum::List(_) => unreachable!("the resolver tells lists from scalars"),
+        }
+    }
+
+    pub fn value(&mut self, expr: &Expr) -> Datum {
+        Datum::Scalar(match expr {
             Expr::Truth(value) => (*value).into(),
-            Expr::Number(value) | Expr::Member(value) => *value,
-            Expr::Constant(index) => self.model.constants[*index],
+            Expr::Number(number) => number.digits,
+            Expr::Constant(index) => self.model.constants[*index].digits,
+            Expr::Member(member) => *member,
+            Expr::Null => NULL,
             Expr::Slot(slot) => self.slots[*slot],
             Expr::Read(table, arguments) => {
                 let cell = self.cell(*table, arguments);
-                self.state.get(&cell).copied().unwrap_or(0)
+                return self.state.get(&cell).cloned().unwrap_or(Datum::FALSE);
+            }
+            Expr::Next(table, arguments) => {
+                let cell = self.cell(*table, arguments);
+                let written = self.writes.get(&cell).map(|(value, _)| value);
+                return written.or(self.state.get(&cell)).cloned().unwrap_or(Datum::FALSE);
             }
             Expr::Not(inner) => (!self.holds(inner)).into(),
             Expr::And(all) => all.iter().all(|inner| self.holds(inner)).into(),
             Expr::Or(all) => all.iter().any(|inner| self.holds(inner)).into(),
             Expr::Implies(a, b) => (!self.holds(a) || self.holds(b)).into(),
-            Expr::Compare(comparison, a, b) => {
-                comparison.holds(self.value(a), self.value(b)).into()
-            }
+            Expr::Compare(Comparison::Equal, a, b) => (self.value(a) == self.value(b)).into(),
+            Expr::Compare(Comparison::Unequal, a, b) => (self.value(a) != self.value(b)).into(),
+            Expr::Compare(order, a, b) => order.holds(self.scalar(a), self.scalar(b)).into(),
             Expr::Arithmetic(operator, a, b) => {
-                operator.apply(self.value(a).into(), self.value(b).into()) as i64
+                operator.apply(self.scalar(a).into(), self.scalar(b).into()) as i64
             }
-            Expr::Abs(inner) => self.value(inner).abs(),
+            Expr::Abs(inner) => self.scalar(inner).abs(),
             Expr::If(parts) => {
                 let branch = if self.holds(&parts[0]) { 1 } else { 2 };
-                self.value(&parts[branch])
+                return self.value(&parts[branch]);
             }
             Expr::Quantified(quantifier, binders, body) => {
-                let tuples = self.model.bindings(domains(binders));
-                let mut values = tuples.map(|tuple| self.bound(&tuple, |this| this.value(body)));
-                match quantifier {
-                    Quantifier::Forall => values.all(|value| value != 0).into(),
-                    Quantifier::Exists => values.any(|value| value != 0).into(),
-                    Quantifier::Count | Quantifier::Sum => values.sum(),
+                self.quantified(*quantifier, binders, body)
+            }
+            Expr::Padded(inner, more) => match self.value(inner) {
+                Datum::Scalar(NULL) => NULL,
+                Datum::Scalar(value) => value * 10i64.pow(*more),
+                Datum::List(all) => {
+                    return Datum::List(all.iter().map(|item| item * 10i64.pow(*more)).collect());
+                }
+            },
+            Expr::Round(inner, _, fewer) => rounded(self.scalar(inner).into(), *fewer) as i64,
+            Expr::List(items) => {
+                return Datum::List(items.iter().map(|item| self.scalar(item)).collect());
+            }
+            Expr::Size(list) => self.value(list).scalars().len() as i64,
+            Expr::OnList(operator, list, other) => return self.on_list(*operator, list, other),
+            Expr::Present(inner, stand_in, fault) => match self.scalar(inner) {
+                NULL => {
+                    self.fault.get_or_insert_with(|| Diagnostic::clone(&fault.0));
+                    self.scalar(stand_in)
+                }
+                value => value,
+            },
+            Expr::Sound(condition) => {
+                let mut apart = Self::new(self.model, self.state, &self.slots);
+                (apart.holds(condition) && apart.fault.is_none()).into()
+            }
+        })
+    }
+
+    fn quantified(&mut self, quantifier: Quantifier, binders: &[Binder], body: &Expr) -> i64 {
+        let tuples = self.model.bindings(binders);
+        let mut values = tuples.map(|tuple| self.bound(&tuple, |this| this.scalar(body)));
+        let value = match quantifier {
+            Quantifier::Forall => values.all(|value| value != 0).into(),
+            Quantifier::Exists => values.any(|value| value != 0).into(),
+            Quantifier::Count | Quantifier::Sum => values.by_ref().sum(),
+        };
+        // Entities have no order, so a fault counts wherever among them it lies.
+        if body.is_partial() {
+            values.for_each(drop);
+        }
+        value
+    }
+
+    fn on_list(&mut self, operator: ListOperator, list: &Expr, other: &Expr) -> Datum {
+        let list = self.value(list);
+        let items = list.scalars().iter().copied();
+        Datum::List(match operator {
+            ListOperator::Join => [list.scalars(), self.value(other).scalars()].concat(),
+            ListOperator::Take => items.take(self.scalar(other).max(0) as usize).collect(),
+            ListOperator::Drop => items.skip(self.scalar(other).max(0) as usize).collect(),
+            ListOperator::Without => {
+                let unwanted = self.scalar(other);
+                items.filter(|&item| item != unwanted).collect()
+            }
+            ListOperator::Has => {
+                return Datum::Scalar(list.scalars().contains(&self.scalar(other)).into());
+            }
+            ListOperator::Item => {
+                let index = usize::try_from(self.scalar(other)).ok();
+                let item = index.and_then(|index| list.scalars().get(index));
+                return Datum::Scalar(item.copied().unwrap_or(NULL));
+            }
+        })
+    }
+
+    /// A result, once the postcondition has been [applied](Self::apply).
+    pub fn answer(&mut self, answer: &Answer) -> Value {
+        match answer {
+            Answer::Value(expr, data_type) => self.model.json(data_type.domain, &self.value(expr)),
+            Answer::Text(text) => text.as_str().into(),
+            Answer::Record(fields) => {
+                fields.iter().map(|(name, field)| (name.clone(), self.answer(field))).collect()
+            }
+            Answer::Set(binders, condition, item) => {
+                let item = |this: &mut Self| this.holds(condition).then(|| this.answer(item));
+                self.model.bindings(binders).filter_map(|tuple| self.bound(&tuple, item)).collect()
+            }
+            Answer::If(condition, branches) => {
+                let branch = if self.holds(condition) { 0 } else { 1 };
+                self.answer(&branches[branch])
+            }
+        }
+    }
+
+    /// Notes what effects write, all read from the old state. It is a fault if they contradict
+    /// each other, or take a variable out of its range.
+    pub fn apply(&mut self, effects: &'a [Effect]) {
+        for effect in effects {
+            match effect {
+                Effect::If(condition, [then, _]) if self.holds(condition) => self.apply(then),
+                Effect::If(_, [_, otherwise]) => self.apply(otherwise),
+                Effect::ForAll(binders, inner) => {
+                    for tuple in self.model.bindings(binders) {
+                        self.bound(&tuple, |this| this.apply(inner));
+                    }
+                }
+                Effect::Write { table, arguments, value, place } => {
+                    let (cell, value) = (self.cell(*table, arguments), self.value(value));
+                    let fault =
+                        self.overflow(&cell, &value).or_else(|| self.write(cell, value, place));
+                    self.fault =
+                        self.fault.take().or(fault.map(|fault| fault.at(Place::clone(place))));
                 }
             }
         }
     }
 
-    /// What a postcondition writes, all read from the old state. Fails if it contradicts itself,
-    /// or takes a variable out of its range.
-    pub fn writes<'e>(&mut self, effects: &'e [Effect]) -> Result<Writes<'e>> {
-        let mut writes = Writes::new();
-        self.collect(effects, &mut writes).map(|()| writes)
-    }
-
-    fn collect<'e>(&mut self, effects: &'e [Effect], writes: &mut Writes<'e>) -> Result<()> {
-        effects.iter().try_for_each(|effect| match effect {
-            Effect::When(condition, inner) if self.holds(condition) => self.collect(inner, writes),
-            Effect::When(..) => Ok(()),
-            Effect::ForAll(binders, inner) => self.for_all(binders, inner, writes),
-            Effect::Write { table, arguments, value, place } => {
-                let (cell, value) = (self.cell(*table, arguments), self.value(value));
-                self.write(cell, value, place, writes)
-            }
-        })
-    }
-
-    fn for_all<'e>(
-        &mut self,
-        binders: &[Binder],
-        inner: &'e [Effect],
-        writes: &mut Writes<'e>,
-    ) -> Result<()> {
-        let mut tuples = self.model.bindings(domains(binders));
-        tuples.try_for_each(|tuple| self.bound(&tuple, |this| this.collect(inner, writes)))
-    }
-
-    fn write<'e>(
-        &self,
-        cell: Cell,
-        value: i64,
-        place: &'e Place,
-        writes: &mut Writes<'e>,
-    ) -> Result<()> {
-        let (model, domain) = (self.model, self.model.cell_domain(&cell));
-        if !model.values(domain).contains(&value) {
-            let (name, range) = (model.cell_name(&cell), model.domain_text(domain));
-            let error = Diagnostic::error(
-                "out-of-range",
-                format!("sets `{name}` to {value}, outside {range}"),
-            );
-            return Err(error
-                .at(place.clone())
-                .help("rule this out in `pre`, or widen the range")
-                .into());
+    /// The fault, if a cell cannot hold `value`.
+    fn overflow(&self, cell: &Cell, value: &Datum) -> Option<Diagnostic> {
+        let (model, data_type) = (self.model, self.model.cell_type(cell));
+        let (items, most) = (value.scalars(), data_type.form.width());
+        if items.len() > most {
+            let (name, items) = (model.cell_name(cell), names::count(items.len(), "item"));
+            let message = format!("gives `{name}` {items}, but it holds {most} at most");
+            return Some(Diagnostic::error("out-of-range", message).help(format!(
+                "keep tests within that with `assume size(…) < {most}`; if the system has this limit too, use `pre`, or cut the list with `take(…, {most})`"
+            )));
         }
-        let entry = match writes.entry(cell) {
+        if items.iter().all(|item| model.values(data_type.domain).contains(item)) {
+            return None;
+        }
+        let (name, range) = (model.cell_name(cell), model.domain_text(data_type.domain));
+        let message = format!(
+            "sets `{name}` to {}, outside {range}",
+            model.datum_text(data_type.domain, value)
+        );
+        Some(Diagnostic::error("out-of-range", message).help(
+            "keep tests within the range with `assume`; if the system has this limit too, use `pre`",
+        ))
+    }
+
+    /// The fault, if the cell was already given another value.
+    fn write(&mut self, cell: Cell, value: Datum, place: &'a Place) -> Option<Diagnostic> {
+        let (model, domain) = (self.model, self.model.cell_type(&cell).domain);
+        let entry = match self.writes.entry(cell) {
             Entry::Occupied(entry) if entry.get().0 != value => entry,
-            entry => return Ok(_ = entry.or_insert((value, place))),
+            entry => {
+                entry.or_insert((value, place));
+                return None;
+            }
         };
-        let (name, &(other, first)) = (model.cell_name(entry.key()), entry.get());
-        let [a, b] = [other, value].map(|value| show_value(&model.json(domain, value)));
+        let (name, (other, first)) = (model.cell_name(entry.key()), entry.get());
+        let [a, b] = [other, &value].map(|value| model.datum_text(domain, value));
         let message = match domain {
             Domain::Truth => format!("both sets and clears `{name}`"),
             _ => format!("sets `{name}` to both {a} and {b}"),
         };
-        let error = Diagnostic::error("conflict", message).at(place.clone());
-        let error = error.related(first.clone(), format!("this makes it {a}"));
-        Err(error
-            .help("rule this out in `pre`, as with `a /= b`, or make one effect conditional")
-            .into())
+        let error = Diagnostic::error("conflict", message);
+        let error = error.related(Place::clone(first), format!("this makes it {a}"));
+        Some(error.help("rule this out in `pre`, as with `a /= b`, or make one effect conditional"))
     }
 
     fn cell(&mut self, table: usize, arguments: &[Expr]) -> Cell {
         [table as i64]
             .into_iter()
-            .chain(arguments.iter().map(|argument| self.value(argument)))
+            .chain(arguments.iter().map(|argument| self.scalar(argument)))
             .collect()
     }
 

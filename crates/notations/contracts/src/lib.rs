@@ -11,13 +11,16 @@ mod coverage;
 mod criteria;
 mod ground;
 mod interpreter;
+mod lower;
 mod model;
 mod picture;
 mod print;
 mod resolve;
 mod run;
+mod shapes;
 mod structure;
 mod syntax;
+mod typing;
 
 use specwalk_core::{Command, Criterion, Notation, Setting};
 

@@ -1,7 +1,8 @@
 //! Contracts behind the interface that every notation has.
 
 use specwalk_core::{
-    Action, Input, Layout, Machine, Model, Options, Picture, Report, Result, Source, Test, Values,
+    Action, Input, Layout, Machine, Model, Options, Picture, Report, Result, Shapes, Source, Test,
+    Values,
 };
 
 use crate::contracts::{Binder, Contracts, UseCase};
@@ -39,13 +40,18 @@ impl Model for Contracts {
     }
 
     fn actions(&self) -> Vec<Action> {
-        let input = |p: &Binder| Input { name: p.name.clone(), domain: self.domain_text(p.domain) };
+        let input =
+            |p: &Binder| Input { name: p.name.clone(), domain: self.type_text(p.data_type()) };
         let action = |use_case: &UseCase| Action {
             name: use_case.name.clone(),
             inputs: use_case.parameters.iter().map(input).collect(),
             place: Some(use_case.place.clone()),
         };
         self.use_cases.iter().map(action).collect()
+    }
+
+    fn shapes(&self) -> &Shapes {
+        &self.shapes
     }
 
     fn start(&self, given: &Values, _: &Options) -> Result<Box<dyn Machine + '_>> {

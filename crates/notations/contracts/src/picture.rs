@@ -21,7 +21,7 @@ pub(crate) fn state_graph(model: &Contracts, tests: &[Test], most: Option<usize>
     let mut runs = IndexMap::from([(start.node(), start)]);
     let (mut edges, whole) = spread(model, &mut runs, most.unwrap_or(MAX_WHOLE));
     let mut title = names::count(runs.len(), "state");
-    let is_sampled = |p: &Binder| matches!(p.domain, Domain::Range(low, high) if high - low > 2);
+    let is_sampled = |p: &Binder| matches!(p.domain, Domain::Range(low, high, _) if high - low > 2);
     if model.use_cases.iter().flat_map(|use_case| &use_case.parameters).any(is_sampled) {
         title += ", with numbers at their boundaries";
     }
@@ -75,7 +75,7 @@ fn spread<'a>(
                 if calls > MAX_CALLS || edges.len() >= MAX_EDGES || !whole && most > MAX_AROUND {
                     return (edges, false);
                 }
-                if !run.scope(&arguments).holds(&use_case.pre) {
+                if !run.scope(&arguments).allows(use_case) {
                     continue;
                 }
                 let mut next = run.clone();

@@ -1,20 +1,42 @@
 //! Expressions, values and calls in the model's own words, and back.
 
 use specwalk_core::{Call, Diagnostic, Error, Result, Value, Values, names, show_value};
+use specwalk_logic::decimal::{Ratio, Resolution};
 
-use crate::contracts::{Arithmetic, Cell, Contracts, Domain, Expr, State, UseCase};
+use crate::contracts::{
+    Arithmetic, Binder, Cell, Contracts, DataType, Datum, Decimal, Domain, Expr, Form,
+    ListOperator, NULL, Role, State, UseCase, unquoted,
+};
+
+impl std::fmt::Display for Decimal {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let places = self.places as usize;
+        let digits = format!("{:01$}", self.digits.unsigned_abs(), places + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - places);
+        let (sign, point) =
+            (if self.digits < 0 { "-" } else { "" }, if places > 0 { "." } else { "" });
+        write!(f, "{sign}{whole}{point}{fraction}")
+    }
+}
 
 impl Contracts {
-    /// The name of each parameter or, given an instance, the member that it stands for.
+    /// The name of each parameter or, given an instance, the member that the caller gives it.
     pub fn slot_names(&self, use_case: &UseCase, instance: Option<&[i64]>) -> Vec<String> {
-        let name = |(slot, parameter): (usize, &crate::contracts::Binder)| match (
-            instance,
-            parameter.domain,
-        ) {
-            (Some(instance), Domain::Members(_)) => self.members[instance[slot] as usize].clone(),
+        let picked = instance.map(|instance| self.pick_names(use_case, instance));
+        let name = |(slot, parameter): (usize, &Binder)| match &picked {
+            Some(picked) if parameter.role != Role::Out => picked[slot].clone(),
             _ => parameter.name.clone(),
         };
         use_case.parameters.iter().enumerate().map(name).collect()
+    }
+
+    /// The member that each parameter stands for, whoever picks it. A number keeps its name.
+    pub fn pick_names(&self, use_case: &UseCase, instance: &[i64]) -> Vec<String> {
+        let name = |(parameter, &value): (&Binder, &i64)| match parameter.domain {
+            Domain::Range(..) if value != NULL => parameter.name.clone(),
+            domain => self.scalar_text(domain, value),
+        };
+        use_case.parameters.iter().zip(instance).map(name).collect()
     }
 
     pub fn text(&self, expr: &Expr, slots: &[String]) -> String {
@@ -40,7 +62,29 @@ impl Contracts {
             }
             Expr::Member(member) => (9, self.members[*member as usize].clone()),
             Expr::Slot(slot) => (9, slots[*slot].clone()),
-            Expr::Read(table, arguments) => (9, self.applied(*table, &joined(arguments, ", ", 0))),
+            Expr::Null => (9, "null".to_owned()),
+            Expr::Read(table, arguments) => {
+                (9, self.applied(*table, "", &joined(arguments, ", ", 0)))
+            }
+            Expr::Next(table, arguments) => {
+                (9, self.applied(*table, "'", &joined(arguments, ", ", 0)))
+            }
+            Expr::Padded(inner, _) | Expr::Present(inner, ..) | Expr::Sound(inner) => {
+                return of(inner, level);
+            }
+            Expr::Round(inner, places, fewer) => {
+                (9, format!("round({}, {})", of(inner, 0), places - fewer))
+            }
+            Expr::List(items) => (9, format!("[{}]", joined(items, ", ", 0))),
+            Expr::Size(list) => (9, format!("size({})", of(list, 0))),
+            Expr::OnList(operator, list, other) => match operator {
+                ListOperator::Join => (5, format!("{} + {}", of(list, 5), of(other, 6))),
+                ListOperator::Has => (4, format!("{} in {}", of(other, 5), of(list, 5))),
+                ListOperator::Item => (9, format!("{}[{}]", of(list, 9), of(other, 0))),
+                ListOperator::Take => (9, format!("take({}, {})", of(list, 0), of(other, 0))),
+                ListOperator::Drop => (9, format!("drop({}, {})", of(list, 0), of(other, 0))),
+                ListOperator::Without => (9, format!("without({}, {})", of(list, 0), of(other, 0))),
+            },
             Expr::Or(all) => (1, joined(all, " or ", 2)),
             Expr::And(all) => (2, joined(all, " and ", 3)),
             Expr::Not(inner) => (3, format!("not {}", of(inner, 5))),
@@ -91,14 +135,49 @@ impl Contracts {
         match domain {
             Domain::Truth => "true or false".to_owned(),
             Domain::Members(kind) => self.types[kind].name.clone(),
-            Domain::Range(low, high) => format!("{low}..{high}"),
+            Domain::Range(low, high, _) => {
+                format!("{}..{}", self.scalar_text(domain, low), self.scalar_text(domain, high))
+            }
+            Domain::Nothing => "null".to_owned(),
         }
     }
 
-    fn applied(&self, table: usize, arguments: &str) -> String {
+    pub fn type_text(&self, data_type: DataType) -> String {
+        let domain = self.domain_text(data_type.domain);
+        match data_type.form {
+            Form::One => domain,
+            Form::Optional => domain + "?",
+            Form::List(most) => format!("list of {domain} max {most}"),
+        }
+    }
+
+    /// A value as the model would write it.
+    pub fn datum_text(&self, domain: Domain, value: &Datum) -> String {
+        match value {
+            Datum::Scalar(value) => self.scalar_text(domain, *value),
+            Datum::List(items) => {
+                let items: Vec<String> =
+                    items.iter().map(|&item| self.scalar_text(domain, item)).collect();
+                format!("[{}]", items.join(", "))
+            }
+        }
+    }
+
+    fn scalar_text(&self, domain: Domain, value: i64) -> String {
+        match domain {
+            Domain::Truth if value != NULL => (value != 0).to_string(),
+            Domain::Members(_) if value != NULL => self.members[value as usize].clone(),
+            Domain::Range(.., places) if value != NULL => {
+                Decimal { digits: value, places }.to_string()
+            }
+            _ => "null".to_owned(),
+        }
+    }
+
+    fn applied(&self, table: usize, prime: &str, arguments: &str) -> String {
         match self.tables.get_index(table) {
-            Some((name, table)) if table.parameters == Some(vec![]) => name.clone(),
-            found => format!("{}({arguments})", found.map_or("", |(name, _)| name)),
+            Some((name, table)) if table.parameters == Some(vec![]) => format!("{name}{prime}"),
+            found => format!("{}{prime}({arguments})", found.map_or("", |(name, _)| name)),
         }
     }
 
@@ -106,34 +185,40 @@ impl Contracts {
     pub fn cell_name(&self, cell: &[i64]) -> String {
         let members: Vec<&str> =
             cell[1..].iter().map(|&m| self.members[m as usize].as_str()).collect();
-        self.applied(cell[0] as usize, &members.join(", "))
+        self.applied(cell[0] as usize, "", &members.join(", "))
     }
 
-    pub fn cell_domain(&self, cell: &[i64]) -> Domain {
-        self.tables[cell[0] as usize].domain
-    }
-
-    pub fn json(&self, domain: Domain, value: i64) -> Value {
-        match domain {
-            Domain::Truth => (value != 0).into(),
-            Domain::Members(_) => self.members[value as usize].as_str().into(),
-            Domain::Range(..) => value.into(),
+    pub fn json(&self, domain: Domain, value: &Datum) -> Value {
+        match value {
+            Datum::Scalar(value) => self.scalar_json(domain, *value),
+            Datum::List(items) => {
+                items.iter().map(|&item| self.scalar_json(domain, item)).collect()
+            }
         }
     }
 
-    pub fn entry(&self, cell: &[i64], value: i64) -> (String, Value) {
-        (self.cell_name(cell), self.json(self.cell_domain(cell), value))
+    fn scalar_json(&self, domain: Domain, value: i64) -> Value {
+        match domain {
+            Domain::Truth if value != NULL => (value != 0).into(),
+            Domain::Members(_) if value != NULL => unquoted(&self.members[value as usize]).into(),
+            Domain::Range(.., places) if value != NULL => resolution(places).to_value(value.into()),
+            _ => Value::Null,
+        }
+    }
+
+    pub fn entry(&self, cell: &[i64], value: &Datum) -> (String, Value) {
+        (self.cell_name(cell), self.json(self.cell_type(cell).domain, value))
     }
 
     pub fn state_values(&self, state: &State) -> Values {
-        state.iter().map(|(cell, &value)| self.entry(cell, value)).collect()
+        state.iter().map(|(cell, value)| self.entry(cell, value)).collect()
     }
 
     /// The true facts, and each variable with its value.
     pub fn state_lines(&self, state: &State) -> Vec<String> {
-        let line = |(cell, &value): (&Cell, &i64)| match self.entry(cell, value) {
-            (name, Value::Bool(_)) => name,
-            (name, value) => format!("{name} = {}", show_value(&value)),
+        let line = |(cell, value): (&Cell, &Datum)| match self.cell_type(cell).domain {
+            Domain::Truth => self.cell_name(cell),
+            domain => format!("{} = {}", self.cell_name(cell), self.datum_text(domain, value)),
         };
         state.iter().map(line).collect()
     }
@@ -142,7 +227,7 @@ impl Contracts {
         let inputs = use_case.parameters.iter().zip(arguments);
         Call::new(
             &use_case.name,
-            inputs.map(|(p, &value)| (p.name.clone(), self.json(p.domain, value))).collect(),
+            inputs.map(|(p, &value)| (p.name.clone(), self.scalar_json(p.domain, value))).collect(),
         )
     }
 
@@ -153,16 +238,15 @@ impl Contracts {
 
     /// The cell that a name such as `has(peter,emma)` stands for.
     pub fn parse_cell(&self, name: &str) -> Option<Cell> {
-        let name = names::compose(name);
+        // Text is kept as it was typed, since a system may tell its forms apart.
+        let name = if name.contains('"') { name.to_owned() } else { names::compose(name) };
         let (head, arguments) = match name.trim().strip_suffix(')') {
             Some(rest) => rest.split_once('(')?,
             None => (name.as_str(), ""),
         };
         let (index, _, table) = self.tables.get_full(head.trim())?;
         let mut cell = vec![index as i64];
-        for (position, argument) in
-            arguments.split(',').map(str::trim).filter(|a| !a.is_empty()).enumerate()
-        {
+        for (position, argument) in split_arguments(arguments).enumerate() {
             let kind = table.parameters.as_ref().and_then(|kinds| kinds.get(position));
             let mut members = self.named.get(argument)?.iter();
             cell.push(
@@ -175,26 +259,24 @@ impl Contracts {
     /// `what` names the value in an error.
     pub fn parse_value(
         &self,
-        domain: Domain,
+        data_type: DataType,
         value: &Value,
         what: impl Fn() -> String,
-    ) -> Result<i64> {
-        let values = self.values(domain);
-        let parsed = match (domain, value) {
-            (Domain::Truth, Value::Bool(value)) => Some(i64::from(*value)),
-            (Domain::Members(_), Value::String(name)) => {
-                let members =
-                    self.named.get(name).or_else(|| self.named.get(&names::compose(name)));
-                members.and_then(|all| all.iter().copied().find(|member| values.contains(member)))
-            }
-            (Domain::Range(..), Value::Number(number)) => number
-                .as_i64()
-                .or_else(|| number.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i64)),
-            _ => None,
+    ) -> Result<Datum> {
+        let (domain, values) = (data_type.domain, self.values(data_type.domain));
+        let parsed = match (data_type.form, value) {
+            (Form::List(most), Value::Array(items)) if items.len() <= most => items
+                .iter()
+                .map(|item| self.parse_scalar(domain, item))
+                .collect::<Option<_>>()
+                .map(Datum::List),
+            (Form::List(_), _) => None,
+            (Form::Optional, Value::Null) => Some(Datum::Scalar(NULL)),
+            _ => self.parse_scalar(domain, value).map(Datum::Scalar),
         };
-        parsed.filter(|value| values.contains(value)).ok_or_else(|| {
+        parsed.ok_or_else(|| {
             let message =
-                format!("{} takes `{}`, and {value} is not one", what(), self.domain_text(domain));
+                format!("{} takes `{}`, and {value} is not one", what(), self.type_text(data_type));
             let error = Diagnostic::error("input", message);
             match domain {
                 Domain::Members(_) => {
@@ -206,7 +288,24 @@ impl Contracts {
         })
     }
 
-    /// The use case that a call names, and its arguments.
+    fn parse_scalar(&self, domain: Domain, value: &Value) -> Option<i64> {
+        let values = self.values(domain);
+        let parsed = match (domain, value) {
+            (Domain::Truth, Value::Bool(value)) => i64::from(*value),
+            (Domain::Members(_), Value::String(name)) => {
+                let member =
+                    |name: &str| self.named.get(name)?.iter().copied().find(|m| values.contains(m));
+                member(&value.to_string()).or_else(|| member(&names::compose(name)))?
+            }
+            (Domain::Range(.., places), _) => {
+                resolution(places).count(Ratio::from_value(value)?)?.try_into().ok()?
+            }
+            _ => return None,
+        };
+        values.contains(&parsed).then_some(parsed)
+    }
+
+    /// The use case that a call names, and its arguments. What the system picks may be left out.
     pub fn parse_call(&self, call: &Call) -> Result<(usize, Vec<i64>)> {
         let same = |a: &str, b: &str| a == b || !b.is_ascii() && a == names::compose(b);
         let Some(index) =
@@ -231,12 +330,33 @@ impl Contracts {
             .into());
         }
         let arguments = parameters.iter().map(|p| {
-            let missing =
-                || Error::new("arity", format!("`{name}` needs a value for `{}`", p.name));
-            let (_, value) =
-                call.inputs.iter().find(|(key, _)| same(&p.name, key)).ok_or_else(missing)?;
-            self.parse_value(p.domain, value, || format!("`{}` of `{name}`", p.name))
+            let Some((_, value)) = call.inputs.iter().find(|(key, _)| same(&p.name, key)) else {
+                return match p.role {
+                    Role::Out => Ok(*self.values(p.domain).start()),
+                    _ => {
+                        Err(Error::new("arity", format!("`{name}` needs a value for `{}`", p.name)))
+                    }
+                };
+            };
+            let parsed =
+                self.parse_value(p.data_type(), value, || format!("`{}` of `{name}`", p.name))?;
+            Ok(parsed.scalars().first().copied().unwrap_or(NULL))
         });
         Ok((index, arguments.collect::<Result<_>>()?))
     }
+}
+
+fn resolution(places: u32) -> Resolution {
+    Resolution::of_places(places).expect("the resolver limits the places")
+}
+
+/// What stands between the commas that are not in quotes.
+fn split_arguments(text: &str) -> impl Iterator<Item = &str> {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let separates = move |c| {
+        is_quoted ^= c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        c == ',' && !is_quoted
+    };
+    text.split(separates).map(str::trim).filter(|argument| !argument.is_empty())
 }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use specwalk_core::{
-    Call, Choice, Diagnostic, Error, Machine, Outcome, RESULT, Result, Value, Values,
+    Call, Choice, Diagnostic, Error, Machine, Outcome, RESULT, Result, Shapes, Value, Values, names,
 };
 
-use crate::contracts::{Contracts, Domain, Expr, State, UseCase};
+use crate::contracts::{Contracts, Datum, Domain, Expr, NULL, Role, State, UseCase};
 use crate::criteria::Decided;
 use crate::interpreter::Scope;
 
@@ -26,7 +26,7 @@ const MAX_TUPLES: usize = 64;
 
 impl<'a> Run<'a> {
     pub fn new(model: &'a Contracts, state: State) -> Self {
-        let digest = state.iter().fold(0, |digest, (cell, &value)| digest ^ mark(cell, value));
+        let digest = state.iter().fold(0, |digest, (cell, value)| digest ^ mark(cell, value));
         Self { model, state, digest, result: Value::Null }
     }
 
@@ -37,9 +37,9 @@ impl<'a> Run<'a> {
         for cell in model
             .initial
             .keys()
-            .filter(|cell| !given.is_empty() && model.cell_domain(cell) == Domain::Truth)
+            .filter(|cell| !given.is_empty() && model.cell_type(cell).domain == Domain::Truth)
         {
-            run.set(cell, 0);
+            run.set(cell, Datum::FALSE);
         }
         for (name, value) in given {
             let unknown = || {
@@ -51,7 +51,7 @@ impl<'a> Run<'a> {
             let cell = model.parse_cell(name).ok_or_else(unknown)?;
             run.set(
                 &cell,
-                model.parse_value(model.cell_domain(&cell), value, || format!("`{name}`"))?,
+                model.parse_value(model.cell_type(&cell), value, || format!("`{name}`"))?,
             );
         }
         Ok(run)
@@ -70,41 +70,61 @@ impl<'a> Run<'a> {
         format!("step:{:016x}:{}", self.digest, self.model.call_text(use_case, arguments))
     }
 
+    /// Whether the model says anything of a call: its bounds hold, whatever the system picks.
+    pub fn is_within_bounds(&self, use_case: &UseCase, arguments: &[i64]) -> bool {
+        let picks = self.model.picks(use_case, arguments);
+        picks.iter().all(|pick| self.scope(pick).holds(&use_case.assume))
+    }
+
+    /// The arguments with which a call would be accepted, for each pick of the system's.
+    pub fn allowed_picks(&self, use_case: &UseCase, arguments: &[i64]) -> Vec<Vec<i64>> {
+        let mut picks = self.model.picks(use_case, arguments);
+        picks.retain(|pick| self.scope(pick).allows(use_case));
+        picks
+    }
+
+    /// Whether a call is refused though the system could have picked otherwise, as it never is.
+    fn is_wrong_pick(&self, use_case: &UseCase, arguments: &[i64]) -> bool {
+        use_case.has_out()
+            && !self.scope(arguments).allows(use_case)
+            && !self.allowed_picks(use_case, arguments).is_empty()
+    }
+
+    /// Makes a call that is within the model's bounds.
     pub fn call(&mut self, use_case: &UseCase, arguments: &[i64]) -> Outcome {
-        let (model, mut scope) = (self.model, Scope::new(self.model, &self.state, arguments));
         self.result = Value::Null;
-        if let Some(failed) = use_case.pre.conjuncts().into_iter().find(|part| !scope.holds(part)) {
-            let needed = model.text(failed, &model.slot_names(use_case, Some(arguments)));
-            let place = Some(use_case.pre_place.clone());
-            return Outcome {
-                refusal: Some(format!("it needs `{needed}`")),
-                place,
-                ..Outcome::default()
-            };
+        let (model, mut scope) = (self.model, self.scope(arguments));
+        let accepted = scope.holds(&use_case.assume) && scope.allows(use_case);
+        let mut result = None;
+        if accepted {
+            scope.apply(&use_case.post);
+            result = use_case.returns.as_ref().map(|answer| scope.answer(answer));
         }
-        let mut outcome =
-            Outcome { place: Some(use_case.post_place.clone()), ..Outcome::default() };
-        let writes = match scope.writes(&use_case.post) {
-            Ok(writes) => writes,
-            Err(Error(faults)) => {
-                let call = model.call_text(use_case, arguments);
-                let named = |fault: Diagnostic| Diagnostic {
-                    message: format!("`{call}` {}", fault.message),
-                    ..fault
-                };
-                outcome.findings = faults.into_iter().map(named).collect();
-                outcome.refusal = outcome.findings.first().map(|fault| fault.message.clone());
-                return outcome;
-            }
+        let place = Some(use_case.post_place.clone());
+        if let Some(fault) = scope.fault {
+            let message = format!("`{}` {}", model.call_text(use_case, arguments), fault.message);
+            let findings = vec![Diagnostic { message: message.clone(), ..fault }];
+            return Outcome { refusal: Some(message), findings, place, ..Outcome::default() };
+        }
+        if !accepted {
+            return self.refusal(use_case, arguments);
+        }
+        let allowed = self.allowed_values(use_case, arguments);
+        let mut outcome = Outcome {
+            accepted,
+            allowed: if allowed.len() > 1 { allowed } else { Vec::new() },
+            in_use: self.in_use(use_case, arguments),
+            place,
+            elements: vec![self.edge(use_case, arguments)],
+            ..Outcome::default()
         };
-        let result =
-            use_case.returns.as_ref().map(|(expr, domain)| model.json(*domain, scope.value(expr)));
-        (outcome.accepted, outcome.elements) = (true, vec![self.edge(use_case, arguments)]);
+        let writes: Vec<_> =
+            scope.writes.into_iter().map(|(cell, (value, _))| (cell, value)).collect();
         // A `forall` may restate thousands of values, which would bury the ones that change.
         let few = writes.len() <= 8;
-        for (cell, (value, _)) in writes {
-            if self.set(&cell, value) || few {
-                outcome.values.extend([model.entry(&cell, value)]);
+        for (cell, value) in writes {
+            if self.set(&cell, value.clone()) || few {
+                outcome.values.extend([model.entry(&cell, &value)]);
             }
         }
         self.result = result.clone().unwrap_or_default();
@@ -112,38 +132,103 @@ impl<'a> Run<'a> {
         outcome
     }
 
+    /// The first false clause names it. If the system picks, that is the first that no pick passes.
+    fn refusal(&self, use_case: &UseCase, arguments: &[i64]) -> Outcome {
+        let picks = self.model.picks(use_case, arguments).into_iter();
+        let furthest = picks.map(|pick| (self.scope(&pick).clauses_passed(use_case), pick)).max();
+        let Some((clause, pick)) =
+            furthest.and_then(|(passed, pick)| Some((use_case.pre.get(passed)?, pick)))
+        else {
+            return Outcome::default();
+        };
+        Outcome {
+            refusal: Some(format!(
+                "it needs `{}`",
+                self.first_false(use_case, &clause.condition, &pick)
+            )),
+            refusal_name: clause.refusal.clone(),
+            place: Some(clause.place.clone()),
+            ..Outcome::default()
+        }
+    }
+
+    /// The text of the first conjunct that does not hold.
+    fn first_false(&self, use_case: &UseCase, condition: &Expr, arguments: &[i64]) -> String {
+        let failed =
+            condition.conjuncts().into_iter().find(|part| !self.scope(arguments).holds(part));
+        self.model
+            .text(failed.unwrap_or(condition), &self.model.slot_names(use_case, Some(arguments)))
+    }
+
+    /// The `out` inputs of each allowed pick.
+    fn allowed_values(&self, use_case: &UseCase, arguments: &[i64]) -> Vec<Values> {
+        if !use_case.has_out() {
+            return Vec::new();
+        }
+        let picked = |pick: &Vec<i64>| {
+            let inputs =
+                self.model.call(use_case, pick).inputs.into_iter().zip(&use_case.parameters);
+            inputs
+                .filter(|(_, parameter)| parameter.role == Role::Out)
+                .map(|(input, _)| input)
+                .collect()
+        };
+        self.allowed_picks(use_case, arguments).iter().map(picked).collect()
+    }
+
+    /// The entities that exist already, which the bounds do not let a call make again.
+    fn in_use(&self, use_case: &UseCase, arguments: &[i64]) -> Vec<String> {
+        let mut members = Vec::new();
+        for (slot, parameter) in
+            use_case.parameters.iter().enumerate().filter(|(_, p)| p.role == Role::New)
+        {
+            let with = |member| [&arguments[..slot], &[member], &arguments[slot + 1..]].concat();
+            members.extend(
+                self.model
+                    .values(parameter.domain)
+                    .filter(|&member| !self.is_within_bounds(use_case, &with(member))),
+            );
+        }
+        members.sort_unstable();
+        members.dedup();
+        members.into_iter().map(|member| self.model.members[member as usize].clone()).collect()
+    }
+
     /// Says whether that changed anything.
-    fn set(&mut self, cell: &[i64], value: i64) -> bool {
-        let new = Some(value)
-            .filter(|&value| value != 0 || self.model.cell_domain(cell) != Domain::Truth);
-        let old = match new {
-            Some(value) => self.state.insert(cell.to_vec(), value),
+    fn set(&mut self, cell: &[i64], value: Datum) -> bool {
+        let new = (!self.model.is_false_fact(cell, &value)).then_some(value);
+        let old = match &new {
+            Some(value) => self.state.insert(cell.to_vec(), value.clone()),
             None => self.state.remove(cell),
         };
-        self.digest = old
-            .into_iter()
-            .chain(new)
-            .fold(self.digest, |digest, value| digest ^ mark(cell, value));
+        self.digest =
+            old.iter().chain(&new).fold(self.digest, |digest, value| digest ^ mark(cell, value));
         old != new
     }
 
     /// The tuples of arguments worth trying: every instance, with its numbers at the ends of their
-    /// ranges and around where the precondition's comparisons turn.
+    /// ranges and around where the comparisons of its bounds and precondition turn.
     pub fn candidates(&self, use_case: &UseCase) -> Vec<Vec<i64>> {
         let mut all = Vec::new();
-        let conditions = Decided::new(&use_case.pre).conditions;
-        for instance in self.model.instances(use_case) {
+        let conditions =
+            Decided::new(&Expr::And(vec![use_case.precondition(), use_case.assume.clone()]))
+                .conditions;
+        let comparisons: Vec<_> =
+            conditions.iter().filter_map(|c| self.model.numeric_sides(use_case, c)).collect();
+        for instance in self.model.bindings(&use_case.parameters) {
             let mut tuples = vec![instance];
             for (slot, parameter) in use_case.parameters.iter().enumerate() {
-                let Domain::Range(low, high) = parameter.domain else { continue };
+                let Domain::Range(low, high, _) = parameter.domain else { continue };
+                if tuples[0][slot] == NULL {
+                    continue;
+                }
                 let longer = tuples.iter().flat_map(|tuple| {
                     let with = move |value| [&tuple[..slot], &[value], &tuple[slot + 1..]].concat();
                     let mut values = vec![low, low.midpoint(high), high];
-                    for condition in &conditions {
-                        let Expr::Compare(_, a, b) = &**condition else { continue };
+                    for [(a, _), (b, _)] in &comparisons {
                         let [first, last] = [low, high].map(|value| {
                             let mut scope = self.scope(&with(value));
-                            i128::from(scope.value(a) - scope.value(b))
+                            i128::from(scope.scalar(a) - scope.scalar(b))
                         });
                         let offset = (first * i128::from(high - low)).checked_div(first - last);
                         let root =
@@ -164,12 +249,19 @@ impl<'a> Run<'a> {
             }
             all.extend(tuples);
         }
+        all.retain(|tuple| {
+            self.is_within_bounds(use_case, tuple) && !self.is_wrong_pick(use_case, tuple)
+        });
         all
     }
 }
 
-fn mark(cell: &[i64], value: i64) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((cell, value))
+fn mark(cell: &[i64], value: &Datum) -> u64 {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    match value {
+        Datum::Scalar(value) => hasher.hash_one((cell, value)),
+        Datum::List(items) => hasher.hash_one((cell, items)),
+    }
 }
 
 impl Machine for Run<'_> {
@@ -183,19 +275,25 @@ impl Machine for Run<'_> {
             return Some(self.result.clone());
         }
         let cell = self.model.parse_cell(name)?;
-        Some(
-            self.model
-                .json(self.model.cell_domain(&cell), self.state.get(&cell).copied().unwrap_or(0)),
-        )
+        Some(self.model.entry(&cell, self.state.get(&cell).unwrap_or(&Datum::FALSE)).1)
+    }
+
+    fn shapes(&self) -> &Shapes {
+        &self.model.shapes
+    }
+
+    fn allowed(&self, call: &Call) -> Vec<Values> {
+        let Ok((use_case, arguments)) = self.model.parse_call(call) else { return Vec::new() };
+        self.allowed_values(&self.model.use_cases[use_case], &arguments)
     }
 
     fn choices(&self) -> Vec<Choice> {
         let mut choices = Vec::new();
         for use_case in &self.model.use_cases {
-            let (decided, mut offered) = (Decided::new(&use_case.pre), HashMap::new());
+            let (decided, mut offered) = (Decided::new(&use_case.precondition()), HashMap::new());
             let mut candidates = self.candidates(use_case);
             // Which forbidden calls are offered varies with the state.
-            let turn = self.digest as usize % candidates.len();
+            let turn = self.digest as usize % candidates.len().max(1);
             candidates.rotate_left(turn);
             let mut own = Vec::new();
             for arguments in candidates {
@@ -228,7 +326,36 @@ impl Machine for Run<'_> {
 
     fn step(&mut self, call: &Call) -> Result<Outcome> {
         let (use_case, arguments) = self.model.parse_call(call)?;
-        Ok(self.call(&self.model.use_cases[use_case], &arguments))
+        let (model, use_case) = (self.model, &self.model.use_cases[use_case]);
+        let text = || model.call_text(use_case, &arguments);
+        let mut scope = self.scope(&arguments);
+        // A fault of the model is told first.
+        scope.holds(&use_case.assume);
+        let breaks_bounds = |pick: &Vec<i64>| !self.scope(pick).holds(&use_case.assume);
+        if scope.fault.is_none()
+            && let Some(pick) = model.picks(use_case, &arguments).into_iter().find(breaks_bounds)
+        {
+            let bound = self.first_false(use_case, &use_case.assume, &pick);
+            let error = Diagnostic::error(
+                "assumption",
+                format!("`{}` goes past the model's bound `{bound}`", text()),
+            );
+            return Err(error
+                .help("the model says nothing of such a call; leave it out, or widen the bound")
+                .into());
+        }
+        if !scope.allows(use_case)
+            && scope.fault.is_none()
+            && self.is_wrong_pick(use_case, &arguments)
+        {
+            let allowed = self.allowed_picks(use_case, &arguments).into_iter();
+            let allowed = names::list(allowed.map(|pick| model.call_text(use_case, &pick)), "or");
+            return Err(Error::new(
+                "input",
+                format!("the system cannot pick `{}` here, only {allowed}", text()),
+            ));
+        }
+        Ok(self.call(use_case, &arguments))
     }
 
     fn elements(&self) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! The criteria on the state graph: every state, and every transition.
 
 use specwalk_core::{Diagnostic, Options, Report, Requirement, Result, Verdict, names};
+use specwalk_logic::Term;
 use specwalk_search::guarded::Move;
 use specwalk_search::{Edge, Ending, Space, StateId, split, tour, vertex_tour};
 
@@ -29,6 +30,10 @@ impl Structure {
         };
         let has_edges = criterion == EDGES;
         let cut_short = options.budget.states < MAX_STATES || options.monitor.stopped().is_some();
+        let has_chosen = |space: &Space, id| {
+            analysis.ground.has_chosen != Term::FALSE
+                && analysis.engine.unpack(space.state(id)).last() == Some(&1)
+        };
         let what = match analysis.engine.graph(MAX_STATES) {
             None => "a parameter has too many values to give each a transition".to_owned(),
             Some(space) if !space.is_complete() && !cut_short => {
@@ -36,6 +41,9 @@ impl Structure {
                     "this state graph is too large: the limit is {}",
                     names::count(MAX_STATES, "state")
                 )
+            }
+            Some(space) if (0..space.len() as StateId).any(|id| has_chosen(&space, id)) => {
+                "no saved test can steer through the choices that the system has in it".to_owned()
             }
             Some(space) if has_edges && space.transitions() > MAX_EDGES => {
                 let [own, most] =

@@ -27,6 +27,11 @@ pub struct Program {
 pub enum Sort {
     Fact,
     Number,
+    /// A number that counts its last place. If it is nullable, its lowest value stands for null.
+    Decimal {
+        places: u32,
+        nullable: bool,
+    },
     /// The names of the values, from the lowest.
     Named(Arc<[String]>),
 }
@@ -150,7 +155,9 @@ impl Program {
     }
 
     pub(super) fn is_number(&self, var: Var) -> bool {
-        self.sorts.get(var.0 as usize).is_none_or(|sort| matches!(sort, Sort::Number))
+        self.sorts
+            .get(var.0 as usize)
+            .is_none_or(|sort| matches!(sort, Sort::Number | Sort::Decimal { .. }))
     }
 
     /// The state variables that `roots` read.

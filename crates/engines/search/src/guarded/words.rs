@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use specwalk_core::names;
+use specwalk_logic::decimal::Ratio;
 use specwalk_logic::{Node, Term};
 
 use super::program::{Program, Sort};
@@ -92,16 +93,19 @@ impl Program {
                     (_, false, false) => ">",
                     (_, false, true) => "<",
                 };
-                let right = self.named(left, right).unwrap_or_else(|| self.number(right));
-                format!("{} {operator} {right}", self.number(left))
+                let places = self.places([left, right]);
+                let name = self.named(left, right);
+                let right = name.unwrap_or_else(|| self.number(right, places));
+                format!("{} {operator} {right}", self.number(left, places))
             }
             Node::Var(var) if matches!(self.sorts.get(var.0 as usize), Some(Sort::Fact)) => {
                 format!("{}{}", if sign { "" } else { "not " }, self.terms.variable(var).name)
             }
             _ => {
                 let value = Term(sign.into());
-                let name = self.named(term, value).unwrap_or_else(|| self.number(value));
-                format!("{} = {name}", self.number(term))
+                let places = self.places([term]);
+                let name = self.named(term, value).unwrap_or_else(|| self.number(value, places));
+                format!("{} = {name}", self.number(term, places))
             }
         }
     }
@@ -109,26 +113,57 @@ impl Program {
     /// The name of a constant, as a value of a variable that has names for them.
     fn named(&self, variable: Term, value: Term) -> Option<String> {
         let &Node::Var(var) = self.terms.node(variable) else { return None };
-        let Sort::Named(names) = self.sorts.get(var.0 as usize)? else { return None };
         let index = self.terms.as_constant(value)? - i128::from(self.terms.variable(var).low);
-        names.get(usize::try_from(index).ok()?).cloned()
+        match self.sorts.get(var.0 as usize)? {
+            Sort::Named(names) => names.get(usize::try_from(index).ok()?).cloned(),
+            Sort::Decimal { nullable: true, .. } if index == 0 => Some("null".to_owned()),
+            _ => None,
+        }
     }
 
-    fn number(&self, term: Term) -> String {
+    /// The decimal places of the variables in `terms`, if they all have the same and none is
+    /// multiplied by another. Otherwise 0: numbers are then shown as the whole ones that they are.
+    fn places(&self, terms: impl IntoIterator<Item = Term>) -> u32 {
+        let mut all =
+            self.terms.cone(terms).into_iter().filter_map(|term| match *self.terms.node(term) {
+                Node::Const(_) | Node::Sum(..) => None,
+                _ => Some(self.places_of(term)),
+            });
+        let first = all.next().unwrap_or(0);
+        if all.all(|places| places == first) { first } else { 0 }
+    }
+
+    fn places_of(&self, term: Term) -> u32 {
+        let &Node::Var(var) = self.terms.node(term) else { return 0 };
+        match self.sorts.get(var.0 as usize) {
+            Some(Sort::Decimal { places, .. }) => *places,
+            _ => 0,
+        }
+    }
+
+    /// `term`, with its point moved so many `places` to the left.
+    fn number(&self, term: Term, places: u32) -> String {
         let operand = |term| match self.terms.node(term) {
-            Node::Const(_) | Node::Var(_) => self.number(term),
-            _ => format!("({})", self.number(term)),
+            Node::Const(_) | Node::Var(_) if self.places_of(term) <= places => {
+                self.number(term, places)
+            }
+            _ => format!("({})", self.number(term, places)),
         };
+        let decimal =
+            |value| Ratio::new(value, 10i128.pow(places)).map_or(String::new(), |r| r.to_string());
         match *self.terms.node(term) {
-            Node::Const(value) => value.to_string(),
-            Node::Var(var) => self.terms.variable(var).name.clone(),
+            Node::Const(value) => decimal(value),
+            Node::Var(var) => match self.places_of(term) - places {
+                0 => self.terms.variable(var).name.clone(),
+                more => format!("{} * {}", 10i128.pow(more), self.terms.variable(var).name),
+            },
             Node::Sum(constant, ref parts) => {
                 let parts = parts.iter().map(|&(factor, a)| match factor {
                     1 => operand(a),
                     -1 => format!("-{}", operand(a)),
                     _ => format!("{factor} * {}", operand(a)),
                 });
-                let constant = (constant != 0).then(|| constant.to_string());
+                let constant = (constant != 0).then(|| decimal(constant));
                 shortened(parts.chain(constant), " + ").replace("+ -", "- ")
             }
             Node::Mul(a, b) => format!("{} * {}", operand(a), operand(b)),

@@ -1,6 +1,6 @@
 //! The decisions inside a postcondition or a result.
 
-use crate::contracts::{Binder, Effect, Expr, Quantifier, UseCase};
+use crate::contracts::{Answer, Binder, Effect, Expr, Quantifier, UseCase};
 
 pub(super) struct Branch {
     pub expr: Expr,
@@ -34,7 +34,7 @@ impl Branch {
 pub(super) fn branches(use_case: &UseCase) -> Vec<Branch> {
     let mut found = Vec::new();
     in_effects(&use_case.post, &[], &mut found);
-    use_case.returns.iter().for_each(|(result, _)| in_value(result, &[], &mut found));
+    use_case.returns.iter().for_each(|answer| in_answer(answer, &[], &mut found));
     found
 }
 
@@ -45,24 +45,47 @@ fn in_effects(effects: &[Effect], path: &[Around], found: &mut Vec<Branch>) {
             Effect::ForAll(binders, inner) => {
                 in_effects(inner, &[path, &[Around::ForAll(binders.clone())]].concat(), found)
             }
-            Effect::When(expr, inner) => {
-                found.push(Branch { expr: expr.clone(), path: path.to_vec() });
-                in_effects(inner, &[path, &[Around::When(expr.clone())]].concat(), found);
+            Effect::If(expr, branches) => {
+                for (inner, path) in branches.iter().zip(decide(expr, path, found)) {
+                    in_effects(inner, &path, found);
+                }
             }
         }
     }
 }
 
+fn in_answer(answer: &Answer, path: &[Around], found: &mut Vec<Branch>) {
+    match answer {
+        Answer::Value(expr, _) => in_value(expr, path, found),
+        Answer::Text(_) => {}
+        Answer::Record(fields) => {
+            fields.iter().for_each(|(_, field)| in_answer(field, path, found))
+        }
+        Answer::Set(binders, expr, item) => {
+            let [taken, _] =
+                decide(expr, &[path, &[Around::ForAll(binders.clone())]].concat(), found);
+            in_answer(item, &taken, found);
+        }
+        Answer::If(expr, branches) => {
+            for (inner, path) in branches.iter().zip(decide(expr, path, found)) {
+                in_answer(inner, &path, found);
+            }
+        }
+    }
+}
+
+/// Notes a decision, and gives the paths on which it is true and false.
+fn decide(expr: &Expr, path: &[Around], found: &mut Vec<Branch>) -> [Vec<Around>; 2] {
+    found.push(Branch { expr: expr.clone(), path: path.to_vec() });
+    let when = |expr| [path, &[Around::When(expr)]].concat();
+    [when(expr.clone()), when(expr.clone().negated())]
+}
+
 fn in_value(expr: &Expr, path: &[Around], found: &mut Vec<Branch>) {
     match expr {
         Expr::If(parts) => {
-            found.push(Branch { expr: parts[0].clone(), path: path.to_vec() });
-            for (value, sign) in [(&parts[1], true), (&parts[2], false)] {
-                in_value(
-                    value,
-                    &[path, &[Around::When(parts[0].clone().signed(sign))]].concat(),
-                    found,
-                );
+            for (value, path) in parts[1..].iter().zip(decide(&parts[0], path, found)) {
+                in_value(value, &path, found);
             }
         }
         Expr::Quantified(..) => {}

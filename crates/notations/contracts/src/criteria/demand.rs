@@ -3,11 +3,17 @@
 
 use std::sync::Arc;
 
-use specwalk_logic::mcdc;
+use rustc_hash::FxHashMap;
+use specwalk_logic::{Term, mcdc};
 
 use super::Decided;
-use crate::contracts::{Contracts, Expr, UseCase};
+use crate::contracts::{Binder, Contracts, Decimal, Expr, UseCase};
+use crate::lower::Lowering;
 use crate::run::Run;
+
+/// The term of each condition, by its address and a command. Holding the condition keeps another
+/// from getting that address.
+pub(crate) type Known = FxHashMap<(*const Expr, usize), (Arc<Expr>, Term)>;
 
 #[derive(Clone)]
 pub(crate) struct Demand {
@@ -19,6 +25,8 @@ pub(crate) struct Demand {
     pub needs: Vec<Need>,
     /// No step meets two demands of one use case that have the same family.
     pub family: Option<usize>,
+    /// One that asks for less, and so tells better why neither can be met.
+    pub looser: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -31,7 +39,7 @@ pub(crate) enum Need {
         value: bool,
         outcome: bool,
     },
-    /// The number in `slot`, moved `by` one, would be out of range or refused.
+    /// The number in `slot`, moved `by` one, would be out of range, past the bounds or refused.
     Extreme {
         slot: usize,
         by: i64,
@@ -39,9 +47,28 @@ pub(crate) enum Need {
 }
 
 impl Demand {
-    /// Whether this call, made in the state of `run`, is what is asked for.
+    /// Whether this call, made in the state of `run`, is what is asked for. If the system picks
+    /// among several, it must be so for each.
     pub fn is_met(&self, model: &Contracts, run: &Run, arguments: &[i64]) -> bool {
+        let use_case = &model.use_cases[self.use_case];
+        let fits = |pick: &Vec<i64>| self.fits(model, run, pick);
+        match (use_case.has_out(), self.accepted) {
+            (false, _) => self.fits(model, run, arguments),
+            (true, true) => run.allowed_picks(use_case, arguments).iter().all(fits),
+            (true, false) => model.picks(use_case, arguments).iter().any(fits),
+        }
+    }
+
+    fn fits(&self, model: &Contracts, run: &Run, arguments: &[i64]) -> bool {
         let (use_case, mut scope) = (&model.use_cases[self.use_case], run.scope(arguments));
+        let mut reads_next = false;
+        use_case
+            .returns
+            .iter()
+            .for_each(|answer| answer.visit(&mut |e| reads_next |= matches!(e, Expr::Next(..))));
+        if reads_next && self.accepted {
+            scope.apply(&use_case.post);
+        }
         self.needs.iter().all(|need| match need {
             Need::Holds(expr, sign) => scope.holds(expr) == *sign,
             Need::Decides { decided, condition, value, outcome } => {
@@ -55,13 +82,58 @@ impl Demand {
                 let mut moved = arguments.to_vec();
                 moved[*slot] += by;
                 !model.values(use_case.parameters[*slot].domain).contains(&moved[*slot])
-                    || !run.scope(&moved).holds(&use_case.pre)
+                    || !run.scope(&moved).holds(&use_case.assume)
+                    || !run.scope(&moved).allows(use_case)
             }
         })
     }
 }
 
 impl Need {
+    pub fn holds(expr: Expr) -> Self {
+        Self::Holds(expr.into(), true)
+    }
+
+    pub fn term(
+        &self,
+        use_case: &UseCase,
+        lowering: &mut Lowering,
+        (known, command): (&mut Known, usize),
+    ) -> Term {
+        let mut term_of = |expr: &Arc<Expr>| {
+            let lowered = || (Arc::clone(expr), lowering.term(expr));
+            known.entry((Arc::as_ptr(expr), command)).or_insert_with(lowered).1
+        };
+        match self {
+            Self::Holds(expr, sign) => {
+                let term = term_of(expr);
+                lowering.terms.literal(term, *sign)
+            }
+            Self::Decides { decided, condition, value, outcome } => {
+                let conditions: Vec<Term> = decided.conditions.iter().map(term_of).collect();
+                mcdc::half(
+                    &decided.logic,
+                    lowering.terms,
+                    &conditions,
+                    *condition,
+                    (*value, *outcome),
+                )
+            }
+            Self::Extreme { slot, by } => {
+                let number = lowering.slots[*slot].value;
+                let (low, high) = lowering.terms.bounds(number);
+                let end = lowering.terms.constant(if *by < 0 { low } else { high });
+                let at_end = lowering.terms.eq(number, end);
+                lowering.slots[*slot].value = lowering.terms.sum((*by).into(), [(1, number)]);
+                let allowed = lowering
+                    .term(&Expr::And(vec![use_case.assume.clone(), use_case.precondition()]));
+                lowering.slots[*slot].value = number;
+                let refused = lowering.terms.not(allowed);
+                lowering.terms.or([at_end, refused])
+            }
+        }
+    }
+
     pub fn text(&self, model: &Contracts, use_case: &UseCase, slots: &[String]) -> String {
         match self {
             Self::Holds(expr, sign) => model.conjunct_text(&Expr::clone(expr).signed(*sign), slots),
@@ -74,11 +146,9 @@ impl Need {
                     .join(" and ")
             }
             Self::Extreme { slot, by } => {
-                format!(
-                    "{} {} 1 not allowed",
-                    use_case.parameters[*slot].name,
-                    if *by < 0 { '-' } else { '+' }
-                )
+                let Binder { name, domain, .. } = &use_case.parameters[*slot];
+                let unit = Decimal { digits: 1, places: domain.places() };
+                format!("{name} {} {unit} not allowed", if *by < 0 { '-' } else { '+' })
             }
         }
     }

@@ -1,21 +1,25 @@
 //! The criteria that are read off the contracts. Those on the state graph are in `structure`.
 
+mod any_state;
 mod branches;
 mod decided;
 mod demand;
+mod ways;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use specwalk_core::{Diagnostic, Place, Result, names};
+use specwalk_core::{Diagnostic, Place, Result, names, show_value};
 use specwalk_logic::decision::Decision;
 
+use self::any_state::{AnyState, fixed_tables};
 use self::branches::{Branch, branches};
 pub(crate) use self::decided::Decided;
 use self::decided::MAX_TERMS;
-pub(crate) use self::demand::{Demand, Need};
-use crate::contracts::{Arithmetic, Comparison, Contracts, Domain, Expr, UseCase, domains};
-use crate::resolve::range_of;
+pub(crate) use self::demand::{Demand, Known, Need};
+pub(crate) use self::ways::has_too_many_ways;
+use self::ways::{MAX_WAYS, Way, ways};
+use crate::contracts::{Arithmetic, Comparison, Contracts, Domain, Expr, NULL, UseCase};
 
 pub(crate) const INSTANCES: &str = "all-instances";
 pub(crate) const PRECONDITIONS: &str = "all-preconditions";
@@ -26,7 +30,6 @@ pub(crate) const MCDC: &str = "mcdc";
 pub(crate) const VERTICES: &str = "all-vertices";
 pub(crate) const EDGES: &str = "all-edges";
 
-const MAX_WAYS: usize = 4096;
 /// Demands, counted once for each instance that could meet them.
 const MAX_PAIRS: u128 = 2_000_000;
 
@@ -48,7 +51,8 @@ pub(crate) struct Catalogue {
 }
 
 /// Adds requirements for a use case, or for one instance of it.
-struct Subject<'a> {
+struct Subject<'a, 'm> {
+    any: &'a mut AnyState<'m>,
     catalogue: &'a mut Catalogue,
     model: &'a Contracts,
     criterion: &'static str,
@@ -60,24 +64,20 @@ struct Subject<'a> {
     seen: HashSet<String>,
 }
 
-/// Whether a use case has so many ways that the criteria on them refuse it.
-pub(crate) fn has_too_many_ways(use_case: &UseCase, outcome: bool) -> bool {
-    let decided = Decided::new(&use_case.pre);
-    decided.conditions.len() > MAX_TERMS || decided.logic.assignments(outcome, MAX_WAYS).is_none()
-}
-
 pub(crate) fn compares_numbers(model: &Contracts) -> bool {
     Catalogue::new(model, &[BOUNDARIES], false).is_ok_and(|found| !found.wanted.is_empty())
 }
 
 impl Catalogue {
     pub fn new(model: &Contracts, criteria: &[&str], per_instance: bool) -> Result<Self> {
-        let mut catalogue = Self::default();
+        let (mut catalogue, fixed) = (Self::default(), fixed_tables(model));
         let own = [INSTANCES, PRECONDITIONS, ROBUSTNESS, BOUNDARIES, EFFECTS, MCDC];
         for criterion in criteria.iter().filter_map(|name| own.into_iter().find(|own| own == name))
         {
             for (index, use_case) in model.use_cases.iter().enumerate() {
-                let (pre, branches) = (Arc::new(Decided::new(&use_case.pre)), branches(use_case));
+                let (pre, branches) =
+                    (Arc::new(Decided::new(&use_case.precondition())), branches(use_case));
+                let mut any = AnyState::new(model, use_case, &fixed);
                 let refuse = |message: String, help: &str| {
                     Err(Diagnostic::error("limit", message)
                         .at(use_case.pre_place.clone())
@@ -91,7 +91,7 @@ impl Catalogue {
                 }
                 let accepted = criterion == PRECONDITIONS;
                 let ways = match accepted || criterion == ROBUSTNESS {
-                    true => pre.logic.assignments(accepted, MAX_WAYS),
+                    true => ways(use_case, accepted, &mut any),
                     false => Some(Vec::new()),
                 };
                 let Some(ways) = ways else {
@@ -104,11 +104,15 @@ impl Catalogue {
                     );
                 };
                 let each = per_instance || criterion == INSTANCES;
-                let instances = model.instances(use_case).take(if each { usize::MAX } else { 1 });
+                let instances = model
+                    .bindings(&use_case.parameters)
+                    .filter(|instance| model.request_of(use_case, instance) == *instance);
+                let instances = instances.take(if each { usize::MAX } else { 1 });
                 for instance in instances.map(|instance| each.then_some(instance)) {
                     let (slots, seen) =
                         (model.slot_names(use_case, instance.as_deref()), HashSet::new());
                     let mut subject = Subject {
+                        any: &mut any,
                         catalogue: &mut catalogue,
                         model,
                         criterion,
@@ -123,7 +127,7 @@ impl Catalogue {
                         MCDC => subject.mcdc(&pre),
                         BOUNDARIES => subject.boundaries(&pre, &branches),
                         EFFECTS => subject.effects(&branches),
-                        _ => ways.iter().for_each(|way| subject.way(&pre, way, accepted)),
+                        _ => ways.iter().for_each(|way| subject.way(way, accepted)),
                     }
                     if catalogue.pairs > MAX_PAIRS {
                         let most = names::thousands(MAX_PAIRS);
@@ -142,11 +146,9 @@ impl Catalogue {
     }
 }
 
-impl Subject<'_> {
+impl Subject<'_, '_> {
     fn instance(&mut self) {
-        let parameters = self.use_case.parameters.iter().enumerate();
-        let numbers =
-            parameters.filter(|(_, p)| matches!(p.domain, Domain::Range(low, high) if low < high));
+        let numbers = self.numbers().into_iter();
         let extremes: Vec<Need> =
             numbers.flat_map(|(slot, _)| [-1, 1].map(|by| Need::Extreme { slot, by })).collect();
         if extremes.is_empty() {
@@ -160,21 +162,43 @@ impl Subject<'_> {
         }
     }
 
-    fn way(&mut self, pre: &Decided, truths: &[bool], accepted: bool) {
-        let needs: Vec<Need> = pre
-            .conditions
-            .iter()
-            .zip(truths)
-            .map(|(c, &t)| Need::Holds(Arc::clone(c), t))
-            .collect();
-        let when = needs.iter().map(|need| self.text(need)).collect::<Vec<_>>().join(" and ");
-        let text = [(!accepted, " refused"), (!when.is_empty(), " when "), (true, &when)];
-        let demand = self.demand(accepted, needs, Some(1));
-        self.want(
-            text.iter().filter(|part| part.0).map(|part| part.1).collect(),
-            vec![vec![demand]],
-            false,
-        );
+    /// The slots that hold one of several numbers, and the ends of their ranges.
+    fn numbers(&self) -> Vec<(usize, [Expr; 2])> {
+        let is_null = |slot: usize| self.instance.as_ref().is_some_and(|all| all[slot] == NULL);
+        let each =
+            self.use_case.parameters.iter().enumerate().filter_map(|(slot, p)| match p.domain {
+                Domain::Range(low, high, places) if low < high && !is_null(slot) => {
+                    Some((slot, [low, high].map(|end| Expr::number(end, places))))
+                }
+                _ => None,
+            });
+        each.collect()
+    }
+
+    fn way(&mut self, way: &Way, accepted: bool) {
+        let mut text = if accepted { String::new() } else { " refused".to_owned() };
+        // Where the system picks, another pick may get further and name the refusal.
+        if let Some(name) = way.clause.and_then(|clause| clause.refusal.as_ref())
+            && !self.use_case.has_out()
+        {
+            text += &format!(" with {}", show_value(name));
+        }
+        if !way.needs.is_empty() {
+            let when: Vec<String> = way.needs.iter().map(|need| self.text(need)).collect();
+            text += &format!(" when {}", when.join(" and "));
+        }
+        let needs = [&way.needs[..], &way.earlier].concat();
+        let loose = self.demand(accepted, needs.clone(), Some(1));
+        let mut options = vec![vec![loose]];
+        if !way.later.is_empty() {
+            let strict = self.demand(accepted, [needs, way.later.clone()].concat(), None);
+            self.catalogue.demands[strict].looser = Some(loose);
+            options.insert(0, vec![strict]);
+        }
+        self.want(text, options, false);
+        if let Some((wanted, clause)) = self.catalogue.wanted.last_mut().zip(way.clause) {
+            wanted.place = clause.place.clone();
+        }
     }
 
     fn mcdc(&mut self, pre: &Arc<Decided>) {
@@ -209,15 +233,9 @@ impl Subject<'_> {
     }
 
     fn boundaries(&mut self, pre: &Arc<Decided>, branches: &[Branch]) {
-        for (slot, parameter) in self.use_case.parameters.iter().enumerate() {
-            let Domain::Range(low, high) = parameter.domain else { continue };
-            for end in [low, high].into_iter().filter(|_| low < high) {
-                let at = Expr::Compare(
-                    Comparison::Equal,
-                    Expr::Slot(slot).into(),
-                    Expr::Number(end).into(),
-                );
-                let at = Need::Holds(at.into(), true);
+        for (slot, ends) in self.numbers() {
+            for end in ends {
+                let at = Need::holds(Expr::Slot(slot).compare(Comparison::Equal, end));
                 let options = [true, false]
                     .map(|accepted| vec![self.demand(accepted, vec![at.clone()], None)]);
                 self.want(
@@ -236,47 +254,48 @@ impl Subject<'_> {
     /// The values next to where each comparison turns. `path` is `None` for the precondition.
     fn edges_of(&mut self, decided: &Arc<Decided>, path: Option<&[Expr]>) {
         for (condition, expr) in decided.conditions.iter().enumerate() {
-            let Expr::Compare(comparison, a, b) = &**expr else { continue };
-            let range = |expr| range_of(self.model, &mut self.use_case.parameters.clone(), expr);
-            let (Some(left), Some(right)) = (range(a), range(b)) else { continue };
+            let (Expr::Compare(comparison, ..), Some(sides)) =
+                (&**expr, self.model.numeric_sides(self.use_case, expr))
+            else {
+                continue;
+            };
             let offsets: &[i64] = match comparison {
                 Comparison::Equal | Comparison::Unequal => &[-1, 0, 1],
                 Comparison::Less | Comparison::AtLeast => &[-1, 0],
                 Comparison::AtMost | Comparison::Greater => &[0, 1],
             };
             let family = self.own_family();
-            for &offset in offsets
-                .iter()
-                .filter(|&&o| (left.0 - right.1..=left.1 - right.0).contains(&o.into()))
-            {
-                let operator = if offset < 0 { Arithmetic::Subtract } else { Arithmetic::Add };
-                let target = match **b {
-                    _ if offset == 0 => b.clone(),
-                    Expr::Number(value) => Expr::Number(value + offset).into(),
-                    _ => Expr::Arithmetic(operator, b.clone(), Expr::Number(1).into()).into(),
-                };
-                let at = Expr::Compare(Comparison::Equal, a.clone(), target);
-                let mut points = vec![(vec![at.clone()], Some(family))];
-                let away = away_from_zero((a, left), (b, right), offset);
-                points.extend((!away.is_empty()).then(|| ([vec![at], away].concat(), None)));
+            for &offset in offsets {
                 let value = comparison.holds(offset, 0);
+                let deciding =
+                    outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
+                        let decides = Need::Decides {
+                            decided: Arc::clone(decided),
+                            condition,
+                            value,
+                            outcome,
+                        };
+                        let before = path.into_iter().flatten().cloned().map(Need::holds);
+                        (path.is_some() || outcome, [decides].into_iter().chain(before).collect())
+                    });
+                let deciding: Vec<(bool, Vec<Need>)> = deciding.collect();
+                let at = Need::holds(point(sides, offset));
+                let away = away_from_zero(sides, offset);
+                let mut points = vec![(vec![at.clone()], Some(family))];
+                points.extend((!away.is_empty()).then(|| ([vec![at], away].concat(), None)));
                 for (point, family) in points {
-                    let point: Vec<Need> =
-                        point.into_iter().map(|expr| Need::Holds(expr.into(), true)).collect();
-                    let options =
-                        outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
-                            let decided = Arc::clone(decided);
-                            let decides = Need::Decides { decided, condition, value, outcome };
-                            let before = path.into_iter().flatten();
-                            let before = before.map(|expr| Need::Holds(expr.clone().into(), true));
-                            let needs =
-                                point.iter().cloned().chain([decides]).chain(before).collect();
-                            vec![self.demand(path.is_some() || outcome, needs, family)]
-                        });
-                    let options = options.collect();
+                    let mut options = Vec::new();
+                    for (accepted, deciding) in &deciding {
+                        let needs = [&point[..], deciding].concat();
+                        if self.any.allows(&needs) {
+                            options.push(vec![self.demand(*accepted, needs, family)]);
+                        }
+                    }
                     let at: Vec<String> = point.iter().map(|need| self.text(need)).collect();
                     let (at, edge) = (at.join(" and "), self.model.text(expr, &self.slots));
-                    self.want(format!(" at {at}, for {edge}"), options, path.is_some());
+                    if !options.is_empty() {
+                        self.want(format!(" at {at}, for {edge}"), options, path.is_some());
+                    }
                 }
             }
         }
@@ -305,10 +324,17 @@ impl Subject<'_> {
     }
 
     fn demand(&mut self, accepted: bool, needs: Vec<Need>, family: Option<usize>) -> usize {
-        let all = self.model.count_bindings(domains(&self.use_case.parameters));
+        let all = self.model.count_bindings(&self.use_case.parameters);
         self.catalogue.pairs += if self.instance.is_some() { 1 } else { all };
         let (use_case, instance) = (self.index, self.instance.clone());
-        self.catalogue.demands.push(Demand { use_case, instance, accepted, needs, family });
+        self.catalogue.demands.push(Demand {
+            use_case,
+            instance,
+            accepted,
+            needs,
+            family,
+            looser: None,
+        });
         self.catalogue.demands.len() - 1
     }
 
@@ -343,24 +369,40 @@ impl Subject<'_> {
     }
 }
 
+/// The left side at `offset` from the right one.
+fn point([(a, _), (b, domain)]: [Side; 2], offset: i64) -> Expr {
+    let places = domain.places();
+    let operator = if offset < 0 { Arithmetic::Subtract } else { Arithmetic::Add };
+    let is_literal = |expr: &Expr| matches!(expr, Expr::Number(_));
+    let target = match (b, domain) {
+        _ if offset == 0 => b.clone(),
+        (Expr::Padded(inner, _), Domain::Range(value, ..)) if is_literal(inner) => {
+            Expr::number(value + offset, places)
+        }
+        (Expr::Number(number), _) => Expr::number(number.digits + offset, places),
+        _ => {
+            Expr::Arithmetic(operator, b.clone().into(), Expr::number(offset.abs(), places).into())
+        }
+    };
+    a.clone().compare(Comparison::Equal, target)
+}
+
 /// Between two variables the edge `a = b + offset` is a line. At 0, `amount <= owed` could as well
 /// be `owed > 0`, so this keeps a second point off 0 on each side that could be 0 there.
-fn away_from_zero((a, left): Side, (b, right): Side, offset: i64) -> Vec<Expr> {
-    let has =
-        |(low, high): (i128, i128), value: i64| low < high && (low..=high).contains(&value.into());
+fn away_from_zero([(a, left), (b, right)]: [Side; 2], offset: i64) -> Vec<Need> {
+    let has = |domain, value| matches!(domain, Domain::Range(low, high, _) if low < high && (low..=high).contains(&value));
     // With no offset, one side's being off 0 says the same of the other.
     let sides = [
         (a, has(left, 0) && has(right, -offset) && (offset != 0 || a == b)),
         (b, has(right, 0) && has(left, offset)),
     ];
-    let nonzero = |side: &Expr| {
-        Expr::Compare(Comparison::Unequal, side.clone().into(), Expr::Number(0).into())
-    };
+    let nonzero =
+        |side: &Expr| Need::holds(side.clone().compare(Comparison::Unequal, Expr::number(0, 0)));
     sides.into_iter().filter(|side| side.1).map(|(side, _)| nonzero(side)).collect()
 }
 
 /// An operand of a comparison, and its range.
-type Side<'a> = (&'a Expr, (i128, i128));
+type Side<'a> = (&'a Expr, Domain);
 
 /// The outcomes that a condition can force by having `value`: by the signs under which it occurs.
 fn outcomes(logic: &Decision, condition: usize, value: bool) -> Vec<bool> {

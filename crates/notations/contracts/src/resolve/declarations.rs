@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use specwalk_core::Error;
 
+use super::types::ANY_NUMBER;
 use super::{Resolver, every, size};
-use crate::contracts::{Domain, Expr, Table, Type};
+use crate::contracts::{
+    Binder, DataType, Datum, Decimal, Domain, Expr, Form, NULL, Role, Table, Type, unquoted,
+};
 use crate::interpreter::Scope;
 use crate::syntax::{self, Declaration, Kind, Name};
 
@@ -20,19 +22,23 @@ impl Resolver<'_> {
             }
         }
         for (name, members) in by_type {
-            let domain = self.add_type(name.to_owned(), members);
-            self.model.to_mut().domains.insert(name.to_owned(), domain);
+            let domain = self.add_type(name.to_owned(), members, true);
+            self.model.to_mut().named_types.insert(name.to_owned(), domain.one());
         }
     }
 
-    fn add_type(&mut self, name: String, members: Vec<&Name>) -> Domain {
+    fn add_type(&mut self, name: String, members: Vec<&Name>, has_entities: bool) -> Domain {
         let model = self.model.to_mut();
         let first = model.members.len() as i64;
         for member in members {
             model.named.entry(member.text.clone()).or_default().push(model.members.len() as i64);
             model.members.push(member.text.clone());
         }
-        model.types.push(Type { name, members: first..=model.members.len() as i64 - 1 });
+        model.types.push(Type {
+            name,
+            members: first..=model.members.len() as i64 - 1,
+            has_entities,
+        });
         Domain::Members(model.types.len() - 1)
     }
 
@@ -42,11 +48,12 @@ impl Resolver<'_> {
         | Declaration::Variable { name, .. }) = declaration;
         let (model, text) = (&self.model, name.text.clone());
         let taken = match declaration {
-            Declaration::Type(..) => model.domains.contains_key(&text),
+            Declaration::Type(..) => model.named_types.contains_key(&text),
             _ => {
                 model.constants.contains_key(&text)
                     || model.tables.contains_key(&text)
                     || model.named.contains_key(&text)
+                    || model.definitions.contains_key(&text)
             }
         };
         if taken {
@@ -56,11 +63,11 @@ impl Resolver<'_> {
             Declaration::Constant(_, value) => self
                 .constant(value)
                 .map(|value| _ = self.model.to_mut().constants.insert(text, value)),
-            Declaration::Type(_, domain) => self
-                .domain(domain, Some(name))
-                .map(|domain| _ = self.model.to_mut().domains.insert(text, domain)),
-            Declaration::Variable { name, parameters, domain, initial } => {
-                self.variable(name, parameters, domain, initial.as_ref())
+            Declaration::Type(_, data_type) => self
+                .data_type(data_type, Some(name))
+                .map(|data_type| _ = self.model.to_mut().named_types.insert(text, data_type)),
+            Declaration::Variable { name, parameters, data_type, initial } => {
+                self.variable(name, parameters, data_type, initial.as_ref())
             }
         };
         self.broken.extend(declared.is_none().then(|| name.text.clone()));
@@ -70,36 +77,49 @@ impl Resolver<'_> {
         &mut self,
         name: &Name,
         parameters: &[Name],
-        domain: &syntax::Domain,
+        data_type: &syntax::DataType,
         initial: Option<&syntax::Expr>,
     ) -> Option<()> {
-        let kinds = every(parameters.iter().map(|kind| match self.named_domain(kind)? {
-            Domain::Members(kind) => Some(kind),
+        let kinds = every(parameters.iter().map(|kind| match self.named_type(kind)? {
+            DataType { domain: Domain::Members(kind), form: Form::One } => Some(kind),
             _ => self.report(self.error(
                 "type",
                 "a variable is kept for each entity, not for each number",
                 &kind.span,
             )),
         }));
-        let (domain, kinds) = (self.domain(domain, None)?, kinds?);
-        let values = self.model.values(domain);
-        let value = match (initial, domain) {
-            (None, Domain::Range(low, high)) => 0.clamp(low, high),
-            (None, _) => *values.start(),
-            (Some(initial), _) => {
-                let expr = self.typed(initial, domain)?;
+        let (data_type, kinds) = (self.data_type(data_type, None)?, kinds?);
+        let values = self.model.values(data_type.domain);
+        let value = match (initial, data_type.form, data_type.domain) {
+            (None, Form::List(_), _) => Datum::List(Vec::new()),
+            (None, Form::Optional, _) => Datum::Scalar(NULL),
+            (None, _, Domain::Range(low, high, _)) => Datum::Scalar(0.clamp(low, high)),
+            (None, ..) => Datum::Scalar(*values.start()),
+            (Some(initial), ..) => {
+                let expr = self.stored(initial, data_type)?;
                 let value = self.fixed(&expr, initial)?;
-                if !values.contains(&value) {
+                let scalars = value.scalars();
+                if scalars.len() > data_type.form.width()
+                    || !scalars.iter().all(|v| values.contains(v))
+                {
+                    let value = self.model.datum_text(data_type.domain, &value);
                     let message =
-                        format!("{value} is outside `{}`", self.model.domain_text(domain));
+                        format!("{value} is outside `{}`", self.model.type_text(data_type));
                     return self.report(self.error("out-of-range", message, &initial.span));
                 }
                 value
             }
         };
-        let domains = || kinds.iter().map(|&kind| Domain::Members(kind));
+        let binder = |&kind| Binder {
+            name: String::new(),
+            domain: Domain::Members(kind),
+            optional: false,
+            role: Role::Sent,
+        };
+        let binders: Vec<Binder> = kinds.iter().map(binder).collect();
         let cells =
-            self.model.count_bindings(domains()).saturating_add(self.model.initial.len() as u128);
+            self.model.count_bindings(&binders).saturating_mul(data_type.form.width() as u128);
+        let cells = cells.saturating_add(self.model.initial.len() as u128);
         if cells > size::MAX_CELLS {
             return self.report(
                 size::too_many(cells, "values", size::MAX_CELLS).at(self.place(&name.span)),
@@ -108,11 +128,11 @@ impl Resolver<'_> {
         let index = self.model.tables.len() as i64;
         let cells: Vec<_> = self
             .model
-            .bindings(domains())
-            .map(|tuple| ([&[index], &tuple[..]].concat(), value))
+            .bindings(&binders)
+            .map(|tuple| ([&[index], &tuple[..]].concat(), value.clone()))
             .collect();
         let table = Table {
-            domain,
+            data_type,
             arity: kinds.len(),
             parameters: Some(kinds),
             signatures: Vec::new(),
@@ -125,56 +145,80 @@ impl Resolver<'_> {
     }
 
     /// `name` is the one that a `type` declaration gives it.
-    pub(super) fn domain(
+    pub(super) fn data_type(
         &mut self,
-        domain: &syntax::Domain,
+        data_type: &syntax::DataType,
         name: Option<&Name>,
-    ) -> Option<Domain> {
-        match domain {
-            syntax::Domain::Named(name) => self.named_domain(name),
-            syntax::Domain::Range(low, high) => match (self.constant(low), self.constant(high)) {
-                (Some(low), Some(high)) if low <= high => Some(Domain::Range(low, high)),
-                (Some(_), Some(_)) => self.report(self.error(
-                    "type",
-                    "this range is empty",
-                    &(low.span.start..high.span.end),
-                )),
-                _ => None,
-            },
-            syntax::Domain::Enumeration(values) => {
-                let texts: Vec<&str> = values.iter().map(|value| value.text.as_str()).collect();
-                let model = &self.model;
-                let same = |kind: &Type| {
-                    kind.members.clone().map(|m| &model.members[m as usize]).eq(&texts)
-                };
-                if let Some(kind) = model.types.iter().position(same).filter(|_| name.is_none()) {
-                    return Some(Domain::Members(kind));
+    ) -> Option<DataType> {
+        let inner = match &data_type.domain {
+            syntax::Domain::Named(inner) => {
+                let named = self.named_type(inner)?;
+                if named.form != Form::One && !matches!(data_type.form, syntax::Form::One) {
+                    let message = "a list cannot be null, nor hold nulls or lists";
+                    return self.report(self.error("type", message, &inner.span));
                 }
-                let mut seen = HashMap::new();
-                for value in values {
-                    if let Some(first) = seen.insert(&value.text, value) {
-                        self.duplicate("value", value, Some(first));
-                    }
-                }
-                let name = name
-                    .map_or_else(|| format!("{{{}}}", texts.join(", ")), |name| name.text.clone());
-                Some(self.add_type(name, values.iter().collect()))
+                named
+            }
+            syntax::Domain::Range(low, high) => self.range(low, high)?.one(),
+            syntax::Domain::Enumeration(values) => self.enumeration(values, name).one(),
+        };
+        match &data_type.form {
+            syntax::Form::One => Some(inner),
+            syntax::Form::Optional => Some(DataType { form: Form::Optional, ..inner }),
+            syntax::Form::List(most) => {
+                let list = DataType { form: Form::List(self.count(most)?), ..inner };
+                self.within_limits(list, &most.span).map(|()| list)
             }
         }
     }
 
-    fn named_domain(&mut self, name: &Name) -> Option<Domain> {
-        if let Some(&domain) = self.model.domains.get(&name.text) {
-            return Some(domain);
+    fn range(&mut self, low: &syntax::Expr, high: &syntax::Expr) -> Option<Domain> {
+        let span = low.span.start..high.span.end;
+        let ends = [low, high].map(|end| self.constant(end));
+        let places = ends[0]?.places.max(ends[1]?.places);
+        let [low, high] = [ends[0]?, ends[1]?]
+            .map(|end| end.digits.saturating_mul(10i64.pow(places - end.places)));
+        if low > high {
+            return self.report(self.error("type", "this range is empty", &span));
+        }
+        let range = Domain::Range(low, high, places);
+        self.within_limits(range.one(), &span).map(|()| range)
+    }
+
+    fn enumeration(&mut self, values: &[Name], name: Option<&Name>) -> Domain {
+        let texts: Vec<&str> = values.iter().map(|value| value.text.as_str()).collect();
+        let model = &self.model;
+        let same =
+            |kind: &Type| kind.members.clone().map(|m| &model.members[m as usize]).eq(&texts);
+        if let Some(kind) = model.types.iter().position(same).filter(|_| name.is_none()) {
+            return Domain::Members(kind);
+        }
+        let mut seen = HashMap::new();
+        for value in values {
+            if let Some(first) = seen.insert(unquoted(&value.text), value) {
+                self.duplicate("value", value, Some(first));
+            }
+        }
+        let name =
+            name.map_or_else(|| format!("{{{}}}", texts.join(", ")), |name| name.text.clone());
+        self.add_type(name, values.iter().collect(), false)
+    }
+
+    fn named_type(&mut self, name: &Name) -> Option<DataType> {
+        if let Some(&data_type) = self.model.named_types.get(&name.text) {
+            return Some(data_type);
         }
         let help = match name.text.to_lowercase().as_str() {
             "bool" | "boolean" => {
                 "a fact such as `open()` needs no declaration; for a parameter, use `{yes, no}`"
             }
             "int" | "integer" | "nat" | "number" => "give a range, such as `0..100`",
+            "decimal" | "float" | "real" => "give a range with its places, such as `0.00..9.99`",
+            "string" | "str" => r#"list the texts that tests should use, such as `{ "", "Zoë" }`"#,
             _ => {
-                return self
-                    .unknown("type", name, |this| this.model.domains.keys().cloned().collect());
+                return self.unknown("type", name, |this| {
+                    this.model.named_types.keys().cloned().collect()
+                });
             }
         };
         self.report(
@@ -183,20 +227,30 @@ impl Resolver<'_> {
         )
     }
 
-    fn constant(&mut self, expr: &syntax::Expr) -> Option<i64> {
-        let resolved = self.number(expr)?;
-        self.fixed(&resolved, expr)
+    fn constant(&mut self, expr: &syntax::Expr) -> Option<Decimal> {
+        let (resolved, data_type) = self.number(expr)?;
+        Some(Decimal {
+            digits: self.fixed(&resolved, expr)?.scalars()[0],
+            places: data_type.domain.places(),
+        })
     }
 
-    fn fixed(&mut self, resolved: &Expr, written: &syntax::Expr) -> Option<i64> {
-        let mut varies = false;
-        resolved.visit(&mut |e| {
-            varies |= matches!(e, Expr::Read(..) | Expr::Slot(_) | Expr::Quantified(..))
-        });
-        if varies {
+    /// A constant that is whole, and not negative.
+    pub(super) fn count(&mut self, expr: &syntax::Expr) -> Option<usize> {
+        let resolved = self.stored(expr, ANY_NUMBER.one())?;
+        let count = usize::try_from(self.fixed(&resolved, expr)?.scalars()[0]).ok();
+        count.or_else(|| self.report(self.error("type", "this cannot be negative", &expr.span)))
+    }
+
+    fn fixed(&mut self, resolved: &Expr, written: &syntax::Expr) -> Option<Datum> {
+        if resolved.any(&|e| {
+            matches!(e, Expr::Read(..) | Expr::Next(..) | Expr::Slot(_) | Expr::Quantified(..))
+        }) {
             return self.report(self.error("type", "this must be a constant", &written.span));
         }
-        Some(Scope::new(&self.model, &self.model.initial, &[]).value(resolved))
+        let mut scope = Scope::new(&self.model, &self.model.initial, &[]);
+        let value = scope.value(resolved);
+        scope.fault.map_or(Some(value), |fault| self.report(fault))
     }
 
     pub(super) fn initial_state(&mut self, items: &[syntax::Expr]) {
@@ -210,33 +264,32 @@ impl Resolver<'_> {
             ) {
                 continue;
             }
-            match Scope::new(&self.model, &self.model.initial, &[]).writes(&effects) {
-                Ok(writes) => {
-                    for (cell, (value, _)) in writes {
-                        let is_default = matches!(item.kind, Kind::Quantified(..));
-                        if is_default && stated.contains_key(&cell) {
-                            continue;
-                        }
-                        if !is_default
-                            && stated.insert(cell.clone(), value).is_some_and(|old| old != value)
-                        {
-                            let message = format!(
-                                "`{}` has another value earlier",
-                                self.model.cell_name(&cell)
-                            );
-                            self.report::<()>(self.error("conflict", message, &item.span));
-                        }
-                        let model = self.model.to_mut();
-                        let is_false =
-                            value == 0 && model.tables[cell[0] as usize].domain == Domain::Truth;
-                        _ = if is_false {
-                            model.initial.remove(&cell)
-                        } else {
-                            model.initial.insert(cell, value)
-                        };
-                    }
+            let mut scope = Scope::new(&self.model, &self.model.initial, &[]);
+            scope.apply(&effects);
+            if let Some(fault) = scope.fault {
+                self.report::<()>(fault);
+                continue;
+            }
+            let writes: Vec<_> =
+                scope.writes.into_iter().map(|(cell, (value, _))| (cell, value)).collect();
+            let is_default = matches!(item.kind, Kind::Quantified(..));
+            for (cell, value) in writes {
+                if is_default && stated.contains_key(&cell) {
+                    continue;
                 }
-                Err(Error(faults)) => self.diagnostics.extend(faults),
+                if !is_default
+                    && stated.insert(cell.clone(), value.clone()).is_some_and(|old| old != value)
+                {
+                    let message =
+                        format!("`{}` has another value earlier", self.model.cell_name(&cell));
+                    self.report::<()>(self.error("conflict", message, &item.span));
+                }
+                let model = self.model.to_mut();
+                if model.is_false_fact(&cell, &value) {
+                    model.initial.remove(&cell);
+                } else {
+                    model.initial.insert(cell, value);
+                }
             }
         }
     }

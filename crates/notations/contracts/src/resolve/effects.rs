@@ -7,9 +7,20 @@ use crate::syntax::{self, Kind, Name};
 impl Resolver<'_> {
     /// The effects that give `expr` the truth value `sign`.
     pub(super) fn effects(&mut self, expr: &syntax::Expr, sign: bool) -> Option<Vec<Effect>> {
+        self.node(|this| match this.alias(expr) {
+            Some(alias) => this.expand(alias?, |this, body| this.effects(body, sign)),
+            None => this.written_effects(expr, sign),
+        })
+    }
+
+    fn written_effects(&mut self, expr: &syntax::Expr, sign: bool) -> Option<Vec<Effect>> {
         let place = self.place(&expr.span).into();
         let (what, help) = match (&expr.kind, sign) {
             (Kind::Not(inner), _) => return self.effects(inner, !sign),
+            (Kind::And(all), true) if all.iter().rev().skip(1).any(|e| self.has_open_end(e)) => (
+                "with `and` after `else`, it is not clear which effects are conditional",
+                "write `if condition then { effect } else { effect }`",
+            ),
             (Kind::And(all), true) | (Kind::Or(all), false) => {
                 return Some(every(all.iter().map(|inner| self.effects(inner, sign)))?.concat());
             }
@@ -35,24 +46,34 @@ impl Resolver<'_> {
                         (Name { text: text.clone(), span: target.span.clone() }, &[][..])
                     }
                     _ => {
-                        return self.report(self.error(
-                            "effect",
-                            "only a variable can be assigned",
-                            &target.span,
-                        ));
+                        let error =
+                            self.error("effect", "only a variable can be assigned", &target.span);
+                        return self
+                            .report(error.help(
+                                "write its name with no prime, and assign a list as a whole",
+                            ));
                     }
                 };
                 let (table, arguments) = self.cell(&name, arguments, &target.span, (true, None))?;
-                let value = self.typed(value, self.model.tables[table].domain)?;
+                let value = self.stored(value, self.model.tables[table].data_type)?;
                 return Some(vec![Effect::Write { table, arguments, value, place }]);
             }
             (Kind::Implies(a, b), true) if is_bare_and(a, expr) || is_bare_and(b, expr) => (
                 "with `and` beside `implies`, it is not clear which effects are conditional",
                 "write `{ condition } implies { effect }`",
             ),
-            (Kind::Implies(condition, inner), true) => {
+            (Kind::When(_, inner), true) if is_bare_and(inner, expr) => (
+                "with `and` after `then`, it is not clear which effects are conditional",
+                "write `if condition then { effect }`",
+            ),
+            (Kind::Implies(condition, inner) | Kind::When(condition, inner), true) => {
                 let (condition, inner) = (self.condition(condition), self.effects(inner, true));
-                return Some(vec![Effect::When(condition?, inner?)]);
+                return Some(vec![Effect::If(condition?, [inner?, Vec::new()])]);
+            }
+            (Kind::If(parts), true) => {
+                let condition = self.condition(&parts[0]);
+                let [then, otherwise] = [1, 2].map(|branch| self.effects(&parts[branch], true));
+                return Some(vec![Effect::If(condition?, [then?, otherwise?])]);
             }
             (Kind::Quantified(Quantifier::Forall, binders, inner), true)
             | (Kind::Quantified(Quantifier::Exists, binders, inner), false) => {
@@ -89,6 +110,18 @@ impl Resolver<'_> {
             ),
         };
         self.report(self.error("effect", what, &expr.span).help(help))
+    }
+
+    /// Whether `expr` is an `if` whose last effect has no brackets to end it.
+    fn has_open_end(&self, expr: &syntax::Expr) -> bool {
+        let is_bare = |expr: &syntax::Expr| !self.quote(&expr.span).starts_with(['(', '{']);
+        match &expr.kind {
+            Kind::If(parts) if is_bare(expr) => match parts[2].kind {
+                Kind::If(_) => self.has_open_end(&parts[2]),
+                _ => is_bare(&parts[2]),
+            },
+            _ => false,
+        }
     }
 }
 

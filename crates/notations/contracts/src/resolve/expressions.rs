@@ -4,50 +4,57 @@ use std::borrow::Cow;
 
 use specwalk_core::{Diagnostic, names};
 
-use super::{Resolver, every, size};
-use crate::contracts::{Arithmetic, Comparison, Domain, Expr, Quantifier, Table};
+use super::aliases::Meaning;
+use super::types::{ANY_NUMBER, Typed, agree};
+use super::{Resolver, every};
+use crate::contracts::{
+    Arithmetic, Comparison, DataType, Domain, Expr, Form, ListOperator, Quantifier, Table,
+};
 use crate::syntax::{self, Kind, Name, Span};
 
-const ANY_NUMBER: Domain = Domain::Range(i64::MIN, i64::MAX);
-
 impl Resolver<'_> {
-    pub(super) fn condition(&mut self, expr: &syntax::Expr) -> Option<Expr> {
-        self.typed(expr, Domain::Truth)
-    }
-
-    pub(super) fn number(&mut self, expr: &syntax::Expr) -> Option<Expr> {
-        self.typed(expr, ANY_NUMBER)
-    }
-
-    pub(super) fn typed(&mut self, expr: &syntax::Expr, wanted: Domain) -> Option<Expr> {
-        let (resolved, found) = self.expr(expr, Some(wanted))?;
-        if found == wanted || matches!((found, wanted), (Domain::Range(..), Domain::Range(..))) {
-            return Some(resolved);
-        }
-        let message =
-            format!("expected {}, but this is {}", self.describe(wanted), self.describe(found));
-        self.report(self.error("type", message, &expr.span))
-    }
-
     /// `hint` is the type that the context wants, which tells apart members that share a name.
-    pub(super) fn expr(
-        &mut self,
-        expr: &syntax::Expr,
-        hint: Option<Domain>,
-    ) -> Option<(Expr, Domain)> {
-        let resolved = match &expr.kind {
+    pub(super) fn expr(&mut self, expr: &syntax::Expr, hint: Option<Domain>) -> Option<Typed> {
+        self.node(|this| {
+            let Some(alias) = this.alias(expr) else {
+                let resolved = this.written(expr, hint)?;
+                return this.checked(resolved, &expr.span);
+            };
+            let declared = alias.as_ref()?.declared;
+            this.expand(alias?, |this, body| match declared {
+                Some(declared) => this.typed(body, declared),
+                None => this.expr(body, hint),
+            })
+        })
+    }
+
+    /// An expression that is no alias.
+    fn written(&mut self, expr: &syntax::Expr, hint: Option<Domain>) -> Option<Expr> {
+        let span = &expr.span;
+        Some(match &expr.kind {
             Kind::Name(text) => {
-                return self.name(&Name { text: text.clone(), span: expr.span.clone() }, hint);
+                self.name(&Name { text: text.clone(), span: span.clone() }, hint)?
             }
-            Kind::Call(name, arguments) => match self.function(name, arguments, hint) {
+            Kind::Call(name, arguments) => match self.function(name, arguments, hint, span) {
                 Some(call) => call?,
                 None => {
-                    let (table, arguments) =
-                        self.cell(name, arguments, &expr.span, (false, hint))?;
-                    return Some((Expr::Read(table, arguments), self.model.tables[table].domain));
+                    let (table, arguments) = self.cell(name, arguments, span, (false, hint))?;
+                    self.read(table, arguments, self.context.reads_next, span)?
                 }
             },
-            Kind::Number(value) => Expr::Number(*value),
+            Kind::Next(inner) => match self.written(inner, hint)? {
+                Expr::Read(table, arguments) | Expr::Next(table, arguments) => {
+                    self.read(table, arguments, true, span)?
+                }
+                _ => {
+                    return self.report(self.error(
+                        "type",
+                        "only a variable, a fact, a `def` or a `let` takes a prime",
+                        span,
+                    ));
+                }
+            },
+            Kind::Number(digits, places) => Expr::number(*digits, *places),
             Kind::Not(inner) => Expr::Not(self.condition(inner)?.into()),
             Kind::And(all) => Expr::And(every(all.iter().map(|e| self.condition(e)))?),
             Kind::Or(all) => Expr::Or(every(all.iter().map(|e| self.condition(e)))?),
@@ -55,65 +62,114 @@ impl Resolver<'_> {
                 let (a, b) = (self.condition(a), self.condition(b));
                 Expr::Implies(a?.into(), b?.into())
             }
-            Kind::Compare(comparison, a, b) => self.comparison(*comparison, a, b, &expr.span)?,
-            Kind::Arithmetic(operator, a, b) => self.arithmetic(*operator, a, b)?,
-            Kind::If(parts) => {
-                let [condition, then, otherwise] = &**parts;
-                let (condition, (then, domain)) =
-                    (self.condition(condition), self.expr(then, hint)?);
-                let choice = Expr::If([condition?, then, self.typed(otherwise, domain)?].into());
-                if !matches!(domain, Domain::Range(..)) {
-                    return Some((choice, domain));
-                }
-                choice
-            }
+            Kind::Compare(comparison, a, b) => self.comparison(*comparison, a, b, span)?,
+            Kind::Among(item, values) => Expr::Or(every(
+                values.iter().map(|value| self.comparison(Comparison::Equal, item, value, span)),
+            )?),
+            Kind::Arithmetic(operator, a, b) => self.arithmetic(*operator, a, b, hint, span)?,
+            Kind::If(parts) => self.choice(parts, hint, span)?,
             Kind::Quantified(quantifier, binders, body) => {
                 let wanted =
                     if *quantifier == Quantifier::Sum { ANY_NUMBER } else { Domain::Truth };
-                let (binders, body) = self.binding(binders, |this| this.typed(body, wanted))?;
-                Expr::Quantified(*quantifier, binders, body.into())
+                let (binders, body) =
+                    self.binding(binders, |this| this.typed(body, wanted.one()))?;
+                Expr::Quantified(*quantifier, binders, body.0.into())
+            }
+            Kind::List(items) => self.list_of(items, hint, span)?,
+            Kind::Item(list, index) => self.item(list, index, span)?,
+            Kind::In(item, list) => {
+                let list = self.list(list, None)?;
+                self.on_list(ListOperator::Has, list, item, span)?
             }
             Kind::Assign(..) => {
-                let error = self.error("type", "only a postcondition can assign", &expr.span);
+                let error = self.error("type", "only a postcondition can assign", span);
                 return self.report(error.help("to compare, write `=`"));
             }
-        };
-        let Some((low, high)) = size::range_of(&self.model, &mut self.scope, &resolved) else {
-            return Some((resolved, Domain::Truth));
-        };
-        if low.abs().max(high.abs()) > size::MAX_NUMBER {
-            return self.report(self.error(
-                "limit",
-                "this can be a number beyond ±2^53",
-                &expr.span,
-            ));
-        }
-        Some((resolved, Domain::Range(low as i64, high as i64)))
+            Kind::When(..) => {
+                let error = self.error("type", "this `if` has no `else`", span);
+                return self.report(
+                    error.help("only an effect may leave it out; for a condition, use `implies`"),
+                );
+            }
+            Kind::Record(_) | Kind::Set(..) => {
+                return self.report(self.error(
+                    "type",
+                    "only `returns` can give a record or a set",
+                    span,
+                ));
+            }
+            Kind::Let(..) => unreachable!("a `let` is an alias"),
+        })
     }
 
-    fn name(&mut self, name: &Name, hint: Option<Domain>) -> Option<(Expr, Domain)> {
-        if let Some(slot) = self.scope.iter().rposition(|binder| binder.name == name.text) {
-            return Some((Expr::Slot(slot), self.scope[slot].domain));
+    fn read(
+        &mut self,
+        table: usize,
+        arguments: Vec<Expr>,
+        is_next: bool,
+        span: &Span,
+    ) -> Option<Expr> {
+        if is_next && !self.in_result {
+            let error =
+                self.error("type", "only `returns` can read the state after the step", span);
+            return self.report(error.help("to assign, write `v := …` with no prime"));
+        }
+        Some(if is_next { Expr::Next(table, arguments) } else { Expr::Read(table, arguments) })
+    }
+
+    fn choice(
+        &mut self,
+        parts: &[syntax::Expr; 3],
+        hint: Option<Domain>,
+        span: &Span,
+    ) -> Option<Expr> {
+        let (condition, then) = (self.condition(&parts[0]), self.expr(&parts[1], hint)?);
+        let DataType { domain, form } = then.1;
+        let otherwise =
+            self.expr(&parts[2], if domain == Domain::Nothing { hint } else { Some(domain) })?;
+        let may_be_null = !form.is_list() && otherwise.1.form == Form::Optional;
+        let wanted = if may_be_null { DataType { domain, form: Form::Optional } } else { then.1 };
+        let otherwise = self.fit(otherwise, wanted, &parts[2].span)?;
+        let [then, otherwise] = self.aligned_pair(then, otherwise, span)?;
+        Some(Expr::If([condition?, then, otherwise].into()))
+    }
+
+    fn name(&mut self, name: &Name, hint: Option<Domain>) -> Option<Expr> {
+        if let Some(Meaning::Slot(slot)) = self.context.meaning(&name.text) {
+            return Some(Expr::Slot(*slot));
         }
         let members = self.model.named.get(&name.text).map_or(&[][..], Vec::as_slice);
-        let typed =
-            |&member: &i64| (Expr::Member(member), Domain::Members(self.model.type_of(member)));
-        if let Some(fitting) = members.iter().map(typed).find(|(_, domain)| Some(*domain) == hint) {
-            return Some(fitting);
+        let fits = |member: &&i64| Some(Domain::Members(self.model.type_of(**member))) == hint;
+        if let Some(&member) = members.iter().find(fits) {
+            return Some(Expr::Member(member));
         }
-        if let Some((index, _, &value)) = self.model.constants.get_full(&name.text) {
-            return Some((Expr::Constant(index), Domain::Range(value, value)));
+        if let Some(index) = self.model.constants.get_index_of(&name.text) {
+            return Some(Expr::Constant(index));
         }
         let table = self.model.tables.get_full(&name.text);
-        if let Some((index, _, table)) = table.filter(|(.., t)| t.parameters == Some(vec![])) {
-            return Some((Expr::Read(index, Vec::new()), table.domain));
+        if let Some((index, ..)) = table.filter(|(.., t)| t.parameters == Some(vec![])) {
+            return self.read(index, Vec::new(), self.context.reads_next, &name.span);
         }
         let truth = ["false", "true"].iter().position(|word| name.text.eq_ignore_ascii_case(word));
         let message = match (members, truth, table) {
             (_, Some(value), _) if members.is_empty() || hint == Some(Domain::Truth) => {
-                return Some((Expr::Truth(value == 1), Domain::Truth));
+                return Some(Expr::Truth(value == 1));
             }
-            ([only], ..) => return Some(typed(only)),
+            ([only], ..) => return Some(Expr::Member(*only)),
+            ([], ..) if name.text.eq_ignore_ascii_case("null") => return Some(Expr::Null),
+            ([], ..) if name.text.starts_with('"') => {
+                let error = self.error(
+                    "unknown-name",
+                    format!("no type has the text {}", name.text),
+                    &name.span,
+                );
+                return self.report(
+                    error.help(format!(
+                        "list it in one, as in `type Label = {{ {}, … }}`",
+                        name.text
+                    )),
+                );
+            }
             ([], _, Some((.., table))) if table.arity > 0 => {
                 format!("`{}` takes {}", name.text, names::count(table.arity, "argument"))
             }
@@ -132,7 +188,7 @@ impl Resolver<'_> {
                         .filter(|(_, t)| t.arity == 0)
                         .map(|(name, _)| name);
                     let all =
-                        this.scope.iter().map(|binder| &binder.name).chain(&this.model.members);
+                        this.context.names.iter().map(|(name, _)| name).chain(&this.model.members);
                     all.chain(this.model.constants.keys()).chain(variables).cloned().collect()
                 });
             }
@@ -143,23 +199,41 @@ impl Resolver<'_> {
         self.report(self.error("type", message, &name.span))
     }
 
-    /// `None` if this is no call of `min`, `max` or `abs`. A predicate may have such a name too.
+    /// `None` if this is no call of a built-in function. A predicate may have such a name too.
     fn function(
         &mut self,
         name: &Name,
         arguments: &[syntax::Expr],
         hint: Option<Domain>,
+        span: &Span,
     ) -> Option<Option<Expr>> {
-        if hint == Some(Domain::Truth)
-            || self.model.tables.get(&name.text).is_some_and(|t| t.parameters.is_some())
-        {
+        let table = self.model.tables.get(&name.text);
+        if hint == Some(Domain::Truth) || table.is_some_and(|table| table.parameters.is_some()) {
             return None;
         }
-        match (name.text.to_lowercase().as_str(), arguments) {
-            ("abs", [a]) => Some(self.number(a).map(|a| Expr::Abs(a.into()))),
-            ("min", [a, b]) => Some(self.arithmetic(Arithmetic::Min, a, b)),
-            ("max", [a, b]) => Some(self.arithmetic(Arithmetic::Max, a, b)),
-            _ => None,
+        let (operator, list, other) = match (name.text.to_lowercase().as_str(), arguments) {
+            ("abs", [a]) => return Some(self.number(a).map(|(a, _)| Expr::Abs(a.into()))),
+            ("min", [a, b]) => return Some(self.arithmetic(Arithmetic::Min, a, b, None, span)),
+            ("max", [a, b]) => return Some(self.arithmetic(Arithmetic::Max, a, b, None, span)),
+            _ if table.is_some() => return None,
+            ("round", [number, places]) => return Some(self.round(number, places)),
+            ("size", [list]) => {
+                return Some(self.list(list, None).map(|(list, _)| Expr::Size(list.into())));
+            }
+            ("take", [list, count]) => (ListOperator::Take, list, count),
+            ("drop", [list, count]) => (ListOperator::Drop, list, count),
+            ("without", [list, item]) => (ListOperator::Without, list, item),
+            _ => return None,
+        };
+        Some(self.list(list, hint).and_then(|list| self.on_list(operator, list, other, span)))
+    }
+
+    fn round(&mut self, number: &syntax::Expr, places: &syntax::Expr) -> Option<Expr> {
+        let ((value, data_type), wanted) = (self.number(number)?, self.count(places)?);
+        let has = data_type.domain.places();
+        match u32::try_from(wanted) {
+            Ok(wanted) if wanted < has => Some(Expr::Round(value.into(), has, has - wanted)),
+            _ => Some(value),
         }
     }
 
@@ -168,16 +242,31 @@ impl Resolver<'_> {
         operator: Arithmetic,
         a: &syntax::Expr,
         b: &syntax::Expr,
+        hint: Option<Domain>,
+        span: &Span,
     ) -> Option<Expr> {
-        let (left, right) = (self.number(a), self.number(b)?);
+        let hint = hint.filter(|hint| matches!(hint, Domain::Members(_))).unwrap_or(ANY_NUMBER);
+        let left = self.expr(a, Some(hint))?;
+        if operator == Arithmetic::Add && left.1.form.is_list() {
+            return self.on_list(ListOperator::Join, left, b, span);
+        }
+        let (left, right) = (self.fit(left, ANY_NUMBER.one(), &a.span), self.number(b)?);
         if matches!(operator, Arithmetic::Divide | Arithmetic::Modulo)
-            && size::range_of(&self.model, &mut self.scope, &right)
-                .is_some_and(|(low, high)| low <= 0 && 0 <= high)
+            && self.model.values(right.1.domain).contains(&0)
         {
             let error = self.error("division-by-zero", "this divisor's range holds 0", &b.span);
             return self.report(error.help("narrow its range, or divide by `max(1, …)`"));
         }
-        Some(Expr::Arithmetic(operator, left?.into(), right.into()))
+        let (left, divisor) = (left?, right.1.domain.places());
+        let [left, right] = match operator {
+            Arithmetic::Multiply => [left.0, right.0],
+            Arithmetic::Divide => {
+                let quotient = left.1.domain.places().max(divisor);
+                [self.padded(left, quotient + divisor, span)?.0, right.0]
+            }
+            _ => self.aligned_pair(left, right, span)?,
+        };
+        Some(Expr::Arithmetic(operator, left.into(), right.into()))
     }
 
     fn comparison(
@@ -189,36 +278,35 @@ impl Resolver<'_> {
     ) -> Option<Expr> {
         if !matches!(comparison, Comparison::Equal | Comparison::Unequal) {
             let (a, b) = (self.number(a), self.number(b));
-            return Some(Expr::Compare(comparison, a?.into(), b?.into()));
+            let [a, b] = self.aligned_pair(a?, b?, span)?;
+            return Some(a.compare(comparison, b));
         }
         let is_shared = matches!(&a.kind, Kind::Name(name) if self.model.named.get(name).is_some_and(|m| m.len() > 1));
         let (first, second) = if is_shared { (b, a) } else { (a, b) };
-        let (first, domain) = self.expr(first, None)?;
-        let second = match (domain, self.expr(second, Some(domain))?) {
-            (Domain::Truth, (expr, Domain::Truth))
-            | (Domain::Range(..), (expr, Domain::Range(..))) => expr,
-            (_, (expr, other)) if other == domain => expr,
-            (_, (expr, other)) => {
-                let message = format!(
-                    "this compares {} with {}",
-                    self.describe(domain),
-                    self.describe(other)
-                );
-                let error = self.error("type", message, span);
-                // The paper's format compares any two entities.
-                if ![&first, &expr].iter().all(|e| matches!(e, Expr::Slot(_) | Expr::Member(_)))
-                    || ![domain, other].iter().all(|d| matches!(d, Domain::Members(_)))
-                {
-                    return self.report(error);
-                }
-                let severity = specwalk_core::Severity::Warning;
-                self.diagnostics
-                    .push(Diagnostic { severity, ..error.help("they are never equal") });
-                expr
+        let first = self.expr(first, None)?;
+        let second = self.expr(second, Some(first.1.domain))?;
+        let (one, other) = (first.1, second.1);
+        if !agree(one.domain, other.domain) || one.form.is_list() != other.form.is_list() {
+            let message =
+                format!("this compares {} with {}", self.describe(one), self.describe(other));
+            let error = self.error("type", message, span);
+            // The paper's format compares any two entities.
+            let is_entity = |(expr, data_type): &Typed| {
+                matches!(expr, Expr::Slot(_) | Expr::Member(_))
+                    && matches!(data_type.domain, Domain::Members(_))
+            };
+            if !is_entity(&first) || !is_entity(&second) {
+                return self.report(error);
             }
-        };
-        let (a, b) = if is_shared { (second, first) } else { (first, second) };
-        Some(Expr::Compare(comparison, a.into(), b.into()))
+            let severity = specwalk_core::Severity::Warning;
+            self.report::<()>(Diagnostic { severity, ..error.help("they are never equal") });
+        }
+        let [first, second] = self.aligned_pair(first, second, span)?;
+        Some(if is_shared {
+            second.compare(comparison, first)
+        } else {
+            first.compare(comparison, second)
+        })
     }
 
     /// A predicate or variable with its arguments. The first use of a predicate declares it.
@@ -236,11 +324,12 @@ impl Resolver<'_> {
                 || self.broken.contains(&name.text)
             {
                 let what = if is_fact { "predicate" } else { "variable" };
-                return self
-                    .unknown(what, name, |this| this.model.tables.keys().cloned().collect());
+                return self.unknown(what, name, |this| {
+                    this.model.tables.keys().chain(this.model.definitions.keys()).cloned().collect()
+                });
             }
             let table = Table {
-                domain: Domain::Truth,
+                data_type: Domain::Truth.one(),
                 arity: arguments.len(),
                 parameters: None,
                 signatures: Vec::new(),
@@ -259,17 +348,20 @@ impl Resolver<'_> {
                 .report(self.error("arity", message, span).related(table.place.clone(), origin));
         }
         if let Some(kinds) = table.parameters.clone() {
-            let typed =
-                arguments.iter().zip(kinds).map(|(e, kind)| self.typed(e, Domain::Members(kind)));
+            let typed = arguments
+                .iter()
+                .zip(kinds)
+                .map(|(e, kind)| self.stored(e, Domain::Members(kind).one()));
             return Some((index, every(typed)?));
         }
-        let resolved = every(arguments.iter().map(|argument| match self.expr(argument, None)? {
-            (expr, Domain::Members(kind)) => Some((expr, kind)),
-            (_, other) => {
+        let resolved = every(arguments.iter().map(|argument| {
+            let (expr, found) = self.expr(argument, None)?;
+            let Domain::Members(kind) = found.domain else {
                 let message =
-                    format!("a predicate takes entities, but this is {}", self.describe(other));
-                self.report(self.error("type", message, &argument.span))
-            }
+                    format!("a predicate takes entities, but this is {}", self.describe(found));
+                return self.report(self.error("type", message, &argument.span));
+            };
+            Some((self.fit((expr, found), found.domain.one(), &argument.span)?.0, kind))
         }));
         let (arguments, kinds): (_, Vec<usize>) = resolved?.into_iter().unzip();
         let known = &self.model.tables[index].signatures;
@@ -281,15 +373,8 @@ impl Resolver<'_> {
                 span,
             ));
         }
-        self.usages.entry((index, kinds)).or_default().note(sets, span);
+        let place = self.place(span);
+        self.usages.entry((index, kinds)).or_default().note(sets, place);
         Some((index, arguments))
-    }
-
-    fn describe(&self, domain: Domain) -> String {
-        match domain {
-            Domain::Truth => "a condition".to_owned(),
-            Domain::Range(..) => "a number".to_owned(),
-            Domain::Members(kind) => format!("a `{}`", self.model.types[kind].name),
-        }
     }
 }

@@ -1,20 +1,19 @@
 //! Predicates are not declared, so slips in them show only in how they are used.
 
-use specwalk_core::{Diagnostic, Severity};
+use specwalk_core::{Diagnostic, Place, Severity};
 
 use super::Resolver;
-use crate::syntax::Span;
 
 /// Where a predicate, with arguments of certain types, is first set and first otherwise used.
 #[derive(Default)]
 pub(super) struct Usage {
-    set: Option<Span>,
-    read: Option<Span>,
+    set: Option<Place>,
+    read: Option<Place>,
 }
 
 impl Usage {
-    pub fn note(&mut self, sets: bool, span: &Span) {
-        if sets { &mut self.set } else { &mut self.read }.get_or_insert_with(|| span.clone());
+    pub fn note(&mut self, sets: bool, place: Place) {
+        if sets { &mut self.set } else { &mut self.read }.get_or_insert(place);
     }
 }
 
@@ -36,7 +35,7 @@ impl Resolver<'_> {
                 let mut others = usages
                     .iter()
                     .filter_map(|(kinds, u)| Some((kinds, u.set.as_ref()?, u.read.is_some())));
-                let (span, how, other) = match (&usage.set, &usage.read) {
+                let (place, how, other) = match (&usage.set, &usage.read) {
                     (None, Some(read)) => (read, "is never set", others.next()),
                     (Some(set), None) => (
                         set,
@@ -52,12 +51,14 @@ impl Resolver<'_> {
                         signature(other)
                     );
                     found.push(
-                        self.error("type", message, span).related(self.place(set), "set here"),
+                        Diagnostic::error("type", message)
+                            .at(place.clone())
+                            .related(set.clone(), "set here"),
                     );
                 } else if usage.set.is_none() && found.len() < super::MAX_ERRORS {
                     let message =
                         format!("`{}` is read but never set, so it is always false", name(table));
-                    let error = self.error("never-set", message, span);
+                    let error = Diagnostic::error("never-set", message).at(place.clone());
                     let error =
                         error.suggest(name(table), (0..by_table.len()).filter(is_set).map(name));
                     found.push(Diagnostic { severity: Severity::Warning, ..error });

@@ -1,13 +1,11 @@
-//! How large numbers can get, and how large the model is once every binding is written out.
+//! How large the model is once every binding is written out.
 
 use specwalk_core::{Diagnostic, names};
 
 use super::Resolver;
-use crate::contracts::{Arithmetic, Binder, Contracts, Domain, Effect, Expr, Quantifier, domains};
+use crate::contracts::{Answer, Contracts, Effect, Expr, Role};
 use crate::syntax::Span;
 
-/// Larger integers do not survive JSON in every language.
-pub(super) const MAX_NUMBER: i128 = 1 << 53;
 pub(super) const MAX_CELLS: u128 = 200_000;
 const MAX_INSTANCES: u128 = 200_000;
 const MAX_TERMS: u128 = 30_000_000;
@@ -18,10 +16,15 @@ impl Resolver<'_> {
     pub(super) fn check_size(&mut self) {
         let (mut instances, mut terms) = (0u128, 0u128);
         for use_case in &self.model.use_cases {
-            let own = self.model.count_bindings(domains(&use_case.parameters));
-            let result = use_case.returns.as_ref().map_or(0, |(expr, _)| cost(&self.model, expr));
-            let post = effects_cost(&self.model, &use_case.post).saturating_mul(WRITE);
-            let each = cost(&self.model, &use_case.pre).saturating_add(post).saturating_add(result);
+            let (model, own) = (&*self.model, self.model.count_bindings(&use_case.parameters));
+            let picked = use_case.parameters.iter().filter(|p| p.role == Role::Out);
+            // Each pick is compared with all the others.
+            let picks = model.count_bindings(&picked.cloned().collect::<Vec<_>>());
+            let conditions = cost(model, &use_case.precondition())
+                .saturating_add(cost(model, &use_case.assume).saturating_sub(1));
+            let result = use_case.returns.as_ref().map_or(0, |answer| answer_cost(model, answer));
+            let post = effects_cost(model, &use_case.post).saturating_mul(WRITE);
+            let each = conditions.saturating_mul(picks).saturating_add(post).saturating_add(result);
             instances = instances.saturating_add(own);
             terms = terms.saturating_add(own.saturating_mul(each));
             let error = match () {
@@ -57,10 +60,11 @@ pub(super) fn cost(model: &Contracts, expr: &Expr) -> u128 {
     let inner = expr.operands().into_iter().map(|e| cost(model, e)).fold(1, u128::saturating_add);
     match expr {
         Expr::Member(_) | Expr::Slot(_) => 0,
-        Expr::Quantified(_, binders, _) => {
-            inner.saturating_mul(model.count_bindings(domains(binders)))
+        Expr::Quantified(_, binders, _) => inner.saturating_mul(model.count_bindings(binders)),
+        Expr::Read(table, arguments) | Expr::Next(table, arguments) => {
+            let width = model.tables[*table].data_type.form.width() as u128;
+            inner.saturating_mul(cases(model, arguments)).saturating_mul(width)
         }
-        Expr::Read(_, arguments) => inner.saturating_mul(cases(model, arguments)),
         _ => inner,
     }
 }
@@ -70,11 +74,12 @@ pub(super) fn effects_cost(model: &Contracts, effects: &[Effect]) -> u128 {
         Effect::Write { arguments, value, .. } => {
             cost(model, value).max(1).saturating_mul(cases(model, arguments))
         }
-        Effect::When(condition, inner) => {
-            cost(model, condition).div_ceil(WRITE).saturating_add(effects_cost(model, inner))
+        Effect::If(condition, branches) => {
+            let each = branches.iter().map(|inner| effects_cost(model, inner));
+            each.fold(cost(model, condition).div_ceil(WRITE), u128::saturating_add)
         }
         Effect::ForAll(binders, inner) => {
-            effects_cost(model, inner).max(1).saturating_mul(model.count_bindings(domains(binders)))
+            effects_cost(model, inner).max(1).saturating_mul(model.count_bindings(binders))
         }
     });
     each.fold(0, u128::saturating_add)
@@ -84,58 +89,28 @@ pub(super) fn effects_cost(model: &Contracts, effects: &[Effect]) -> u128 {
 fn cases(model: &Contracts, arguments: &[Expr]) -> u128 {
     let each = arguments.iter().map(|argument| match argument {
         Expr::Member(_) | Expr::Slot(_) => 1,
-        Expr::Read(table, _) => model.count_bindings([model.tables[*table].domain]),
+        Expr::Read(table, _) => {
+            model.values(model.tables[*table].data_type.domain).size_hint().0 as u128
+        }
+        Expr::Present(inner, ..) => cases(model, std::slice::from_ref(inner)),
         _ => model.members.len() as u128,
     });
     each.fold(1, u128::saturating_mul)
 }
 
-/// The lowest and highest value of a number, or `None` for anything else. Its operands must be
-/// within [`MAX_NUMBER`].
-pub(crate) fn range_of(
-    model: &Contracts,
-    scope: &mut Vec<Binder>,
-    expr: &Expr,
-) -> Option<(i128, i128)> {
-    let ends = |domain| {
-        if let Domain::Range(low, high) = domain { Some((low.into(), high.into())) } else { None }
-    };
-    Some(match expr {
-        Expr::Number(value) => ((*value).into(), (*value).into()),
-        Expr::Constant(index) => (model.constants[*index].into(), model.constants[*index].into()),
-        Expr::Slot(slot) => ends(scope[*slot].domain)?,
-        Expr::Read(table, _) => ends(model.tables[*table].domain)?,
-        Expr::Abs(inner) => {
-            let (low, high) = range_of(model, scope, inner)?;
-            (low.max(-high).max(0), high.max(-low))
+fn answer_cost(model: &Contracts, answer: &Answer) -> u128 {
+    let of = |answer| answer_cost(model, answer);
+    match answer {
+        Answer::Value(expr, _) => cost(model, expr),
+        Answer::Text(_) => 0,
+        Answer::Record(fields) => {
+            fields.iter().map(|(_, field)| of(field)).fold(0, u128::saturating_add)
         }
-        Expr::If(parts) => {
-            let (a, b) = (range_of(model, scope, &parts[1])?, range_of(model, scope, &parts[2])?);
-            (a.0.min(b.0), a.1.max(b.1))
+        Answer::Set(binders, condition, item) => cost(model, condition)
+            .saturating_add(of(item))
+            .saturating_mul(model.count_bindings(binders)),
+        Answer::If(condition, branches) => {
+            branches.iter().map(of).fold(cost(model, condition), u128::saturating_add)
         }
-        Expr::Arithmetic(operator, a, b) => {
-            let (a, b) = (range_of(model, scope, a)?, range_of(model, scope, b)?);
-            if *operator == Arithmetic::Modulo && (a.0 < a.1 || b.0 < b.1) {
-                let most = b.0.abs().max(b.1.abs()) - 1;
-                return Some((a.0.clamp(-most, 0), a.1.clamp(0, most)));
-            }
-            let mut corners =
-                [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(a, b)| operator.apply(a, b));
-            corners.sort_unstable();
-            (corners[0], corners[3])
-        }
-        Expr::Quantified(quantifier @ (Quantifier::Count | Quantifier::Sum), binders, body) => {
-            let times = model.count_bindings(domains(binders)).min(1 << 60) as i128;
-            let outer = scope.len();
-            scope.extend(binders.iter().cloned());
-            let each = if *quantifier == Quantifier::Sum {
-                range_of(model, scope, body)
-            } else {
-                Some((0, 1))
-            };
-            scope.truncate(outer);
-            each.map(|(low, high)| (low * times, high * times))?
-        }
-        _ => return None,
-    })
+    }
 }

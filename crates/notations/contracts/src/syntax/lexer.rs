@@ -9,11 +9,13 @@ use specwalk_syntax::Tokens;
 pub(super) enum Token {
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Word,
-    #[regex(r"[0-9]+")]
+    #[regex(r"[0-9]+(\.[0-9]+)?")]
     Number,
+    #[regex(r#""([^"\\\n]|\\.)*""#)]
+    Text,
     #[regex(r"@[^\s,;#]+")]
     Tag,
-    #[regex(r"[(){},;:=<>+*/%≠≤≥−-]|:=|==|/=|!=|<>|<=|>=|\.\.")]
+    #[regex(r"[(){}\[\],;:=<>+*/%?'’′≠≤≥−-]|:=|==|/=|!=|<>|<=|>=|\.\.")]
     Sign,
     Unknown,
     End,
@@ -32,6 +34,7 @@ pub(super) fn lex(text: &str) -> Tokens<'_, Token> {
             "≥" => ">=",
             "−" => "-",
             "%" => "mod",
+            "’" | "′" => "'",
             other => other,
         };
     }

@@ -6,10 +6,15 @@ mod parser;
 
 pub(crate) use parser::{parse_expression, parse_file};
 
-use crate::contracts::{Arithmetic, Comparison, Quantifier};
+use std::sync::Arc;
+
+use specwalk_core::Value;
+
+use crate::contracts::{Arithmetic, Comparison, Quantifier, Role};
 
 pub(crate) type Span = std::ops::Range<usize>;
 
+/// A word, or text with its quotes and JSON's escapes.
 #[derive(Clone, Debug)]
 pub(crate) struct Name {
     pub text: String,
@@ -22,6 +27,7 @@ pub(crate) struct File {
     pub entities: Vec<(Name, Name)>,
     /// In the order written, since each may use those before it.
     pub declarations: Vec<Declaration>,
+    pub definitions: Vec<Definition>,
     pub initial: Vec<Expr>,
     pub use_cases: Vec<UseCase>,
     pub invariants: Vec<Expr>,
@@ -29,8 +35,37 @@ pub(crate) struct File {
 
 pub(crate) enum Declaration {
     Constant(Name, Expr),
-    Type(Name, Domain),
-    Variable { name: Name, parameters: Vec<Name>, domain: Domain, initial: Option<Expr> },
+    Type(Name, DataType),
+    Variable { name: Name, parameters: Vec<Name>, data_type: DataType, initial: Option<Expr> },
+}
+
+/// A `def`: a name for a condition, a value, an effect or a result.
+#[derive(Clone)]
+pub(crate) struct Definition {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub body: Arc<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    pub name: Name,
+    pub data_type: DataType,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DataType {
+    pub domain: Domain,
+    pub form: Form,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Form {
+    One,
+    Optional,
+    /// With the most items that it holds.
+    List(Box<Expr>),
 }
 
 #[derive(Clone, Debug)]
@@ -42,9 +77,12 @@ pub(crate) enum Domain {
 
 pub(crate) struct UseCase {
     pub name: Name,
-    pub parameters: Vec<(Name, Domain)>,
+    pub parameters: Vec<Parameter>,
     pub tags: Vec<String>,
-    pub pre: Option<Expr>,
+    pub lets: Vec<(Name, Expr)>,
+    pub assume: Vec<Expr>,
+    /// Each clause, and the name of its refusal.
+    pub pre: Vec<(Expr, Option<Value>)>,
     pub post: Option<Expr>,
     pub returns: Option<Expr>,
 }
@@ -57,7 +95,8 @@ pub(crate) struct Expr {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Kind {
-    Number(i64),
+    /// Its digits, and how many of them follow the point.
+    Number(i64, u32),
     Name(String),
     Call(Name, Vec<Expr>),
     Not(Box<Expr>),
@@ -67,6 +106,20 @@ pub(crate) enum Kind {
     Compare(Comparison, Box<Expr>, Box<Expr>),
     Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
     If(Box<[Expr; 3]>),
-    Quantified(Quantifier, Vec<(Name, Domain)>, Box<Expr>),
+    Quantified(Quantifier, Vec<Parameter>, Box<Expr>),
+    /// `if` with no `else`, which only an effect may be.
+    When(Box<Expr>, Box<Expr>),
+    /// `v'` or `v'(x)`.
+    Next(Box<Expr>),
+    Let(Name, Box<Expr>, Box<Expr>),
+    /// `x in xs`.
+    In(Box<Expr>, Box<Expr>),
+    /// `x in {a, b}`.
+    Among(Box<Expr>, Vec<Expr>),
+    List(Vec<Expr>),
+    Item(Box<Expr>, Box<Expr>),
+    Record(Vec<(Name, Expr)>),
+    /// `set(x : T) { condition } of item`.
+    Set(Vec<Parameter>, Box<Expr>, Option<Box<Expr>>),
     Assign(Box<Expr>, Box<Expr>),
 }

@@ -1,21 +1,31 @@
 //! Declarations and use cases. After an error, reading goes on at the next clause.
 
-use specwalk_core::{Diagnostic, Source, names};
+use specwalk_core::{Diagnostic, Source, Value, names};
 use specwalk_syntax::{Cursor, Tokens};
 
 use super::lexer::{Token, lex};
-use super::{Declaration, Domain, Expr, File, Kind, Name, Span, UseCase};
+use super::{
+    DataType, Declaration, Definition, Domain, Expr, File, Form, Kind, Name, Parameter, Span,
+    UseCase,
+};
+use crate::contracts::Role;
 
 pub(super) struct Parser<'a> {
     source: &'a Source,
     pub tokens: Tokens<'a, Token>,
     errors: Vec<Diagnostic>,
+    /// Whether `in` ends the value of a `let` here, and so is no operator.
+    pub in_ends_let: bool,
+    /// Whether this is the initial state, where names may stand side by side.
+    pub in_block: bool,
 }
 
 pub(super) type Parsed<T> = Result<T, Box<Diagnostic>>;
 
-const CLAUSES: [&str; 3] = ["pre", "post", "returns"];
-const ITEMS: [&str; 5] = ["UC", "invariant", "type", "var", "const"];
+const CLAUSES: [&str; 5] = ["pre", "post", "returns", "assume", "let"];
+const ITEMS: [&str; 6] = ["UC", "invariant", "type", "var", "const", "def"];
+/// At the start of a line, these end even an expression that is not complete.
+const RESERVED: [&str; 5] = ["UC", "invariant", "pre", "post", "returns"];
 const MAX_ERRORS: usize = 50;
 const MAX_ENTITIES: usize = 100_000;
 
@@ -42,13 +52,24 @@ pub(crate) fn parse_expression(source: &Source) -> Result<Expr, Vec<Diagnostic>>
 
 impl<'a> Parser<'a> {
     fn new(source: &'a Source) -> Self {
-        Self { source, tokens: lex(source.text()), errors: Vec::new() }
+        Self {
+            source,
+            tokens: lex(source.text()),
+            errors: Vec::new(),
+            in_ends_let: false,
+            in_block: false,
+        }
     }
 
     fn item(&mut self, file: &mut File) -> Parsed<()> {
-        self.tokens.depth = 0;
+        (self.tokens.depth, self.in_block) = (0, self.is("{"));
         if self.eat("{") {
             return self.block(file);
+        } else if self.eat("def") {
+            let name = self.name("the definition's name")?;
+            let parameters = if self.eat("(") { self.parameters()? } else { Vec::new() };
+            self.expect("=")?;
+            file.definitions.push(Definition { name, parameters, body: self.expression()?.into() });
         } else if self.eat("UC") {
             file.use_cases.push(self.use_case()?);
         } else if self.eat("invariant") {
@@ -60,20 +81,22 @@ impl<'a> Parser<'a> {
         } else if self.eat("type") {
             let name = self.name("the type's name")?;
             self.expect("=")?;
-            file.declarations.push(Declaration::Type(name, self.domain()?));
+            file.declarations.push(Declaration::Type(name, self.data_type()?));
         } else if self.eat("var") {
             let name = self.name("the variable's name")?;
             let parameters =
                 if self.eat("(") { self.list(")", Self::type_of_entity)? } else { vec![] };
             self.expect(":")?;
-            let domain = self.domain()?;
+            let data_type = self.data_type()?;
             let initial = if self.eat("=") || self.eat(":=") { Some(self.sum()?) } else { None };
-            file.declarations.push(Declaration::Variable { name, parameters, domain, initial });
+            file.declarations.push(Declaration::Variable { name, parameters, data_type, initial });
         } else {
             let word = self.peek(0).text;
             let error = self.expected("`UC`, `invariant`, a declaration or a `{` block");
             let error = match self.is_any(&CLAUSES) {
-                true => error.help("a use case has one of each clause; join conditions with `and`"),
+                true => error
+                    .help("a use case has one `post` and one `returns`; join effects with `and`"),
+                false if self.is("else") => error.help("only a `pre` clause names a refusal"),
                 false if self.peek(1).text == "(" => error.help("is an `and` missing before it?"),
                 false => error.suggest(word, ITEMS.iter().chain(&CLAUSES).chain(&["and", "or"])),
             };
@@ -163,36 +186,73 @@ impl<'a> Parser<'a> {
     fn use_case(&mut self) -> Parsed<UseCase> {
         let name = self.name("the use case's name")?;
         let parameters = if self.eat("(") { self.parameters()? } else { Vec::new() };
-        let mut use_case =
-            UseCase { name, parameters, tags: vec![], pre: None, post: None, returns: None };
-        let mut seen = [false; 3];
+        let (tags, lets, assume, pre, post, returns) = Default::default();
+        let mut use_case = UseCase { name, parameters, tags, lets, assume, pre, post, returns };
         loop {
             if self.peek(0).kind == Token::Tag {
                 use_case.tags.push(names::compose(&self.advance().text[1..]));
                 self.eat(",");
                 continue;
             }
-            let Some(clause) = (0..3).find(|&index| !seen[index] && self.eat(CLAUSES[index]))
-            else {
+            let is_repeated = self.is("post") && use_case.post.is_some()
+                || self.is("returns") && use_case.returns.is_some();
+            if is_repeated || !self.is_any(&CLAUSES) {
                 return Ok(use_case);
-            };
-            (seen[clause], self.tokens.depth) = (true, 0);
-            self.eat(":");
-            let expr = self.expression().map_err(|error| self.errors.push(*error)).ok();
-            if expr.is_none() {
+            }
+            self.tokens.depth = 0;
+            if let Err(error) = self.clause(&mut use_case) {
+                self.errors.push(*error);
                 self.skip_to(&[&ITEMS[..], &CLAUSES].concat());
             }
-            *[&mut use_case.pre, &mut use_case.post, &mut use_case.returns][clause] = expr;
         }
     }
 
-    /// `a, b : T; c : U)`, after the opening bracket.
-    pub fn parameters(&mut self) -> Parsed<Vec<(Name, Domain)>> {
+    fn clause(&mut self, use_case: &mut UseCase) -> Parsed<()> {
+        let keyword = self.advance().text.to_ascii_lowercase();
+        self.eat(":");
+        match keyword.as_str() {
+            "let" => {
+                let name = self.name("a name")?;
+                self.expect("=")?;
+                use_case.lets.push((name, self.expression()?));
+            }
+            "assume" => use_case.assume.push(self.expression()?),
+            "pre" => use_case.pre.push((self.expression()?, self.refusal()?)),
+            "post" => use_case.post = Some(self.expression()?),
+            _ => use_case.returns = Some(self.expression()?),
+        }
+        Ok(())
+    }
+
+    /// `else NotFound`, `else "no such key"` or `else 404`.
+    fn refusal(&mut self) -> Parsed<Option<Value>> {
+        if !self.eat("else") {
+            return Ok(None);
+        }
+        if let Ok(number) = self.peek(0).text.parse::<u64>() {
+            self.advance();
+            return Ok(Some(number.into()));
+        }
+        let name = self.name_or_text("the refusal's name, or a whole number")?;
+        Ok(Some(crate::contracts::unquoted(&name.text).into()))
+    }
+
+    /// `a, b : T; new c : U)`, after the opening bracket.
+    pub fn parameters(&mut self) -> Parsed<Vec<Parameter>> {
         let groups = self.list(")", |this| {
+            let has_role = this.peek(1).kind == Token::Word;
+            let mut roles = [("new", Role::New), ("out", Role::Out)].into_iter();
+            let role = roles
+                .find(|(word, _)| has_role && this.eat(word))
+                .map_or(Role::Sent, |found| found.1);
             let all = this.separated(",", |this| this.name("a parameter's name"))?;
             this.expect(":")?;
-            let domain = this.domain()?;
-            Ok(all.into_iter().map(move |name| (name, domain.clone())))
+            let data_type = this.data_type()?;
+            Ok(all.into_iter().map(move |name| Parameter {
+                name,
+                data_type: data_type.clone(),
+                role,
+            }))
         })?;
         Ok(groups.into_iter().flatten().collect())
     }
@@ -203,12 +263,29 @@ impl<'a> Parser<'a> {
         if self.eat(":") { self.name("a type") } else { Ok(name) }
     }
 
+    /// `T`, `T?` or `list of T max 3`.
+    fn data_type(&mut self) -> Parsed<DataType> {
+        if self.is("list") && self.is_at(1, "of") {
+            self.skip(2);
+            let domain = self.domain()?;
+            if !self.eat("max") {
+                let help = "say how long a list can get in tests, as in `list of 0..9 max 3`";
+                return Err(self.mismatch("`max`").help(help).into());
+            }
+            return Ok(DataType { domain, form: Form::List(self.sum()?.into()) });
+        }
+        let domain = self.domain()?;
+        Ok(DataType { domain, form: if self.eat("?") { Form::Optional } else { Form::One } })
+    }
+
     fn domain(&mut self) -> Parsed<Domain> {
         if self.eat("{") {
             if self.is("}") {
                 return Err(self.expected("a value's name"));
             }
-            return Ok(Domain::Enumeration(self.list("}", |this| this.name("a value's name"))?));
+            return Ok(Domain::Enumeration(
+                self.list("}", |this| this.name_or_text("a value's name"))?,
+            ));
         }
         if !matches!(self.peek(0).kind, Token::Word | Token::Number)
             && !self.is("-")
@@ -242,23 +319,30 @@ impl<'a> Parser<'a> {
     }
 
     pub fn name(&mut self, what: &str) -> Parsed<Name> {
-        if self.peek(0).kind != Token::Word || self.at_clause() {
+        if self.peek(0).kind != Token::Word || self.at_keyword(&RESERVED) {
             return Err(self.expected(what));
         }
         let lexeme = self.advance();
         Ok(Name { text: names::compose(lexeme.text), span: lexeme.span })
     }
 
-    /// Whether the next word starts a clause or a use case, and so ends whatever was being read.
-    pub fn at_clause(&self) -> bool {
-        self.at_keyword(&CLAUSES) || self.at_keyword(&ITEMS[..2])
+    /// Text gets one spelling, whichever escapes were typed.
+    pub fn name_or_text(&mut self, what: &str) -> Parsed<Name> {
+        if self.peek(0).kind != Token::Text {
+            return self.name(what);
+        }
+        let Ok(text) = self.peek(0).text.parse::<Value>() else {
+            let error = self.error("syntax", "this text is not written as in JSON".into());
+            return Err(error.help(r#"write a backslash as `\\`, and a tab as `\t`"#).into());
+        };
+        Ok(Name { text: text.to_string(), span: self.advance().span })
     }
 
     /// A word is a keyword if it starts its line, and is not used as a name would be.
     fn at_keyword(&self, words: &[&str]) -> bool {
         let (word, next) = (self.peek(0), self.peek(1));
         let is_name = next.text == "(" && next.span.start == word.span.end
-            || [",", ":", "=", ":=", "/=", ")"].contains(&next.text);
+            || [",", ":", "=", ":=", "/=", ")", "'"].contains(&next.text);
         word.starts_line && !is_name && self.is_any(words)
     }
 
@@ -304,7 +388,10 @@ impl<'a> Cursor<'a> for Parser<'a> {
             }
             "=" => error.help("to assign, write `x := x + 1`"),
             "/" => error.help("a comment starts with `#`"),
-            "." => error.help("numbers are whole: count in the smallest unit, such as cents"),
+            "." => error.help("a decimal has digits on both sides of its point, as in `0.5`"),
+            "'" | "“" | "„" | "‘" => {
+                error.help(r#"text takes straight double quotes, as in `"a"`"#)
+            }
             "\0" => error.help("if the file is in UTF-16, give `--encoding utf-16le`"),
             _ => error,
         })

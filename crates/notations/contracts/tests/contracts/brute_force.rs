@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use specwalk_core::{Call, Severity, Step, Values};
 
-use super::random::{ENTITIES, NUMBERS, Writer};
+use super::random::{Writer, values_of};
 use super::*;
 
 const CRITERIA: [&str; 6] =
     ["all-instances", "all-preconditions", "robustness", "mcdc", "boundaries", "all-effects"];
+const FAULTS: [&str; 4] = ["conflict", "out-of-range", "null", "index"];
 const MAX_STATES: usize = 120;
 
 struct Truth {
@@ -19,6 +20,10 @@ struct Truth {
     tests: Vec<Test>,
     has_fault: bool,
     has_dead_end: bool,
+    /// Whether the system ever has a choice.
+    has_choice: bool,
+    /// The truths of a precondition's terms that some call has, with its use case.
+    ways: HashSet<String>,
 }
 
 fn explore(model: &dyn Model) -> Option<Truth> {
@@ -26,11 +31,7 @@ fn explore(model: &dyn Model) -> Option<Truth> {
     for action in model.actions() {
         let mut tuples = vec![Values::new()];
         for input in &action.inputs {
-            let values = if input.name == "n" {
-                serde_json::json!(NUMBERS)
-            } else {
-                serde_json::json!(ENTITIES)
-            };
+            let values = values_of(&input.name);
             let longer = |tuple: &Values| {
                 let with = |value: &serde_json::Value| {
                     tuple.clone().into_iter().chain([(input.name.clone(), value.clone())]).collect()
@@ -43,15 +44,29 @@ fn explore(model: &dyn Model) -> Option<Truth> {
     }
     let start = || model.start(&Values::new(), &Options::default()).unwrap();
     let states = vec![(start().state(), Vec::new())];
-    let mut truth =
-        Truth { states, transitions: 0, tests: Vec::new(), has_fault: false, has_dead_end: false };
+    let mut truth = Truth {
+        states,
+        transitions: 0,
+        tests: Vec::new(),
+        has_fault: false,
+        has_dead_end: false,
+        has_choice: false,
+        ways: HashSet::new(),
+    };
     for index in 0..MAX_STATES {
         let Some((_, run)) = truth.states.get(index).cloned() else { return Some(truth) };
         let before = truth.transitions;
-        for call in &calls {
+        let at_state = || {
             let mut machine = start();
             run.iter().for_each(|step| drop(machine.step(&step.call())));
-            let outcome = machine.step(call).unwrap();
+            machine
+        };
+        truth.ways.extend(at_state().choices().into_iter().filter_map(|mut c| c.exercises.pop()));
+        for call in &calls {
+            let mut machine = at_state();
+            // The call is past the model's bounds, or one that the system would not pick.
+            let Ok(outcome) = machine.step(call) else { continue };
+            truth.has_choice |= !outcome.allowed.is_empty();
             let steps = [&run[..], &[Step::new(call.clone(), &outcome)]].concat();
             truth.has_fault |= !outcome.findings.is_empty();
             truth.transitions += usize::from(outcome.accepted);
@@ -83,12 +98,13 @@ fn has(report: &Report, codes: &[&str]) -> bool {
 
 #[test]
 fn no_verdict_contradicts_brute_force() {
-    let (mut sound, mut proved, mut undecided) = (0, 0, 0);
+    let (mut judged, mut sound, mut services, mut proved, mut undecided) = (0, 0, 0, 0, 0);
     for seed in 0..rounds(120) {
         let mut writer = Writer::new(seed);
         let text = writer.model();
-        let Ok(model) = try_load(&text) else { continue };
+        let model = load(&text);
         let Some(truth) = explore(&*model) else { continue };
+        judged += 1;
         let about = format!("seed {seed}\n{text}");
         let mut modes = [Options::default(), with("no-state-graph")];
         for options in modes.iter_mut().filter(|_| seed % 3 == 0) {
@@ -96,12 +112,8 @@ fn no_verdict_contradicts_brute_force() {
         }
 
         let [whole, planned] = modes.each_ref().map(|options| model.check(&[], options).unwrap());
-        assert_eq!(has(&whole, &["conflict", "out-of-range"]), truth.has_fault, "{about}");
-        assert_eq!(
-            has(&planned, &["conflict", "out-of-range", "fault"]),
-            truth.has_fault,
-            "{about}"
-        );
+        assert_eq!(has(&whole, &FAULTS), truth.has_fault, "{about}");
+        assert_eq!(has(&planned, &FAULTS), truth.has_fault, "{about}");
         assert_eq!(whole.stats["states"], truth.states.len(), "{about}");
         assert_eq!(whole.stats["transitions"], truth.transitions, "{about}");
         assert_eq!(has(&whole, &["dead-end"]), truth.has_dead_end, "{about}");
@@ -110,31 +122,48 @@ fn no_verdict_contradicts_brute_force() {
             continue;
         }
         sound += 1;
+        services += usize::from(writer.is_service());
 
         // The verdicts of this call rest on the engine, but what it covers does not.
         let feasible =
             ids(&model.cover(&CRITERIA, truth.tests.clone(), &modes[0]).unwrap(), "covered");
+        // No way is left out as impossible by arithmetic, if some call takes it.
+        if !writer.is_service() && seed % 3 > 0 {
+            let is_way =
+                |id: &&String| id.starts_with("all-preconditions") || id.starts_with("robustness");
+            assert_eq!(feasible.iter().filter(is_way).count(), truth.ways.len(), "{about}");
+        }
         for (options, is_whole) in modes.iter().zip([true, false]) {
             let suite = model.generate(&CRITERIA, Vec::new(), options).unwrap();
             let (covered, infeasible) = (ids(&suite, "covered"), ids(&suite, "infeasible"));
             assert!(covered.is_subset(&feasible) && infeasible.is_disjoint(&feasible), "{about}");
             assert_eq!(suite.summary.tally.missed, 0, "{about}");
             assert!(
-                !is_whole || covered == feasible && suite.summary.tally.undecided == 0,
+                !is_whole
+                    || truth.has_choice
+                    || covered == feasible && suite.summary.tally.undecided == 0,
                 "{about}"
             );
-            assert!(suite.summary.lower_bound.unwrap() <= suite.summary.steps, "{about}");
+            assert!(suite.summary.lower_bound.is_some() || suite.summary.steps == 0, "{about}");
+            let mut inner_steps =
+                suite.tests.iter().flat_map(|test| test.steps.iter().rev().skip(1));
+            assert!(inner_steps.all(|step| step.expect.allowed.is_empty()), "{about}");
             assert_eq!(
                 ids(&model.cover(&CRITERIA, suite.tests.clone(), options).unwrap(), "covered"),
                 covered,
                 "{about}"
             );
             proved += usize::from(!is_whole) * infeasible.len();
-            undecided += suite.summary.tally.undecided;
+            undecided += usize::from(!truth.has_choice) * suite.summary.tally.undecided;
         }
 
-        let edges = model.generate(&["all-edges", "all-vertices"], Vec::new(), &modes[0]).unwrap();
-        assert_eq!(tally(&edges), [truth.transitions + truth.states.len(), 0, 0, 0], "{about}");
+        let edges = model.generate(&["all-edges", "all-vertices"], Vec::new(), &modes[0]);
+        let whole_graph = [truth.transitions + truth.states.len(), 0, 0, 0];
+        assert_eq!(
+            edges.ok().map(|edges| tally(&edges)),
+            (!truth.has_choice).then_some(whole_graph),
+            "{about}"
+        );
 
         let goal = writer.condition(2);
         let oracle = load(&format!("{text}UC Goal() pre {goal}"));
@@ -156,8 +185,9 @@ fn no_verdict_contradicts_brute_force() {
             "{goal}\n{about}"
         );
     }
-    assert!(
-        sound > 30 && undecided * 20 < proved,
-        "{sound} models, {proved} proved, {undecided} undecided"
+    let counts = format!(
+        "{judged} models judged, {sound} sound, {services} of them services, {proved} proved, {undecided} undecided"
     );
+    println!("{counts}");
+    assert!(sound > 30 && services > 10 && undecided * 20 < proved, "{counts}");
 }

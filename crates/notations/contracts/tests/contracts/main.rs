@@ -3,6 +3,7 @@
 mod brute_force;
 mod language;
 mod random;
+mod services;
 mod suites;
 
 use specwalk_contracts::NOTATIONS;

@@ -1,0 +1,97 @@
+//! What arithmetic alone says of a call: its arguments and the state may have any values in their
+//! ranges, whether or not a run leads there.
+
+use rustc_hash::FxHashMap;
+use specwalk_core::Options;
+use specwalk_logic::{Answer, Solver, Term, Terms};
+
+use super::{Known, Need};
+use crate::contracts::{Contracts, Effect, Expr, UseCase};
+use crate::lower::{Lowering, Memory, Reads, Scalar};
+
+/// For each query. It is not the user's budget, so that the requirements are the same under any.
+const CONFLICTS: u64 = 2_000;
+
+pub(super) struct AnyState<'a> {
+    model: &'a Contracts,
+    use_case: &'a UseCase,
+    fixed: &'a [bool],
+    terms: Terms,
+    solver: Solver,
+    slots: Vec<Scalar>,
+    reads: Reads,
+    known: Known,
+    answers: FxHashMap<Term, bool>,
+}
+
+/// For each table, whether it holds numbers that no use case changes. Those count as constants.
+pub(super) fn fixed_tables(model: &Contracts) -> Vec<bool> {
+    let mut fixed: Vec<bool> =
+        model.tables.values().map(|table| table.data_type.domain.is_numeric()).collect();
+    let mut pending: Vec<&Effect> =
+        model.use_cases.iter().flat_map(|use_case| &use_case.post).collect();
+    while let Some(effect) = pending.pop() {
+        match effect {
+            Effect::Write { table, .. } => fixed[*table] = false,
+            Effect::If(_, branches) => pending.extend(branches.iter().flatten()),
+            Effect::ForAll(_, inner) => pending.extend(inner),
+        }
+    }
+    fixed
+}
+
+impl<'a> AnyState<'a> {
+    pub fn new(model: &'a Contracts, use_case: &'a UseCase, fixed: &'a [bool]) -> Self {
+        let mut options = Options::default();
+        options.budget.conflicts = CONFLICTS;
+        let (terms, slots, reads, known, answers) = Default::default();
+        let solver = Solver::new(&options);
+        let mut any = Self { model, use_case, fixed, terms, solver, slots, reads, known, answers };
+        let mut lowering = any.lowering();
+        let slots =
+            use_case.parameters.iter().flat_map(|p| lowering.unknown(p.data_type())).collect();
+        Self { slots, ..any }
+    }
+
+    /// False only if it is proved that no values meet all of `needs`.
+    pub fn allows(&mut self, needs: &[Need]) -> bool {
+        let compares = |need: &Need| match need {
+            Need::Holds(expr, _) => {
+                expr.any(&|part| matches!(part, Expr::Compare(..) | Expr::OnList(..)))
+            }
+            _ => true,
+        };
+        if !needs.iter().any(compares) {
+            return true;
+        }
+        let condition = self.all(needs);
+        self.is_possible(condition)
+    }
+
+    /// Whether `needs` leave `expr` without a value, as `x = null` does `x > 3`.
+    pub fn masks(&mut self, needs: &[Need], expr: &Expr) -> bool {
+        let (condition, fault) = (self.all(needs), self.lowering().fault(expr));
+        let is_sound = self.terms.not(fault);
+        let both = self.terms.and([condition, is_sound]);
+        !self.is_possible(both)
+    }
+
+    fn is_possible(&mut self, condition: Term) -> bool {
+        let solve = || !matches!(self.solver.solve(&self.terms, &[condition]), Answer::Unsat(_));
+        self.terms.overflowed() || *self.answers.entry(condition).or_insert_with(solve)
+    }
+
+    fn all(&mut self, needs: &[Need]) -> Term {
+        let (mut known, use_case) = (std::mem::take(&mut self.known), self.use_case);
+        let mut lowering = self.lowering();
+        let each: Vec<Term> =
+            needs.iter().map(|need| need.term(use_case, &mut lowering, (&mut known, 0))).collect();
+        self.known = known;
+        self.terms.and(each)
+    }
+
+    fn lowering(&mut self) -> Lowering<'_> {
+        let memory = Memory::Free { fixed: self.fixed, reads: &mut self.reads };
+        Lowering { model: self.model, terms: &mut self.terms, memory, slots: self.slots.clone() }
+    }
+}
