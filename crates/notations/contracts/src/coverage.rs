@@ -1,6 +1,6 @@
 //! `generate` and `cover`. Both give verdicts by replaying tests in the plain interpreter.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use specwalk_core::{
     Diagnostic, Limit, Options, Report, Requirement, Result, Severity, Test, Verdict, name_tests,
@@ -29,6 +29,7 @@ struct Coverage<'a> {
     /// The test and step that first met each demand, and that step's edge in the picture.
     met: Vec<Option<(usize, usize, String)>>,
     findings: Vec<Diagnostic>,
+    broken_invariants: HashSet<usize>,
 }
 
 /// A longer run is no help as a hint.
@@ -74,6 +75,7 @@ pub(crate) fn coverage(
         open,
         met,
         findings: Vec::new(),
+        broken_invariants: HashSet::new(),
     };
 
     let kept = tests.len();
@@ -138,6 +140,7 @@ impl<'a> Coverage<'a> {
                 .push(error.help("leave `given` out, or list the whole initial state in it"));
             return Ok(());
         }
+        self.check_invariants(&run, test, 0);
         let mut at =
             self.structure.as_mut().and_then(|graph| graph.visit(&self.analysis, &run, (index, 0)));
         for (position, step) in test.steps.iter().enumerate() {
@@ -158,6 +161,7 @@ impl<'a> Coverage<'a> {
                 self.findings.push(finding);
                 return Ok(());
             }
+            self.check_invariants(&run, test, position + 1);
             for &demand in &met {
                 self.met[demand] = Some((index, position, outcome.elements.concat()));
             }
@@ -182,6 +186,25 @@ impl<'a> Coverage<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Reports each invariant once, at the first step that breaks it.
+    fn check_invariants(&mut self, run: &Run, test: &Test, steps: usize) {
+        if steps > 0 && !test.steps[steps - 1].expect.accepted {
+            return;
+        }
+        for (index, (invariant, place)) in self.model.invariants.iter().enumerate() {
+            if !run.scope(&[]).holds(invariant) && self.broken_invariants.insert(index) {
+                let message = match steps {
+                    0 => "the invariant fails at the start".to_owned(),
+                    _ => format!("step {steps} of `{}` breaks the invariant", test.name),
+                };
+                let error = Diagnostic::error("invariant", message).at(place.clone());
+                self.findings.push(error.help(
+                    "the model or the invariant is wrong; `specwalk check` shows a shortest run",
+                ));
+            }
+        }
     }
 
     fn uncovered(&self) -> impl Iterator<Item = &'a Wanted> {

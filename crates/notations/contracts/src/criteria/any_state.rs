@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 use specwalk_core::Options;
-use specwalk_logic::{Answer, Solver, Term, Terms};
+use specwalk_logic::{Answer, Objective, Solver, Term, Terms};
 
 use super::{Known, Need};
 use crate::contracts::{Contracts, Effect, Expr, UseCase};
@@ -74,6 +74,30 @@ impl<'a> AnyState<'a> {
         let is_sound = self.terms.not(fault);
         let both = self.terms.and([condition, is_sound]);
         !self.is_possible(both)
+    }
+
+    /// The value of `a - b` that is nearest to `offset`, and not on the other side of it from
+    /// `direction`, where any one of `options` holds. If there is none, `offset` itself.
+    pub fn nearest(
+        &mut self,
+        [a, b]: [&Expr; 2],
+        (offset, direction): (i64, i64),
+        options: &[&[Need]],
+    ) -> i64 {
+        let options: Vec<Term> = options.iter().map(|needs| self.all(needs)).collect();
+        let (a, b) = (self.lowering().term(a), self.lowering().term(b));
+        let direction = i128::from(direction);
+        let past =
+            self.terms.sum(-direction * i128::from(offset), [(direction, a), (-direction, b)]);
+        let (deciding, exact) = (self.terms.or(options), self.terms.eq(past, Term::FALSE));
+        let (exact, beyond) = (self.terms.and([deciding, exact]), self.terms.le(Term::TRUE, past));
+        if direction == 0 || self.is_possible(exact) {
+            return offset;
+        }
+        match self.solver.optimize(&self.terms, &[deciding, beyond], &[Objective::Minimize(past)]) {
+            Answer::Sat(values) => offset + (direction * values.eval(&self.terms, past)) as i64,
+            Answer::Unsat(_) | Answer::Unknown(_) => offset,
+        }
     }
 
     fn is_possible(&mut self, condition: Term) -> bool {

@@ -259,13 +259,14 @@ impl Subject<'_, '_> {
             else {
                 continue;
             };
-            let offsets: &[i64] = match comparison {
-                Comparison::Equal | Comparison::Unequal => &[-1, 0, 1],
-                Comparison::Less | Comparison::AtLeast => &[-1, 0],
-                Comparison::AtMost | Comparison::Greater => &[0, 1],
+            // Each offset from the right side, and the way to go if no values have it exactly.
+            let offsets: &[(i64, i64)] = match comparison {
+                Comparison::Equal | Comparison::Unequal => &[(-1, -1), (0, 0), (1, 1)],
+                Comparison::Less | Comparison::AtLeast => &[(-1, -1), (0, 1)],
+                Comparison::AtMost | Comparison::Greater => &[(0, -1), (1, 1)],
             };
             let family = self.own_family();
-            for &offset in offsets {
+            for &(offset, direction) in offsets {
                 let value = comparison.holds(offset, 0);
                 let deciding =
                     outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
@@ -279,6 +280,9 @@ impl Subject<'_, '_> {
                         (path.is_some() || outcome, [decides].into_iter().chain(before).collect())
                     });
                 let deciding: Vec<(bool, Vec<Need>)> = deciding.collect();
+                let options: Vec<&[Need]> = deciding.iter().map(|(_, needs)| &needs[..]).collect();
+                let offset =
+                    self.any.nearest(sides.map(|side| side.0), (offset, direction), &options);
                 let at = Need::holds(point(sides, offset));
                 let away = away_from_zero(sides, offset);
                 let mut points = vec![(vec![at.clone()], Some(family))];

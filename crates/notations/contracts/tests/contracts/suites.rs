@@ -228,3 +228,41 @@ fn threads_do_not_change_the_output() {
     });
     assert_eq!(outputs[0], outputs[1]);
 }
+
+#[test]
+fn a_boundary_that_no_value_meets_takes_the_nearest() {
+    for (pre, accepted, refused) in [
+        ("3 * x <= 10", "3 * x = 9", "3 * x = 12"),
+        ("2 * x > 7", "2 * x = 8", "2 * x = 6"),
+        ("x * 100 <= y * 80", "x * 100 = y * 80", "x * 100 = y * 80 + 20"),
+        ("x < 2.5", "x = 2.0", "x = 3.0"),
+        ("x * rate < 50", "x * rate = 49", "x * rate = 56"),
+        ("x * x <= 50", "x * x = 49", "x * x = 64"),
+    ] {
+        let text = format!(
+            "var x : 0..20 var y : 0..20 var rate : 1..9 = 7
+            UC Set(m, n : 0..20) post x := m and y := n UC Go() pre {pre}"
+        );
+        let report = generate(&text, &["boundaries"]);
+        assert_eq!(tally(&report)[1..], [0, 0, 0], "{pre}");
+        for (point, is_accepted) in [(accepted, true), (refused, false)] {
+            let text = format!("Go at {point}, for {pre}");
+            let requirement = report.requirements.iter().find(|r| r.text == text).expect(&text);
+            let (test, step) = requirement.verdict.step().unwrap();
+            let test = report.tests.iter().find(|known| known.name == test).unwrap();
+            assert_eq!(test.steps[step - 1].expect.accepted, is_accepted, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_suite_that_breaks_an_invariant_is_a_finding() {
+    let model = load("var n : 0..3 UC Inc() pre n < 3 post n := n + 1 invariant n < 2");
+    let generated = model.generate(&DEFAULT, vec![], &Options::default()).unwrap();
+    let measured = model.cover(&DEFAULT, generated.tests.clone(), &Options::default()).unwrap();
+    for report in [generated, measured] {
+        let messages: Vec<&str> = report.diagnostics.iter().map(|d| d.message.as_str()).collect();
+        assert_eq!(messages, ["step 2 of `Inc() to Inc()` breaks the invariant"]);
+        assert_eq!(report.status(), Status::Finding);
+    }
+}
