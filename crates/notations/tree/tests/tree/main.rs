@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 
 mod brute_force;
+mod encoding;
 mod fuzz;
 mod language;
 mod large_models;
