@@ -165,8 +165,15 @@ impl<P: Plan> Work<'_, P> {
                 !is_compound(requirement)
                     || matches!(self.plan.seek(goal), Answer::Found | Answer::Met(_))
             };
-            let goals =
-                cheapest_way(&requirement.ways, |goal| self.replay.is_met(goal), can_be_had);
+            let is_met = |goal| self.replay.is_met(goal);
+            let mut goals = cheapest_way(&requirement.ways, is_met, can_be_had);
+            if goals.is_empty() {
+                // A test may meet an undecided half by luck, and must not then lack the other.
+                for way in requirement.ways.chunks(1) {
+                    let may_be_had = |goal| !matches!(self.plan.seek(goal), Answer::Impossible);
+                    goals.extend(cheapest_way(way, is_met, may_be_had));
+                }
+            }
             aims.extend(goals.into_iter().map(|goal| Aim { goal, requirement, index }));
         }
         let mut suite = self.plan.suite(&aims, &self.replay)?;

@@ -247,6 +247,8 @@ impl Drop for OnPanic {
 
 #[test]
 fn verdicts_and_findings_agree_with_trying_the_inputs() {
+    // In this one, a test meets by luck the half of an MC/DC pair that the solver left undecided.
+    judge(265);
     for seed in 0..specwalk_fuzz::models(30) {
         judge(seed);
         if seed % 100 == 99 {
