@@ -32,11 +32,8 @@ pub fn check(
         rows: Vec::new(),
     };
     for (decision, table) in definitions.tables() {
-        options.monitor.progress(
-            "decisions",
-            decision as u64,
-            Some(definitions.decisions.len() as u64),
-        );
+        let total = Some(definitions.decisions.len() as u64);
+        options.monitor.progress("decisions", decision as u64, total);
         let admitted = match table.enforces_values {
             true => admission(table, &search.encoding.tables[&decision].admits),
             false => Vec::new(),
@@ -122,9 +119,7 @@ impl Checker<'_, '_> {
         let pairs = self.pairs(any, MAX_OVERLAPS);
         if pairs.len() == MAX_OVERLAPS {
             let message = format!("`{name}` may have more overlaps than the first {MAX_OVERLAPS}");
-            self.report
-                .diagnostics
-                .push(Diagnostic::undecided("overlap", message).at(self.place()));
+            self.tell(Diagnostic::undecided("overlap", message), self.place());
         }
         for (a, b) in pairs {
             let rules = format!("{} of `{name}`", rules_text(&[a, b]));
@@ -138,9 +133,7 @@ impl Checker<'_, '_> {
                 }
             };
             let other = table.rules[a].place.clone();
-            self.report
-                .diagnostics
-                .push(found.at(table.rules[b].place.clone()).related(other, rules_text(&[a])));
+            self.tell(found.related(other, rules_text(&[a])), table.rules[b].place.clone());
         }
     }
 
@@ -149,9 +142,8 @@ impl Checker<'_, '_> {
         if pairs.len() > MAX_ALLOWED_OVERLAPS {
             pairs.pop();
             let shown = count(MAX_ALLOWED_OVERLAPS, "allowed overlap");
-            self.report
-                .notes
-                .push(format!("only the first {shown} of `{}` are listed", self.name()));
+            let note = format!("only the first {shown} of `{}` are listed", self.name());
+            self.report.notes.push(note);
         }
         let row = |(a, b): (usize, usize)| {
             let same = (self.table.policy == Policy::Any).then_some(true);
@@ -180,10 +172,8 @@ impl Checker<'_, '_> {
         givens.into_iter().chain(admitted).for_each(|term| solver.assert(term));
         // The queries' terms are many, and nothing else needs them.
         let mut terms = self.search.encoding.terms.clone();
-        rows::overlaps(&mut terms, &mut solver, &[], &rows, most)
-            .iter()
-            .map(|overlap| overlap.rows)
-            .collect()
+        let overlaps = rows::overlaps(&mut terms, &mut solver, &[], &rows, most);
+        overlaps.iter().map(|overlap| overlap.rows).collect()
     }
 
     /// Inputs for which both rules match and, if `same` says so, their outputs agree or differ.
@@ -226,15 +216,12 @@ impl Checker<'_, '_> {
                 Found::Inputs(inputs) => inputs,
                 Found::Unknown(limit) if terms.len() == 1 && severity == Severity::Error => {
                     let found = undecided("gap", &format!("`{name}` has a gap"), &limit);
-                    return self.report.diagnostics.push(found.at(self.place()));
+                    return self.tell(found, self.place());
                 }
                 _ => return,
             };
-            let found = Diagnostic::new(
-                severity,
-                "gap",
-                format!("no rule of `{name}` matches this input, so {effect}"),
-            );
+            let message = format!("no rule of `{name}` matches this input, so {effect}");
+            let found = Diagnostic::new(severity, "gap", message);
             let witness = self.witness(&inputs);
             let mut shown = self.report.diagnostics.iter().rev().take(terms.len() - 1);
             if shown.any(|earlier| {
@@ -242,7 +229,7 @@ impl Checker<'_, '_> {
             }) {
                 return;
             }
-            self.report.diagnostics.push(found.at(self.place()).witness(witness));
+            self.tell(found.witness(witness), self.place());
             terms.push(self.elsewhere(inputs));
         }
     }
@@ -275,11 +262,9 @@ impl Checker<'_, '_> {
 
     fn rule(&mut self, rule: usize) {
         let subject = format!("rule {} of `{}`", rule + 1, self.name());
-        let found = [self.dead(rule, &subject), self.stray(rule, &subject)];
-        let place = &self.table.rules[rule].place;
-        self.report
-            .diagnostics
-            .extend(found.into_iter().flatten().map(|finding| finding.at(place.clone())));
+        for found in [self.dead(rule, &subject), self.stray(rule, &subject)].into_iter().flatten() {
+            self.tell(found, self.table.rules[rule].place.clone());
+        }
     }
 
     fn dead(&mut self, rule: usize, subject: &str) -> Option<Diagnostic> {
@@ -291,10 +276,8 @@ impl Checker<'_, '_> {
                 return Some(undecided("never-matches", &format!("{subject} can match"), &limit));
             }
             Found::Impossible(reason) => {
-                return Some(
-                    Diagnostic::error("never-matches", format!("{subject} can never match"))
-                        .help(reason),
-                );
+                let message = format!("{subject} can never match");
+                return Some(Diagnostic::error("never-matches", message).help(reason));
             }
         };
         let run = Run::new(self.search.definitions, inputs);
@@ -310,23 +293,13 @@ impl Checker<'_, '_> {
             Found::Impossible(_) => {
                 let severity =
                     if policy.is_single_hit() { Severity::Error } else { Severity::Warning };
-                let found = Diagnostic::new(
-                    severity,
-                    "never-wins",
-                    format!("{subject} can never win under {policy}"),
-                );
-                let beaten = |found: Diagnostic, &winner: &usize| {
-                    found.related(
-                        self.table.rules[winner].place.clone(),
-                        format!("here rule {} wins", winner + 1),
-                    )
-                };
-                Some(
-                    winners
-                        .first()
-                        .into_iter()
-                        .fold(found.witness(self.witness(&run.inputs)), beaten),
-                )
+                let message = format!("{subject} can never win under {policy}");
+                let mut found = Diagnostic::new(severity, "never-wins", message);
+                if let Some(&winner) = winners.first() {
+                    let place = self.table.rules[winner].place.clone();
+                    found = found.related(place, format!("here rule {} wins", winner + 1));
+                }
+                Some(found.witness(self.witness(&run.inputs)))
             }
         }
     }
@@ -343,11 +316,10 @@ impl Checker<'_, '_> {
         };
         match self.find(&[encoded.guard, encoded.stray], &|run| stray(run).is_some()) {
             Found::Impossible(_) => None,
-            Found::Unknown(limit) => Some(undecided(
-                "output-value",
-                &format!("{subject} keeps to its output values"),
-                &limit,
-            )),
+            Found::Unknown(limit) => {
+                let question = format!("{subject} keeps to its output values");
+                Some(undecided("output-value", &question, &limit))
+            }
             Found::Inputs(inputs) => {
                 let witness = self.witness(&inputs);
                 let value = stray(&Run::new(self.search.definitions, inputs))?;
@@ -370,11 +342,13 @@ impl Checker<'_, '_> {
         self.search.find(&parts.chain(self.admitted.clone()).collect::<Vec<_>>(), confirm)
     }
 
+    fn tell(&mut self, finding: Diagnostic, place: Place) {
+        self.report.diagnostics.push(finding.at(place));
+    }
+
     fn witness(&self, inputs: &[Scalar]) -> Witness {
-        Witness {
-            values: self.search.definitions.witness(Some(self.decision), inputs),
-            ..Witness::default()
-        }
+        let values = self.search.definitions.witness(Some(self.decision), inputs);
+        Witness { values, ..Witness::default() }
     }
 
     fn name(&self) -> String {

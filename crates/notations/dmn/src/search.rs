@@ -78,7 +78,7 @@ impl<'a> Search<'a> {
         };
         let plain = |input: usize| {
             let query = search.query(&[], [search.encoding.inputs[input].symbol.cell]);
-            match search.solve(&query, true, &search.preferences(&query), &search.small_budget) {
+            match search.solve(&query, &search.preferences(&query), &search.small_budget) {
                 Answer::Sat(found) => search.encoding.input_value(input, &found),
                 _ => Scalar::Null,
             }
@@ -123,7 +123,7 @@ impl<'a> Search<'a> {
     pub fn nearest(&self, parts: &[Part], distance: Term, confirm: Confirm) -> Result<Run, Limit> {
         let query = self.query(parts, [distance]);
         let objectives = [Objective::Minimize(distance)];
-        match self.solve(&query, true, &objectives, self.options) {
+        match self.solve(&query, &objectives, self.options) {
             Answer::Sat(found) => self.confirmed(&query, &found, &self.baseline, confirm),
             Answer::Unknown(limit) => return Err(limit),
             Answer::Unsat(_) => None,
@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
         }
         if matches!(guided, Answer::Unknown(_)) {
             crate::reached("full guided query");
-            guided = self.solve(query, true, &[], self.options);
+            guided = self.solve(query, &[], self.options);
         }
         if matches!(guided, Answer::Unsat(_)) {
             crate::reached("full refutation");
@@ -194,7 +194,7 @@ impl<'a> Search<'a> {
         let products: Vec<&[Term; 2]> =
             query.facts.iter().filter_map(|fact| encoding.products.get(fact)).collect();
         if products.is_empty() {
-            return self.solve(query, true, preferences, &self.small_budget);
+            return self.solve(query, preferences, &self.small_budget);
         }
         crate::reached("one operand fixed");
         let mut terms = encoding.terms.clone();
@@ -206,7 +206,6 @@ impl<'a> Search<'a> {
             theirs_first.sort_by_key(|preference| !cells.contains(&preference.term()));
             let rough = match self.solve(
                 &self.without_products(query),
-                true,
                 &theirs_first,
                 &self.small_budget,
             ) {
@@ -250,15 +249,9 @@ impl<'a> Search<'a> {
         solver
     }
 
-    fn solve(
-        &self,
-        query: &Query,
-        guided: bool,
-        preferences: &[Objective],
-        options: &Options,
-    ) -> Answer {
+    fn solve(&self, query: &Query, preferences: &[Objective], options: &Options) -> Answer {
         let mut solver = self.solver(query, options);
-        let all = query.parts.iter().copied().chain(guided.then_some(self.encoding.guided));
+        let all = query.parts.iter().copied().chain([self.encoding.guided]);
         all.for_each(|term| solver.assert(term));
         solver.optimize(&self.encoding.terms, &[], preferences)
     }

@@ -177,42 +177,29 @@ impl Encoding {
         if table.policy == Policy::Sum {
             return vec![self.total(rules.iter().map(|rule| (rule.guard, rule.outputs[0])))];
         }
-        let (mut best, mut best_ranks) = (rules[0].outputs.clone(), self.ranks(table, rules[0]));
-        let mut none_yet = self.terms.not(rules[0].guard);
+        let mut best = self.alone(table, rules[0]);
         for rule in &rules[1..] {
-            let mut outputs = rule.outputs.clone();
-            let ranks = self.ranks(table, rule);
-            let beats = match table.policy {
-                Policy::Extreme(relation) => {
-                    let better = self.better(relation, best[0], outputs[0]);
-                    outputs[0] = self.choose(none_yet, outputs[0], better);
-                    Term::TRUE
-                }
-                _ => self.outranks(&ranks, &best_ranks),
+            let mut next = self.alone(table, rule);
+            best = if let Policy::Extreme(relation) = table.policy {
+                // Where the rule matches, it stands for the better of itself and all above it.
+                let better = self.better(relation, best.outputs[0], next.outputs[0]);
+                next.outputs[0] = self.choose(best.exists, better, next.outputs[0]);
+                self.leader(&next, &best)
+            } else {
+                self.leader(&best, &next)
             };
-            let leads = self.terms.or([none_yet, beats]);
-            let takes = self.terms.and([rule.guard, leads]);
-            for (best, output) in best.iter_mut().zip(outputs) {
-                *best = self.choose(takes, output, *best);
-            }
-            for (best, rank) in best_ranks.iter_mut().zip(ranks) {
-                *best = self.terms.ite(takes, rank, *best);
-            }
-            let misses = self.terms.not(rule.guard);
-            none_yet = self.terms.and([none_yet, misses]);
         }
-        best
+        best.outputs
+    }
+
+    fn alone(&mut self, table: &Table, rule: &RuleTerms) -> Leader {
+        Leader { exists: rule.guard, outputs: rule.outputs.clone(), ranks: self.ranks(table, rule) }
     }
 
     /// Sets `shows`. Each rule is held against the leaders above and below it, so that the terms
     /// grow with the rules and not with their pairs.
     fn mask(&mut self, table: &Table, rules: &mut [RuleTerms]) {
-        let alone = |rule: &RuleTerms| Leader {
-            exists: rule.guard,
-            outputs: rule.outputs.clone(),
-            ranks: self.ranks(table, rule),
-        };
-        let all: Vec<Leader> = rules.iter().map(alone).collect();
+        let all: Vec<Leader> = rules.iter().map(|rule| self.alone(table, rule)).collect();
         let Some(first) = all.first() else { return };
         let mut above = Leader { exists: Term::FALSE, ..first.clone() };
         let mut belows = vec![above.clone()];
