@@ -4,7 +4,7 @@ use specwalk_core::{MAX_NESTING, Source};
 use specwalk_syntax::Cursor;
 
 use super::lexer::{Parsed, Parser, Token};
-use super::{Ast, Node, Operator, Span};
+use super::tree::{Ast, Node, Operator, Span};
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,8 +192,8 @@ impl Parser<'_> {
         let mut ast = Ast { node, span: self.since(start), height: 0 };
         let operands = ast.operands();
         // `min` of many operands becomes a chain of pairs.
-        let own = if matches!(ast.node, Node::Call(..)) { operands.len() } else { 1 };
-        ast.height = own + operands.iter().map(|operand| operand.height).max().unwrap_or(0);
+        let levels = if matches!(ast.node, Node::Call(..)) { operands.len() } else { 1 };
+        ast.height = levels + operands.iter().map(|operand| operand.height).max().unwrap_or(0);
         if ast.height > MAX_NESTING { Err(self.too_deep(ast.span)) } else { Ok(ast) }
     }
 

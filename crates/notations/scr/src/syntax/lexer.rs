@@ -5,7 +5,7 @@ use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
 use specwalk_syntax::{Cursor, Tokens};
 
-use super::{Edge, Name, Span};
+use super::tree::{Edge, Name, Span};
 
 /// Backticks are Markdown's code marks. Documents bring typographic signs with them.
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]

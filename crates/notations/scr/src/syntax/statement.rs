@@ -6,7 +6,7 @@ use specwalk_syntax::Cursor;
 
 use super::expression::Level;
 use super::lexer::{Parsed, Parser, Token};
-use super::{
+use super::tree::{
     Ast, Claim, Declaration, Definition, File, Grid, Line, Role, Span, TableKind, TypeSyntax, tags,
 };
 
@@ -223,9 +223,11 @@ fn split_row(text: &str, span: Span) -> Line {
     }
     let mut found = Vec::new();
     let mut strip_tags = |cell: &mut Span, alone: bool| {
-        let own = &text[cell.clone()];
-        if let Some(at) = own.find('[').filter(|&at| own.ends_with(']') && (alone || at > 0)) {
-            found.extend(tags(&own[at..]));
+        let written = &text[cell.clone()];
+        if let Some(at) =
+            written.find('[').filter(|&at| written.ends_with(']') && (alone || at > 0))
+        {
+            found.extend(tags(&written[at..]));
             *cell = trimmed(text, cell.start..cell.start + at);
         }
     };

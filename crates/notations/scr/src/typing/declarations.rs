@@ -279,7 +279,7 @@ impl Checker {
 
     fn named_domain(&self, name: &Name) -> Typing<Domain> {
         let word = name.text.to_lowercase();
-        let built_in = BUILT_IN.iter().find(|(own, ..)| *own == word);
+        let built_in = BUILT_IN.iter().find(|(spelling, ..)| *spelling == word);
         match (self.types.get(&name.text), built_in) {
             (Some(domain), _) => Ok(domain.clone()),
             (_, Some(&(_, low, high))) => Ok(Domain::integers(low, high)),
