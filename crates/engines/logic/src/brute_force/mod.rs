@@ -3,20 +3,7 @@
 mod queries;
 mod systems;
 
-use crate::probe::COUNTS;
 use crate::{Term, Terms};
-
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("SPECWALK_MODELS").map_or(usual, |count| count.parse().expect("a count"))
-}
-
-#[track_caller]
-fn assert_reached(parts: &[&str]) {
-    let counts = COUNTS.take();
-    println!("{counts:#?}");
-    let missed: Vec<_> = parts.iter().filter(|part| !counts.contains_key(**part)).collect();
-    assert!(missed.is_empty(), "no problem reached {missed:?}");
-}
 
 /// The value of every term, for each combination of the variables' values.
 struct TruthTable {

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use specwalk_core::Options;
+use specwalk_fuzz::{assert_reached, models, reached};
 
-use super::{TruthTable, assert_reached, seeds};
-use crate::probe::reached;
+use super::TruthTable;
 use crate::{Answer, Method, Objective, Solver, Term, Terms, Var};
 
 fn number(t: &mut Terms, rng: &mut Rng, depth: u32) -> Term {
@@ -133,7 +133,9 @@ fn rank(objectives: &[Objective], value: impl Fn(Term) -> i128) -> Vec<i128> {
 }
 
 /// Puts a series of queries to one solver, so that each meets what the earlier ones left.
-fn compare(seed: u64) {
+/// Says how many of the ten it left open.
+fn compare(seed: u64) -> u64 {
+    let mut unknown = 0;
     let (rng, mut terms) = (&mut Rng::with_seed(seed), Terms::default());
     let (conditions, numbers) = problem(seed, &mut terms, rng);
     assert!(!terms.overflowed(), "seed {seed}");
@@ -192,19 +194,20 @@ fn compare(seed: u64) {
                 }
             }
             Answer::Unknown(limit) => {
-                reached("unknown");
+                unknown += 1;
                 assert!(may_give_up, "seed {seed}: {limit}");
             }
         }
     }
     assert_eq!(options.monitor.bug(), None, "seed {seed}");
+    unknown
 }
 
 #[test]
 fn answers_optima_and_cores_agree_with_brute_force() {
-    seeds(1000).for_each(compare);
-    let (solved, unknown) = crate::probe::COUNTS.with_borrow(|all| (all["solved"], all["unknown"]));
+    let unknown: u64 = (0..models(1000)).map(compare).sum();
     assert_reached(&[
+        "solved",
         "refuted",
         "learning",
         "even slack",
@@ -225,5 +228,5 @@ fn answers_optima_and_cores_agree_with_brute_force() {
         "ordered decisions",
         "optimum bit by bit",
     ]);
-    assert!(unknown < solved / 5, "{unknown} of {solved}");
+    assert!(unknown < models(1000) * 3 / 4, "{unknown} queries are left open");
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use specwalk_core::Options;
+use specwalk_fuzz::{assert_reached, models, reached};
 
-use super::{TruthTable, assert_reached, seeds};
+use super::TruthTable;
 use crate::ic3::{Ic3, Proof, Register, Scale};
-use crate::probe::reached;
 use crate::{Houdini, Method, Solver, Term, Terms, Var};
 
 /// The highest value of each register: a mode and two counters. All start at 0.
@@ -134,7 +134,7 @@ fn compare_ic3(seed: u64) {
 
 #[test]
 fn ic3_agrees_with_visiting_every_state() {
-    seeds(300).for_each(compare_ic3);
+    (0..models(300)).for_each(compare_ic3);
     assert_reached(&[
         "unreachable",
         "long run",
@@ -179,5 +179,5 @@ fn compare_houdini(seed: u64) {
 
 #[test]
 fn houdini_keeps_the_largest_inductive_set() {
-    seeds(200).for_each(compare_houdini);
+    (0..models(200)).for_each(compare_houdini);
 }
