@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use specwalk_logic::decision::Decision;
 
-use crate::oal::ast::{Operator, Unary};
 use crate::schema::{
     AssociationId, BodyId, ClassId, Crossing, EventId, Field, MachineId, RoutineId, Schema, Span,
     StateId, Tie, TransitionId, Type,
 };
+use crate::syntax::oal::ast::{Operator, Unary};
 use crate::value::Value;
 
 /// A model that is ready to run.

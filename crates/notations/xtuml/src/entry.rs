@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use specwalk_core::{Action, Call, Diagnostic, Error, Input, Result, Value as Json, Values, names};
 
-use crate::run::Stubs;
+use crate::interpreter::Stubs;
 use crate::schema::{
     Class, ClassId, Field, Routine, RoutineId, RoutineKind, Schema, ScopeId, Type,
 };
@@ -26,24 +26,24 @@ struct Named<T> {
 impl Schema {
     fn callable(&self) -> Vec<Named<RoutineId>> {
         let mut all = self.named_routines();
-        all.retain(|own| match self[own.id].kind {
+        all.retain(|named| match self[named.id].kind {
             RoutineKind::Function => true,
             RoutineKind::Operation { instance_based, .. } => !instance_based,
             RoutineKind::Message { incoming, .. } => incoming,
-            RoutineKind::Bridge { .. } => self[own.id].body.is_some(),
+            RoutineKind::Bridge { .. } => self[named.id].body.is_some(),
         });
         all
     }
 
     fn named_routines(&self) -> Vec<Named<RoutineId>> {
         self.all::<Routine>()
-            .map(|(id, own)| Named { id, name: self.routine_name(id), scope: own.scope })
+            .map(|(id, routine)| Named { id, name: self.routine_name(id), scope: routine.scope })
             .collect()
     }
 
     fn named_classes(&self) -> Vec<Named<ClassId>> {
         self.all::<Class>()
-            .map(|(id, own)| Named { id, name: own.key_letters.clone(), scope: own.scope })
+            .map(|(id, class)| Named { id, name: class.key_letters.clone(), scope: class.scope })
             .collect()
     }
 
@@ -55,25 +55,27 @@ impl Schema {
     /// Each name alone if that is enough, or else after its component's, or else after its path.
     fn labels<T>(&self, all: &[Named<T>]) -> Vec<String> {
         let mut namesakes: FxHashMap<&str, Vec<ScopeId>> = FxHashMap::default();
-        for own in all {
-            namesakes.entry(&own.name).or_default().push(own.scope);
+        for named in all {
+            namesakes.entry(&named.name).or_default().push(named.scope);
         }
-        let label = |own: &Named<T>| {
-            let mut others =
-                namesakes[own.name.as_str()].iter().filter(|&&scope| scope != own.scope).peekable();
+        let label = |named: &Named<T>| {
+            let mut others = namesakes[named.name.as_str()]
+                .iter()
+                .filter(|&&scope| scope != named.scope)
+                .peekable();
             if others.peek().is_none() {
-                return own.name.clone();
+                return named.name.clone();
             }
-            let path = match self.component(own.scope) {
+            let path = match self.component(named.scope) {
                 Some(component)
                     if others.all(|&other| !self.is_within(other, &self[component].name)) =>
                 {
                     vec![component]
                 }
-                _ => self.ancestors(own.scope).filter(|&scope| scope != ScopeId::ROOT).collect(),
+                _ => self.ancestors(named.scope).filter(|&scope| scope != ScopeId::ROOT).collect(),
             };
             path.iter()
-                .fold(own.name.clone(), |inner, &scope| format!("{}::{inner}", self[scope].name))
+                .fold(named.name.clone(), |inner, &scope| format!("{}::{inner}", self[scope].name))
         };
         all.iter().map(label).collect()
     }
@@ -81,20 +83,21 @@ impl Schema {
     /// Whether the `::`-separated names are, in order, among those of the scopes around.
     fn is_within(&self, scope: ScopeId, path: &str) -> bool {
         let mut around = self.ancestors(scope);
-        path.rsplit("::").all(|name| name.is_empty() || around.any(|own| self[own].name == name))
+        path.rsplit("::")
+            .all(|name| name.is_empty() || around.any(|scope| self[scope].name == name))
     }
 
     fn matching<T: Copy>(&self, all: &[Named<T>], text: &str) -> Vec<T> {
         let labelled = all.iter().zip(self.labels(all)).filter(|(_, label)| label == text);
-        let labelled: Vec<T> = labelled.map(|(own, _)| own.id).collect();
-        let fits = |own: &&Named<T>| {
+        let labelled: Vec<T> = labelled.map(|(named, _)| named.id).collect();
+        let fits = |named: &&Named<T>| {
             let path = text
-                .strip_suffix(own.name.as_str())
+                .strip_suffix(named.name.as_str())
                 .filter(|path| path.is_empty() || path.ends_with("::"));
-            path.is_some_and(|path| self.is_within(own.scope, path))
+            path.is_some_and(|path| self.is_within(named.scope, path))
         };
         if labelled.is_empty() {
-            all.iter().filter(fits).map(|own| own.id).collect()
+            all.iter().filter(fits).map(|named| named.id).collect()
         } else {
             labelled
         }
@@ -117,7 +120,7 @@ impl Schema {
             let labels = all
                 .iter()
                 .zip(labels)
-                .filter(|(own, _)| found.contains(&own.id))
+                .filter(|(named, _)| found.contains(&named.id))
                 .map(|(_, label)| label);
             Diagnostic::error(
                 "unknown-action",
@@ -129,14 +132,16 @@ impl Schema {
 
     pub fn actions(&self) -> Vec<Action> {
         let (routines, classes) = (self.callable(), self.named_classes());
-        let calls = routines.iter().zip(self.labels(&routines)).map(|(own, name)| {
-            let input =
-                |own: &Field| Input { name: own.name.clone(), domain: self.type_name(&own.ty) };
-            let inputs = self[own.id].parameters.iter().map(input).collect();
-            Action { name, inputs, place: self[own.id].span.map(|span| self.place(span)) }
+        let calls = routines.iter().zip(self.labels(&routines)).map(|(routine, name)| {
+            let input = |Field { name, ty, .. }: &Field| Input {
+                name: name.clone(),
+                domain: self.type_name(ty),
+            };
+            let inputs = self[routine.id].parameters.iter().map(input).collect();
+            Action { name, inputs, place: self[routine.id].span.map(|span| self.place(span)) }
         });
-        let inits = classes.iter().zip(self.labels(&classes)).filter_map(|(own, label)| {
-            let (_, state) = self.initial_state(own.id)?;
+        let inits = classes.iter().zip(self.labels(&classes)).filter_map(|(class, label)| {
+            let (_, state) = self.initial_state(class.id)?;
             Some(Action {
                 name: format!("{INIT}{label}"),
                 inputs: Vec::new(),
@@ -152,15 +157,18 @@ impl Schema {
         inputs.retain(|name, _| ![HOLD, FOR].contains(&name.as_str()));
         let routines = self.callable();
         let mut found = self.matching(&routines, text);
-        if let Some(class) = text.strip_prefix(INIT).filter(|_| found.is_empty()) {
+        if found.is_empty()
+            && let Some(class) = text.strip_prefix(INIT)
+        {
             return Ok((
                 Entry::Init(self.init_class(class.trim())?),
                 self.arguments(text, &[], &inputs)?,
             ));
         }
         let takes = |id: &RoutineId| {
-            let own = &self[*id].parameters;
-            own.len() == inputs.len() && own.iter().all(|own| inputs.contains_key(&own.name))
+            let declared = &self[*id].parameters;
+            declared.len() == inputs.len()
+                && declared.iter().all(|field| inputs.contains_key(&field.name))
         };
         if found.iter().any(takes) {
             found.retain(takes);
@@ -173,7 +181,8 @@ impl Schema {
         let classes = self.named_classes();
         let mut found = self.matching(&classes, text);
         if found.is_empty() {
-            found.extend(self.all::<Class>().filter(|(_, own)| own.name == text).map(|(id, _)| id));
+            let named = self.all::<Class>().filter(|(_, class)| class.name == text);
+            found.extend(named.map(|(id, _)| id));
         }
         let class = self.only(&classes, &found, ("class", text))?;
         let stateless = || {
@@ -183,8 +192,8 @@ impl Schema {
     }
 
     fn arguments(&self, action: &str, parameters: &[Field], inputs: &Values) -> Result<Vec<Value>> {
-        let known = || parameters.iter().map(|own| own.name.as_str());
-        if let Some(name) = inputs.keys().find(|name| known().all(|own| own != *name)) {
+        let known = || parameters.iter().map(|field| field.name.as_str());
+        if let Some(name) = inputs.keys().find(|name| known().all(|parameter| parameter != *name)) {
             let error =
                 Diagnostic::error("unknown-input", format!("`{action}` has no parameter `{name}`"));
             return Err(error.suggest(name, known().chain([HOLD, FOR])).into());
@@ -248,7 +257,7 @@ impl Schema {
                 };
                 let results = results
                     .iter()
-                    .map(|own| self.typed(ty, own, &format!("the result of `{name}`")));
+                    .map(|result| self.typed(ty, result, &format!("the result of `{name}`")));
                 stubs.insert(id, results.collect::<Result<_>>()?);
             }
         }

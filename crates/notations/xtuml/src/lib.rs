@@ -1,22 +1,39 @@
 //! Executable UML: reads BridgePoint's models, runs them, and measures what the runs cover.
 //!
-//! `read` builds a `schema` from any of the file forms, `oal` parses its bodies, and `compile`
-//! turns them into `code`. `run` interprets that, a `session` drives it step by step, and `cover`
-//! turns its traces into verdicts.
+//! In the order of reading, in which each module uses only those before it:
+//!
+//! | modules | job |
+//! |---|---|
+//! | `schema` | classes, associations, state machines and routines, whatever file form they came from |
+//! | `syntax` | reads the file forms into a schema, and parses OAL where it stands in its file |
+//! | `value`, `literal`, `code` | what a run works on, and bodies with their names resolved |
+//! | `interpreter` | runs that code, and keeps a trace of the probes that it passes |
+//! | `compile` | turns OAL into code, checks its types, and proves sets not empty |
+//! | `settings`, `entry`, `picture`, `session` | a run as a test sees it: calls by name, stubs, values |
+//! | `criteria`, `record`, `hints`, `subset`, `seek`, `plan` | coverage, for the coverage layer to judge |
+//! | `report`, `check`, `model` | the tables and formats, and the model as the rest of specwalk sees it |
+//!
+//! The state search is of no use here, because an xtUML model's state space is unbounded.
 
+mod check;
 mod code;
 mod compile;
-mod cover;
+mod criteria;
 mod entry;
+mod hints;
+mod interpreter;
+mod literal;
 mod model;
-mod oal;
 mod picture;
-mod read;
-mod run;
+mod plan;
+mod record;
+mod report;
 mod schema;
+mod seek;
 mod session;
 mod settings;
-mod token;
+mod subset;
+mod syntax;
 mod value;
 
 use specwalk_core::{Command, Format, Notation};
@@ -26,9 +43,9 @@ pub static NOTATIONS: &[Notation] = &[Notation {
     name: "xtuml",
     summary: "executable UML: BridgePoint's class models, state machines and OAL",
     extensions: &["xtuml", "sql"],
-    claims_folder: read::claims_folder,
+    claims_folder: syntax::claims_folder,
     several_files: true,
-    criteria: cover::CRITERIA,
+    criteria: criteria::CRITERIA,
     settings: settings::SETTINGS,
     formats: &[
         Format {

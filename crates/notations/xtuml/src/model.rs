@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 
 use specwalk_core::{
-    Action, Diagnostic, Error, Layout, Machine, Model, Options, Picture, Reader, Report, Result,
-    Source, Test, Values,
+    Action, Diagnostic, Error, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
+    Result, Source, Test, Values,
 };
 
 use crate::code::{Program, SiteKind};
-use crate::cover::{self, Analysis};
-use crate::run::trace::Trace;
-use crate::schema::{Body, Dialect, State};
+use crate::interpreter::trace::Trace;
+use crate::report::{self, Analysis};
 use crate::session::Session;
-use crate::{compile, picture, read, settings};
+use crate::{check, compile, picture, settings, syntax};
 
 /// Enough for the deepest nesting that the parsers accept, with no optimisation.
 const LOADING_STACK: usize = 16 << 20;
@@ -25,7 +24,7 @@ struct Executable {
 
 pub fn load(paths: &[PathBuf], reader: &Reader, _: &Options) -> Result<Box<dyn Model>> {
     stacker::maybe_grow(LOADING_STACK, 2 * LOADING_STACK, || {
-        let (schema, mut diagnostics) = read::read(paths, reader)?;
+        let (schema, mut diagnostics) = syntax::read(paths, reader)?;
         let program = compile::compile(schema, &mut diagnostics);
         let warnings = Error::on_errors(diagnostics)?;
         Ok(Box::new(Executable { program, warnings, reader: reader.clone() }) as Box<dyn Model>)
@@ -75,48 +74,12 @@ impl Model for Executable {
         if !invariants.is_empty() {
             return Err(Self::searching_is_not_offered("`--invariant` cannot be checked"));
         }
-        let (schema, mut diagnostics) = (&self.program.schema, self.warnings.clone());
-        for (id, body) in schema.all::<Body>().filter(|(_, body)| body.dialect != Dialect::Oal) {
-            let message = format!(
-                "`{}` is {}, and is left out",
-                schema.body_name(id),
-                body.dialect.description()
-            );
-            diagnostics.push(schema.warning("dialect", body.span, message));
-        }
-        let reachable = schema.reachable_states();
-        for (id, state) in schema.all::<State>().filter(|(id, _)| !reachable.contains(id)) {
-            let (name, machine) = (&state.name, schema.machine_name(schema[id].machine));
-            diagnostics.push(schema.warning(
-                "unreachable-state",
-                state.span,
-                format!("no transitions lead `{machine}` to `{name}`"),
-            ));
-        }
-        let mut was_dead = false;
-        for site in
-            self.program.sites.iter().filter(|site| matches!(site.kind, SiteKind::Statement))
-        {
-            if let Some(why) = site.dead.as_ref().filter(|_| !was_dead) {
-                diagnostics.push(schema.warning(
-                    "dead-code",
-                    site.span,
-                    format!("this is never run: {why}"),
-                ));
-            }
-            was_dead = site.dead.is_some();
-        }
+        let diagnostics = [self.warnings.clone(), check::warnings(&self.program)].concat();
         Ok(Report { stats: self.stats(), diagnostics, ..Report::default() })
     }
 
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
-        let report = cover::generate(&self.program, criteria, keep, &self.reader, options)?;
-        Ok(Report { stats: self.stats(), ..report })
-    }
-
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        let report = cover::report(&self.program, criteria, tests, &self.reader, options)?;
-        Ok(Report { stats: self.stats(), ..report })
+    fn measure(&self, job: Job) -> Result<Report> {
+        Ok(Report { stats: self.stats(), ..report::report(&self.program, job, &self.reader)? })
     }
 
     fn path(&self, _: &Source, _: Option<&Test>, _: &Options) -> Result<Report> {
@@ -146,11 +109,12 @@ impl Model for Executable {
     /// A report keeps no counts, so its tests are run again.
     fn render(&self, format: &str, report: &Report, options: &Options) -> Result<Vec<u8>> {
         let criteria: Vec<&str> = report.criteria.keys().map(String::as_str).collect();
-        let analysis =
-            Analysis::new(&self.program, &criteria, &report.tests, &self.reader, options)?;
+        let job =
+            Job { criteria: &criteria, tests: report.tests.clone(), generates: false, options };
+        let analysis = Analysis::new(&self.program, job, &self.reader)?;
         match format {
-            "lcov" => Ok(cover::lcov(&analysis).into_bytes()),
-            "annotated" => Ok(cover::annotated(&analysis).into_bytes()),
+            "lcov" => Ok(report::lcov(&analysis).into_bytes()),
+            "annotated" => Ok(report::annotated(&analysis).into_bytes()),
             _ => Err(Error::new("option", format!("this model cannot be written as `{format}`"))),
         }
     }

@@ -38,7 +38,7 @@ pub fn pictures(schema: &Schema) -> Vec<Picture> {
     let classes = packages.iter().map(|(&scope, (classes, associations))| {
         class_diagram(schema, scope, classes, associations)
     });
-    let machines = schema.all::<StateMachine>().filter(|(_, own)| !own.states.is_empty());
+    let machines = schema.all::<StateMachine>().filter(|(_, machine)| !machine.states.is_empty());
     let mut graphs: Vec<Graph> =
         classes.chain(machines.map(|(id, _)| state_diagram(schema, id))).collect();
     if graphs.is_empty() {
@@ -83,10 +83,10 @@ fn class_diagram(
         match &schema[id].shape {
             Shape::Simple(_) => {}
             Shape::Linked { ends, link, .. } => {
-                for (side, own) in ends.iter().enumerate() {
+                for (side, end) in ends.iter().enumerate() {
                     edge(
                         format!("link:{}:{side}", id.0),
-                        (*link, own.class),
+                        (*link, end.class),
                         name.clone(),
                         Line::Dashed,
                     );
@@ -122,18 +122,18 @@ fn class_diagram(
 
 fn class_node(schema: &Schema, id: ClassId) -> Node {
     let class = &schema[id];
-    let attributes = class.attributes.iter().filter_map(|own| {
-        let (name, ty) = (&own.name, schema.type_name(&own.ty));
-        match own.kind {
+    let attributes = class.attributes.iter().filter_map(|attribute| {
+        let (name, ty) = (&attribute.name, schema.type_name(&attribute.ty));
+        match attribute.kind {
             AttributeKind::CurrentState => None,
             AttributeKind::Derived(_) => Some(format!("/{name}: {ty}")),
             AttributeKind::Referential(_) => Some(format!("{name}: {ty} {{R}}")),
             AttributeKind::Stored(_) | AttributeKind::Unique => Some(format!("{name}: {ty}")),
         }
     });
-    let is_own =
-        |own: &&Routine| matches!(own.kind, RoutineKind::Operation { class, .. } if class == id);
-    let operations = schema.routines.iter().filter(is_own).map(|own| format!("{}()", own.name));
+    let is_member = |routine: &&Routine| matches!(routine.kind, RoutineKind::Operation { class, .. } if class == id);
+    let operations =
+        schema.routines.iter().filter(is_member).map(|routine| format!("{}()", routine.name));
     let label = match class.name == class.key_letters {
         true => class.name.clone(),
         false => format!("{} {{{}}}", class.name, class.key_letters),
@@ -157,13 +157,14 @@ fn state_diagram(schema: &Schema, machine: MachineId) -> Graph {
     });
     let (mut nodes, creation): (Vec<Node>, _) =
         (states.collect(), format!("creation:{}", machine.0));
-    let transitions =
-        schema.all::<Transition>().filter(|(_, own)| schema[own.to].machine == machine);
-    let edges = transitions.map(|(id, own)| Edge {
+    let transitions = schema
+        .all::<Transition>()
+        .filter(|(_, transition)| schema[transition.to].machine == machine);
+    let edges = transitions.map(|(id, transition)| Edge {
         id: transition_id(id),
-        from: own.from.map_or(creation.clone(), state_id),
-        to: state_id(own.to),
-        label: schema[own.event].title(),
+        from: transition.from.map_or(creation.clone(), state_id),
+        to: state_id(transition.to),
+        label: schema[transition.event].title(),
         line: Line::Arrow,
     });
     let edges: Vec<Edge> = edges.collect();

@@ -7,20 +7,21 @@ use specwalk_core::{
 
 use crate::code::Program;
 use crate::entry::Entry;
+use crate::interpreter::trace::Trace;
+use crate::interpreter::{Flow, Run, seconds};
 use crate::picture;
-use crate::run::trace::Trace;
-use crate::run::{Flow, Run, seconds};
 use crate::schema::{AttributeKind, Class, ClassId, StateId, Type};
 use crate::settings::{self, FOR, HOLD, INIT};
 use crate::value::{Handle, Value};
 
 /// How many instances of a class the state lists. Any other can be asked for by name.
 const MAX_LISTED: usize = 20;
-/// How many parts of an array or a structure are shown.
+/// How many parts of an array or a structure are shown, so that a report stays readable.
 const MAX_PARTS: usize = 10_000;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Ending {
+    #[default]
     Idle,
     /// Timers were still set when the time that the test gave had passed.
     TimeUp,
@@ -38,6 +39,11 @@ impl Ending {
             Self::Fault => "fault",
             Self::Limit => "limit",
         }
+    }
+
+    /// Whether the last step did not finish.
+    pub fn is_halted(self) -> bool {
+        matches!(self, Self::Fault | Self::Limit)
     }
 
     /// Why no further step can be made.
@@ -144,13 +150,13 @@ impl<'p> Session<'p> {
     fn attributes(&self, instance: Handle) -> impl Iterator<Item = (&str, Json)> {
         let schema = &self.program.schema;
         let all = schema[instance.class()].attributes.iter().enumerate();
-        let stored = all.filter(|(_, own)| {
-            matches!(own.kind, AttributeKind::Stored(_) | AttributeKind::Unique)
+        let stored = all.filter(|(_, attribute)| {
+            matches!(attribute.kind, AttributeKind::Stored(_) | AttributeKind::Unique)
         });
-        let stored = stored.map(move |(index, own)| {
+        let stored = stored.map(move |(index, attribute)| {
             (
-                own.name.as_str(),
-                schema.write_json(&own.ty, self.run.world.attribute(instance, index), &mut {
+                attribute.name.as_str(),
+                schema.write_json(&attribute.ty, self.run.world.attribute(instance, index), &mut {
                     MAX_PARTS
                 }),
             )
@@ -171,9 +177,9 @@ impl Machine for Session<'_> {
                 .filter(|(_, value)| *value != 0)
                 .map(|(name, value)| (name.to_owned(), value)),
         );
-        for ((class, own), label) in schema.all::<Class>().zip(&self.labels) {
-            let first = own.assigner.and_then(|machine| schema[machine].states.first());
-            if let Some(moved) = self.class_state(class).filter(|own| Some(own) != first) {
+        for ((class, declared), label) in schema.all::<Class>().zip(&self.labels) {
+            let first = declared.assigner.and_then(|machine| schema[machine].states.first());
+            if let Some(moved) = self.class_state(class).filter(|state| Some(state) != first) {
                 state.insert(format!("{label}.current_state"), schema[moved].name.as_str().into());
             }
             if let count @ 1.. = self.run.world.count(class) {
@@ -191,12 +197,12 @@ impl Machine for Session<'_> {
 
     fn value(&self, name: &str) -> Option<Json> {
         let total =
-            || self.totals().into_iter().find(|(own, _)| *own == name).map(|(_, value)| value);
+            || self.totals().into_iter().find(|(total, _)| *total == name).map(|(_, value)| value);
         if let Some(value) = self.last.get(name).or(self.given.get(name)).cloned().or_else(total) {
             return Some(value);
         }
         let class = |label: &str| {
-            self.labels.iter().position(|own| own == label).map(|index| ClassId(index as u32))
+            self.labels.iter().position(|known| known == label).map(|index| ClassId(index as u32))
         };
         if let Some(label) = name.strip_prefix("count(").and_then(|rest| rest.strip_suffix(')')) {
             return Some(self.run.world.count(class(label)?).into());
@@ -207,17 +213,18 @@ impl Machine for Session<'_> {
         };
         let (index, attribute) = rest.split_once("].")?;
         let instance = self.run.world.all(class(label)?).nth(index.parse().ok()?)?;
-        self.attributes(instance).find(|(own, _)| *own == attribute).map(|(_, value)| value)
+        self.attributes(instance).find(|(found, _)| *found == attribute).map(|(_, value)| value)
     }
 
     fn choices(&self) -> Vec<Choice> {
         let actions = self.program.schema.actions().into_iter();
-        let plain = actions.filter(|own| own.inputs.is_empty() && !own.name.starts_with(INIT));
+        let plain =
+            actions.filter(|action| action.inputs.is_empty() && !action.name.starts_with(INIT));
         let accepted = self.ending.refusal().is_none();
         plain
-            .map(|own| Choice {
-                exercises: vec![own.name.clone()],
-                call: Call::new(own.name, Values::new()),
+            .map(|action| Choice {
+                exercises: vec![action.name.clone()],
+                call: Call::new(action.name, Values::new()),
                 accepted,
             })
             .collect()
@@ -229,7 +236,7 @@ impl Machine for Session<'_> {
         let duration = call
             .inputs
             .get(FOR)
-            .map(|own| settings::microseconds(own.as_f64(), FOR))
+            .map(|seconds| settings::microseconds(seconds.as_f64(), FOR))
             .transpose()?;
         let wait = match (call.inputs.get(HOLD), duration) {
             (None | Some(Json::Bool(false)), _) => Some(duration),
@@ -288,7 +295,7 @@ impl Machine for Session<'_> {
         let classes = self.program.schema.all::<Class>().map(|(class, _)| class);
         let states = classes.flat_map(|class| {
             let instances = self.run.world.all(class).take(MAX_LISTED);
-            instances.filter_map(|own| self.state_of(own)).chain(self.class_state(class))
+            instances.filter_map(|instance| self.state_of(instance)).chain(self.class_state(class))
         });
         states.collect::<indexmap::IndexSet<_>>().into_iter().map(picture::state_id).collect()
     }

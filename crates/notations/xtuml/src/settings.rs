@@ -6,7 +6,7 @@ use specwalk_core::{
 };
 use specwalk_logic::mcdc::Variant;
 
-use crate::run::Rules;
+use crate::interpreter::Rules;
 use crate::value::Handle;
 
 /// A step's input: dispatch no events after its call.
@@ -71,12 +71,10 @@ pub const SETTINGS: &[Setting] = &[
     },
 ];
 
+/// `given` has been [`completed`].
 pub fn rules(given: &Values, options: &Options) -> Result<Rules> {
     let settings = &options.settings;
-    let time = match given.get(MAX_TIME) {
-        Some(own) => Some(microseconds(own.as_f64(), MAX_TIME)?),
-        None => max_time(options)?.map(|own| microseconds(Some(own), "--max-time")).transpose()?,
-    };
+    let time = given.get(MAX_TIME).map(|time| microseconds(time.as_f64(), MAX_TIME)).transpose()?;
     Ok(Rules {
         short_circuit: settings.flag("short-circuit"),
         max_steps: settings.get("max-steps")?.unwrap_or(200_000_000),
@@ -87,20 +85,15 @@ pub fn rules(given: &Values, options: &Options) -> Result<Rules> {
     })
 }
 
-fn max_time(options: &Options) -> Result<Option<f64>> {
-    let seconds = options.settings.get("max-time")?;
-    seconds.map(|own| microseconds(Some(own), "--max-time")).transpose().map(|_| seconds)
-}
-
 pub fn microseconds(seconds: Option<f64>, name: &str) -> Result<i64> {
     let wrong =
         || Error::new("option", format!("`{name}` takes a number of seconds, from 0 to 1e12"));
-    let seconds = seconds.filter(|own| (0.0..=1e12).contains(own)).ok_or_else(wrong)?;
+    let seconds = seconds.filter(|seconds| (0.0..=1e12).contains(seconds)).ok_or_else(wrong)?;
     Ok((seconds * 1e6).round() as i64)
 }
 
 pub fn variant(options: &Options) -> Result<Variant> {
-    match options.settings.all("mcdc").last().map(|own| own.to_ascii_lowercase()).as_deref() {
+    match options.settings.all("mcdc").last().map(|kind| kind.to_ascii_lowercase()).as_deref() {
         None | Some("masking") => Ok(Variant::Masking),
         Some("unique-cause") => Ok(Variant::UniqueCause),
         Some(other) => Err(Error::new(
@@ -117,7 +110,10 @@ pub fn completed(given: &Values, options: &Options) -> Result<Values> {
         let (name, value) = stub.split_once('=').unwrap_or((stub, "null"));
         all.insert(name.trim().to_owned(), typed(value));
     }
-    all.extend(max_time(options)?.map(|seconds| (MAX_TIME.to_owned(), seconds.into())));
+    if let Some(seconds) = options.settings.get::<f64>("max-time")? {
+        microseconds(Some(seconds), "--max-time")?;
+        all.insert(MAX_TIME.to_owned(), seconds.into());
+    }
     all.extend(given.clone());
     Ok(all)
 }
@@ -154,7 +150,7 @@ fn call(text: &str) -> Result<(String, Values)> {
     while !rest.is_empty() {
         let (input, value) = rest.split_once([':', '=']).ok_or_else(wrong)?;
         let mut json = serde_json::Deserializer::from_str(value).into_iter::<Value>();
-        let quoted = json.next().and_then(|own| own.ok()).map_or(0, |_| json.byte_offset());
+        let quoted = json.next().and_then(|parsed| parsed.ok()).map_or(0, |_| json.byte_offset());
         let end = value[quoted..].find(',').map_or(value.len(), |comma| quoted + comma);
         if inputs.insert(input.trim().to_owned(), typed(&value[..end])).is_some() {
             return Err(wrong().into());

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::oal::ast::Operator;
 use crate::schema::{ClassId, EventId, MachineId, ScopeId};
+use crate::syntax::oal::ast::Operator;
 
 /// An instance's class, its slot there, and which of the slot's tenants it is. A handle to a
 /// deleted instance therefore never comes to mean another.

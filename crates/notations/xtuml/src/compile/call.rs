@@ -6,24 +6,24 @@ use super::Compiler;
 use super::expression::Typed;
 use super::names::position;
 use crate::code::{Call, Effect, Expr, NewEvent, Recipient, SELF};
-use crate::oal::ast::{self, Arguments, EventSpec, Name, Receiver};
-use crate::run::builtin;
+use crate::interpreter::builtin;
 use crate::schema::{Event, EventId, Field, Routine, RoutineId, RoutineKind, ScopeId, Span, Type};
+use crate::syntax::oal::ast::{self, Arguments, EventSpec, Name, Receiver};
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn call(&mut self, call: &ast::Call<'a>, span: Span) -> Option<Typed> {
         let mut receiver = None;
         let routine = match &call.receiver {
-            Receiver::Function => {
-                self.routine(call, "function", |own| matches!(own.kind, RoutineKind::Function))?
-            }
+            Receiver::Function => self.routine(call, "function", |routine| {
+                matches!(routine.kind, RoutineKind::Function)
+            })?,
             Receiver::Instance(instance) => {
                 let operand = self.instance(instance)?;
                 let class = self.class_of(&operand)?;
                 receiver = Some(operand);
                 let kind = format!("instance operation of `{}`,", self.schema[class].key_letters);
-                self.routine(call, &kind, |own| {
-                    matches!(own.kind, RoutineKind::Operation { class: of, instance_based: true, .. } if of == class)
+                self.routine(call, &kind, |routine| {
+                    matches!(routine.kind, RoutineKind::Operation { class: of, instance_based: true, .. } if of == class)
                 })?
             }
             Receiver::Named(owner) => self.named_routine(*owner, call)?,
@@ -33,7 +33,8 @@ impl<'a> Compiler<'a, '_> {
         let written = self.in_order(&call.arguments, &parameters, (&name, span))?;
         let arguments = self.arguments(&written, &parameters)?;
         let mut results = Vec::new();
-        for (index, parameter) in parameters.iter().enumerate().filter(|(_, own)| own.by_reference)
+        for (index, parameter) in
+            parameters.iter().enumerate().filter(|(_, field)| field.by_reference)
         {
             if is_assignable(&arguments[index]) {
                 results.push((index, self.target(written[index], &parameter.ty)?.0));
@@ -52,7 +53,7 @@ impl<'a> Compiler<'a, '_> {
     fn find_routine(&self, call: &ast::Call, fits: impl Fn(&Routine) -> bool) -> Option<RoutineId> {
         let found = self.shared.names.routines.find(call.name.text, |id| fits(&self.schema[id]));
         let takes = |id: &RoutineId| {
-            let known = self.schema[*id].parameters.iter().map(|own| &own.name);
+            let known = self.schema[*id].parameters.iter().map(|field| &field.name);
             known.len() == call.arguments.len()
                 && call
                     .arguments
@@ -92,11 +93,13 @@ impl<'a> Compiler<'a, '_> {
             RoutineKind::Bridge { entity, .. } => is(entity).then_some(4),
             _ => None,
         };
-        let ranked =
-            (0..5).filter_map(|wanted| self.find_routine(call, |own| rank(own) == Some(wanted)));
+        let ranked = (0..5)
+            .filter_map(|wanted| self.find_routine(call, |routine| rank(routine) == Some(wanted)));
         let hidden = |id: &RoutineId| {
             let component = schema.component(schema[*id].scope);
-            component.is_some_and(|own| !schema.ancestors(self.scope).any(|scope| scope == own))
+            component.is_some_and(|component| {
+                !schema.ancestors(self.scope).any(|scope| scope == component)
+            })
         };
         if let Some(found) = ranked.min_by_key(hidden) {
             return Some(found);
@@ -123,9 +126,9 @@ impl<'a> Compiler<'a, '_> {
             by_reference: false,
         };
         let (parameters, returns) = match standard {
-            Some(own) => (
-                own.parameters.iter().map(|(name, ty)| field(name, ty)).collect(),
-                own.returns.clone(),
+            Some(builtin) => (
+                builtin.parameters.iter().map(|(name, ty)| field(name, ty)).collect(),
+                builtin.returns.clone(),
             ),
             None => {
                 let message =
@@ -140,7 +143,7 @@ impl<'a> Compiler<'a, '_> {
             }
         };
         let (entity, name) =
-            standard.map_or((owner.text, call.name.text), |own| (own.entity, own.name));
+            standard.map_or((owner.text, call.name.text), |builtin| (builtin.entity, builtin.name));
         let id = self.schema.add(Routine {
             name: name.to_owned(),
             kind: RoutineKind::Bridge { entity: entity.to_owned(), realized: true },
@@ -161,7 +164,7 @@ impl<'a> Compiler<'a, '_> {
         parameters: &[Field],
         (owner, span): (&str, Span),
     ) -> Option<Vec<&'w ast::Expr<'a>>> {
-        let known = parameters.iter().map(|own| &own.name);
+        let known = parameters.iter().map(|field| &field.name);
         let mut given = vec![None; parameters.len()];
         for (name, argument) in written {
             let Some(index) = position(known.clone(), name.text) else {
@@ -184,7 +187,7 @@ impl<'a> Compiler<'a, '_> {
         written
             .iter()
             .zip(parameters)
-            .map(|(argument, own)| self.typed(argument, &own.ty))
+            .map(|(argument, field)| self.typed(argument, &field.ty))
             .collect()
     }
 
@@ -227,7 +230,7 @@ impl<'a> Compiler<'a, '_> {
             let message = format!("`{title}` is an event of `{machine}`, and cannot be sent here");
             return self.error("type", spec.label.span, message);
         };
-        if let Some(written) = spec.meaning.filter(|own| !means(&schema[event], own.text)) {
+        if let Some(written) = spec.meaning.filter(|meaning| !means(&schema[event], meaning.text)) {
             let Event { label, meaning, .. } = &schema[event];
             let message = format!("`{label}` is `{meaning}`, not `{}`", written.text);
             // BridgePoint goes by the label, so a meaning that is merely stale does no harm.
@@ -245,9 +248,9 @@ impl<'a> Compiler<'a, '_> {
         let to = match operand {
             Some(operand) => Recipient::Instance(operand),
             None if schema[machine].class_based => Recipient::Class(machine),
-            None => {
-                Recipient::Creator(class.and_then(|own| schema[own].lifecycle).unwrap_or(machine))
-            }
+            None => Recipient::Creator(
+                class.and_then(|class| schema[class].lifecycle).unwrap_or(machine),
+            ),
         };
         let parameters = schema[event].parameters.clone();
         let written =

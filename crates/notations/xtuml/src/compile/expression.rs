@@ -3,10 +3,10 @@
 use super::Compiler;
 use super::names::position;
 use crate::code::{Effect, Expr, Operand, SELF, Slot, Target};
-use crate::oal::ast::{self, ExprKind as Is, Name, Operator, Unary};
 use crate::schema::{
     AttributeKind, ClassId, Constant, Home, Schema, Span, StructureId, Type, unquote,
 };
+use crate::syntax::oal::ast::{self, ExprKind as Is, Name, Operator, Unary};
 use crate::value::Value;
 
 pub type Typed = (Expr, Type);
@@ -42,7 +42,8 @@ impl<'a> Compiler<'a, '_> {
             Is::Unary(operator, operand) => self.unary(*operator, operand),
             Is::Chain(first, rest) => self.chain(first, rest),
             Is::And(all) | Is::Or(all) => {
-                let all: Vec<_> = all.iter().map(|own| self.typed(own, &Type::Boolean)).collect();
+                let all: Vec<_> =
+                    all.iter().map(|operand| self.typed(operand, &Type::Boolean)).collect();
                 let all = all.into_iter().collect::<Option<_>>()?;
                 Some((Expr::Junction(matches!(expr.kind, Is::Or(_)), all), Type::Boolean))
             }
@@ -89,7 +90,7 @@ impl<'a> Compiler<'a, '_> {
             "sender" => return Some((Expr::Sender, Type::Component)),
             "self" => error.help("only the actions and operations of an instance have a `self`"),
             "selected" => error.help("`selected` belongs in a where clause"),
-            _ if self.code.parameters.iter().any(|own| own.name == name.text) => {
+            _ if self.code.parameters.iter().any(|field| field.name == name.text) => {
                 error.help(format!("a parameter is written `param.{}`", name.text))
             }
             _ => error
@@ -102,8 +103,10 @@ impl<'a> Compiler<'a, '_> {
     /// The outer `None` means that there is no such constant.
     fn constant(&mut self, group: Option<Name>, name: Name) -> Option<Option<Typed>> {
         let fits = |id| {
-            let own: &Constant = &self.schema[id];
-            group.map_or(own.name == name.text, |group| own.group.eq_ignore_ascii_case(group.text))
+            let constant: &Constant = &self.schema[id];
+            group.map_or(constant.name == name.text, |group| {
+                constant.group.eq_ignore_ascii_case(group.text)
+            })
         };
         let found = self.shared.names.constants.find(name.text, fits);
         let constant = &self.schema[self.nearest(&found, |id| self.schema[id].scope)?];
@@ -130,22 +133,22 @@ impl<'a> Compiler<'a, '_> {
             return self.report(error.suggest(group.text, enumerations.names(|_| true)));
         };
         let owner = (|_: &_| group.text.to_owned(), "enumerator");
-        let index = self.part(|own| own.schema[id].enumerators.iter().collect(), name, owner)?;
+        let index = self.part(|this| this.schema[id].enumerators.iter().collect(), name, owner)?;
         Some((Expr::Constant(Value::Integer(index as i64)), Type::Enumeration(id)))
     }
 
     fn is_parameters(&self, expr: &ast::Expr) -> bool {
         let is =
-            |name: &str| ["param", "rcvd_evt"].iter().any(|own| own.eq_ignore_ascii_case(name));
+            |name: &str| ["param", "rcvd_evt"].iter().any(|word| word.eq_ignore_ascii_case(name));
         matches!(expr.kind, Is::Name(name) if is(name) && self.variable(name).is_none())
     }
 
     fn parameter(&mut self, name: Name) -> Option<Slot> {
         let body = self.code.body;
         let is_known =
-            position(self.code.parameters.iter().map(|own| &own.name), name.text).is_some();
+            position(self.code.parameters.iter().map(|field| &field.name), name.text).is_some();
         // Models that BridgePoint has parsed without error do this.
-        if let Some(slot) = self.variable(name.text).filter(|_| !is_known) {
+        if !is_known && let Some(slot) = self.variable(name.text) {
             let message =
                 format!("there is no parameter `{}`, so the variable is taken", name.text);
             self.diagnostics.push(self.schema.warning("not-a-parameter", name.span, message));
@@ -153,7 +156,7 @@ impl<'a> Compiler<'a, '_> {
         }
         let owner = (|schema: &Schema| schema.body_name(body), "parameter");
         let index =
-            self.part(|own| own.code.parameters.iter().map(|p| &p.name).collect(), name, owner)?;
+            self.part(|this| this.code.parameters.iter().map(|p| &p.name).collect(), name, owner)?;
         Some(SELF + 1 + index)
     }
 
@@ -185,7 +188,7 @@ impl<'a> Compiler<'a, '_> {
         let owner = (|schema: &Schema| schema[class].key_letters.clone(), "attribute");
         let index = self.schema[class].attribute(name.text).or_else(|| {
             self.part(
-                |own| own.schema[class].attributes.iter().map(|a| &a.name).collect(),
+                |this| this.schema[class].attributes.iter().map(|a| &a.name).collect(),
                 name,
                 owner,
             )
@@ -195,16 +198,19 @@ impl<'a> Compiler<'a, '_> {
 
     /// A derived attribute's own body works on the stored result.
     fn is_stored(&self, owner: &Operand, class: ClassId, index: usize) -> bool {
-        let is_own = matches!(owner.expr, Expr::Variable(SELF))
-            && matches!(self.schema[self.code.body].home, Home::Attribute(_, own) if own == index);
+        let is_being_derived = matches!(owner.expr, Expr::Variable(SELF))
+            && matches!(self.schema[self.code.body].home, Home::Attribute(_, derived) if derived == index);
         let kind = &self.schema[class].attributes[index].kind;
-        is_own || matches!(kind, AttributeKind::Stored(_) | AttributeKind::Unique)
+        is_being_derived || matches!(kind, AttributeKind::Stored(_) | AttributeKind::Unique)
     }
 
     fn field(&mut self, id: StructureId, name: Name) -> Option<(usize, Type)> {
         let owner = (|schema: &Schema| schema[id].name.clone(), "member");
-        let index =
-            self.part(|own| own.schema[id].members.iter().map(|m| &m.name).collect(), name, owner)?;
+        let index = self.part(
+            |this| this.schema[id].members.iter().map(|m| &m.name).collect(),
+            name,
+            owner,
+        )?;
         Some((index, self.schema[id].members[index].ty.clone()))
     }
 

@@ -16,8 +16,8 @@ use crate::code::{
     Action, Block, Code, Effect, Expr, Predicate, Program, Proof, SELF, Select, Selection,
     SiteKind, Slot, Statement, Target,
 };
-use crate::oal::ast::Unary;
 use crate::schema::{Crossing, Home, Routine, RoutineId, RoutineKind, Schema, Type, article};
+use crate::syntax::oal::ast::Unary;
 use crate::value::{Value, holds};
 
 /// The effects that create, delete and unrelate.
@@ -35,8 +35,8 @@ pub fn prove(program: &mut Program) {
         prover.block(&code.block, Facts::from_iter([(SELF, plain("`self` exists"))]));
     }
     for (site, proof) in proofs {
-        if let SiteKind::Loop(own) = &mut program.sites[site].kind {
-            own.filled = Some(proof);
+        if let SiteKind::Loop(each) = &mut program.sites[site].kind {
+            each.filled = Some(proof);
         }
     }
 }
@@ -304,11 +304,11 @@ fn plain(reason: &str) -> Proof {
 /// What holds after either of two branches. The reason kept is the one that assumes more.
 fn join(mut first: Facts, second: Facts) -> Facts {
     first.retain(|slot, proof| {
-        let other = second.get(slot);
-        if let Some(other) = other.filter(|_| !proof.by_multiplicity) {
+        let Some(other) = second.get(slot) else { return false };
+        if !proof.by_multiplicity {
             proof.clone_from(other);
         }
-        other.is_some()
+        true
     });
     first
 }

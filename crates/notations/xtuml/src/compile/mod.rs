@@ -12,11 +12,11 @@ use specwalk_core::Diagnostic;
 
 use self::names::Names;
 use crate::code::{Code, Effect, Program, SELF, Site, SiteKind, Slot};
-use crate::oal;
 use crate::schema::{
     AttributeKind, BodyId, Class, Dialect, EventId, Field, Home, RoutineKind, Schema, ScopeId,
     Span, StateId, Type,
 };
+use crate::syntax::oal;
 use crate::value::Value;
 
 pub fn compile(mut schema: Schema, diagnostics: &mut Vec<Diagnostic>) -> Program {
@@ -80,8 +80,9 @@ fn compile_body(
             diagnostics.push(schema.error("syntax", span, message));
         })
         .ok()?;
-    let (own, parameters, returns) = signature(schema, shared, body);
-    let types = [own].into_iter().chain(parameters.iter().map(|field| field.ty.clone())).collect();
+    let (receiver, parameters, returns) = signature(schema, shared, body);
+    let types =
+        [receiver].into_iter().chain(parameters.iter().map(|field| field.ty.clone())).collect();
     let mut compiler = Compiler {
         scope: schema.body_scope(body),
         schema,
@@ -111,19 +112,19 @@ fn signature(schema: &Schema, shared: &Shared, body: BodyId) -> (Type, Vec<Field
                 parameters.push(parameter.clone());
             }
         }
-        let own =
+        let receiver =
             if machine.class_based { Type::Void } else { Type::Instance(Some(machine.class)) };
-        (own, parameters, Type::Void)
+        (receiver, parameters, Type::Void)
     };
     match schema[body].home {
         Home::Routine(id) => {
-            let own = match schema[id].kind {
+            let receiver = match schema[id].kind {
                 RoutineKind::Operation { class, instance_based: true, .. } => {
                     Type::Instance(Some(class))
                 }
                 _ => Type::Void,
             };
-            (own, schema[id].parameters.clone(), schema[id].returns.clone())
+            (receiver, schema[id].parameters.clone(), schema[id].returns.clone())
         }
         Home::State(state) => action(
             state,

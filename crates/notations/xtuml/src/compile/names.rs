@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 use specwalk_core::Diagnostic;
 
 use super::Compiler;
-use crate::oal::ast::Name;
 use crate::schema::{
     Association, AssociationId, Class, ClassId, Constant, ConstantId, Enumeration, EnumerationId,
     Event, EventId, Routine, RoutineId, Schema, ScopeId,
 };
+use crate::syntax::oal::ast::Name;
 
 /// Elements by name. Letter case counts only where it tells two of them apart.
 pub struct Index<T>(FxHashMap<String, Vec<(String, T)>>);
@@ -27,8 +27,8 @@ impl<T: Copy> Index<T> {
     pub fn find(&self, name: &str, fits: impl Fn(T) -> bool) -> Vec<T> {
         let alike = self.0.get(&name.to_lowercase()).into_iter().flatten();
         let alike = alike.filter(|(_, id)| fits(*id));
-        let exact = alike.clone().any(|(own, _)| own == name);
-        alike.filter(|(own, _)| !exact || own == name).map(|(_, id)| *id).collect()
+        let exact = alike.clone().any(|(spelling, _)| spelling == name);
+        alike.filter(|(spelling, _)| !exact || spelling == name).map(|(_, id)| *id).collect()
     }
 
     /// Sorted, so that a suggestion does not depend on hashing.
@@ -56,11 +56,11 @@ impl Names {
             associations.entry(association.number).or_default().push(id);
         }
         Self {
-            classes: Index::new(schema.all::<Class>().map(|(id, own)| (&own.key_letters, id))),
-            routines: Index::new(schema.all::<Routine>().map(|(id, own)| (&own.name, id))),
-            events: Index::new(schema.all::<Event>().map(|(id, own)| (&own.label, id))),
-            constants: Index::new(schema.all::<Constant>().map(|(id, own)| (&own.name, id))),
-            enumerations: Index::new(schema.all::<Enumeration>().map(|(id, own)| (&own.name, id))),
+            classes: Index::new(schema.all::<Class>().map(|(id, class)| (&class.key_letters, id))),
+            routines: Index::new(schema.all::<Routine>().map(|(id, routine)| (&routine.name, id))),
+            events: Index::new(schema.all::<Event>().map(|(id, event)| (&event.label, id))),
+            constants: Index::new(schema.all::<Constant>().map(|(id, item)| (&item.name, id))),
+            enumerations: Index::new(schema.all::<Enumeration>().map(|(id, ty)| (&ty.name, id))),
             associations,
         }
     }
@@ -68,8 +68,8 @@ impl Names {
 
 /// The position of `name` among `known`, by the rule of an [`Index`].
 pub fn position<'n>(known: impl Iterator<Item = &'n String> + Clone, name: &str) -> Option<usize> {
-    let exact = known.clone().position(|own| own == name);
-    exact.or_else(|| known.clone().position(|own| own.eq_ignore_ascii_case(name)))
+    let exact = known.clone().position(|other| other == name);
+    exact.or_else(|| known.clone().position(|other| other.eq_ignore_ascii_case(name)))
 }
 
 impl Compiler<'_, '_> {
@@ -110,14 +110,14 @@ impl Compiler<'_, '_> {
     ) -> Option<Vec<AssociationId>> {
         let number = name.text.strip_prefix(['R', 'r']).and_then(|number| number.parse().ok());
         let all = number.and_then(|number| self.shared.names.associations.get(&number));
-        let own = all.into_iter().flatten().filter(|&&id| self.schema[id].involves(class));
-        let own: Vec<_> = own.copied().collect();
-        if own.is_empty() {
+        let involved = all.into_iter().flatten().filter(|&&id| self.schema[id].involves(class));
+        let involved: Vec<_> = involved.copied().collect();
+        if involved.is_empty() {
             let class = &self.schema[class].key_letters;
             let message = format!("`{class}` has no association `{}`", name.text);
             return self.error("unknown-name", name.span, message);
         }
-        Some(own)
+        Some(involved)
     }
 
     /// Finds a member, a parameter or the like, or says that `owner` has none of that name.

@@ -2,8 +2,8 @@
 
 use super::Compiler;
 use crate::code::{Action, Keyword, Query, Relate, Select, Selection, SiteKind};
-use crate::oal::ast::{self, Across, Name};
 use crate::schema::{ClassId, Crossing, Type};
+use crate::syntax::oal::ast::{self, Across, Name};
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn select(
@@ -15,12 +15,12 @@ impl<'a> Compiler<'a, '_> {
     ) -> Option<Action> {
         let (from, class) = match from {
             ast::Selection::Instances(name) => {
-                self.class(*name).map(|own| (Selection::Instances(own), own))
+                self.class(*name).map(|class| (Selection::Instances(class), class))
             }
             ast::Selection::Related(start, steps) => self.navigation(start, steps),
         }
         .unzip();
-        let filter = filter.filter(|_| class.is_some()).map(|written| {
+        let filter = class.and(filter).map(|written| {
             let slot = self.slot(Type::Instance(class));
             self.selected = Some(slot);
             let predicate = self.predicate(Keyword::Where, written);
@@ -70,9 +70,9 @@ impl<'a> Compiler<'a, '_> {
         across: &Across,
     ) -> Option<Action> {
         let operands: Vec<_> =
-            written.iter().map(|own| self.instance(own)).collect::<Option<_>>()?;
+            written.iter().map(|operand| self.instance(operand)).collect::<Option<_>>()?;
         let classes: Vec<_> =
-            operands.iter().map(|own| self.class_of(own)).collect::<Option<_>>()?;
+            operands.iter().map(|operand| self.class_of(operand)).collect::<Option<_>>()?;
         let phrase = across.phrase.map_or("", |phrase| phrase.text);
         let tries = self.associations(across.association, classes[0])?.into_iter();
         let tries = tries.map(|id| self.schema.ties(id, &classes, phrase).map(|ways| (id, ways)));

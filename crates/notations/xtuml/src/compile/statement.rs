@@ -7,8 +7,8 @@ use super::expression::Typed;
 use crate::code::{
     Action, Block, Choice, Effect, Expr, Keyword, Loop, Predicate, SiteKind, Statement, Target,
 };
-use crate::oal::ast::{self, ExprKind, Name, StatementKind as Is, Unary};
 use crate::schema::{Span, Type};
+use crate::syntax::oal::ast::{self, ExprKind, Name, StatementKind as Is, Unary};
 use crate::value::{Value, on_scalars};
 
 impl<'a> Compiler<'a, '_> {
@@ -55,7 +55,8 @@ impl<'a> Compiler<'a, '_> {
             Is::If(arms, otherwise) => self.branches(arms, otherwise)?,
             Is::While(condition, block) => {
                 let predicate = self.predicate(Keyword::While, condition);
-                let block = self.loop_block(predicate.as_ref().map(|own| own.site), block);
+                let block =
+                    self.loop_block(predicate.as_ref().map(|predicate| predicate.site), block);
                 Action::While(predicate?, block)
             }
             Is::ForEach(variable, set, block) => self.for_each(span, *variable, set, block)?,
@@ -106,12 +107,12 @@ impl<'a> Compiler<'a, '_> {
 
     /// Where a `create` or a `select` puts its result.
     pub(super) fn receiver(&mut self, written: &ast::Expr<'a>, ty: Option<Type>) -> Option<Target> {
-        let (target, own) = self.target(written, ty.as_ref().unwrap_or(&Type::Any))?;
+        let (target, declared) = self.target(written, ty.as_ref().unwrap_or(&Type::Any))?;
         let ty = ty?;
-        if own.accepts(&ty) {
+        if declared.accepts(&ty) {
             return Some(target);
         }
-        self.mismatch(written.span, &own, &self.schema.type_name(&ty))
+        self.mismatch(written.span, &declared, &self.schema.type_name(&ty))
     }
 
     fn branches(
@@ -124,7 +125,8 @@ impl<'a> Compiler<'a, '_> {
         for (condition, block) in arms {
             let keyword = if compiled.is_empty() { Keyword::If } else { Keyword::Elif };
             let predicate = self.predicate(keyword, condition);
-            let (site, dead) = (predicate.as_ref().map(|own| own.site), self.dead.clone());
+            let (site, dead) =
+                (predicate.as_ref().map(|predicate| predicate.site), self.dead.clone());
             self.follow(site, true);
             let block = self.block(block);
             self.dead = dead;
@@ -192,7 +194,8 @@ impl<'a> Compiler<'a, '_> {
             Value::Boolean(value) => Some(value),
             _ => None,
         };
-        let described = leaves.iter().zip(&conditions).map(|(leaf, own)| (leaf.span, truth(own)));
+        let described =
+            leaves.iter().zip(&conditions).map(|(leaf, condition)| (leaf.span, truth(condition)));
         let choice = Choice { keyword, logic: logic.clone(), conditions: described.collect() };
         let probe = self.shared.probes;
         let site = self.site(written.span, 2 + 2 * conditions.len(), SiteKind::Decision(choice));
@@ -210,8 +213,8 @@ impl<'a> Compiler<'a, '_> {
 /// Splits a predicate at `and`, `or` and `not`.
 fn split<'w, 'a>(expr: &'w ast::Expr<'a>, leaves: &mut Vec<&'w ast::Expr<'a>>) -> Decision {
     match &expr.kind {
-        ExprKind::And(all) => Decision::And(all.iter().map(|own| split(own, leaves)).collect()),
-        ExprKind::Or(all) => Decision::Or(all.iter().map(|own| split(own, leaves)).collect()),
+        ExprKind::And(all) => Decision::And(all.iter().map(|part| split(part, leaves)).collect()),
+        ExprKind::Or(all) => Decision::Or(all.iter().map(|part| split(part, leaves)).collect()),
         ExprKind::Unary(Unary::Not, inner) => Decision::Not(Box::new(split(inner, leaves))),
         _ => {
             leaves.push(expr);

@@ -250,11 +250,14 @@ impl Schema {
             (_, Some(_)) => Err(format!("R{number} has no link class, so it takes no `using`")),
             (_, None) => {
                 let way = |&(role, onward): &(Role, Option<Role>)| {
+                    if onward.is_some() {
+                        return None;
+                    }
                     let side = usize::from(role.side);
                     let joins = |leg: &usize| {
                         legs[*leg][side].index == role.index && self.leg_class(id, *leg, side) == a
                     };
-                    let leg = legs[(0..legs.len()).find(joins).filter(|_| onward.is_none())?];
+                    let leg = legs[(0..legs.len()).find(joins)?];
                     Some(vec![Tie { leg, operands: [side, 1 - side] }])
                 };
                 let ways = self.crossing(id, (a, b), phrase)?.routes.iter().map(way).collect();
@@ -268,12 +271,13 @@ impl Schema {
         let mut found = IndexSet::from([class]);
         let mut next = 0;
         while let Some(&class) = found.get_index(next) {
-            found.extend(self.associations.iter().filter_map(|own| match &own.shape {
-                Shape::Subtypes { supertype, subtypes } if subtypes.contains(&class) => {
-                    Some(*supertype)
+            for association in &self.associations {
+                if let Shape::Subtypes { supertype, subtypes } = &association.shape
+                    && subtypes.contains(&class)
+                {
+                    found.insert(*supertype);
                 }
-                _ => None,
-            }));
+            }
             next += 1;
         }
         found.split_off(1)

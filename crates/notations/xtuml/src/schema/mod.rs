@@ -1,7 +1,6 @@
 //! What a model declares, whichever form it was saved in. Bodies are still text here.
 
 mod association;
-mod literal;
 mod scope;
 mod types;
 

@@ -62,7 +62,8 @@ impl Schema {
         }
         let around: Vec<ScopeId> = self.ancestors(from).collect();
         let distance = |scope: ScopeId| {
-            let hidden = self.component(scope).is_some_and(|own| !around.contains(&own));
+            let hidden =
+                self.component(scope).is_some_and(|component| !around.contains(&component));
             let shared = |outer| around.iter().position(|&scope| scope == outer);
             (hidden, self.ancestors(scope).find_map(shared).unwrap_or(usize::MAX))
         };

@@ -2,7 +2,7 @@
 
 use super::{ClassId, EnumerationId, Schema, ScopeId, StructureId};
 
-/// The most elements that one array may have.
+/// The most elements that one array may have. One assignment to a far index makes them all.
 pub const MAX_ELEMENTS: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,0 +1,72 @@
+//! A job's requirements, each with its verdict and with the tests that cover it.
+
+use specwalk_core::{Job, Reader, Report, Requirement, Result, Tally, Verdict};
+use specwalk_logic::mcdc::Variant;
+
+use super::exclusions::{self, Exclusion};
+use crate::code::Program;
+use crate::criteria::Goal;
+use crate::plan::{self, XtumlPlan};
+use crate::record::{Pairing, Record};
+
+pub struct Analysis<'p> {
+    pub(super) program: &'p Program,
+    /// Its requirements have moved to `entries`, and out of its totals.
+    pub(super) report: Report,
+    pub(super) record: Record,
+    pub(super) entries: Vec<Entry>,
+    pub(super) exclusions: Vec<Exclusion>,
+    pub(super) variant: Variant,
+}
+
+pub(super) struct Entry {
+    pub requirement: Requirement,
+    pub goal: Goal,
+    pub pairings: Vec<Pairing>,
+    /// The index of the exclusion that takes it out of the totals.
+    pub excluded: Option<usize>,
+}
+
+impl<'p> Analysis<'p> {
+    pub fn new(program: &'p Program, job: Job, reader: &Reader) -> Result<Self> {
+        let mut exclusions = exclusions::read(reader, job.options)?;
+        let (mut report, XtumlPlan { goals, record, variant, .. }) = plan::measure(program, job)?;
+        let entry = |(requirement, goal): (Requirement, Goal)| {
+            let is_open =
+                matches!(requirement.verdict, Verdict::Missed { .. } | Verdict::Undecided(_));
+            let excluded = exclusions::claim(&mut exclusions, &requirement.id, is_open);
+            Entry {
+                pairings: record.pairings(program, goal.kind, variant),
+                requirement,
+                goal,
+                excluded,
+            }
+        };
+        let entries = report.requirements.drain(..).zip(goals).map(entry).collect();
+        report.summary.tally = Tally::default();
+        report.criteria.values_mut().for_each(|tally| *tally = Tally::default());
+        Ok(Self { program, report, record, entries, exclusions, variant })
+    }
+
+    pub(super) fn counted(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.excluded.is_none())
+    }
+}
+
+impl Entry {
+    /// The tests that cover it with no help from another.
+    pub fn tests(&self) -> Vec<usize> {
+        let in_both = self
+            .pairings
+            .iter()
+            .flat_map(|[a, b]| a.iter().filter(|test| b.binary_search(test).is_ok()));
+        let mut tests: Vec<usize> = in_both.copied().collect();
+        tests.sort_unstable();
+        tests.dedup();
+        tests
+    }
+
+    pub fn is_waived(&self) -> bool {
+        self.excluded.is_some() || matches!(self.requirement.verdict, Verdict::Infeasible { .. })
+    }
+}

@@ -1,0 +1,59 @@
+//! The syntax of the Object Action Language.
+
+pub mod ast;
+mod expression;
+mod lexer;
+mod statement;
+
+use specwalk_syntax::Cursor;
+
+use self::ast::{Block, Name};
+use crate::schema::Span;
+use crate::syntax::token::{self, Kind, Language, Parsed, scan};
+
+/// Parses the body `text`, which stands at `span`. If `quoted`, every `'` in it is doubled.
+pub fn parse(text: &str, span: Span, quoted: bool) -> Parsed<Block<'_>> {
+    let tick = if quoted { "''" } else { "'" };
+    let mut parser = Parser::new(scan(text, span, |rest| lexer::token(rest, tick))?, Oal);
+    let block = parser.block()?;
+    parser.expect_end("a statement").map(|()| block)
+}
+
+type Parser<'a> = token::Parser<'a, Oal>;
+
+struct Oal;
+
+impl Language for Oal {
+    const WHOLE: &'static str = "body";
+    const IGNORES_CASE: bool = true;
+}
+
+impl<'a> Parser<'a> {
+    fn name(&mut self, what: &str) -> Parsed<Name<'a>> {
+        match self.peek(0).kind {
+            Kind::Word => Ok(self.advance().into()),
+            _ => Err(self.expected(what)),
+        }
+    }
+
+    /// The phrase after `joint`, if there is one. One word needs no quotes.
+    fn phrase(&mut self, joint: &str) -> Parsed<Option<Name<'a>>> {
+        if !self.eat(joint) {
+            return Ok(None);
+        }
+        match self.peek(0).kind {
+            Kind::Quoted => Ok(Some(self.advance().into())),
+            _ => self.name("a phrase in single quotes").map(Some),
+        }
+    }
+
+    /// From `start` to the end of the last token that was read.
+    fn span_from(&self, start: Span) -> Span {
+        start.to(self.previous().span)
+    }
+
+    /// Whether the next word is being assigned to or reached into, which a keyword never is.
+    fn at_variable(&self) -> bool {
+        ["=", ".", "["].iter().any(|symbol| self.is_at(1, symbol))
+    }
+}
