@@ -12,7 +12,7 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::{Diagnostic, Error, Report, Result, Source, parse_suite};
 
 /// In MiB. Parsed text takes up to a hundred times its size, so most of it gets a lower limit.
-const MAX_FILE: u64 = 128;
+pub const MAX_FILE: u64 = 128;
 const MAX_TEXT: u64 = 8;
 
 /// Reads files for the notations, which never touch the file system themselves: the workbench

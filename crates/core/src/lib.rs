@@ -20,7 +20,7 @@ mod value;
 pub mod xml;
 
 pub use diagnostic::{Diagnostic, Error, Label, Result, Severity, Witness};
-pub use files::{Reader, write_atomically};
+pub use files::{MAX_FILE, Reader, write_atomically};
 pub use model::{Action, Choice, Input, Job, Machine, Model, Outcome, Question};
 pub use notation::{Command, Criterion, Format, Notation, Setting};
 pub use options::{Budget, Limit, Monitor, Options, Progress, Settings};

@@ -14,7 +14,7 @@ use csv::StringRecord;
 
 use crate::{Diagnostic, Error, Place, Reader, Result, Source, names};
 
-pub use workbook::{is_as_generated, is_workbook, read_workbook};
+pub use workbook::{is_workbook, read_workbook};
 
 /// How many rows of titles and remarks may stand above a header.
 const HEADER_SEARCH: usize = 100;
@@ -73,6 +73,8 @@ enum Kind {
     Number,
     /// `#REF!` and the like.
     Error,
+    /// A formula with no stored value, as a script writes it.
+    Formula,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,14 +135,24 @@ pub fn read_records(
     Ok(records)
 }
 
-/// Fails on the cells whose formulas failed, since they hide what should stand there.
+/// Fails on the cells whose formulas gave no value, since they hide what should stand there.
 pub fn refuse_errors<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<()> {
     const MAX_TOLD: usize = 10;
-    let errors = cells.filter(|cell| cell.kind() == Kind::Error).take(MAX_TOLD).map(|cell| {
-        Diagnostic::error("sheet", format!("this cell holds the error `{}`", cell.text()))
-            .at(cell.place())
-            .help("mend its formula, or type the value")
-    });
+    let error = |cell: Cell| {
+        let (message, help) = match cell.kind() {
+            Kind::Text | Kind::Number => return None,
+            Kind::Error => (
+                format!("this cell holds the error `{}`", cell.text()),
+                "mend its formula, or type the value",
+            ),
+            Kind::Formula => (
+                format!("the formula `{}` has no stored value", cell.text()),
+                "open the workbook in a spreadsheet program and save it, or type the value",
+            ),
+        };
+        Some(Diagnostic::error("sheet", message).at(cell.place()).help(help))
+    };
+    let errors = cells.filter_map(error).take(MAX_TOLD);
     Error::on_errors(errors.collect()).map(drop)
 }
 

@@ -55,19 +55,6 @@ fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
     Ok(sheets)
 }
 
-/// Whether specwalk wrote this workbook, and no program has saved it since. It dates its own to
-/// 1 January 2000, and saving sets the date of the last change.
-pub fn is_as_generated(bytes: &[u8]) -> bool {
-    let modified = || -> Outcome<bool> {
-        let (mut archive, mut text) = (zip::ZipArchive::new(Cursor::new(bytes))?, String::new());
-        archive.by_name("docProps/core.xml")?.take(1 << 16).read_to_string(&mut text)?;
-        let document = roxmltree::Document::parse(&text)?;
-        let date = document.descendants().find(|node| node.has_tag_name("modified"));
-        Ok(date.and_then(|node| node.text()) == Some("2000-01-01T00:00:00Z"))
-    };
-    modified().unwrap_or(false)
-}
-
 /// Each sheet's merged areas, which calamine does not give for this format.
 fn merged_in_ods(bytes: &[u8]) -> Outcome<BTreeMap<String, Vec<Dimensions>>> {
     const TABLE: &str = "urn:oasis:names:tc:opendocument:xmlns:table:1.0";
@@ -103,10 +90,14 @@ fn merged_in_ods(bytes: &[u8]) -> Outcome<BTreeMap<String, Vec<Dimensions>>> {
 
 fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
     let mut rows: BTreeMap<usize, (Vec<String>, Vec<Kind>)> = BTreeMap::new();
-    let mut put = |row: usize, column: usize, data: &Data| -> Outcome<()> {
-        if *data == Data::Empty {
-            return Ok(());
-        }
+    let mut put = |row: usize, column: usize, data: &Data, formula: Option<&str>| -> Outcome<()> {
+        let (text, kind) = match (data, formula) {
+            (Data::Empty, None) => return Ok(()),
+            (Data::Empty, Some(formula)) => (format!("={formula}"), Kind::Formula),
+            (Data::Int(_) | Data::Float(_), _) => (show(data), Kind::Number),
+            (Data::Error(_), _) => (show(data), Kind::Error),
+            _ => (show(data), Kind::Text),
+        };
         let (cells, kinds) = rows.entry(row).or_default();
         *size += (column + 1).saturating_sub(cells.len());
         if *size > MAX_CELLS {
@@ -115,27 +106,22 @@ fn lines(book: &mut Book, name: &str, size: &mut usize) -> Outcome<Vec<Line>> {
             );
         }
         cells.resize(cells.len().max(column + 1), String::new());
-        cells[column] = show(data);
         kinds.resize(cells.len(), Kind::Text);
-        kinds[column] = match data {
-            Data::Int(_) | Data::Float(_) => Kind::Number,
-            Data::Error(_) => Kind::Error,
-            _ => Kind::Text,
-        };
+        (cells[column], kinds[column]) = (text, kind);
         Ok(())
     };
     if let Sheets::Xlsx(book) = book {
         // A range is dense, so one stray cell far down a sheet would cost gigabytes.
         let mut cells = book.worksheet_cells_reader(name)?;
-        while let Some(cell) = cells.next_cell()? {
-            let (row, column) = cell.get_position();
-            put(row as usize, column as usize, &cell.get_value().clone().into())?;
+        while let Some(cell) = cells.next_cell_with_formula()? {
+            let (row, column) = cell.pos;
+            put(row as usize, column as usize, &cell.value.into(), cell.formula.as_deref())?;
         }
     } else {
         let range = book.worksheet_range(name)?;
         let (top, left) = range.start().unwrap_or_default();
         for (row, column, data) in range.used_cells() {
-            put(top as usize + row, left as usize + column, data)?;
+            put(top as usize + row, left as usize + column, data, None)?;
         }
     }
     Ok(rows
@@ -148,15 +134,29 @@ fn show(data: &Data) -> String {
     match data {
         // Spreadsheets show 15 digits, which hides the error of binary fractions.
         Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
-        Data::DateTime(time) if time.is_datetime() => match time.to_ymd_hms_milli() {
-            (.., h, m, s, _) if time.as_f64() < 1.0 => format!("{h:02}:{m:02}:{s:02}"),
-            (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),
-            (year, month, day, h, m, s, _) => {
-                format!("{year}-{month:02}-{day:02}T{h:02}:{m:02}:{s:02}")
+        Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
+            clock((time.as_f64() * 86_400_000.0).round() as i64)
+        }
+        Data::DateTime(time) => {
+            let (year, month, day, hours, minutes, seconds, rest) = time.to_ymd_hms_milli();
+            let seconds = (i64::from(hours) * 60 + i64::from(minutes)) * 60 + i64::from(seconds);
+            match seconds * 1000 + i64::from(rest) {
+                0 => format!("{year}-{month:02}-{day:02}"),
+                time => format!("{year}-{month:02}-{day:02}T{}", clock(time)),
             }
-        },
+        }
+        // OpenDocument writes both a time and a duration as `PT36H00M00S`.
+        Data::DurationIso(text) => text.replace("PT", "").replace(['H', 'M'], ":").replace('S', ""),
         other => other.to_string(),
     }
+}
+
+/// A time of day or a duration, as a spreadsheet shows it: `36:00:00`.
+fn clock(milliseconds: i64) -> String {
+    let sign = if milliseconds < 0 { "-" } else { "" };
+    let (seconds, rest) = (milliseconds.unsigned_abs() / 1000, milliseconds.unsigned_abs() % 1000);
+    let fraction = if rest == 0 { String::new() } else { format!(".{rest:03}") };
+    format!("{sign}{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
 /// `A` for 0, `AA` for 26.

@@ -65,13 +65,14 @@ pub fn run(job: Job) -> Result<Status> {
         .with_scenarios(&scenarios)?
         .in_package(job.package.as_deref())?;
 
+    let mut guard = Guard::new(&reader);
     let file = match (job.output, target) {
         (Some(folder), Some(target)) if output::is_folder(&folder) => {
+            guard.is_named = false;
             Some(folder.join(export.file_name(target)))
         }
         (file, _) => file,
     };
-    let guard = Guard::new(&reader);
     if let Some(file) = &file {
         guard.check(file)?;
         target.iter().try_for_each(|target| extension::expect(file, target.extension()))?;

@@ -7,8 +7,8 @@ use specwalk::{Command, Diagnostic, Result, common_formats, extension_of, names,
 
 /// Formats that people may hope for, and that nothing here writes.
 const FOREIGN: &[&str] = &[
-    "cs", "doc", "docx", "gif", "go", "gz", "jpeg", "jpg", "jsonl", "pdf", "png", "rb", "toml",
-    "tsv", "yaml", "yml", "zip",
+    "cs", "doc", "docx", "gif", "go", "gz", "jpeg", "jpg", "jsonl", "pdf", "png", "rb", "sh",
+    "toml", "tsv", "yaml", "yml", "zip",
 ];
 
 /// `own` is the extension of what will be written. Any that names no format will do too.

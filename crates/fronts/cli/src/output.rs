@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use specwalk::report::{self, Style};
 use specwalk::{
     Command, Diagnostic, Error, Layout, Options, Report, Result, Spec, Status, Test,
-    common_formats, extension_of, is_json, names, write_atomically,
+    common_formats, extension_of, is_json, names, sheet, write_atomically,
 };
 
 use crate::args::Output;
@@ -38,12 +38,11 @@ impl<'a> Destination<'a> {
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
         let name = named.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
         let format = spec.format(name, command)?;
-        let guard =
-            Guard { writes_suite: format == "json", writes_workbook: format == "xlsx", ..guard };
+        let guard = Guard { writes_suite: format == "json", ..guard };
         if let Some(file) = &file {
             guard.check(file)?;
             // A notation's own format is another tool's, which may want any extension.
-            if common_formats(command).any(|common| common == format) {
+            if common_formats(command).any(|common| common == format) || sheet::is_workbook(file) {
                 extension::expect(file, extension_of(format))?;
             }
             let is_unknown = file.extension().is_some_and(|own| own != "gv");
@@ -85,7 +84,7 @@ pub fn create(file: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn expect_new(file: &Path) -> Result<()> {
-    if file.is_file() {
+    if file.is_file() || file.is_symlink() && !file.exists() {
         let error = Diagnostic::error("file", format!("`{}` exists already", file.display()));
         return Err(error.help("name another file with `-o`").into());
     }

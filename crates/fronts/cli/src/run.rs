@@ -88,8 +88,9 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
     };
     let guard = Guard { adapter: &args.adapter, ..Guard::new(spec.reader()) };
     let to = Destination::guarded(&spec, Command::Run, args.output, guard, verbose)?;
+    let junit_guard = Guard { is_named: false, ..guard };
     if let Some(file) = &args.junit {
-        guard.check(file).and_then(|()| extension::expect(file, "xml"))?;
+        junit_guard.check(file).and_then(|()| extension::expect(file, "xml"))?;
     }
     let saved = args.save_failures.as_ref();
     let saved = saved.map(|file| GrowingSuite::open(&spec, file, guard, &options)).transpose()?;
@@ -112,9 +113,9 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
 
     let report = report?;
     let status = to.write(&report, &options)?;
-    args.junit
-        .iter()
-        .try_for_each(|file| guard.write(file, report::junit(&report, spec.name()).as_bytes()))?;
+    args.junit.iter().try_for_each(|file| {
+        junit_guard.write(file, report::junit(&report, spec.name()).as_bytes())
+    })?;
     if let Some(suite) = saved.filter(|_| report.tests.iter().any(|test| test.shrunk.is_some())) {
         output::say(&suite.save(|old| spec.regressions(&report, old, &options))?);
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use specwalk_core::{Diagnostic, Notation, Options, Reader, Result, names, sheet};
+use specwalk_core::{Diagnostic, MAX_FILE, Notation, Options, Reader, Result, Value, names};
 
 use crate::Spec;
 
@@ -50,30 +50,22 @@ pub fn notation_for(path: &Path, reader: &Reader) -> Result<&'static Notation> {
         .into())
 }
 
-/// Whether a file holds a model, even a broken one. Its extension tells, unless results have it too.
+/// Whether a file holds a model, even a broken one. A notation's extension says so, except on JSON
+/// that has no `models`, and on SQL or a workbook that does not load.
 pub fn is_model(path: &Path, reader: &Reader) -> bool {
     let reader = reader.aside();
-    if !notations().any(|notation| notation.has_extension_of(path)) {
-        return false;
-    }
-    let Ok(bytes) = reader.bytes(path) else { return true };
-    let loads =
-        || Spec::load(&[path.to_owned()], None, reader.clone(), &Options::default()).is_ok();
-    let lists_models = || {
-        let text = String::from_utf8_lossy(&bytes).replace(|c: char| c <= ' ', "");
-        text.contains(r#""models":["#) && reader.suite(path).is_err()
-    };
-    let is_export = || {
-        let sheets = sheet::read_workbook(path, &reader).unwrap_or_default();
-        let header = sheets.first().and_then(|tests| tests.rows().next());
-        header.is_some_and(|row| row.cell(0).text() == "test")
-    };
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        _ if bytes.is_empty() => false,
-        Some("json") => lists_models() || loads(),
-        Some("sql") => loads(),
-        Some("xlsx") => !is_export() || loads(),
-        _ => true,
+        Some("json") => {
+            let Ok(source) = reader.text_up_to(path, MAX_FILE) else { return true };
+            match serde_json::from_str::<Value>(source.text()) {
+                Ok(document) => document.get("models").is_some(),
+                Err(_) => source.text().contains(r#""models""#),
+            }
+        }
+        Some("sql" | "xlsx") => {
+            Spec::load(&[path.to_owned()], None, reader, &Options::default()).is_ok()
+        }
+        _ => notations().any(|notation| notation.has_extension_of(path)),
     }
 }
 

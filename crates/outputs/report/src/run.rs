@@ -141,4 +141,5 @@ pub fn junit(report: &Report, name: &str) -> String {
         .expect("memory takes any write")
         // The library drops control characters, but not these two, which XML forbids as well.
         .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+        + "<!-- Written by `specwalk run`. Running again replaces this file. -->\n"
 }

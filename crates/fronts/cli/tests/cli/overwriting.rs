@@ -42,13 +42,11 @@ fn no_option_replaces_what_the_command_reads() {
     folder.write("ex.txt", "statement:*\n  not yet\n");
     folder.write("t.j2", "{% include 'part.j2' %}");
     folder.write("part.j2", "{{ name }}");
-    folder.write("my dir/an adapter", "exit");
+    folder.write("bin/serve", "exit");
     spares(&folder, "ex.txt", "cover model.xtuml --exclude ex.txt -o ./ex.txt", &[]);
     spares(&folder, "s.json", "cover m.contracts s.json -o s.json", &[]);
     spares(&folder, "part.j2", "export s.json --template t.j2 -o part.j2", &[]);
-    let adapter = ["my dir/an adapter", "--adapter", "cd my\\ dir && sh 'an adapter'"];
-    spares(&folder, adapter[0], "run m.contracts -o", &adapter);
-    spares(&folder, adapter[0], "run m.contracts --junit", &adapter);
+    spares(&folder, "bin/serve", "run m.contracts -o ./bin/serve --adapter", &["sh 'bin/serve'"]);
 }
 
 #[test]
@@ -76,6 +74,55 @@ fn a_sheet_may_gain_columns_and_an_unedited_workbook_is_a_result() {
         folder.expect(0, words, &["-o", "s.xlsx"]);
     }
     spares(&folder, "s.xlsx", "generate s.xlsx -o s.xlsx", &[]);
+}
+
+#[test]
+fn a_file_that_was_not_named_is_replaced_only_if_it_says_so() {
+    let folder = Folder::new();
+    folder.expect(0, "init dmn", &[]);
+    folder.expect(0, "generate model.dmn -o s.json", &[]);
+    for target in specwalk::export::TARGETS {
+        let words = format!("export s.json --to {0} -o {0}", target.name);
+        let told = folder.expect(0, &words, &[]).err;
+        let file = told.lines().next().unwrap().strip_prefix("wrote ").unwrap();
+        // Testers fill in a CSV file, and it has no room to say that it will be replaced.
+        folder.expect(if target.name == "csv" { 2 } else { 0 }, &words, &[]);
+        folder.write(file, "my own tests");
+        spares(&folder, file, &words, &[]);
+        let code = if target.name == "xlsx" { 2 } else { 0 };
+        folder.expect(code, "export s.json --to", &[target.name, "-o", file]);
+    }
+    folder.write("pom.xml", "<project/>");
+    spares(&folder, "pom.xml", "run m.contracts --adapter true --junit pom.xml", &[]);
+    for (words, file) in [
+        ("init scr", "model.scr"),
+        ("adapter m.contracts --lang rust -o crate", "crate/src/main.rs"),
+        ("adapter m.contracts --lang python -o mine.py", "mine.py"),
+        ("export --print-template --to c -o mine.j2", "mine.j2"),
+        ("run m.contracts --adapter true --save-failures package.json", "package.json"),
+    ] {
+        folder.write(file, r#"{"mine": 1}"#);
+        folder.expect(2, words, &[]);
+        assert_eq!(folder.read(file), r#"{"mine": 1}"#, "{words}");
+    }
+    assert!(!folder.path("crate/Cargo.toml").exists());
+}
+
+#[test]
+fn a_workbook_that_was_changed_in_any_way_is_never_replaced() {
+    let folder = Folder::new();
+    folder.write("m.tree", "A: a1, a2\nB: b1, b2\n");
+    folder.expect(0, "generate m.tree -o s.json", &[]);
+    for words in ["generate m.tree -o s.xlsx", "export s.json --to xlsx -o s.xlsx"] {
+        (0..2).for_each(|_| drop(folder.expect(0, words, &[])));
+        folder.expect(0, "cover m.tree s.xlsx --fail-under 100", &[]);
+        let mut bytes = std::fs::read(folder.path("s.xlsx")).unwrap();
+        // The time of the archive's first entry.
+        bytes[10] ^= 1;
+        folder.write("s.xlsx", bytes);
+        spares(&folder, "s.xlsx", words, &[]);
+        std::fs::remove_file(folder.path("s.xlsx")).unwrap();
+    }
 }
 
 #[test]
