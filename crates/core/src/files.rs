@@ -63,8 +63,12 @@ impl Reader {
     /// Whether it or a clone has read this file from the disk, under any name.
     pub fn has_read(&self, path: &Path) -> bool {
         let Ok(real) = self.resolve(path).and_then(fs::canonicalize) else { return false };
-        let opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        opened.iter().any(|own| own.canonicalize().is_ok_and(|own| own == real))
+        self.files_read().iter().any(|file| file.canonicalize().is_ok_and(|file| file == real))
+    }
+
+    /// The files that it and its clones have read from the disk, sorted.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {

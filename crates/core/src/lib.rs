@@ -30,7 +30,7 @@ pub use requirement::{GoalId, Requirement, Shown, Verdict, covered_by_step};
 pub use shape::{Chosen, Shape, Shapes, Signature, VariableShape};
 pub use source::{Place, Source};
 pub use suite::{Call, Expect, Step, Test, drop_needless, name_tests};
-pub use suite_file::{FORMAT, json_error, parse_suite};
+pub use suite_file::{FORMAT, MAX_CALLS, json_error, parse_suite};
 pub use test_result::{Difference, Failure, Results, TestResult};
 pub use value::{Value, Values, same_value, show_value};
 

@@ -28,7 +28,7 @@ type Load = fn(&[PathBuf], &Reader, &Options) -> Result<Box<dyn Model>>;
 impl Notation {
     pub fn has_extension_of(&self, path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
-        self.extensions.iter().any(|own| extension.eq_ignore_ascii_case(own))
+        self.extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
     }
 }
 

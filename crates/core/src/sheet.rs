@@ -5,10 +5,11 @@
 mod delimited;
 #[cfg(test)]
 mod tests;
-mod totals;
 mod workbook;
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use csv::StringRecord;
 
@@ -49,6 +50,8 @@ pub struct Sheet {
     origin: Origin,
     lines: Vec<Line>,
     decimal_comma: Option<bool>,
+    /// Each cell that is not stored as a number, with its column. Built on first use.
+    texts: OnceLock<HashSet<(usize, String)>>,
 }
 
 #[derive(Debug)]
@@ -128,7 +131,7 @@ pub fn read_records(
     sheet.spread_merged(header + 1, 0);
     let records = Records::new(sheet, header)?;
     let heads = records.header().filled();
-    let read = heads.filter(|head| is_column(head.text()) && !is_remark(head.text()));
+    let read = heads.filter(|head| is_column(head.text()));
     let read: Vec<usize> = read.map(|head| head.column).collect();
     let cells = records.rows().flat_map(|row| read.iter().map(move |&column| row.cell(column)));
     refuse_errors(records.header().filled().chain(cells))?;
@@ -156,8 +159,7 @@ pub fn refuse_errors<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<()> {
     Error::on_errors(errors.collect()).map(drop)
 }
 
-/// As [`read_records`], for delimited text that is already at hand.
-pub fn parse_records(source: &Source, is_column: impl Fn(&str) -> bool) -> Result<Records> {
+fn parse_records(source: &Source, is_column: impl Fn(&str) -> bool) -> Result<Records> {
     let sheet = delimited::parse(source, &is_column)?;
     match sheet.header(&is_column) {
         Some((header, _)) => Records::new(sheet, header),
@@ -169,7 +171,7 @@ pub fn parse_records(source: &Source, is_column: impl Fn(&str) -> bool) -> Resul
 }
 
 fn no_header(place: Place) -> Diagnostic {
-    Diagnostic::error("sheet", "no row of this file names the model's columns")
+    Diagnostic::error("no-header", "no row of this file names the model's columns")
         .at(place)
         .help("put a header above the rows, with the model's own names in it")
 }
@@ -178,7 +180,7 @@ impl Records {
     fn new(sheet: Sheet, header: usize) -> Result<Self> {
         let records = Self { sheet, header };
         let header = records.header();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         if let Some(again) = header.filled().find(|cell| !seen.insert(cell.text())) {
             let message = format!("there are two columns named `{}`", again.text());
             return Err(Diagnostic::error("sheet", message).at(again.place()).into());
@@ -228,7 +230,7 @@ impl Sheet {
                 _ => None,
             },
         };
-        Self { origin, lines, decimal_comma }
+        Self { origin, lines, decimal_comma, texts: OnceLock::new() }
     }
 
     /// The worksheet's name, or the text file's.
@@ -293,6 +295,16 @@ impl<'a> Cell<'a> {
     /// Whether a worksheet holds it as a number, which has lost the zeros of `1.10` or `007`.
     pub fn is_stored_as_number(self) -> bool {
         self.kind() == Kind::Number
+    }
+
+    /// Whether some cell of its column holds `text`, and not as a number.
+    pub fn column_has_text(self, text: &str) -> bool {
+        let texts = self.row.sheet.texts.get_or_init(|| {
+            let cells = self.row.sheet.rows().flat_map(Row::filled);
+            let texts = cells.filter(|cell| !cell.is_stored_as_number());
+            texts.map(|cell| (cell.column, cell.text().to_owned())).collect()
+        });
+        texts.contains(&(self.column, text.to_owned()))
     }
 
     fn kind(self) -> Kind {

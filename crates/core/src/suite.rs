@@ -41,6 +41,9 @@ pub struct Test {
     #[serde(flatten, skip_deserializing)]
     #[schemars(skip)]
     pub extra: Values,
+    /// What was passed over in the file that it was read from. A report on it tells of that.
+    #[serde(skip)]
+    pub notices: Vec<Diagnostic>,
     /// Where a test that was read from a file stands.
     #[serde(skip)]
     pub place: Option<Box<Place>>,

@@ -11,7 +11,7 @@ use crate::{Diagnostic, Error, Place, Report, Result, Source, Test, Value, name_
 pub const FORMAT: u32 = 2;
 pub(crate) const MAX_STEPS: usize = 500_000;
 /// With each repeated step counted as often as it is made.
-const MAX_CALLS: usize = 100_000_000;
+pub const MAX_CALLS: usize = 100_000_000;
 
 /// The same document, seen only for where its tests and steps stand.
 #[derive(Deserialize)]

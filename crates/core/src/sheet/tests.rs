@@ -44,15 +44,3 @@ fn what_is_ambiguous_is_named_with_its_place() {
 fn columns_are_named_as_in_a_spreadsheet() {
     assert_eq!([0, 25, 26, 701, 702].map(workbook::column_name), ["A", "Z", "AA", "ZZ", "AAA"]);
 }
-
-#[test]
-fn totals_are_told_from_tests_and_values_of_that_name() {
-    let count = |last: &str, names: Option<usize>, is_value: bool| {
-        let records = records(&format!("```csv\nOS,Size\na,1\nb,4\n{last}\n```\n")).unwrap();
-        records.rows_without_totals(names, &[1], |_| is_value).len()
-    };
-    for total in ["Total,5", "TOTAL:", "Count,2", "Average,2.5"] {
-        assert_eq!([count(total, Some(0), false), count(total, None, false)], [2, 2], "{total}");
-    }
-    assert_eq!([count("Total,7", Some(0), false), count("Sum,5", None, true)], [3, 3]);
-}

@@ -18,7 +18,7 @@ type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync
 
 pub fn is_workbook(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    ["xls", "xlsx", "xlsm", "ods"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+    ["xls", "xlsx", "xlsm", "ods"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// The visible worksheets. A merged cell's text stands in its first cell alone.

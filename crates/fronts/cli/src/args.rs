@@ -1,10 +1,11 @@
 //! The command line. Each notation's criteria, formats and options are added from its description.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use specwalk::{Command, Settings, notations};
+
+use crate::options::{Criteria, Input, Output};
 
 /// Finds a model's faults, covers it with a small test suite, and proves what cannot be covered.
 #[derive(Parser)]
@@ -143,73 +144,12 @@ pub enum Job {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args)]
-pub struct Criteria {
-    /// What to cover; see the list below
-    #[arg(
-        short,
-        long = "criterion",
-        alias = "criteria",
-        value_name = "A,B",
-        value_delimiter = ','
-    )]
-    criteria: Vec<String>,
-}
-
-#[derive(Args)]
-pub struct Output {
-    #[arg(short, long)]
-    pub format: Option<String>,
-    /// Write to this file, whose extension chooses the format if `--format` does not
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Input and budgets")]
-pub struct Input {
-    /// The model's notation, where its extension does not tell
-    #[arg(long, value_name = "NAME")]
-    pub notation: Option<String>,
-    /// The encoding of text files that have no byte order mark [default: utf-8]
-    #[arg(long, value_name = "NAME")]
-    pub encoding: Option<String>,
-    /// Another seed gives another suite
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-    /// The states that one search may store
-    #[arg(long, value_name = "N", default_value_t = specwalk::Budget::default().states)]
-    pub max_states: usize,
-    /// The conflicts that one solver query may meet
-    #[arg(long, value_name = "N", default_value_t = specwalk::Budget::default().conflicts)]
-    pub max_conflicts: u64,
-    /// Leave undecided what is not settled by then; the result then depends on the machine
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub time_limit: Option<Duration>,
-    /// The result is the same on any number [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
-}
-
-impl Criteria {
-    pub fn names(&self) -> Vec<&str> {
-        self.criteria.iter().map(String::as_str).collect()
-    }
-}
-
 impl Job {
     /// Whether a program reads stdout, and so wants errors as JSON too.
     pub fn wants_json(&self) -> bool {
         let Self::Check { output, .. } = self else { return false };
         output.output.is_none() && output.format.as_deref() == Some("json")
     }
-}
-
-pub fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0 && seconds < 1e9);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "give a number of seconds above 0".to_owned())
 }
 
 fn percentage(text: &str) -> Result<f64, String> {

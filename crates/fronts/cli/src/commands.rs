@@ -2,17 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use specwalk::{
-    Budget, Command, Diagnostic, Error, Monitor, Options, Reader, Report, Result, Settings, Spec,
-    Status, names,
-};
-
+use specwalk::{Command, Diagnostic, Report, Result, Settings, Status, names};
 use specwalk_workbench::Server;
 
-use crate::args::{self, Cli, Input, Job};
+use crate::args::{self, Cli, Job};
 use crate::guard::Guard;
+use crate::options::{open, open_with_suites, reader, start_threads};
 use crate::output::{self, Destination};
-use crate::{progress, simulate};
+use crate::simulate;
 
 pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
     let verbose = cli.verbose;
@@ -80,45 +77,6 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             output::print(script).map(|()| Status::Fine)
         }
     }
-}
-
-pub fn reader(encoding: Option<&str>) -> Result<Reader> {
-    encoding.map_or(Ok(Reader::default()), |name| Reader::default().with_encoding(name))
-}
-
-fn start_threads(threads: Option<u16>) -> Result<()> {
-    const WORKER_STACK_BYTES: usize = 32 << 20;
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.unwrap_or(0).into())
-        .stack_size(WORKER_STACK_BYTES)
-        .build_global()
-        .map_err(|error| Error::new("threads", format!("cannot start threads: {error}")))
-}
-
-fn open(paths: &[PathBuf], input: &Input, settings: Settings) -> Result<(Spec, Options)> {
-    start_threads(input.threads)?;
-    let monitor = progress::attach(Monitor::default());
-    let options = Options {
-        seed: input.seed,
-        max_length: None,
-        max_nodes: None,
-        budget: Budget { states: input.max_states, conflicts: input.max_conflicts },
-        settings,
-        monitor: input.time_limit.into_iter().fold(monitor, Monitor::with_time_limit),
-    };
-    let reader = reader(input.encoding.as_deref())?;
-    Ok((Spec::load(paths, input.notation.as_deref(), reader, &options)?, options))
-}
-
-pub fn open_with_suites<'a>(
-    paths: &'a [PathBuf],
-    input: &Input,
-    settings: Settings,
-) -> Result<(Spec, Options, &'a [PathBuf])> {
-    let reader = reader(input.encoding.as_deref())?;
-    let (model, suites) =
-        paths.split_at(Spec::model_paths(paths, input.notation.as_deref(), &reader)?);
-    open(model, input, settings).map(|(spec, options)| (spec, options, suites))
 }
 
 fn init(name: &str, file: Option<PathBuf>) -> Result<Status> {

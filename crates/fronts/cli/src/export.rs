@@ -1,4 +1,4 @@
-//! `specwalk export`.
+//! `specwalk export`: writes a saved suite as tests in a framework, with a first driver.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use specwalk::export::{Export, TARGETS, target_named};
 use specwalk::{Diagnostic, Error, Reader, Result, Source, Status};
 
 use crate::guard::Guard;
-use crate::{extension, output};
+use crate::{extension, options, output};
 
 #[derive(Args)]
 pub struct Job {
@@ -46,7 +46,7 @@ fn targets() -> String {
 
 pub fn run(job: Job) -> Result<Status> {
     let target = job.to.as_deref().map(target_named).transpose()?;
-    let Some(suite) = job.suite.filter(|_| !job.print_template) else {
+    let (Some(suite), false) = (job.suite, job.print_template) else {
         let none = || Error::new("option", "this target is a table, and has no template");
         let template = target.and_then(|target| target.template).ok_or_else(none)?;
         match job.output {
@@ -55,7 +55,7 @@ pub fn run(job: Job) -> Result<Status> {
         }
         return Ok(Status::Fine);
     };
-    let reader = crate::commands::reader(job.encoding.as_deref())?;
+    let reader = options::reader(job.encoding.as_deref())?;
     let report = reader.suite(&suite).map_err(|error| explain_model(&suite, &reader, error))?;
     let stem = suite.file_name().unwrap_or_default().to_string_lossy();
     let name = job.name.as_deref().or(stem.split('.').next()).unwrap_or_default();
@@ -132,24 +132,16 @@ fn explain_model(path: &Path, reader: &Reader, error: Error) -> Error {
 fn scenarios(given: &[String], reader: &Reader) -> Result<Vec<(String, Source)>> {
     let mut scenarios = Vec::new();
     for text in given {
-        match text.split_once('=').filter(|_| !reader.is_folder(Path::new(text))) {
-            Some((action, file)) => {
-                scenarios.push((action.trim().to_owned(), reader.text(Path::new(file))?))
-            }
-            None => {
-                let path = Path::new(text);
-                for file in if reader.is_folder(path) {
-                    reader.files_below(path)?
-                } else {
-                    vec![path.to_owned()]
-                } {
-                    let name = file.file_name().unwrap_or_default().to_string_lossy();
-                    scenarios.push((
-                        name.split('.').next().unwrap_or_default().to_owned(),
-                        reader.text(&file)?,
-                    ));
-                }
-            }
+        let path = Path::new(text);
+        let is_folder = reader.is_folder(path);
+        if !is_folder && let Some((action, file)) = text.split_once('=') {
+            scenarios.push((action.trim().to_owned(), reader.text(Path::new(file))?));
+            continue;
+        }
+        for file in if is_folder { reader.files_below(path)? } else { vec![path.to_owned()] } {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let action = name.split('.').next().unwrap_or_default();
+            scenarios.push((action.to_owned(), reader.text(&file)?));
         }
     }
     Ok(scenarios)

@@ -11,20 +11,20 @@ const FOREIGN: &[&str] = &[
     "toml", "tsv", "yaml", "yml", "zip",
 ];
 
-/// `own` is the extension of what will be written. Any that names no format will do too.
-pub fn expect(file: &Path, own: &str) -> Result<()> {
+/// `wanted` is the extension of what will be written. Any that names no format will do too.
+pub fn expect(file: &Path, wanted: &str) -> Result<()> {
     let written = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let extension = usual(&written);
-    if extension == own || extension == "txt" {
+    if extension == wanted || extension == "txt" {
         return Ok(());
     }
     let writers = writers(extension);
     let help = if !writers.is_empty() {
         format!("`.{extension}` is written by {}", writers.join(", or "))
     } else if FOREIGN.contains(&extension) {
-        format!("use `.{own}`; `specwalk export --template` writes text formats of your own")
+        format!("use `.{wanted}`; `specwalk export --template` writes text formats of your own")
     } else if let Some(notation) = notations().find(|notation| notation.has_extension_of(file)) {
-        format!("`.{extension}` is for `{}` models; use `.{own}`", notation.name)
+        format!("`.{extension}` is for `{}` models; use `.{wanted}`", notation.name)
     } else {
         return Ok(());
     };
@@ -54,11 +54,11 @@ fn writers(extension: &str) -> Vec<String> {
     writers.extend([Command::Generate, Command::Run, Command::Graph].iter().find_map(common));
     let targets = TARGETS.iter().filter(|target| target.extension() == extension);
     writers.extend(targets.map(|target| format!("`specwalk export SUITE --to {}`", target.name)));
-    let own = notations().find_map(|notation| {
+    let of_notation = notations().find_map(|notation| {
         let format = notation.formats.iter().find(|format| format.name == extension)?;
-        let commands = format.commands.iter().map(|own| format!("specwalk {}", name(own)));
+        let commands = format.commands.iter().map(|command| format!("specwalk {}", name(command)));
         Some(format!("{} for `{}` models", names::list(commands, "and"), notation.name))
     });
-    writers.extend(own);
+    writers.extend(of_notation);
     writers
 }

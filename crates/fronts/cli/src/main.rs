@@ -1,10 +1,15 @@
 //! The `specwalk` command. It reads options, calls the library, and prints.
+//!
+//! Each module imports only those before it: `progress`, `extension` and `guard`; `options` and
+//! `output`; the commands that have a file (`export`, `pict`, `run`, `simulate`); `args`, which
+//! declares the command line; and `commands`, which carries it out.
 
 mod args;
 mod commands;
 mod export;
 mod extension;
 mod guard;
+mod options;
 mod output;
 mod pict;
 mod progress;

@@ -9,8 +9,8 @@ use specwalk::{
     common_formats, extension_of, is_json, names, sheet, write_atomically,
 };
 
-use crate::args::Output;
 use crate::guard::Guard;
+use crate::options::Output;
 use crate::{extension, progress};
 
 /// Where and how a command's report is written. Made first, so that bad options cost no work.
@@ -38,14 +38,15 @@ impl<'a> Destination<'a> {
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
         let name = named.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
         let format = spec.format(name, command)?;
-        let guard = Guard { writes_suite: format == "json", ..guard };
+        let writes_model = format == "xlsx" && file.as_deref().is_some_and(sheet::is_workbook);
+        let guard = Guard { writes_suite: format == "json", writes_model, ..guard };
         if let Some(file) = &file {
             guard.check(file)?;
             // A notation's own format is another tool's, which may want any extension.
             if common_formats(command).any(|common| common == format) || sheet::is_workbook(file) {
                 extension::expect(file, extension_of(format))?;
             }
-            let is_unknown = file.extension().is_some_and(|own| own != "gv");
+            let is_unknown = file.extension().is_some_and(|extension| extension != "gv");
             if command == Command::Graph && is_unknown && named.as_deref().or(suggested).is_none() {
                 return Err(Error::new("option", "a picture is written as `.dot` or `.svg`"));
             }

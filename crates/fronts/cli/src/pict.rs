@@ -8,7 +8,7 @@ use specwalk::pict::{self, Failure, Request, Strength};
 use specwalk::report::printable;
 use specwalk::{Diagnostic, Error, Monitor, Options};
 
-use crate::{commands, output, progress};
+use crate::{options, output, progress};
 
 const USAGE: &str = "\
 Pairwise Independent Combinatorial Testing
@@ -69,7 +69,7 @@ fn run(words: &[OsString]) -> u8 {
 
 fn execute(arguments: Arguments) -> Result<(), Failure> {
     let start = Instant::now();
-    let reader = commands::reader(arguments.encoding.as_deref()).map_err(Failure::Option)?;
+    let reader = options::reader(arguments.encoding.as_deref()).map_err(Failure::Option)?;
     let mut options = Options {
         seed: arguments.seed.map_or(0, u64::from),
         monitor: progress::attach(Monitor::default()),

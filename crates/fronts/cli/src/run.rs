@@ -8,10 +8,9 @@ use std::time::Duration;
 use clap::Args;
 use specwalk::{Command, Error, Result, Runner, Selection, Settings, Spec, Status, export, report};
 
-use crate::args::{Criteria, Input, Output, seconds};
-use crate::commands::open_with_suites;
 use crate::extension;
 use crate::guard::{Guard, is_same_file};
+use crate::options::{Criteria, Input, Output, open_with_suites, seconds};
 use crate::output::{self, Destination, GrowingSuite};
 
 #[derive(Args)]

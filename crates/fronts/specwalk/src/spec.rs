@@ -212,7 +212,8 @@ impl Spec {
 
     /// A bug that an engine has reported voids whatever came of the work.
     fn finish(&self, result: Result<Report>, options: &Options) -> Result<Report> {
-        let report = options.monitor.bug().map_or(result, |bug| Err(Error::bug(bug)))?;
+        let mut report = options.monitor.bug().map_or(result, |bug| Err(Error::bug(bug)))?;
+        report.diagnostics.extend(report.tests.iter().flat_map(|test| test.notices.clone()));
         let (notation, layout) = (self.notation.name.to_owned(), self.model.layout());
         Ok(Report { notation, layout, ..report }.with_shapes(self.model.shapes()))
     }

@@ -85,7 +85,7 @@ fn typed_calls() {
     let options = options();
     let calls = |spec: &Spec, _: &str| {
         let choices = spec.model().start(&Values::new(), &options).unwrap().choices();
-        let calls = choices.iter().map(|own| &own.call);
+        let calls = choices.iter().map(|choice| &choice.call);
         calls.map(|call| spec.model().layout().call(&call.action, &call.inputs)).collect()
     };
     survives(200, calls, |spec, line| {

@@ -7,6 +7,7 @@ mod overwriting;
 #[cfg(unix)]
 mod run;
 mod serve;
+mod sheets;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -30,7 +30,7 @@ fn only_rows_with_a_value_or_a_time_stamp_are_steps() {
         assert_eq!(shape(&csv), "a b/2 ", "{csv}");
     }
     assert_eq!(shape("time,Temp\n1,100\n2\n00:03,\nTotal,7\n3 rows\n"), "t/3 ");
-    assert_eq!(shape(&format!("{clean}Total,1,130\n")), "a b/2 Total/1 ");
+    assert_eq!(shape(&format!("{clean}Total,1,130\nTotal,2,140\n")), "a b/2 Total/2 ");
     assert!(read(KILN, "note,time\nnothing yet\n").unwrap().is_empty());
 }
 

@@ -230,7 +230,7 @@ fn existing_tests_are_measured_and_extended() {
     );
     assert_has(
         &refused("Browser,Quantty\nChrome,1"),
-        "t.csv:1:9: error: the model has no classification `Quantty`",
+        "t.csv:1:9: error: the column `Quantty` names no input or result",
     );
 }
 

@@ -177,10 +177,7 @@ fn cells_of_tests_that_hide_their_value_are_refused() {
         ("V\n1.10\n'1.1\n'1.10", "T!A2: error: the number 1.1 could be"),
         ("Classification Table:\n|V\n|1.10\nTestCases:\na|X", "T!B3: error: the number 1.1"),
         ("V|Zip\n2|#REF!", "T!B2: error: this cell holds the error `#REF!`"),
-        (
-            "V|Zip code\n2|8001",
-            "T!B1: error: the model has no classification `Zip code` (did you mean `Zip`?",
-        ),
+        ("V|Zip code\n2|8001", "T!B1: error: the column `Zip code` names no input or result"),
     ] {
         assert_has(&tests(grid).unwrap_err(), message);
     }
