@@ -182,8 +182,11 @@ fn large_models_get_valid_rows_and_true_verdicts_on_every_route() {
 
         let suite = generate(Vec::new());
         let infeasible = large.judge(&rows_of(&suite), &requirements, text);
-        assert_eq!(with_verdict(&suite, "infeasible"), infeasible, "{text}");
-        let tally = &suite.summary.tally;
+        let (listed, tally) = (with_verdict(&suite, "infeasible"), &suite.summary.tally);
+        assert_eq!(listed.difference(&infeasible).next(), None, "{text}");
+        // A report counts them all, and lists at most 20,000.
+        let counts = (infeasible.len(), infeasible.len().min(20_000));
+        assert_eq!((tally.infeasible, listed.len()), counts, "{text}");
         let covered = requirements.len() - infeasible.len();
         assert_eq!((tally.requirements, tally.covered), (requirements.len(), covered), "{text}");
         count("requirements that are only counted", suite.requirements.len() < tally.requirements);
