@@ -4,18 +4,18 @@ use specwalk_core::{Diagnostic, Machine, Options, Report, Result, Source, Test, 
 use specwalk_search::guarded::Move;
 use specwalk_transitions::{Reach, check_invariant, check_reached};
 
-use crate::analysis::{Analysis, Goals};
-use crate::contracts::{Contracts, Expr, Quantifier};
-use crate::criteria::Demand;
+use crate::criteria::Goal;
+use crate::model::{Contracts, Expr, Quantifier};
 use crate::resolve;
 use crate::run::Run;
+use crate::seek::{Seeker, Targets};
 
 pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> Result<Report> {
     let mut invariants = model.invariants.clone();
     for source in asked {
         invariants.push((resolve::condition(model, source)?, source.place(0..source.text().len())));
     }
-    let any_call = |use_case| Demand {
+    let any_call = |use_case| Goal {
         use_case,
         instance: None,
         accepted: true,
@@ -23,45 +23,44 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
         family: None,
         looser: None,
     };
-    let demands: Vec<Demand> = (0..model.use_cases.len()).map(any_call).collect();
-    let mut goals = Goals::new(model, &model.initial, false)?;
-    let calls =
-        demands.iter().map(|demand| goals.demand(demand, false)).collect::<Result<Vec<usize>>>()?;
+    let mut targets = Targets::new(model, &model.initial, false)?;
+    let calls = (0..model.use_cases.len())
+        .map(|use_case| targets.call(&any_call(use_case), false))
+        .collect::<Result<Vec<usize>>>()?;
     let mut breaches = Vec::new();
     for (invariant, place) in &invariants {
-        breaches.push(goals.state(invariant, false));
-        goals.ground.check_size(place)?;
+        breaches.push(targets.state(invariant, false));
+        targets.ground.check_size(place)?;
     }
-    let dead_end = goals.dead_end();
-    let mut analysis = goals.start(options);
+    let dead_end = targets.dead_end();
+    let mut seeker = targets.start(options);
 
     let mut report = Report { diagnostics: model.warnings.clone(), ..Report::default() };
     report.stats.insert("use_cases".to_owned(), model.use_cases.len().into());
-    report.stats.insert("instances".to_owned(), analysis.ground.instances.len().into());
-    let size = analysis.engine.explore().map(|space| (space.len(), space.transitions()));
+    report.stats.insert("instances".to_owned(), seeker.ground.instances.len().into());
+    let size = seeker.engine.explore().map(|space| (space.len(), space.transitions()));
     if let Some((states, transitions)) = size {
         report.stats.extend([
             ("states".to_owned(), states.into()),
             ("transitions".to_owned(), transitions.into()),
         ]);
     }
-    report.diagnostics.extend(analysis.faults()?);
-    analysis.engine.decide(&[calls.as_slice(), &breaches].concat());
+    report.diagnostics.extend(seeker.faults()?);
+    seeker.engine.decide(&[calls.as_slice(), &breaches].concat());
 
     for (&goal, use_case) in calls.iter().zip(&model.use_cases) {
         let words = [use_case.name.as_str(), "can never run", "run"];
-        let finding = check_reached(&mut analysis, goal, "never-runs", words);
+        let finding = check_reached(&mut seeker, goal, "never-runs", words);
         report.diagnostics.extend(finding.map(|finding| finding.at(use_case.pre_place.clone())));
     }
     for (&goal, (invariant, place)) in breaches.iter().zip(&invariants) {
         let written = (&*model.text(invariant, &[]), place.clone());
-        let replay = |analysis: &Analysis, moves: &[Move]| breach(analysis, invariant, moves);
-        check_invariant(&mut analysis, goal, written, &mut report, replay)?;
+        let replay = |seeker: &Seeker, moves: &[Move]| breach(seeker, invariant, moves);
+        check_invariant(&mut seeker, goal, written, &mut report, replay)?;
     }
-    let stuck = analysis.engine.dead_end(dead_end);
+    let stuck = seeker.engine.dead_end(dead_end);
     if size.is_none() {
-        let unsure =
-            stuck.is_none() && !matches!(analysis.engine.reach(dead_end), Reach::Impossible);
+        let unsure = stuck.is_none() && !matches!(seeker.engine.reach(dead_end), Reach::Impossible);
         let rest =
             if unsure { ", and there may be dead ends that random runs did not meet" } else { "" };
         report.notes.push(format!(
@@ -73,20 +72,20 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
             "there is a dead end: after {}, no use case can run",
             names::count(moves.len(), "step")
         );
-        Diagnostic::warning("dead-end", message).witness(witness(&analysis, &moves).1)
+        Diagnostic::warning("dead-end", message).witness(witness(&seeker, &moves).1)
     }));
     Ok(report)
 }
 
-fn witness<'a>(analysis: &'a Analysis, moves: &[Move]) -> (Run<'a>, Witness) {
-    let (run, steps) = analysis.replay(moves);
+fn witness<'a>(seeker: &'a Seeker, moves: &[Move]) -> (Run<'a>, Witness) {
+    let (run, steps) = seeker.replay(moves);
     let values = run.state();
     (run, Witness { steps, values })
 }
 
 /// The finding, if `moves` do break the invariant.
-fn breach(analysis: &Analysis, invariant: &Expr, moves: &[Move]) -> Option<Diagnostic> {
-    let (model, (run, witness)) = (analysis.ground.model, witness(analysis, moves));
+fn breach(seeker: &Seeker, invariant: &Expr, moves: &[Move]) -> Option<Diagnostic> {
+    let (model, (run, witness)) = (seeker.ground.model, witness(seeker, moves));
     if run.scope(&[]).holds(invariant) {
         return None;
     }
@@ -132,17 +131,17 @@ pub(crate) fn path(
         .iter()
         .flat_map(|test| &test.steps)
         .try_for_each(|step| start.step(&step.call()).map(drop))?;
-    let mut goals = Goals::new(model, &start.state, false)?;
-    let goal = goals.state(&wanted, true);
-    goals.ground.check_size(&place)?;
-    let mut analysis = goals.start(options);
-    analysis.engine.decide(&[goal]);
-    let replay = |analysis: &Analysis, moves: &[Move]| {
-        let test = Test { name: model.text(&wanted, &[]), ..analysis.test(moves) };
-        (test, analysis.replay(moves).0.scope(&[]).holds(&wanted))
+    let mut targets = Targets::new(model, &start.state, false)?;
+    let goal = targets.state(&wanted, true);
+    targets.ground.check_size(&place)?;
+    let mut seeker = targets.start(options);
+    seeker.engine.decide(&[goal]);
+    let replay = |seeker: &Seeker, moves: &[Move]| {
+        let test = Test { name: model.text(&wanted, &[]), ..seeker.test(moves) };
+        (test, seeker.replay(moves).0.scope(&[]).holds(&wanted))
     };
-    let mut report = specwalk_transitions::path(&mut analysis, goal, source.text().trim(), replay)?;
-    if let Reach::Reached { shortest: true } = analysis.engine.reach(goal) {
+    let mut report = specwalk_transitions::path(&mut seeker, goal, source.text().trim(), replay)?;
+    if let Reach::Reached { shortest: true } = seeker.engine.reach(goal) {
         report.summary.lower_bound = Some(report.summary.steps);
     }
     Ok(report)

@@ -8,10 +8,10 @@ use specwalk_core::{Diagnostic, Place, Result};
 use specwalk_logic::{Term, Var};
 use specwalk_search::guarded::{Atom, Command, Move, Program, Sort, Symmetry};
 
-use crate::contracts::{
+use crate::lower::{Lowering, Memory, Scalar};
+use crate::model::{
     Cell, Contracts, Datum, Domain, Effect, Expr, Form, ListOperator, NULL, State, UseCase,
 };
-use crate::lower::{Lowering, Memory, Scalar};
 
 pub(crate) struct Ground<'a> {
     pub model: &'a Contracts,
@@ -49,6 +49,7 @@ pub(crate) struct Instance {
     pub fault: Term,
 }
 
+/// Distinct terms. With the engine's compiled copy, so many take about a gigabyte.
 const MAX_TERMS: usize = 5_000_000;
 
 impl<'a> Ground<'a> {
@@ -118,9 +119,10 @@ impl<'a> Ground<'a> {
     }
 
     pub fn command_of(&self, use_case: usize, instance: &[i64]) -> usize {
-        let own = self.commands[use_case].clone();
-        own.start
-            + self.instances[own].partition_point(|other| other.arguments.as_slice() < instance)
+        let commands = self.commands[use_case].clone();
+        commands.start
+            + self.instances[commands]
+                .partition_point(|other| other.arguments.as_slice() < instance)
     }
 
     /// The commands that differ from an instance only in what the system picks.
@@ -193,7 +195,7 @@ impl<'a> Ground<'a> {
                 self.find_written(&use_case.post, &mut instance, &mut written);
             }
         }
-        let sort = |table: &crate::contracts::Table| {
+        let sort = |table: &crate::model::Table| {
             let nullable = table.data_type.form != Form::One;
             match table.data_type.domain {
                 Domain::Truth | Domain::Nothing => Sort::Fact,
@@ -280,7 +282,7 @@ impl<'a> Ground<'a> {
     }
 
     fn add_use_case(&mut self, index: usize, use_case: &UseCase) -> Result<()> {
-        let declare = |parameter: &crate::contracts::Binder| match parameter.domain {
+        let declare = |parameter: &crate::model::Binder| match parameter.domain {
             Domain::Range(low, high, _) => {
                 Some(self.program.terms.declare(&parameter.name, low, high))
             }

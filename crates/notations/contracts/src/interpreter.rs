@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use specwalk_core::{Diagnostic, Place, Value, names};
 
-use crate::contracts::{
+use crate::model::rounded;
+use crate::model::{
     Answer, Binder, Cell, Comparison, Contracts, Datum, Domain, Effect, Expr, ListOperator, NULL,
     Quantifier, State, UseCase,
 };
-use crate::typing::rounded;
 
 /// A state, and values for the names in scope.
 pub(crate) struct Scope<'a> {

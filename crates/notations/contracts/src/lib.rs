@@ -1,28 +1,34 @@
 //! Use case contracts: operations with pre- and postconditions, after Nebut and Fleurey's UCTSystem.
 //!
-//! `syntax` and `resolve` make a checked model. `interpreter` and `run` give its meaning, plainly.
-//! `ground` lowers it to the search engine, which finds runs and proofs for the `criteria`; what
-//! those runs cover is then measured by replaying them in the interpreter.
+//! Read in this order. `syntax` and `resolve` make a checked `model`. `interpreter` and `run` give
+//! its meaning, plainly. `lower` and `ground` turn it into guarded commands. `criteria` lists the
+//! requirements as goals on one step, and each goal is read twice: by the interpreter, to observe
+//! it, and as a term, for `seek` to give to the engine. `plan`, `check` and `picture` put these to use.
 
-mod analysis;
 mod check;
-mod contracts;
-mod coverage;
 mod criteria;
+mod decided;
+mod graph;
 mod ground;
 mod interpreter;
 mod lower;
 mod model;
 mod picture;
+mod plan;
 mod print;
 mod resolve;
 mod run;
-mod shapes;
-mod structure;
+mod seek;
 mod syntax;
-mod typing;
 
-use specwalk_core::{Command, Criterion, Notation, Setting};
+use specwalk_core::{
+    Action, Command, Criterion, Input, Job, Layout, Machine, Model, Notation, Options, Picture,
+    Report, Result, Setting, Shapes, Source, Test, Values,
+};
+
+use crate::criteria::{BOUNDARIES, INSTANCES, MCDC, PRECONDITIONS, ROBUSTNESS};
+use crate::model::{Binder, Contracts, UseCase};
+use crate::run::Run;
 
 const PER_INSTANCE: &str = "per-instance";
 const NO_STATE_GRAPH: &str = "no-state-graph";
@@ -37,22 +43,22 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     several_files: false,
     criteria: &[
         Criterion {
-            name: criteria::INSTANCES,
+            name: INSTANCES,
             summary: "each use case with each tuple of entities",
             default: true,
         },
         Criterion {
-            name: criteria::PRECONDITIONS,
+            name: PRECONDITIONS,
             summary: "each way to make a precondition true",
             default: true,
         },
         Criterion {
-            name: criteria::ROBUSTNESS,
+            name: ROBUSTNESS,
             summary: "each way to make it false, and then the forbidden call",
             default: true,
         },
         Criterion {
-            name: criteria::BOUNDARIES,
+            name: BOUNDARIES,
             summary: "both sides of each comparison of numbers, and the ends of each range (default if any)",
             default: false,
         },
@@ -62,7 +68,7 @@ pub const NOTATIONS: &[Notation] = &[Notation {
             default: false,
         },
         Criterion {
-            name: criteria::MCDC,
+            name: MCDC,
             summary: "each term of a precondition alone decides the outcome",
             default: false,
         },
@@ -91,3 +97,60 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     starter: Some(include_str!("starter.contracts")),
     load: |paths, reader, _| Ok(Box::new(resolve::resolve(&reader.text_up_to(&paths[0], 4)?)?)),
 }];
+
+impl Model for Contracts {
+    fn sources(&self) -> Vec<Source> {
+        vec![self.source.clone()]
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::Calls
+    }
+
+    fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
+        check::check(self, invariants, options)
+    }
+
+    fn measure(&self, job: Job) -> Result<Report> {
+        plan::measure(self, job)
+    }
+
+    fn path(&self, goal: &Source, after: Option<&Test>, options: &Options) -> Result<Report> {
+        check::path(self, goal, after, options)
+    }
+
+    fn pictures(&self, tests: &[Test], options: &Options) -> Result<Vec<Picture>> {
+        Ok(vec![Picture::Graph(picture::state_graph(self, tests, options.max_nodes)?)])
+    }
+
+    fn actions(&self) -> Vec<Action> {
+        let input =
+            |p: &Binder| Input { name: p.name.clone(), domain: self.type_text(p.data_type()) };
+        let action = |use_case: &UseCase| Action {
+            name: use_case.name.clone(),
+            inputs: use_case.parameters.iter().map(input).collect(),
+            place: Some(use_case.place.clone()),
+        };
+        self.use_cases.iter().map(action).collect()
+    }
+
+    fn shapes(&self) -> &Shapes {
+        &self.shapes
+    }
+
+    fn start(&self, given: &Values, _: &Options) -> Result<Box<dyn Machine + '_>> {
+        Ok(Box::new(Run::given(self, given)?))
+    }
+
+    /// MC/DC stands in for a criterion that has too many ways to list.
+    fn default_criteria(&self, _: &Options) -> Option<Vec<&'static str>> {
+        let mut names = vec![INSTANCES];
+        for (name, outcome) in [(PRECONDITIONS, true), (ROBUSTNESS, false)] {
+            let too_many = self.use_cases.iter().any(|u| criteria::has_too_many_ways(u, outcome));
+            names.push(if too_many { MCDC } else { name });
+        }
+        names.dedup();
+        names.extend(criteria::compares_numbers(self).then_some(BOUNDARIES));
+        Some(names)
+    }
+}

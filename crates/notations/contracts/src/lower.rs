@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Term, Terms, Var};
 
-use crate::contracts::{
+use crate::model::{
     Answer, Arithmetic, Binder, Cell, Comparison, Contracts, DataType, Datum, Effect, Expr, Form,
     ListOperator, NULL, Quantifier, State,
 };

@@ -4,12 +4,14 @@ use indexmap::IndexMap;
 use specwalk_core::picture::{Edge, Graph, Node};
 use specwalk_core::{Machine, Result, Test, names};
 
-use crate::contracts::{Binder, Contracts, Domain};
+use crate::model::{Binder, Contracts, Domain};
 use crate::run::Run;
 
 /// A graph is drawn whole up to so many states. Layout may then still cut it.
 const MAX_WHOLE: usize = 2000;
+/// More cannot be laid out while a person waits.
 const MAX_EDGES: usize = 20_000;
+/// The states of a larger graph that fit on a screen.
 const MAX_AROUND: usize = 40;
 /// A state with more lines is shown by how it differs from the start.
 const MAX_LINES: usize = 14;

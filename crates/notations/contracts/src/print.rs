@@ -3,7 +3,7 @@
 use specwalk_core::{Call, Diagnostic, Error, Result, Value, Values, names, show_value};
 use specwalk_logic::decimal::{Ratio, Resolution};
 
-use crate::contracts::{
+use crate::model::{
     Arithmetic, Binder, Cell, Contracts, DataType, Datum, Decimal, Domain, Expr, Form,
     ListOperator, NULL, Role, State, UseCase, unquoted,
 };
@@ -54,7 +54,7 @@ impl Contracts {
         let joined = |all: &[Expr], joint, level| {
             all.iter().map(|e| self.nested_text(e, slots, level)).collect::<Vec<_>>().join(joint)
         };
-        let (own, text) = match expr {
+        let (tightness, text) = match expr {
             Expr::Truth(value) => (9, value.to_string()),
             Expr::Number(value) => (9, value.to_string()),
             Expr::Constant(index) => {
@@ -96,9 +96,12 @@ impl Contracts {
                 (9, format!("{}({}, {})", operator.sign(), of(a, 0), of(b, 0)))
             }
             Expr::Arithmetic(operator, a, b) => {
-                let own =
+                let tightness =
                     if matches!(operator, Arithmetic::Add | Arithmetic::Subtract) { 5 } else { 6 };
-                (own, format!("{} {} {}", of(a, own), operator.sign(), of(b, own + 1)))
+                (
+                    tightness,
+                    format!("{} {} {}", of(a, tightness), operator.sign(), of(b, tightness + 1)),
+                )
             }
             Expr::Abs(inner) => (9, format!("abs({})", of(inner, 0))),
             Expr::If(parts) => (
@@ -128,7 +131,7 @@ impl Contracts {
                 )
             }
         };
-        if own < level { format!("({text})") } else { text }
+        if tightness < level { format!("({text})") } else { text }
     }
 
     pub fn domain_text(&self, domain: Domain) -> String {

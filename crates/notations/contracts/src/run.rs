@@ -7,9 +7,9 @@ use specwalk_core::{
     Call, Choice, Diagnostic, Error, Machine, Outcome, RESULT, Result, Shapes, Value, Values, names,
 };
 
-use crate::contracts::{Contracts, Datum, Domain, Expr, NULL, Role, State, UseCase};
-use crate::criteria::Decided;
+use crate::decided::Decided;
 use crate::interpreter::Scope;
+use crate::model::{Contracts, Datum, Domain, Expr, NULL, Role, State, UseCase};
 
 #[derive(Clone)]
 pub(crate) struct Run<'a> {
@@ -22,6 +22,8 @@ pub(crate) struct Run<'a> {
 
 /// How many forbidden calls of one kind are offered.
 const REFUSALS_OFFERED: usize = 4;
+/// For each instance. With several numbers, every combination of their boundaries would be too many
+/// to list at each step.
 const MAX_TUPLES: usize = 64;
 
 impl<'a> Run<'a> {
@@ -295,7 +297,7 @@ impl Machine for Run<'_> {
             // Which forbidden calls are offered varies with the state.
             let turn = self.digest as usize % candidates.len().max(1);
             candidates.rotate_left(turn);
-            let mut own = Vec::new();
+            let mut offers = Vec::new();
             for arguments in candidates {
                 let truths = decided.truths(&mut self.scope(&arguments));
                 let accepted = decided.logic.eval(&truths);
@@ -312,14 +314,14 @@ impl Machine for Run<'_> {
                         )
                     };
                     let exercises = accepted.then(instance).into_iter().chain([way]).collect();
-                    own.push((
+                    offers.push((
                         Choice { call: self.model.call(use_case, &arguments), accepted, exercises },
                         arguments,
                     ));
                 }
             }
-            own.sort_by(|a, b| a.1.cmp(&b.1));
-            choices.extend(own.into_iter().map(|(choice, _)| choice));
+            offers.sort_by(|a, b| a.1.cmp(&b.1));
+            choices.extend(offers.into_iter().map(|(choice, _)| choice));
         }
         choices
     }

@@ -6,8 +6,8 @@ use specwalk_core::Options;
 use specwalk_logic::{Answer, Objective, Solver, Term, Terms};
 
 use super::{Known, Need};
-use crate::contracts::{Contracts, Effect, Expr, UseCase};
 use crate::lower::{Lowering, Memory, Reads, Scalar};
+use crate::model::{Contracts, Effect, Expr, UseCase};
 
 /// For each query. It is not the user's budget, so that the requirements are the same under any.
 const CONFLICTS: u64 = 2_000;
@@ -77,19 +77,19 @@ impl<'a> AnyState<'a> {
     }
 
     /// The value of `a - b` that is nearest to `offset`, and not on the other side of it from
-    /// `direction`, where any one of `options` holds. If there is none, `offset` itself.
+    /// `direction`, where any one of `ways` holds. If there is none, `offset` itself.
     pub fn nearest(
         &mut self,
         [a, b]: [&Expr; 2],
         (offset, direction): (i64, i64),
-        options: &[&[Need]],
+        ways: &[&[Need]],
     ) -> i64 {
-        let options: Vec<Term> = options.iter().map(|needs| self.all(needs)).collect();
+        let ways: Vec<Term> = ways.iter().map(|needs| self.all(needs)).collect();
         let (a, b) = (self.lowering().term(a), self.lowering().term(b));
         let direction = i128::from(direction);
         let past =
             self.terms.sum(-direction * i128::from(offset), [(direction, a), (-direction, b)]);
-        let (deciding, exact) = (self.terms.or(options), self.terms.eq(past, Term::FALSE));
+        let (deciding, exact) = (self.terms.or(ways), self.terms.eq(past, Term::FALSE));
         let (exact, beyond) = (self.terms.and([deciding, exact]), self.terms.le(Term::TRUE, past));
         if direction == 0 || self.is_possible(exact) {
             return offset;

@@ -1,6 +1,6 @@
 //! The decisions inside a postcondition or a result.
 
-use crate::contracts::{Answer, Binder, Effect, Expr, Quantifier, UseCase};
+use crate::model::{Answer, Binder, Effect, Expr, Quantifier, UseCase};
 
 pub(super) struct Branch {
     pub expr: Expr,

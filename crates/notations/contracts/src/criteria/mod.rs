@@ -1,25 +1,23 @@
-//! The criteria that are read off the contracts. Those on the state graph are in `structure`.
+//! The criteria that are read off the contracts. Those on the state graph are in `graph`.
 
 mod any_state;
 mod branches;
-mod decided;
-mod demand;
-mod ways;
+mod cases;
+mod goal;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use specwalk_core::{Diagnostic, Place, Result, names, show_value};
+use specwalk_core::{Diagnostic, GoalId, Place, Requirement, Result, names, show_value};
 use specwalk_logic::decision::Decision;
 
 use self::any_state::{AnyState, fixed_tables};
 use self::branches::{Branch, branches};
-pub(crate) use self::decided::Decided;
-use self::decided::MAX_TERMS;
-pub(crate) use self::demand::{Demand, Known, Need};
-pub(crate) use self::ways::has_too_many_ways;
-use self::ways::{MAX_WAYS, Way, ways};
-use crate::contracts::{Arithmetic, Comparison, Contracts, Domain, Expr, NULL, UseCase};
+pub(crate) use self::cases::has_too_many_ways;
+use self::cases::{Case, MAX_WAYS, cases};
+pub(crate) use self::goal::{Goal, Known, Need};
+use crate::decided::{Decided, MAX_TERMS};
+use crate::model::{Arithmetic, Comparison, Contracts, Domain, Expr, NULL, UseCase};
 
 pub(crate) const INSTANCES: &str = "all-instances";
 pub(crate) const PRECONDITIONS: &str = "all-preconditions";
@@ -30,32 +28,29 @@ pub(crate) const MCDC: &str = "mcdc";
 pub(crate) const VERTICES: &str = "all-vertices";
 pub(crate) const EDGES: &str = "all-edges";
 
-/// Demands, counted once for each instance that could meet them.
+/// Targets, counted once for each instance that could meet them. Each pair is a term for the engine,
+/// and so many take about a gigabyte.
 const MAX_PAIRS: u128 = 2_000_000;
 
-/// A requirement, before it has a verdict.
-pub(crate) struct Wanted {
-    pub criterion: &'static str,
-    pub text: String,
-    pub use_case: usize,
-    pub place: Place,
-    /// It is covered once all the demands of any one of these are met.
-    pub options: Vec<Vec<usize>>,
-}
+/// The families that all of a use case's requirements share. Any other is numbered after them.
+const INSTANCE_FAMILY: usize = 0;
+const CASE_FAMILY: usize = 1;
+const DECIDING_FAMILY: usize = 2;
 
+/// The requirements of some criteria, and the goals of their ways.
 #[derive(Default)]
-pub(crate) struct Catalogue {
-    pub wanted: Vec<Wanted>,
-    pub demands: Vec<Demand>,
+pub(crate) struct Criteria {
+    pub requirements: Vec<Requirement>,
+    pub goals: Vec<Goal>,
     pairs: u128,
 }
 
 /// Adds requirements for a use case, or for one instance of it.
 struct Subject<'a, 'm> {
     any: &'a mut AnyState<'m>,
-    catalogue: &'a mut Catalogue,
+    listed: &'a mut Criteria,
     model: &'a Contracts,
-    criterion: &'static str,
+    criterion: &'a str,
     index: usize,
     use_case: &'a UseCase,
     instance: Option<Vec<i64>>,
@@ -65,15 +60,13 @@ struct Subject<'a, 'm> {
 }
 
 pub(crate) fn compares_numbers(model: &Contracts) -> bool {
-    Catalogue::new(model, &[BOUNDARIES], false).is_ok_and(|found| !found.wanted.is_empty())
+    Criteria::new(model, &[BOUNDARIES], false).is_ok_and(|found| !found.requirements.is_empty())
 }
 
-impl Catalogue {
+impl Criteria {
     pub fn new(model: &Contracts, criteria: &[&str], per_instance: bool) -> Result<Self> {
-        let (mut catalogue, fixed) = (Self::default(), fixed_tables(model));
-        let own = [INSTANCES, PRECONDITIONS, ROBUSTNESS, BOUNDARIES, EFFECTS, MCDC];
-        for criterion in criteria.iter().filter_map(|name| own.into_iter().find(|own| own == name))
-        {
+        let (mut listed, fixed) = (Self::default(), fixed_tables(model));
+        for &criterion in criteria.iter().filter(|name| ![VERTICES, EDGES].contains(name)) {
             for (index, use_case) in model.use_cases.iter().enumerate() {
                 let (pre, branches) =
                     (Arc::new(Decided::new(&use_case.precondition())), branches(use_case));
@@ -90,11 +83,11 @@ impl Catalogue {
                     return refuse(message, "use `--criterion all-instances`");
                 }
                 let accepted = criterion == PRECONDITIONS;
-                let ways = match accepted || criterion == ROBUSTNESS {
-                    true => ways(use_case, accepted, &mut any),
+                let cases = match accepted || criterion == ROBUSTNESS {
+                    true => cases(use_case, accepted, &mut any),
                     false => Some(Vec::new()),
                 };
-                let Some(ways) = ways else {
+                let Some(cases) = cases else {
                     let most = names::thousands(MAX_WAYS as u128);
                     let message =
                         format!("this precondition can be {accepted} in more than {most} ways");
@@ -113,7 +106,7 @@ impl Catalogue {
                         (model.slot_names(use_case, instance.as_deref()), HashSet::new());
                     let mut subject = Subject {
                         any: &mut any,
-                        catalogue: &mut catalogue,
+                        listed: &mut listed,
                         model,
                         criterion,
                         index,
@@ -127,9 +120,9 @@ impl Catalogue {
                         MCDC => subject.mcdc(&pre),
                         BOUNDARIES => subject.boundaries(&pre, &branches),
                         EFFECTS => subject.effects(&branches),
-                        _ => ways.iter().for_each(|way| subject.way(way, accepted)),
+                        _ => cases.iter().for_each(|case| subject.case(case, accepted)),
                     }
-                    if catalogue.pairs > MAX_PAIRS {
+                    if listed.pairs > MAX_PAIRS {
                         let most = names::thousands(MAX_PAIRS);
                         let message = format!(
                             "`{criterion}` has over {most} pairs of a requirement and an instance"
@@ -142,7 +135,7 @@ impl Catalogue {
                 }
             }
         }
-        Ok(catalogue)
+        Ok(listed)
     }
 }
 
@@ -152,13 +145,14 @@ impl Subject<'_, '_> {
         let extremes: Vec<Need> =
             numbers.flat_map(|(slot, _)| [-1, 1].map(|by| Need::Extreme { slot, by })).collect();
         if extremes.is_empty() {
-            let demand = self.demand(true, Vec::new(), Some(0));
-            self.want(String::new(), vec![vec![demand]], false);
+            let goal = self.goal(true, Vec::new(), Some(INSTANCE_FAMILY));
+            self.require(String::new(), vec![vec![goal]], &self.use_case.place);
         }
         for (position, need) in extremes.into_iter().enumerate() {
-            let text = format!(" with {}", self.text(&need));
-            let demand = self.demand(true, vec![need], (position == 0).then_some(0));
-            self.want(text, vec![vec![demand]], false);
+            let needs = vec![need];
+            let text = format!(" with {}", self.text(&needs));
+            let goal = self.goal(true, needs, (position == 0).then_some(INSTANCE_FAMILY));
+            self.require(text, vec![vec![goal]], &self.use_case.place);
         }
     }
 
@@ -175,30 +169,30 @@ impl Subject<'_, '_> {
         each.collect()
     }
 
-    fn way(&mut self, way: &Way, accepted: bool) {
+    fn case(&mut self, case: &Case, accepted: bool) {
         let mut text = if accepted { String::new() } else { " refused".to_owned() };
         // Where the system picks, another pick may get further and name the refusal.
-        if let Some(name) = way.clause.and_then(|clause| clause.refusal.as_ref())
+        if let Some(name) = case.clause.and_then(|clause| clause.refusal.as_ref())
             && !self.use_case.has_out()
         {
             text += &format!(" with {}", show_value(name));
         }
-        if !way.needs.is_empty() {
-            let when: Vec<String> = way.needs.iter().map(|need| self.text(need)).collect();
-            text += &format!(" when {}", when.join(" and "));
+        if !case.needs.is_empty() {
+            text += &format!(" when {}", self.text(&case.needs));
         }
-        let needs = [&way.needs[..], &way.earlier].concat();
-        let loose = self.demand(accepted, needs.clone(), Some(1));
-        let mut options = vec![vec![loose]];
-        if !way.later.is_empty() {
-            let strict = self.demand(accepted, [needs, way.later.clone()].concat(), None);
-            self.catalogue.demands[strict].looser = Some(loose);
-            options.insert(0, vec![strict]);
+        let needs = [&case.needs[..], &case.earlier].concat();
+        let loose = self.goal(accepted, needs.clone(), Some(CASE_FAMILY));
+        let mut ways = vec![vec![loose]];
+        if !case.later.is_empty() {
+            let strict = self.goal(accepted, [needs, case.later.clone()].concat(), None);
+            self.listed.goals[strict].looser = Some(loose);
+            ways.insert(0, vec![strict]);
         }
-        self.want(text, options, false);
-        if let Some((wanted, clause)) = self.catalogue.wanted.last_mut().zip(way.clause) {
-            wanted.place = clause.place.clone();
-        }
+        self.require(
+            text,
+            ways,
+            case.clause.map_or(&self.use_case.pre_place, |clause| &clause.place),
+        );
     }
 
     fn mcdc(&mut self, pre: &Arc<Decided>) {
@@ -214,20 +208,21 @@ impl Subject<'_, '_> {
             _ => None,
         };
         for condition in 0..pre.conditions.len() {
-            let options = outcomes(&pre.logic, condition, true).into_iter().map(|outcome| {
+            let ways = outcomes(&pre.logic, condition, true).into_iter().map(|outcome| {
                 let halves = [(true, outcome), (false, !outcome)].map(|(value, outcome)| {
                     let need =
                         Need::Decides { decided: Arc::clone(pre), condition, value, outcome };
-                    let family = if apart == Some(outcome) { 2 } else { self.own_family() };
-                    self.demand(outcome, vec![need], Some(family))
+                    let family =
+                        if apart == Some(outcome) { DECIDING_FAMILY } else { self.new_family() };
+                    self.goal(outcome, vec![need], Some(family))
                 });
                 halves.to_vec()
             });
-            let options = options.collect();
-            self.want(
+            let ways = ways.collect();
+            self.require(
                 format!(": {} decides", self.model.text(&pre.conditions[condition], &self.slots)),
-                options,
-                false,
+                ways,
+                &self.use_case.pre_place,
             );
         }
     }
@@ -235,13 +230,13 @@ impl Subject<'_, '_> {
     fn boundaries(&mut self, pre: &Arc<Decided>, branches: &[Branch]) {
         for (slot, ends) in self.numbers() {
             for end in ends {
-                let at = Need::holds(Expr::Slot(slot).compare(Comparison::Equal, end));
-                let options = [true, false]
-                    .map(|accepted| vec![self.demand(accepted, vec![at.clone()], None)]);
-                self.want(
+                let at = vec![Need::holds(Expr::Slot(slot).compare(Comparison::Equal, end))];
+                let ways =
+                    [true, false].map(|accepted| vec![self.goal(accepted, at.clone(), None)]);
+                self.require(
                     format!(" at {}, an end of its range", self.text(&at)),
-                    options.into(),
-                    false,
+                    ways.into(),
+                    &self.use_case.pre_place,
                 );
             }
         }
@@ -253,19 +248,21 @@ impl Subject<'_, '_> {
 
     /// The values next to where each comparison turns. `path` is `None` for the precondition.
     fn edges_of(&mut self, decided: &Arc<Decided>, path: Option<&[Expr]>) {
+        let place =
+            if path.is_some() { &self.use_case.post_place } else { &self.use_case.pre_place };
         for (condition, expr) in decided.conditions.iter().enumerate() {
             let (Expr::Compare(comparison, ..), Some(sides)) =
                 (&**expr, self.model.numeric_sides(self.use_case, expr))
             else {
                 continue;
             };
-            // Each offset from the right side, and the way to go if no values have it exactly.
+            // Each offset from the right side, and the direction to go in if no values have it exactly.
             let offsets: &[(i64, i64)] = match comparison {
                 Comparison::Equal | Comparison::Unequal => &[(-1, -1), (0, 0), (1, 1)],
                 Comparison::Less | Comparison::AtLeast => &[(-1, -1), (0, 1)],
                 Comparison::AtMost | Comparison::Greater => &[(0, -1), (1, 1)],
             };
-            let family = self.own_family();
+            let family = self.new_family();
             for &(offset, direction) in offsets {
                 let value = comparison.holds(offset, 0);
                 let deciding =
@@ -280,25 +277,23 @@ impl Subject<'_, '_> {
                         (path.is_some() || outcome, [decides].into_iter().chain(before).collect())
                     });
                 let deciding: Vec<(bool, Vec<Need>)> = deciding.collect();
-                let options: Vec<&[Need]> = deciding.iter().map(|(_, needs)| &needs[..]).collect();
-                let offset =
-                    self.any.nearest(sides.map(|side| side.0), (offset, direction), &options);
+                let ways: Vec<&[Need]> = deciding.iter().map(|(_, needs)| &needs[..]).collect();
+                let offset = self.any.nearest(sides.map(|side| side.0), (offset, direction), &ways);
                 let at = Need::holds(point(sides, offset));
                 let away = away_from_zero(sides, offset);
                 let mut points = vec![(vec![at.clone()], Some(family))];
                 points.extend((!away.is_empty()).then(|| ([vec![at], away].concat(), None)));
                 for (point, family) in points {
-                    let mut options = Vec::new();
+                    let mut ways = Vec::new();
                     for (accepted, deciding) in &deciding {
                         let needs = [&point[..], deciding].concat();
                         if self.any.allows(&needs) {
-                            options.push(vec![self.demand(*accepted, needs, family)]);
+                            ways.push(vec![self.goal(*accepted, needs, family)]);
                         }
                     }
-                    let at: Vec<String> = point.iter().map(|need| self.text(need)).collect();
-                    let (at, edge) = (at.join(" and "), self.model.text(expr, &self.slots));
-                    if !options.is_empty() {
-                        self.want(format!(" at {at}, for {edge}"), options, path.is_some());
+                    let (at, edge) = (self.text(&point), self.model.text(expr, &self.slots));
+                    if !ways.is_empty() {
+                        self.require(format!(" at {at}, for {edge}"), ways, place);
                     }
                 }
             }
@@ -309,48 +304,33 @@ impl Subject<'_, '_> {
         for branch in branches {
             for sign in [true, false] {
                 let all = branch.with(vec![branch.expr.clone().signed(sign)]);
-                let needs: Vec<Need> =
-                    all.into_iter().map(|expr| Need::Holds(expr.into(), true)).collect();
-                let when =
-                    needs.iter().map(|need| self.text(need)).collect::<Vec<_>>().join(" and ");
-                let demand = self.demand(true, needs, Some(self.own_family()));
-                self.want(format!(" with {when}"), vec![vec![demand]], true);
+                let needs: Vec<Need> = all.into_iter().map(Need::holds).collect();
+                let when = self.text(&needs);
+                let goal = self.goal(true, needs, Some(self.new_family()));
+                self.require(format!(" with {when}"), vec![vec![goal]], &self.use_case.post_place);
             }
         }
     }
 
-    fn text(&self, need: &Need) -> String {
-        need.text(self.model, self.use_case, &self.slots)
+    fn text(&self, needs: &[Need]) -> String {
+        let each = needs.iter().map(|need| need.text(self.model, self.use_case, &self.slots));
+        each.collect::<Vec<_>>().join(" and ")
     }
 
-    fn own_family(&self) -> usize {
-        3 + self.catalogue.demands.len()
+    fn new_family(&self) -> usize {
+        DECIDING_FAMILY + 1 + self.listed.goals.len()
     }
 
-    fn demand(&mut self, accepted: bool, needs: Vec<Need>, family: Option<usize>) -> usize {
+    fn goal(&mut self, accepted: bool, needs: Vec<Need>, family: Option<usize>) -> GoalId {
         let all = self.model.count_bindings(&self.use_case.parameters);
-        self.catalogue.pairs += if self.instance.is_some() { 1 } else { all };
+        self.listed.pairs += if self.instance.is_some() { 1 } else { all };
         let (use_case, instance) = (self.index, self.instance.clone());
-        self.catalogue.demands.push(Demand {
-            use_case,
-            instance,
-            accepted,
-            needs,
-            family,
-            looser: None,
-        });
-        self.catalogue.demands.len() - 1
+        self.listed.goals.push(Goal { use_case, instance, accepted, needs, family, looser: None });
+        self.listed.goals.len() - 1
     }
 
-    fn want(&mut self, text: String, options: Vec<Vec<usize>>, in_post: bool) {
-        let UseCase { name, place, pre_place, post_place, .. } = self.use_case;
-        let place = if in_post {
-            post_place
-        } else if self.criterion == INSTANCES {
-            place
-        } else {
-            pre_place
-        };
+    fn require(&mut self, text: String, ways: Vec<Vec<GoalId>>, place: &Place) {
+        let name = &self.use_case.name;
         let subject = if self.instance.is_some() {
             format!("{name}({})", self.slots.join(", "))
         } else {
@@ -358,18 +338,12 @@ impl Subject<'_, '_> {
         };
         let mut again = (1..).map(|n| if n == 1 { text.clone() } else { format!("{text} #{n}") });
         let text = subject + &again.find(|text| self.seen.insert(text.clone())).unwrap_or_default();
-        // With a choice, a suite need not meet any one demand.
-        for &demand in options.iter().flatten().filter(|_| options.len() > 1) {
-            self.catalogue.demands[demand].family = None;
+        // With a choice, a suite need not meet any one goal.
+        if ways.len() > 1 {
+            ways.iter().flatten().for_each(|&goal| self.listed.goals[goal].family = None);
         }
-        let (criterion, use_case) = (self.criterion, self.index);
-        self.catalogue.wanted.push(Wanted {
-            criterion,
-            text,
-            use_case,
-            place: place.clone(),
-            options,
-        });
+        let requirement = Requirement::open(self.criterion, text, ways);
+        self.listed.requirements.push(requirement.tagged(&self.use_case.tags).at(place.clone()));
     }
 }
 

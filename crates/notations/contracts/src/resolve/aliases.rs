@@ -7,7 +7,7 @@ use std::sync::Arc;
 use specwalk_core::{MAX_NESTING, Source, names};
 
 use super::Resolver;
-use crate::contracts::DataType;
+use crate::model::DataType;
 use crate::syntax::{self, Definition, Kind, Name};
 
 /// Definitions that each use the last one twice grow fast. This many nodes take a moment.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Resolver, every};
-use crate::contracts::{Answer, Domain, Expr, unquoted};
+use crate::model::{Answer, Domain, Expr, unquoted};
 use crate::syntax::{self, Kind};
 
 impl Resolver<'_> {

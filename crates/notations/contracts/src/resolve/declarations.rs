@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 
 use super::types::ANY_NUMBER;
 use super::{Resolver, every, size};
-use crate::contracts::{
+use crate::interpreter::Scope;
+use crate::model::{
     Binder, DataType, Datum, Decimal, Domain, Expr, Form, NULL, Role, Table, Type, unquoted,
 };
-use crate::interpreter::Scope;
 use crate::syntax::{self, Declaration, Kind, Name};
 
 impl Resolver<'_> {
@@ -190,7 +190,9 @@ impl Resolver<'_> {
         let model = &self.model;
         let same =
             |kind: &Type| kind.members.clone().map(|m| &model.members[m as usize]).eq(&texts);
-        if let Some(kind) = model.types.iter().position(same).filter(|_| name.is_none()) {
+        if name.is_none()
+            && let Some(kind) = model.types.iter().position(same)
+        {
             return Domain::Members(kind);
         }
         let mut seen = HashMap::new();
@@ -298,7 +300,7 @@ impl Resolver<'_> {
 /// The initial state has no old values, so `x = 3` can only give `x` its value there.
 fn as_assignments(expr: syntax::Expr) -> syntax::Expr {
     let kind = match expr.kind {
-        Kind::Compare(crate::contracts::Comparison::Equal, target, value) => {
+        Kind::Compare(crate::model::Comparison::Equal, target, value) => {
             Kind::Assign(target, value)
         }
         Kind::And(all) => Kind::And(all.into_iter().map(as_assignments).collect()),

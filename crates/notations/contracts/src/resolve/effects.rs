@@ -1,7 +1,7 @@
 //! Postconditions. Each must say exactly what the next state is.
 
 use super::{Resolver, every};
-use crate::contracts::{Comparison, Domain, Effect, Expr, Quantifier};
+use crate::model::{Comparison, Domain, Effect, Expr, Quantifier};
 use crate::syntax::{self, Kind, Name};
 
 impl Resolver<'_> {

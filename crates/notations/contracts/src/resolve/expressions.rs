@@ -7,7 +7,7 @@ use specwalk_core::{Diagnostic, names};
 use super::aliases::Meaning;
 use super::types::{ANY_NUMBER, Typed, agree};
 use super::{Resolver, every};
-use crate::contracts::{
+use crate::model::{
     Arithmetic, Comparison, DataType, Domain, Expr, Form, ListOperator, Quantifier, Table,
 };
 use crate::syntax::{self, Kind, Name, Span};
@@ -365,11 +365,13 @@ impl Resolver<'_> {
         }));
         let (arguments, kinds): (_, Vec<usize>) = resolved?.into_iter().unzip();
         let known = &self.model.tables[index].signatures;
-        if let Some(other) = known.first().filter(|_| !known.contains(&kinds)) {
-            let [own, other] = [&kinds, other].map(|kinds| self.signature(index, kinds));
+        if let Some(other) = known.first()
+            && !known.contains(&kinds)
+        {
+            let [here, other] = [&kinds, other].map(|kinds| self.signature(index, kinds));
             return self.report(self.error(
                 "type",
-                format!("`{own}` is never set: in the model it is `{other}`"),
+                format!("`{here}` is never set: in the model it is `{other}`"),
                 span,
             ));
         }

@@ -2,7 +2,7 @@
 
 use super::types::Typed;
 use super::{Resolver, every};
-use crate::contracts::{DataType, Domain, Expr, Fault, Form, ListOperator};
+use crate::model::{DataType, Domain, Expr, Fault, Form, ListOperator};
 use crate::syntax::{self, Span};
 
 impl Resolver<'_> {

@@ -18,7 +18,7 @@ use specwalk_core::{Diagnostic, Error, Place, Result, Shapes, Source, Value};
 
 use self::aliases::{Context, Meaning};
 use self::predicates::Usage;
-use crate::contracts::{Answer, Binder, Clause, Contracts, Domain, Expr, Form, Role, UseCase};
+use crate::model::{Answer, Binder, Clause, Contracts, Domain, Expr, Form, Role, UseCase};
 use crate::syntax::{self, Name, Span};
 
 struct Resolver<'a> {

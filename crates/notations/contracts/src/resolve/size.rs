@@ -3,9 +3,10 @@
 use specwalk_core::{Diagnostic, names};
 
 use super::Resolver;
-use crate::contracts::{Answer, Contracts, Effect, Expr, Role};
+use crate::model::{Answer, Contracts, Effect, Expr, Role};
 use crate::syntax::Span;
 
+/// At any of these three limits, a model takes about a gigabyte once it is lowered.
 pub(super) const MAX_CELLS: u128 = 200_000;
 const MAX_INSTANCES: u128 = 200_000;
 const MAX_TERMS: u128 = 30_000_000;
@@ -16,7 +17,7 @@ impl Resolver<'_> {
     pub(super) fn check_size(&mut self) {
         let (mut instances, mut terms) = (0u128, 0u128);
         for use_case in &self.model.use_cases {
-            let (model, own) = (&*self.model, self.model.count_bindings(&use_case.parameters));
+            let (model, count) = (&*self.model, self.model.count_bindings(&use_case.parameters));
             let picked = use_case.parameters.iter().filter(|p| p.role == Role::Out);
             // Each pick is compared with all the others.
             let picks = model.count_bindings(&picked.cloned().collect::<Vec<_>>());
@@ -25,8 +26,8 @@ impl Resolver<'_> {
             let result = use_case.returns.as_ref().map_or(0, |answer| answer_cost(model, answer));
             let post = effects_cost(model, &use_case.post).saturating_mul(WRITE);
             let each = conditions.saturating_mul(picks).saturating_add(post).saturating_add(result);
-            instances = instances.saturating_add(own);
-            terms = terms.saturating_add(own.saturating_mul(each));
+            instances = instances.saturating_add(count);
+            terms = terms.saturating_add(count.saturating_mul(each));
             let error = match () {
                 _ if instances > MAX_INSTANCES => {
                     too_many(instances, "use case instances", MAX_INSTANCES)

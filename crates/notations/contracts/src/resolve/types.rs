@@ -3,7 +3,7 @@
 use specwalk_core::names;
 
 use super::{Resolver, every};
-use crate::contracts::{DataType, Domain, Expr, Fault, Form};
+use crate::model::{DataType, Domain, Expr, Fault, Form};
 use crate::syntax::{self, Span};
 
 pub(super) const ANY_NUMBER: Domain = Domain::Range(i64::MIN, i64::MAX, 0);

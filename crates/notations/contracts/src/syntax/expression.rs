@@ -5,8 +5,7 @@ use specwalk_syntax::Cursor;
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
-use super::{Expr, Kind, Parameter};
-use crate::contracts::{Arithmetic, Comparison, Quantifier};
+use super::{Arithmetic, Comparison, Expr, Kind, Parameter, Quantifier};
 
 impl Parser<'_> {
     pub fn expression(&mut self) -> Parsed<Expr> {

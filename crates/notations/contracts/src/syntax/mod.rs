@@ -2,15 +2,15 @@
 
 mod expression;
 mod lexer;
+mod operators;
 mod parser;
 
+pub(crate) use operators::*;
 pub(crate) use parser::{parse_expression, parse_file};
 
 use std::sync::Arc;
 
 use specwalk_core::Value;
-
-use crate::contracts::{Arithmetic, Comparison, Quantifier, Role};
 
 pub(crate) type Span = std::ops::Range<usize>;
 

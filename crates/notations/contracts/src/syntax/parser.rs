@@ -5,10 +5,9 @@ use specwalk_syntax::{Cursor, Tokens};
 
 use super::lexer::{Token, lex};
 use super::{
-    DataType, Declaration, Definition, Domain, Expr, File, Form, Kind, Name, Parameter, Span,
+    DataType, Declaration, Definition, Domain, Expr, File, Form, Kind, Name, Parameter, Role, Span,
     UseCase,
 };
-use crate::contracts::Role;
 
 pub(super) struct Parser<'a> {
     source: &'a Source,
@@ -26,7 +25,9 @@ const CLAUSES: [&str; 5] = ["pre", "post", "returns", "assume", "let"];
 const ITEMS: [&str; 6] = ["UC", "invariant", "type", "var", "const", "def"];
 /// At the start of a line, these end even an expression that is not complete.
 const RESERVED: [&str; 5] = ["UC", "invariant", "pre", "post", "returns"];
+/// Later errors mostly follow from the first ones.
 const MAX_ERRORS: usize = 50;
+/// A series is written out as it is read, so it is limited here.
 const MAX_ENTITIES: usize = 100_000;
 
 /// What could be read, and the errors in the rest.
@@ -234,7 +235,7 @@ impl<'a> Parser<'a> {
             return Ok(Some(number.into()));
         }
         let name = self.name_or_text("the refusal's name, or a whole number")?;
-        Ok(Some(crate::contracts::unquoted(&name.text).into()))
+        Ok(Some(super::unquoted(&name.text).into()))
     }
 
     /// `a, b : T; new c : U)`, after the opening bracket.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use specwalk_logic::decision::Decision;
 
-use crate::contracts::{Contracts, Expr};
 use crate::interpreter::Scope;
+use crate::model::{Contracts, Expr};
 
 /// Criteria refuse a decision with more, so beyond this its terms need not be told apart.
 pub(crate) const MAX_TERMS: usize = 256;

@@ -1,40 +1,46 @@
 //! The criteria on the state graph: every state, and every transition.
 
-use specwalk_core::{Diagnostic, Options, Report, Requirement, Result, Verdict, names};
+use specwalk_core::{Diagnostic, Options, Requirement, Result, names};
+use specwalk_coverage::{Evidence, Judge, Moment};
 use specwalk_logic::Term;
 use specwalk_search::guarded::Move;
 use specwalk_search::{Edge, Ending, Space, StateId, split, tour, vertex_tour};
 
-use crate::analysis::Analysis;
 use crate::criteria::{EDGES, VERTICES};
 use crate::run::Run;
+use crate::seek::Seeker;
 
 /// The graph, and the test and step that first covered each part of it.
-pub(crate) struct Structure {
+pub(crate) struct Graph {
     space: Space,
+    /// Those of the two criteria that were asked for.
+    criteria: Vec<String>,
     has_edges: bool,
-    vertices: Vec<Option<(usize, usize)>>,
+    vertices: Vec<Option<Moment>>,
     /// For each state, by the position of the edge among its own.
-    edges: Vec<Vec<Option<(usize, usize)>>>,
+    edges: Vec<Vec<Option<Moment>>>,
 }
+
+/// A move, between the states before and after it.
+pub(crate) type Transition = (StateId, Move, StateId);
 
 /// A suite for more would take gigabytes, and nobody could run it.
 const MAX_STATES: usize = 100_000;
 const MAX_EDGES: u64 = 100_000;
 
-impl Structure {
+impl Graph {
     /// `None` if no criterion is about the graph.
-    pub fn new(analysis: &Analysis, criteria: &[&str], options: &Options) -> Result<Option<Self>> {
+    pub fn new(seeker: &Seeker, criteria: &[&str], options: &Options) -> Result<Option<Self>> {
         let Some(criterion) = [EDGES, VERTICES].into_iter().find(|c| criteria.contains(c)) else {
             return Ok(None);
         };
         let has_edges = criterion == EDGES;
         let cut_short = options.budget.states < MAX_STATES || options.monitor.stopped().is_some();
         let has_chosen = |space: &Space, id| {
-            analysis.ground.has_chosen != Term::FALSE
-                && analysis.engine.unpack(space.state(id)).last() == Some(&1)
+            seeker.ground.has_chosen != Term::FALSE
+                && seeker.engine.unpack(space.state(id)).last() == Some(&1)
         };
-        let what = match analysis.engine.graph(MAX_STATES) {
+        let what = match seeker.engine.graph(MAX_STATES) {
             None => "a parameter has too many values to give each a transition".to_owned(),
             Some(space) if !space.is_complete() && !cut_short => {
                 format!(
@@ -46,15 +52,17 @@ impl Structure {
                 "no saved test can steer through the choices that the system has in it".to_owned()
             }
             Some(space) if has_edges && space.transitions() > MAX_EDGES => {
-                let [own, most] =
+                let [found, most] =
                     [space.transitions(), MAX_EDGES].map(|n| names::thousands(n.into()));
-                format!("this model has {own} transitions or more: the limit is {most}")
+                format!("this model has {found} transitions or more: the limit is {most}")
             }
             Some(space) => {
                 let edges = (0..space.len() as StateId)
                     .map(|id| vec![None; space.edges(id).len()])
                     .collect();
+                let on_graph = criteria.iter().filter(|name| [EDGES, VERTICES].contains(name));
                 return Ok(Some(Self {
+                    criteria: on_graph.map(|&name| name.to_owned()).collect(),
                     vertices: vec![None; space.len()],
                     edges,
                     has_edges,
@@ -69,22 +77,18 @@ impl Structure {
         Err(error.help("`all-instances`, `all-preconditions`, `robustness`, `boundaries` and `mcdc` work at any size").into())
     }
 
-    /// Notes that a test stands in the state of `run`, and gives that state's id.
-    pub fn visit(&mut self, analysis: &Analysis, run: &Run, by: (usize, usize)) -> Option<StateId> {
-        let id = self.space.id_of(&analysis.engine.pack(&analysis.ground.values_of(&run.state)))?;
-        self.vertices[id as usize].get_or_insert(by);
-        Some(id)
+    pub fn id_of(&self, seeker: &Seeker, run: &Run) -> Option<StateId> {
+        self.space.id_of(&seeker.engine.pack(&seeker.ground.values_of(&run.state)))
     }
 
-    pub fn traverse(
-        &mut self,
-        analysis: &Analysis,
-        (from, to): (StateId, StateId),
-        step: &Move,
-        by: (usize, usize),
-    ) {
+    pub fn start(&mut self, by: Moment) {
+        self.vertices[0].get_or_insert(by);
+    }
+
+    pub fn traverse(&mut self, seeker: &Seeker, &(from, ref step, to): &Transition, by: Moment) {
+        self.vertices[to as usize].get_or_insert(by);
         let is_it = |&edge: &Edge| {
-            edge.target == to && analysis.engine.move_of(&self.space, from, edge) == *step
+            edge.target == to && seeker.engine.move_of(&self.space, from, edge) == *step
         };
         if let Some(position) = self.space.edges(from).iter().position(is_it) {
             self.edges[from as usize][position].get_or_insert(by);
@@ -92,7 +96,7 @@ impl Structure {
     }
 
     /// Runs that cover the rest, and a lower bound on their steps.
-    pub fn runs(&self, analysis: &Analysis, options: &Options) -> (Vec<Vec<Move>>, usize) {
+    pub fn runs(&self, seeker: &Seeker, options: &Options) -> (Vec<Vec<Move>>, usize) {
         let (mut edges, mut vertices) = (self.edges.clone(), self.vertices.clone());
         let position =
             |from, edge| self.space.edges(from).iter().take_while(|&&other| other != edge).count();
@@ -107,7 +111,7 @@ impl Structure {
                 true => &mut edges[from as usize][position(from, edge)],
                 false => &mut vertices[edge.target as usize],
             };
-            mark.replace((0, 0)).is_none() && (self.has_edges || edge.target != 0)
+            mark.replace(Moment::default()).is_none() && (self.has_edges || edge.target != 0)
         };
         let runs = match options.max_length {
             Some(longest) => split(&self.space, found.runs, longest, needed),
@@ -117,7 +121,7 @@ impl Structure {
             let sources = [0].into_iter().chain(run.iter().map(|edge| edge.target));
             sources
                 .zip(run)
-                .map(|(from, &edge)| analysis.engine.move_of(&self.space, from, edge))
+                .map(|(from, &edge)| seeker.engine.move_of(&self.space, from, edge))
                 .collect()
         });
         (moves.collect(), found.lower_bound)
@@ -127,43 +131,29 @@ impl Structure {
         self.vertices[0].is_none()
     }
 
-    /// Lists the requirements of one criterion. `open` is the verdict of what is not covered.
-    pub fn report(
-        &self,
-        analysis: &Analysis,
-        criterion: &str,
-        open: &Verdict,
-        report: &mut Report,
-    ) {
-        let (ground, engine) = (&analysis.ground, &analysis.engine);
+    pub fn judge(&self, seeker: &Seeker, judge: &mut Judge) {
+        self.criteria.iter().for_each(|criterion| self.judge_one(seeker, criterion, judge));
+    }
+
+    fn judge_one(&self, seeker: &Seeker, criterion: &str, judge: &mut Judge) {
+        let (ground, engine) = (&seeker.ground, &seeker.engine);
+        let open = |text| Requirement::open(criterion, text, Vec::new());
+        let evidence =
+            |by: Option<Moment>| by.map_or(Evidence::Possible { hint: None }, Evidence::Met);
         for id in 0..self.space.len() as StateId {
             let run = Run::new(ground.model, ground.state_of(&engine.unpack(self.space.state(id))));
             let mut changing = run.state.clone();
             changing.retain(|cell, _| ground.cells.binary_search(cell).is_ok());
             let state = format!("{{{}}}", ground.model.state_lines(&changing).join(", "));
-            let verdict = |by: Option<(usize, usize)>, report: &Report| match by {
-                Some((test, _)) if report.tests[test].steps.is_empty() => {
-                    Verdict::Covered { test: report.tests[test].name.clone(), step: 0 }
-                }
-                Some((test, step)) => Verdict::covered(&report.tests[test].name, step),
-                None => open.clone(),
-            };
             if criterion == VERTICES {
-                report.add(
-                    Requirement::new(VERTICES, state, verdict(self.vertices[id as usize], report))
-                        .on(run.node()),
-                );
+                judge.add(open(state).on(run.node()), evidence(self.vertices[id as usize]));
                 continue;
             }
             for (&edge, &by) in self.space.edges(id).iter().zip(&self.edges[id as usize]) {
                 let (use_case, arguments) = ground.call_of(&engine.move_of(&self.space, id, edge));
                 let text = format!("{} in {state}", ground.model.call_text(use_case, &arguments));
-                let requirement = Requirement {
-                    tags: use_case.tags.clone(),
-                    ..Requirement::new(EDGES, text, verdict(by, report))
-                };
-                report
-                    .add(requirement.at(use_case.place.clone()).on(run.edge(use_case, &arguments)));
+                let requirement = open(text).tagged(&use_case.tags).at(use_case.place.clone());
+                judge.add(requirement.on(run.edge(use_case, &arguments)), evidence(by));
             }
         }
         if let Ending::Stopped(limit) = self.space.ending() {
@@ -171,7 +161,7 @@ impl Structure {
                 "whatever lies beyond the first {}",
                 names::count(self.space.len(), "state")
             );
-            report.add(Requirement::new(criterion, text, Verdict::Undecided(limit.clone())));
+            judge.add(open(text), Evidence::OutOfBudget(limit.clone()));
         }
     }
 }

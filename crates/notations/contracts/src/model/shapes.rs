@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use specwalk_core::{Chosen, Shape, Shapes, Signature, VariableShape};
 
-use crate::contracts::{Answer, Contracts, DataType, Domain, Role, UseCase};
+use super::{Answer, Contracts, DataType, Domain, Role, UseCase};
 
 impl Contracts {
     pub fn find_shapes(&self) -> Shapes {

@@ -1,15 +1,17 @@
-//! The ways to make a precondition true or false.
+//! The cases of a precondition: the truths of its terms that make it true, or one clause false.
+//! The manual calls them its ways.
 
 use std::sync::Arc;
 
+use super::Need;
 use super::any_state::AnyState;
-use super::decided::MAX_TERMS;
-use super::{Decided, Need};
-use crate::contracts::{Clause, Expr, UseCase};
+use crate::decided::{Decided, MAX_TERMS};
+use crate::model::{Clause, Expr, UseCase};
 
+/// Twelve independent terms. Each case costs a step, and beyond these MC/DC serves better.
 pub(super) const MAX_WAYS: usize = 4096;
 
-pub(super) struct Way<'a> {
+pub(super) struct Case<'a> {
     /// The truth of each term.
     pub needs: Vec<Need>,
     /// The clause that it makes false, if there is one.
@@ -21,7 +23,7 @@ pub(super) struct Way<'a> {
     pub later: Vec<Need>,
 }
 
-/// A condition whose ways are counted, its clause's position, and its truth assignments.
+/// A condition whose cases are counted, its clause's position, and its truth assignments.
 type Assignments = (Decided, usize, Vec<Vec<bool>>);
 
 /// Whether a use case has so many ways that the criteria on them refuse it.
@@ -31,11 +33,11 @@ pub(crate) fn has_too_many_ways(use_case: &UseCase, accepted: bool) -> bool {
 }
 
 /// Those that arithmetic allows. `None` if there are too many.
-pub(super) fn ways<'a>(
+pub(super) fn cases<'a>(
     use_case: &'a UseCase,
     accepted: bool,
     any: &mut AnyState,
-) -> Option<Vec<Way<'a>>> {
+) -> Option<Vec<Case<'a>>> {
     let holding = |clauses: &[Clause]| -> Vec<Need> {
         clauses
             .iter()
@@ -43,7 +45,7 @@ pub(super) fn ways<'a>(
             .map(|part| Need::holds(part.clone()))
             .collect()
     };
-    let mut ways = Vec::new();
+    let mut cases = Vec::new();
     for (decided, position, all) in assignments(use_case, accepted)? {
         let clause = if accepted { None } else { use_case.pre.get(position) };
         let (earlier, later) = match clause {
@@ -62,10 +64,10 @@ pub(super) fn ways<'a>(
             }
             let is_alone = any.allows(&[&needs[..], &earlier, &later].concat());
             let later = if is_alone { later.clone() } else { Vec::new() };
-            ways.push(Way { needs, clause, earlier: earlier.clone(), later });
+            cases.push(Case { needs, clause, earlier: earlier.clone(), later });
         }
     }
-    Some(ways)
+    Some(cases)
 }
 
 /// A precondition is true as a whole, and false one clause at a time.

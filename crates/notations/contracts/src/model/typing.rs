@@ -1,6 +1,6 @@
 //! The type of a checked expression: its domain, and whether it may be null or is a list.
 
-use crate::contracts::{
+use super::{
     Arithmetic, Binder, Contracts, DataType, Decimal, Domain, Expr, Form, ListOperator, Quantifier,
     UseCase,
 };

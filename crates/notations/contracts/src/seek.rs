@@ -1,22 +1,22 @@
-//! The model in the search engine: demands become goals, and the engine's answers become tests,
+//! The model in the search engine: goals become terms, and the engine's answers become tests,
 //! reasons and findings.
 
 use std::sync::Arc;
 
 use specwalk_core::{Call, Diagnostic, Options, Result, Step, Test, Values, Witness};
 use specwalk_logic::Term;
-use specwalk_search::guarded::{Goal, Move, Way};
+use specwalk_search::guarded::{self, Move, Way};
 use specwalk_transitions::{Engine, Lowering, Reach, check_fault};
 
-use crate::contracts::{Contracts, Expr, NULL, Role, State};
-use crate::criteria::{Demand, Known, Need};
+use crate::criteria::{Goal, Known, Need};
 use crate::ground::Ground;
+use crate::model::{Contracts, Expr, NULL, Role, State};
 use crate::run::Run;
 
-/// Collects goals. Each is then known by the number that it got here.
-pub(crate) struct Goals<'a> {
+/// Collects what the engine is to seek. Each target is then known by the number that it got here.
+pub(crate) struct Targets<'a> {
     pub ground: Ground<'a>,
-    goals: Vec<Goal>,
+    goals: Vec<guarded::Goal>,
     samples: Vec<Option<SampleWay>>,
     known: Known,
 }
@@ -28,14 +28,14 @@ struct SampleWay {
     needs: Vec<(Need, Term)>,
 }
 
-pub(crate) struct Analysis<'a> {
+pub(crate) struct Seeker<'a> {
     pub ground: Ground<'a>,
     pub engine: Engine<'a>,
     samples: Vec<Option<SampleWay>>,
     faults: Vec<usize>,
 }
 
-impl<'a> Goals<'a> {
+impl<'a> Targets<'a> {
     pub fn new(model: &'a Contracts, start: &'a State, tracks_choices: bool) -> Result<Self> {
         Ok(Self {
             ground: Ground::new(model, start, tracks_choices)?,
@@ -46,31 +46,31 @@ impl<'a> Goals<'a> {
     }
 
     /// With `is_saved`, the step must be one that a saved test can count on: the system has had no
-    /// choice before it, and it meets the demand whatever the system picks.
-    pub fn demand(&mut self, demand: &Demand, is_saved: bool) -> Result<usize> {
-        let use_case = &self.ground.model.use_cases[demand.use_case];
-        let commands: Vec<usize> = match &demand.instance {
-            Some(instance) => self.ground.picks(demand.use_case, instance),
-            None => self.ground.commands[demand.use_case].clone().collect(),
+    /// choice before it, and it meets the goal whatever the system picks.
+    pub fn call(&mut self, goal: &Goal, is_saved: bool) -> Result<usize> {
+        let use_case = &self.ground.model.use_cases[goal.use_case];
+        let commands: Vec<usize> = match &goal.instance {
+            Some(instance) => self.ground.picks(goal.use_case, instance),
+            None => self.ground.commands[goal.use_case].clone().collect(),
         };
-        let mut goal = Goal { refused: !demand.accepted, ..Goal::default() };
-        goal.family = demand.family.map(|family| (demand.use_case, family));
+        let mut target = guarded::Goal { refused: !goal.accepted, ..Default::default() };
+        target.family = goal.family.map(|family| (goal.use_case, family));
         let mut shown = None;
         for &command in &commands {
-            let mut all = self.needs(demand, command);
+            let mut all = self.needs(goal, command);
             let instance = &self.ground.instances[command];
             all.extend([
                 instance.bounds,
-                if demand.accepted { instance.pre } else { instance.refused },
+                if goal.accepted { instance.pre } else { instance.refused },
             ]);
             if is_saved {
                 all.push(self.ground.program.terms.not(self.ground.has_chosen));
             }
-            if is_saved && demand.accepted && use_case.has_out() {
+            if is_saved && goal.accepted && use_case.has_out() {
                 for pick in
-                    self.ground.picks(demand.use_case, &self.ground.instances[command].arguments)
+                    self.ground.picks(goal.use_case, &self.ground.instances[command].arguments)
                 {
-                    let needs = self.needs(demand, pick);
+                    let needs = self.needs(goal, pick);
                     let fits = self.ground.program.terms.and(needs);
                     all.push(
                         self.ground.program.terms.implies(self.ground.instances[pick].pre, fits),
@@ -79,24 +79,24 @@ impl<'a> Goals<'a> {
             }
             let condition = self.ground.program.terms.and(all);
             shown = shown.or((condition != Term::FALSE).then_some(command));
-            goal.ways.push(Way { command: Some(command), condition });
+            target.ways.push(Way { command: Some(command), condition });
         }
         self.ground.check_size(&use_case.place)?;
 
         let command = shown.unwrap_or(commands[0]);
         let mut needs: Vec<(Need, Term)> =
-            demand.needs.iter().cloned().zip(self.needs(demand, command)).collect();
-        for (part, &term) in self.ground.parts(command, demand.accepted) {
+            goal.needs.iter().cloned().zip(self.needs(goal, command)).collect();
+        for (part, &term) in self.ground.parts(command, goal.accepted) {
             if needs.iter().all(|&(_, known)| known != term) {
                 needs.push((Need::Holds(Arc::clone(part), true), term));
             }
         }
-        let arguments = use_case.parameters.iter().zip(demand.instance.iter().flatten());
+        let arguments = use_case.parameters.iter().zip(goal.instance.iter().flatten());
         let members =
             arguments.filter(|&(p, &m)| !p.domain.is_numeric() && p.role != Role::Out && m != NULL);
-        goal.pinned = members.map(|(_, &member)| member as u32).collect();
+        target.pinned = members.map(|(_, &member)| member as u32).collect();
         Ok(self.add(
-            goal,
+            target,
             Some(SampleWay { command: Some(command), is_one_of_many: commands.len() > 1, needs }),
         ))
     }
@@ -108,29 +108,30 @@ impl<'a> Goals<'a> {
             (Need::Holds(part.clone().into(), true), self.ground.lowering(None).term(part))
         };
         let needs: Vec<(Need, Term)> = whole.conjuncts().into_iter().map(need).collect();
-        let mut goal =
-            Goal::state(self.ground.program.terms.and(needs.iter().map(|&(_, term)| term)));
+        let mut target = guarded::Goal::state(
+            self.ground.program.terms.and(needs.iter().map(|&(_, term)| term)),
+        );
         expr.visit(&mut |part| {
             if let Expr::Member(member) = part {
-                goal.pinned.push(*member as u32);
+                target.pinned.push(*member as u32);
             }
         });
-        self.add(goal, Some(SampleWay { command: None, is_one_of_many: false, needs }))
+        self.add(target, Some(SampleWay { command: None, is_one_of_many: false, needs }))
     }
 
     pub fn dead_end(&mut self) -> usize {
-        let goal = Goal::dead_end(&mut self.ground.program);
+        let goal = guarded::Goal::dead_end(&mut self.ground.program);
         self.add(goal, None)
     }
 
-    pub fn start(mut self, options: &'a Options) -> Analysis<'a> {
+    pub fn start(mut self, options: &'a Options) -> Seeker<'a> {
         let faults = self.ground.commands.clone().into_iter().map(|commands| {
             let way = |command| Way {
                 command: Some(command),
                 condition: self.ground.instances[command].fault,
             };
             let ways = commands.map(way).filter(|way| way.condition != Term::FALSE).collect();
-            self.add(Goal::refusal(ways), None)
+            self.add(guarded::Goal::refusal(ways), None)
         });
         let faults = faults.collect();
         self.ground.program.command_noun = "use case";
@@ -140,27 +141,26 @@ impl<'a> Goals<'a> {
         } else {
             engine
         };
-        Analysis { ground: self.ground, engine, samples: self.samples, faults }
+        Seeker { ground: self.ground, engine, samples: self.samples, faults }
     }
 
-    fn add(&mut self, goal: Goal, sample: Option<SampleWay>) -> usize {
+    fn add(&mut self, goal: guarded::Goal, sample: Option<SampleWay>) -> usize {
         self.goals.push(goal);
         self.samples.push(sample);
         self.goals.len() - 1
     }
 
-    fn needs(&mut self, demand: &Demand, command: usize) -> Vec<Term> {
-        let use_case = &self.ground.model.use_cases[demand.use_case];
+    fn needs(&mut self, goal: &Goal, command: usize) -> Vec<Term> {
+        let use_case = &self.ground.model.use_cases[goal.use_case];
         let mut lowering = self.ground.lowering(Some(command));
-        demand
-            .needs
+        goal.needs
             .iter()
             .map(|need| need.term(use_case, &mut lowering, (&mut self.known, command)))
             .collect()
     }
 }
 
-impl Analysis<'_> {
+impl Seeker<'_> {
     /// Whether a short search shows one of [`faults`](Self::faults).
     pub fn has_plain_fault(&mut self) -> bool {
         self.engine.try_for(&self.faults);
@@ -235,7 +235,7 @@ impl Analysis<'_> {
     }
 }
 
-impl<'a> Lowering<'a> for Analysis<'a> {
+impl<'a> Lowering<'a> for Seeker<'a> {
     fn engine(&mut self) -> &mut Engine<'a> {
         &mut self.engine
     }

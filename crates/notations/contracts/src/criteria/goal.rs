@@ -1,4 +1,4 @@
-//! What one step must be like. A demand is read twice: by the interpreter, to measure coverage,
+//! What one step must be like. A goal is read twice: by the interpreter, to measure coverage,
 //! and as a term, to search for it.
 
 use std::sync::Arc;
@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Term, mcdc};
 
-use super::Decided;
-use crate::contracts::{Binder, Contracts, Decimal, Expr, UseCase};
+use crate::decided::Decided;
 use crate::lower::Lowering;
+use crate::model::{Binder, Contracts, Decimal, Expr, UseCase};
 use crate::run::Run;
 
 /// The term of each condition, by its address and a command. Holding the condition keeps another
@@ -16,14 +16,14 @@ use crate::run::Run;
 pub(crate) type Known = FxHashMap<(*const Expr, usize), (Arc<Expr>, Term)>;
 
 #[derive(Clone)]
-pub(crate) struct Demand {
+pub(crate) struct Goal {
     pub use_case: usize,
     /// `None` if any instance will do.
     pub instance: Option<Vec<i64>>,
     /// Whether the precondition holds.
     pub accepted: bool,
     pub needs: Vec<Need>,
-    /// No step meets two demands of one use case that have the same family.
+    /// No step meets two goals of one use case that have the same family.
     pub family: Option<usize>,
     /// One that asks for less, and so tells better why neither can be met.
     pub looser: Option<usize>,
@@ -46,7 +46,7 @@ pub(crate) enum Need {
     },
 }
 
-impl Demand {
+impl Goal {
     /// Whether this call, made in the state of `run`, is what is asked for. If the system picks
     /// among several, it must be so for each.
     pub fn is_met(&self, model: &Contracts, run: &Run, arguments: &[i64]) -> bool {
@@ -138,8 +138,8 @@ impl Need {
         match self {
             Self::Holds(expr, sign) => model.conjunct_text(&Expr::clone(expr).signed(*sign), slots),
             Self::Decides { decided, condition, value, .. } => {
-                let own = Self::Holds(Arc::clone(&decided.conditions[*condition]), *value);
-                let parts = [own.text(model, use_case, slots)].into_iter();
+                let term = Self::Holds(Arc::clone(&decided.conditions[*condition]), *value);
+                let parts = [term.text(model, use_case, slots)].into_iter();
                 parts
                     .chain(decided.context(model, slots, *condition))
                     .collect::<Vec<_>>()
