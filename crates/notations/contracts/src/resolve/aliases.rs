@@ -11,7 +11,7 @@ use crate::model::DataType;
 use crate::syntax::{self, Definition, Kind, Name};
 
 /// Definitions that each use the last one twice grow fast. This many nodes take a moment.
-const MAX_RESOLVED: usize = 1_000_000;
+const MAX_RESOLVED: usize = 200_000;
 
 /// What the names in an expression mean where it was written.
 #[derive(Clone)]
@@ -22,6 +22,7 @@ pub(super) struct Context {
     pub reads_next: bool,
     /// The definitions whose bodies it lies in.
     inside: Vec<String>,
+    is_written_out: bool,
 }
 
 #[derive(Clone)]
@@ -40,7 +41,7 @@ pub(super) struct Alias {
 
 impl Context {
     pub fn new(source: &Source) -> Self {
-        Self { source: source.clone(), names: Vec::new(), reads_next: false, inside: Vec::new() }
+        Self { source: source.clone(), names: Vec::new(), reads_next: false, inside: Vec::new(), is_written_out: false }
     }
 
     pub fn meaning(&self, name: &str) -> Option<&Meaning> {
@@ -122,7 +123,7 @@ impl Resolver<'_> {
         alias: Alias,
         resolve: impl FnOnce(&mut Self, &syntax::Expr) -> Option<T>,
     ) -> Option<T> {
-        self.with_context(alias.context, |this| {
+        self.with_context(Context { is_written_out: true, ..alias.context }, |this| {
             if this.resolved <= MAX_RESOLVED && this.depth <= MAX_NESTING {
                 return resolve(this, &alias.body);
             }
@@ -145,7 +146,8 @@ impl Resolver<'_> {
 
     /// Resolves one more node of the tree, and counts it against the limits.
     pub(super) fn node<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
-        (self.depth, self.resolved) = (self.depth + 1, self.resolved + 1);
+        self.depth += 1;
+        self.resolved += usize::from(self.context.is_written_out);
         let result = resolve(self);
         self.depth -= 1;
         result

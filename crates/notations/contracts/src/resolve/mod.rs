@@ -31,7 +31,7 @@ struct Resolver<'a> {
     usages: IndexMap<(usize, Vec<usize>), Usage>,
     used_definitions: HashSet<String>,
     in_result: bool,
-    /// How deep the tree is here, and how many nodes it has so far, with aliases written out.
+    /// How deep the tree is here, and how many nodes aliases have added to it.
     depth: usize,
     resolved: usize,
     diagnostics: Vec<Diagnostic>,
