@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use specwalk_core::Options;
 use specwalk_logic::{Answer, Objective, Solver, Term, Terms};
 
+use super::strides::{Movement, Stride};
 use super::{Known, Need};
 use crate::lower::{Lowering, Memory, Reads, Scalar};
-use crate::model::{Contracts, Effect, Expr, UseCase};
+use crate::model::{Contracts, Expr, UseCase};
 
 /// For each query. It is not the user's budget, so that the requirements are the same under any.
 const CONFLICTS: u64 = 2_000;
@@ -15,7 +16,8 @@ const CONFLICTS: u64 = 2_000;
 pub(super) struct AnyState<'a> {
     model: &'a Contracts,
     use_case: &'a UseCase,
-    fixed: &'a [bool],
+    movements: &'a [Movement],
+    fixed: Vec<bool>,
     terms: Terms,
     solver: Solver,
     slots: Vec<Scalar>,
@@ -24,29 +26,15 @@ pub(super) struct AnyState<'a> {
     answers: FxHashMap<Term, bool>,
 }
 
-/// For each table, whether it holds numbers that no use case changes. Those count as constants.
-pub(super) fn fixed_tables(model: &Contracts) -> Vec<bool> {
-    let mut fixed: Vec<bool> =
-        model.tables.values().map(|table| table.data_type.domain.is_numeric()).collect();
-    let mut pending: Vec<&Effect> =
-        model.use_cases.iter().flat_map(|use_case| &use_case.post).collect();
-    while let Some(effect) = pending.pop() {
-        match effect {
-            Effect::Write { table, .. } => fixed[*table] = false,
-            Effect::If(_, branches) => pending.extend(branches.iter().flatten()),
-            Effect::ForAll(_, inner) => pending.extend(inner),
-        }
-    }
-    fixed
-}
-
 impl<'a> AnyState<'a> {
-    pub fn new(model: &'a Contracts, use_case: &'a UseCase, fixed: &'a [bool]) -> Self {
+    pub fn new(model: &'a Contracts, use_case: &'a UseCase, movements: &'a [Movement]) -> Self {
         let mut options = Options::default();
         options.budget.conflicts = CONFLICTS;
         let (terms, slots, reads, known, answers) = Default::default();
         let solver = Solver::new(&options);
-        let mut any = Self { model, use_case, fixed, terms, solver, slots, reads, known, answers };
+        let fixed = movements.iter().map(|movement| movement.is_fixed).collect();
+        let mut any =
+            Self { model, use_case, movements, fixed, terms, solver, slots, reads, known, answers };
         let mut lowering = any.lowering();
         let slots =
             use_case.parameters.iter().flat_map(|p| lowering.unknown(p.data_type())).collect();
@@ -89,15 +77,35 @@ impl<'a> AnyState<'a> {
         let direction = i128::from(direction);
         let past =
             self.terms.sum(-direction * i128::from(offset), [(direction, a), (-direction, b)]);
-        let (deciding, exact) = (self.terms.or(ways), self.terms.eq(past, Term::FALSE));
+        let deciding = [self.terms.or(ways), self.in_stride()];
+        let (deciding, exact) = (self.terms.and(deciding), self.terms.eq(past, Term::FALSE));
         let (exact, beyond) = (self.terms.and([deciding, exact]), self.terms.le(Term::TRUE, past));
         if direction == 0 || self.is_possible(exact) {
             return offset;
         }
-        match self.solver.optimize(&self.terms, &[deciding, beyond], &[Objective::Minimize(past)]) {
-            Answer::Sat(values) => offset + (direction * values.eval(&self.terms, past)) as i64,
-            Answer::Unsat(_) | Answer::Unknown(_) => offset,
+        let side = [deciding, beyond];
+        let answer = match self.solver.optimize(&self.terms, &side, &[Objective::Minimize(past)]) {
+            // A value that may not be the nearest still tests that side.
+            Answer::Unknown(_) => self.solver.solve(&self.terms, &side),
+            answer => answer,
+        };
+        let Answer::Sat(values) = answer else { return offset };
+        offset + (direction * values.eval(&self.terms, past)) as i64
+    }
+
+    /// That each number read so far is one that its variable's steps can lead to.
+    fn in_stride(&mut self) -> Term {
+        let mut each = Vec::new();
+        for ((table, ..), row) in &self.reads {
+            let Stride { base, step } = self.movements[*table].stride;
+            if step > 1 {
+                let (moved, step) =
+                    (self.terms.sum(-base, [(1, row[0].value)]), self.terms.constant(step));
+                let rest = self.terms.rem(moved, step);
+                each.push(self.terms.eq(rest, Term::FALSE));
+            }
         }
+        self.terms.and(each)
     }
 
     fn is_possible(&mut self, condition: Term) -> bool {
@@ -115,7 +123,7 @@ impl<'a> AnyState<'a> {
     }
 
     fn lowering(&mut self) -> Lowering<'_> {
-        let memory = Memory::Free { fixed: self.fixed, reads: &mut self.reads };
+        let memory = Memory::Free { fixed: &self.fixed, reads: &mut self.reads };
         Lowering { model: self.model, terms: &mut self.terms, memory, slots: self.slots.clone() }
     }
 }

@@ -4,6 +4,7 @@ mod any_state;
 mod branches;
 mod cases;
 mod goal;
+mod strides;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use specwalk_core::{Diagnostic, GoalId, Place, Requirement, Result, names, show_value};
 use specwalk_logic::decision::Decision;
 
-use self::any_state::{AnyState, fixed_tables};
+use self::any_state::AnyState;
 use self::branches::{Branch, branches};
 pub(crate) use self::cases::has_too_many_ways;
 use self::cases::{Case, MAX_WAYS, cases};
@@ -65,12 +66,12 @@ pub(crate) fn compares_numbers(model: &Contracts) -> bool {
 
 impl Criteria {
     pub fn new(model: &Contracts, criteria: &[&str], per_instance: bool) -> Result<Self> {
-        let (mut listed, fixed) = (Self::default(), fixed_tables(model));
+        let (mut listed, movements) = (Self::default(), strides::movements(model));
         for &criterion in criteria.iter().filter(|name| ![VERTICES, EDGES].contains(name)) {
             for (index, use_case) in model.use_cases.iter().enumerate() {
                 let (pre, branches) =
                     (Arc::new(Decided::new(&use_case.precondition())), branches(use_case));
-                let mut any = AnyState::new(model, use_case, &fixed);
+                let mut any = AnyState::new(model, use_case, &movements);
                 let refuse = |message: String, help: &str| {
                     Err(Diagnostic::error("limit", message)
                         .at(use_case.pre_place.clone())

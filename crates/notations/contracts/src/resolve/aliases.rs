@@ -41,7 +41,13 @@ pub(super) struct Alias {
 
 impl Context {
     pub fn new(source: &Source) -> Self {
-        Self { source: source.clone(), names: Vec::new(), reads_next: false, inside: Vec::new(), is_written_out: false }
+        Self {
+            source: source.clone(),
+            names: Vec::new(),
+            reads_next: false,
+            inside: Vec::new(),
+            is_written_out: false,
+        }
     }
 
     pub fn meaning(&self, name: &str) -> Option<&Meaning> {

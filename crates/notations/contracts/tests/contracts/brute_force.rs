@@ -99,7 +99,7 @@ fn has(report: &Report, codes: &[&str]) -> bool {
 #[test]
 fn no_verdict_contradicts_brute_force() {
     let (mut judged, mut sound, mut services, mut proved, mut undecided) = (0, 0, 0, 0, 0);
-    for seed in 0..rounds(120) {
+    for seed in 0..specwalk_fuzz::models(120) {
         let mut writer = Writer::new(seed);
         let text = writer.model();
         let model = load(&text);

@@ -8,10 +8,8 @@ mod suites;
 
 use specwalk_contracts::NOTATIONS;
 use specwalk_core::{Model, Options, Reader, Report, Result, Source, Test, Verdict};
-use specwalk_fuzz::rounds;
 
 const LENDING: &str = include_str!("../../../../../examples/lending/lending.contracts");
-const FILES: &str = include_str!("../../../../../examples/files/files.contracts");
 const BLOCKS: &str = include_str!("../../../../../examples/blocks.contracts");
 const GRIPPER: &str = include_str!("../../../../../examples/gripper.contracts");
 

@@ -237,10 +237,12 @@ fn a_boundary_that_no_value_meets_takes_the_nearest() {
         ("x * 100 <= y * 80", "x * 100 = y * 80", "x * 100 = y * 80 + 20"),
         ("x < 2.5", "x = 2.0", "x = 3.0"),
         ("x * rate < 50", "x * rate = 49", "x * rate = 56"),
+        ("even <= 5", "even = 4", "even = 6"),
         ("x * x <= 50", "x * x = 49", "x * x = 64"),
     ] {
         let text = format!(
-            "var x : 0..20 var y : 0..20 var rate : 1..9 = 7
+            "var x : 0..20 var y : 0..20 var rate : 1..9 = 7 var even : 0..20
+            UC Up(n : 0..2) assume even < 10 post even := even + 2 * n
             UC Set(m, n : 0..20) post x := m and y := n UC Go() pre {pre}"
         );
         let report = generate(&text, &["boundaries"]);
