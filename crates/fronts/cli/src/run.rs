@@ -71,7 +71,7 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
     if let Some((_, twice)) = files
         .iter()
         .enumerate()
-        .find(|(index, file)| files[..*index].iter().any(|own| is_same_file(own, file)))
+        .find(|(index, file)| files[..*index].iter().any(|other| is_same_file(other, file)))
     {
         return Err(Error::new(
             "option",
@@ -115,7 +115,9 @@ pub fn run(args: Run, settings: Settings, verbose: bool) -> Result<Status> {
     args.junit.iter().try_for_each(|file| {
         junit_guard.write(file, report::junit(&report, spec.name()).as_bytes())
     })?;
-    if let Some(suite) = saved.filter(|_| report.tests.iter().any(|test| test.shrunk.is_some())) {
+    if let Some(suite) = saved
+        && report.tests.iter().any(|test| test.shrunk.is_some())
+    {
         output::say(&suite.save(|old| spec.regressions(&report, old, &options))?);
     }
     Ok(status)
@@ -125,16 +127,16 @@ pub fn adapter(spec: &Spec, language: &str, path: Option<&Path>) -> Result<Statu
     let text = export::adapter(spec.name(), spec.model(), language)?;
     let Some(path) = path else { return output::print(text).map(|()| Status::Fine) };
     let known = export::LANGUAGES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(language));
-    let files = match known.map_or("", |(_, own, _)| own) {
-        own if !output::is_folder(path) => {
-            extension::expect(path, own)?;
+    let files = match known.map_or("", |(_, suffix, _)| suffix) {
+        suffix if !output::is_folder(path) => {
+            extension::expect(path, suffix)?;
             vec![(path.to_owned(), text.as_str())]
         }
         "rs" => vec![
             (path.join("Cargo.toml"), export::RUST_MANIFEST),
             (path.join("src/main.rs"), &text),
         ],
-        own => vec![(path.join(format!("adapter.{own}")), text.as_str())],
+        suffix => vec![(path.join(format!("adapter.{suffix}")), text.as_str())],
     };
     files.iter().try_for_each(|(file, _)| output::expect_new(file))?;
     for (file, text) in files {

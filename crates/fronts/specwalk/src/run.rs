@@ -123,16 +123,16 @@ fn filter(mut tests: Vec<Test>, filters: &[String]) -> Result<Vec<Test>> {
 /// Deals the tests out, the longest first, each to the share that has the fewest steps so far.
 fn shard(tests: Vec<Test>, shard: Option<(NonZeroUsize, NonZeroUsize)>) -> Vec<Test> {
     use std::cmp::Reverse;
-    let Some((own, shares)) = shard else { return tests };
+    let Some((share, shares)) = shard else { return tests };
     let mut order: Vec<usize> = (0..tests.len()).collect();
-    order.sort_by_key(|&index| Reverse(tests[index].steps.len()));
+    order.sort_by_key(|&index| Reverse(tests[index].length()));
     let mut loads: std::collections::BinaryHeap<_> =
         (1..=shares.get().min(tests.len())).map(|k| Reverse((0, k))).collect();
     let mut kept = vec![false; tests.len()];
     for index in order {
         if let Some(mut lightest) = loads.peek_mut() {
-            lightest.0.0 += tests[index].steps.len() + 1;
-            kept[index] = lightest.0.1 == own.get();
+            lightest.0.0 += tests[index].length() + 1;
+            kept[index] = lightest.0.1 == share.get();
         }
     }
     tests.into_iter().zip(kept).filter_map(|(test, kept)| kept.then_some(test)).collect()

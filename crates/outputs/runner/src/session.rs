@@ -77,12 +77,16 @@ impl Session<'_> {
     pub fn steps(&self, given: &Values, calls: &[Repeated]) -> Option<Vec<Step>> {
         let mut machine = self.model.start(given, self.options).ok()?;
         let step = |(call, times): &Repeated| {
-            let mut outcome = machine.step(call).ok()?;
+            let mut call = call.clone();
+            let allowed = machine.allowed(&call);
+            keep_allowed(&mut call, &allowed);
+            let mut outcome = machine.step(&call).ok()?;
             for _ in 1..*times {
-                let next = machine.step(call).ok().filter(|next| next.accepted == outcome.accepted);
+                let next =
+                    machine.step(&call).ok().filter(|next| next.accepted == outcome.accepted);
                 outcome = outcome.followed_by(next?);
             }
-            is_sound(&outcome).then(|| Step::new(call.clone(), &outcome).repeated(*times))
+            is_sound(&outcome).then(|| Step::new(call, &outcome).repeated(*times))
         };
         calls.iter().map(step).collect()
     }
@@ -128,10 +132,8 @@ impl Session<'_> {
         progress: &mut Progress,
     ) -> Result<Option<Exchange>> {
         let allowed = progress.machine.allowed(call);
-        let is_planned =
-            |choice: &Values| choice.iter().all(|(k, v)| call.inputs.get(k) == Some(v));
-        if !progress.swaps.is_empty() && !allowed.iter().any(is_planned) {
-            call.inputs.extend(allowed.first().cloned().unwrap_or_default());
+        if !progress.swaps.is_empty() {
+            keep_allowed(call, &allowed);
         }
         let (action, inputs) = (call.action.clone(), progress.ids.inputs(call));
         let request = Request::Step { action: &action, inputs: &inputs };
@@ -206,6 +208,14 @@ impl Progress<'_> {
                 self.swaps.push([planned, value.clone()]);
             }
         }
+    }
+}
+
+/// After other steps than the test's, its `out` inputs may be ones that the system cannot choose.
+fn keep_allowed(call: &mut Call, allowed: &[Values]) {
+    let is_planned = |choice: &Values| choice.iter().all(|(k, v)| call.inputs.get(k) == Some(v));
+    if !allowed.iter().any(is_planned) {
+        call.inputs.extend(allowed.first().cloned().unwrap_or_default());
     }
 }
 
