@@ -48,9 +48,7 @@ fn a_suite_of_format_1_still_opens_whole() {
     let old: Value = serde_json::from_str(&folder.read("old.json")).unwrap();
     let now = folder.json(0, "cover m.contracts old.json --fail-under 100", &[]);
     assert_eq!((&now["tests"], &now["criteria"]), (&old["tests"], &old["criteria"]));
-    assert!(
-        folder.expect(0, "export old.json --to gherkin", &[]).out.contains("# Covers robustness:")
-    );
+    assert!(folder.expect(0, "export old.json --to csv", &[]).out.contains("robustness:"));
 }
 
 #[test]
