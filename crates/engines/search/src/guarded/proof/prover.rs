@@ -6,7 +6,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use specwalk_core::Options;
-use specwalk_logic::{Answer, Solver, Term, Var};
+use specwalk_logic::{Answer, Houdini, Solver, Term, Var};
 
 use super::guess;
 use super::lemma::Lemma;
@@ -120,55 +120,36 @@ impl<'a> Prover<'a> {
         lemmas
     }
 
-    /// Houdini: drops the guesses that a command can break, until those left keep each other
-    /// true. All of them hold at the start. `None` if the budget ran out.
+    /// The guesses that Houdini confirms. All hold at the start. `None` if the budget ran out.
     fn inductive(
         &mut self,
         program: &mut Program,
         machine: &Machine,
-        guesses: Vec<Term>,
-    ) -> Option<Vec<Term>> {
+        mut guesses: Vec<Term>,
+    ) -> Option<IndexSet<Term>> {
         let old: FxHashSet<Term> = self.kept.iter().map(|&(term, _)| term).collect();
-        let mut live: IndexSet<Term> =
-            guesses.into_iter().filter(|term| !old.contains(term)).collect();
-        let vars = program.reads(live.iter().copied());
+        guesses.retain(|term| !old.contains(term));
+        let vars = program.reads(guesses.iter().copied());
         let writers: IndexSet<usize> =
             vars.iter().flat_map(|v| &machine.writers[v.0 as usize]).copied().collect();
-        loop {
-            let before = live.len();
-            for &command in &writers {
-                let mut changed: Vec<(Term, Term)> =
-                    live.iter().map(|&term| (term, program.regress(term, command))).collect();
-                changed.retain(|&(term, after)| term != after && after != Term::TRUE);
-                if changed.is_empty() {
-                    continue;
-                }
-                let guard = program.commands[command].guard;
-                let mut solver = Solver::new(self.options);
-                solver.assert(guard);
-                let read = program.reads(changed.iter().flat_map(|&(a, b)| [a, b]).chain([guard]));
-                for lemma in self.known(program, read) {
-                    solver.assert(lemma.term(&mut program.terms));
-                }
-                while !changed.is_empty() {
-                    let in_time = self.options.monitor.stopped().is_none();
-                    self.queries = self.queries.checked_sub(1).filter(|_| in_time)?;
-                    let after: Vec<Term> = changed.iter().map(|&(_, after)| after).collect();
-                    let all_kept = program.terms.and(after.iter().copied());
-                    let assumed: Vec<Term> =
-                        live.iter().copied().chain([program.terms.not(all_kept)]).collect();
-                    let held = match solver.solve(&program.terms, &assumed) {
-                        Answer::Unsat(_) => break,
-                        Answer::Sat(found) => found.eval_all(&program.terms, &after),
-                        Answer::Unknown(_) => vec![0; after.len()],
-                    };
-                    let mut held = held.into_iter();
-                    changed.retain(|(term, _)| held.next() != Some(0) || !live.shift_remove(term));
-                }
+        let mut houdini = Houdini::new(guesses, writers.len());
+        while let Some(index) = houdini.next_transition() {
+            if self.options.monitor.stopped().is_some() {
+                return None;
             }
-            if live.len() == before {
-                return (!program.terms.overflowed()).then(|| live.into_iter().collect());
+            let changed = houdini.changed(|guess| program.regress(guess, writers[index]));
+            if changed.is_empty() {
+                continue;
             }
+            let guard = program.commands[writers[index]].guard;
+            let mut solver = Solver::new(self.options);
+            solver.assert(guard);
+            let read = program.reads(changed.iter().flat_map(|&(a, b)| [a, b]).chain([guard]));
+            for lemma in self.known(program, read) {
+                solver.assert(lemma.term(&mut program.terms));
+            }
+            houdini.drop_broken(&mut program.terms, &mut solver, changed, &mut self.queries)?;
         }
+        (!program.terms.overflowed()).then(|| houdini.into_invariants())
     }
 }
