@@ -6,13 +6,13 @@ use specwalk_core::{
 use specwalk_search::guarded::Move;
 use specwalk_transitions::{check_invariant, check_reached};
 
-use crate::analysis::{Analysis, Questions};
 use crate::criteria::Catalogue;
-use crate::graph::Graph;
+use crate::interpreter::Walk;
+use crate::model::Graph;
 use crate::offline;
-use crate::read::Text;
 use crate::script::{self, Expr, Names, Role, Script};
-use crate::walk::Walk;
+use crate::seek::{Analysis, Questions};
+use crate::syntax::Text;
 
 /// In a goal or an invariant, a name is a variable of any model, or a vertex.
 struct Everything<'a>(&'a Graph);
@@ -20,26 +20,30 @@ struct Everything<'a>(&'a Graph);
 impl Names for Everything<'_> {
     fn resolve(&mut self, name: &str, written: &Text) -> Result<Option<Expr>> {
         let Graph { variables, elements, .. } = self.0;
-        let exact = variables.iter().position(|own| own.name == name);
+        let exact = variables.iter().position(|variable| variable.name == name);
         let loose: Vec<usize> =
-            (0..variables.len()).filter(|&own| variables[own].bare == name).collect();
-        let vertices: Vec<usize> =
-            self.0.named(name).into_iter().filter(|&own| !elements[own].is_edge()).collect();
+            (0..variables.len()).filter(|&index| variables[index].bare == name).collect();
+        let vertices: Vec<usize> = self
+            .0
+            .named(name)
+            .into_iter()
+            .filter(|&element| !elements[element].is_edge())
+            .collect();
         let error = match (exact, &loose[..]) {
             (Some(variable), _) | (None, &[variable]) => return Ok(Some(Expr::Variable(variable))),
             (None, []) if !vertices.is_empty() => return Ok(Some(Expr::At(vertices))),
             (None, []) => {
                 let known = variables
                     .iter()
-                    .map(|own| &own.bare)
-                    .chain(elements.iter().map(|own| &own.name));
+                    .map(|variable| &variable.bare)
+                    .chain(elements.iter().map(|element| &element.name));
                 Diagnostic::error("unknown-name", format!("`{name}` is no variable or vertex"))
-                    .suggest(name, known.filter(|own| *own != name))
+                    .suggest(name, known.filter(|other| *other != name))
             }
             _ => Diagnostic::error("ambiguous", format!("several models have a `{name}`")).help(
                 format!(
                     "write {}",
-                    names::list(loose.iter().map(|&own| &variables[own].name), "or")
+                    names::list(loose.iter().map(|&index| &variables[index].name), "or")
                 ),
             ),
         };
@@ -52,41 +56,26 @@ fn condition(graph: &Graph, source: &Source) -> Result<Script> {
     script::parse(&text, Role::Condition, &mut Everything(graph))
 }
 
-/// With no start, everything would be infeasible for a reason that says nothing of the model.
-pub(crate) fn expect_start(graph: &Graph) -> Result<()> {
-    no_start(graph).map_or(Ok(()), |error| Err(error.into()))
-}
-
-fn no_start(graph: &Graph) -> Option<Diagnostic> {
-    graph.starts.is_empty().then(|| {
-        Diagnostic::error(
-            "no-start",
-            "no model has a start element that is not blocked, so there is no walk",
-        )
-        .at(graph.models[0].place.clone())
-        .help("give the file whose model has one too, or name one with `--start-element`")
-    })
-}
-
 pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Result<Report> {
     let invariants =
         asked.iter().map(|source| condition(graph, source)).collect::<Result<Vec<_>>>()?;
     let catalogue = Catalogue::new(graph, false)?;
     let questions = Questions { conditions: &invariants, ..Questions::default() };
     let mut analysis = Analysis::new(&catalogue, Walk::new(graph), &questions, options)?;
-    let open: Vec<usize> = (0..graph.elements.len()).filter(|&own| graph.is_open(own)).collect();
+    let open: Vec<usize> =
+        (0..graph.elements.len()).filter(|&element| graph.is_open(element)).collect();
     let counts = [
         ("models", graph.models.len()),
         ("vertices", graph.vertices().count()),
         ("edges", graph.edges().count()),
-        ("guards", graph.elements.iter().filter(|own| own.guard.is_some()).count()),
+        ("guards", graph.elements.iter().filter(|element| element.guard.is_some()).count()),
         ("blocked", graph.elements.len() - open.len()),
         ("variables", graph.variables.len()),
         ("requirements", catalogue.tags.len()),
     ];
     let stats = counts.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect();
     let mut report = Report { stats, ..Report::default() };
-    if let Some(mut finding) = no_start(graph) {
+    if let Some(mut finding) = graph.no_start() {
         // A model that others jump into is sound without a start of its own.
         if !graph.shared.is_empty() && asked.is_empty() {
             finding.severity = Severity::Warning;
@@ -124,28 +113,29 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
 /// An edge is not reported again if its source is.
 fn unreached(analysis: &mut Analysis, element: usize) -> Option<Diagnostic> {
     let graph = analysis.catalogue.graph;
-    let own = &graph.elements[element];
-    let only_begins =
-        own.entering.is_empty() && own.leaving.len() == 1 && graph.starts.contains(&own.leaving[0]);
-    if only_begins || own.source.is_some_and(|source| !analysis.engine.is_reached(source)) {
+    let drawn = &graph.elements[element];
+    let only_begins = drawn.entering.is_empty()
+        && drawn.leaving.len() == 1
+        && graph.starts.contains(&drawn.leaving[0]);
+    if only_begins || drawn.source.is_some_and(|source| !analysis.engine.is_reached(source)) {
         return None;
     }
-    let words = [own.label.as_str(), "cannot be reached", "walk"];
-    Some(check_reached(analysis, element, "unreachable", words)?.at(own.place.clone()))
+    let words = [drawn.label.as_str(), "cannot be reached", "walk"];
+    Some(check_reached(analysis, element, "unreachable", words)?.at(drawn.place.clone()))
 }
 
 fn dead_end(analysis: &mut Analysis) -> Option<Diagnostic> {
     let moves = analysis.engine.dead_end(analysis.dead_end)?;
     let (walk, witness) = analysis.witness(&analysis.elements(&moves));
-    let own = &walk.graph.elements[walk.at?];
+    let drawn = &walk.graph.elements[walk.at?];
     let message = format!(
         "there is a dead end: after {}, no edge can be taken from `{}`",
         names::count(witness.steps.len(), "step"),
-        own.label
+        drawn.label
     );
     let is_stuck = walk.choices().iter().all(|choice| !choice.accepted);
     is_stuck
-        .then(|| Diagnostic::warning("dead-end", message).at(own.place.clone()).witness(witness))
+        .then(|| Diagnostic::warning("dead-end", message).at(drawn.place.clone()).witness(witness))
 }
 
 pub(crate) fn path(
@@ -154,9 +144,10 @@ pub(crate) fn path(
     after: Option<&Test>,
     options: &Options,
 ) -> Result<Report> {
-    expect_start(graph)?;
+    graph.expect_start()?;
     let text = source.text().trim();
-    let is_variable = graph.variables.iter().any(|own| own.name == text || own.bare == text);
+    let is_variable =
+        graph.variables.iter().any(|variable| variable.name == text || variable.bare == text);
     let mut elements = if is_variable || text.is_empty() { Vec::new() } else { graph.named(text) };
     let conditions = if elements.is_empty() { vec![condition(graph, source)?] } else { Vec::new() };
     let mut start = Walk::new(graph);
@@ -164,7 +155,7 @@ pub(crate) fn path(
         .iter()
         .flat_map(|test| &test.steps)
         .try_for_each(|step| start.step(&step.call()).map(drop))?;
-    elements.sort_by_key(|&own| !graph.is_open(own));
+    elements.sort_by_key(|&element| !graph.is_open(element));
 
     let catalogue = Catalogue::new(graph, false)?;
     let questions = Questions { conditions: &conditions, sought: true, elements: &elements };

@@ -1,9 +1,9 @@
 //! What each criterion asks for, and which steps give it.
 
 use indexmap::{IndexMap, IndexSet};
-use specwalk_core::{Diagnostic, Requirement, Result, Verdict, names};
+use specwalk_core::{Diagnostic, Requirement, Result, names};
 
-use crate::graph::Graph;
+use crate::model::Graph;
 
 pub(crate) const EDGES: &str = "all-edges";
 pub(crate) const VERTICES: &str = "all-vertices";
@@ -13,7 +13,7 @@ pub(crate) const TAGS: &str = "all-requirements";
 const MAX_PAIRS: usize = 200_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Target {
+pub(crate) enum Goal {
     Element(usize),
     /// Two edges, with only their common vertex between them.
     Pair(usize, usize),
@@ -23,7 +23,7 @@ pub(crate) enum Target {
 pub(crate) struct Catalogue<'a> {
     pub graph: &'a Graph,
     /// The elements come first, so that each has its own number here.
-    pub targets: IndexSet<Target>,
+    pub goals: IndexSet<Goal>,
     /// The elements that bear each tag. A model's tag is borne by its vertices.
     pub tags: IndexMap<&'a str, Vec<usize>>,
     tags_of: Vec<Vec<usize>>,
@@ -31,81 +31,84 @@ pub(crate) struct Catalogue<'a> {
 
 impl<'a> Catalogue<'a> {
     pub fn new(graph: &'a Graph, pairs: bool) -> Result<Self> {
-        let mut targets: IndexSet<Target> =
-            (0..graph.elements.len()).map(Target::Element).collect();
+        let mut goals: IndexSet<Goal> = (0..graph.elements.len()).map(Goal::Element).collect();
         let (mut tags, mut tags_of) = (IndexMap::<&str, Vec<usize>>::new(), Vec::new());
-        for (element, own) in graph.elements.iter().enumerate() {
-            let inherited = graph.models[own.model].tags.iter().filter(|_| !own.is_edge());
-            let numbers = inherited.chain(&own.tags).map(|tag| {
+        for (element, drawn) in graph.elements.iter().enumerate() {
+            let inherited = if drawn.is_edge() { &[][..] } else { &graph.models[drawn.model].tags };
+            let numbers = inherited.iter().chain(&drawn.tags).map(|tag| {
                 let entry = tags.entry(tag);
-                let number = targets.insert_full(Target::Tag(entry.index())).0;
+                let number = goals.insert_full(Goal::Tag(entry.index())).0;
                 entry.or_default().push(element);
                 number
             });
             tags_of.push(numbers.collect());
         }
-        let vertices = graph.elements.iter().filter(|_| pairs);
-        let count: usize = vertices.clone().map(|own| own.entering.len() * own.leaving.len()).sum();
+        let vertices = if pairs { &graph.elements[..] } else { &[] };
+        let count: usize =
+            vertices.iter().map(|element| element.entering.len() * element.leaving.len()).sum();
         if count > MAX_PAIRS {
-            let [own, most] = [count, MAX_PAIRS].map(|n| names::thousands(n as u128));
-            let message = format!("this model has {own} pairs of edges: the limit is {most}");
+            let [count, most] = [count, MAX_PAIRS].map(|n| names::thousands(n as u128));
+            let message = format!("this model has {count} pairs of edges: the limit is {most}");
             return Err(Diagnostic::error("limit", message).into());
         }
-        for own in vertices {
-            for &first in &own.entering {
-                targets.extend(own.leaving.iter().map(|&second| Target::Pair(first, second)));
+        for drawn in vertices {
+            for &first in &drawn.entering {
+                goals.extend(drawn.leaving.iter().map(|&second| Goal::Pair(first, second)));
             }
         }
-        Ok(Self { graph, targets, tags, tags_of })
+        Ok(Self { graph, goals, tags, tags_of })
     }
 
     pub fn of(&self, criterion: &str) -> Vec<usize> {
-        (0..self.targets.len()).filter(|&target| self.criterion(target) == criterion).collect()
+        (0..self.goals.len()).filter(|&goal| self.criterion(goal) == criterion).collect()
     }
 
-    pub fn criterion(&self, target: usize) -> &'static str {
-        match self.targets[target] {
-            Target::Element(element) if self.graph.elements[element].is_edge() => EDGES,
-            Target::Element(_) => VERTICES,
-            Target::Pair(..) => PAIRS,
-            Target::Tag(_) => TAGS,
+    pub fn criterion(&self, goal: usize) -> &'static str {
+        match self.goals[goal] {
+            Goal::Element(element) if self.graph.elements[element].is_edge() => EDGES,
+            Goal::Element(_) => VERTICES,
+            Goal::Pair(..) => PAIRS,
+            Goal::Tag(_) => TAGS,
         }
     }
 
     /// What a step onto `element` meets, if the step before last was onto `earlier`.
     pub fn met_by(&self, earlier: Option<usize>, element: usize) -> impl Iterator<Item = usize> {
-        let pair =
-            earlier.and_then(|first| self.targets.get_index_of(&Target::Pair(first, element)));
+        let pair = earlier.and_then(|first| self.goals.get_index_of(&Goal::Pair(first, element)));
         [element].into_iter().chain(pair).chain(self.tags_of[element].iter().copied())
     }
 
-    /// A target is met by a step onto one of these.
-    pub fn last_steps(&self, target: usize) -> Vec<usize> {
-        match self.targets[target] {
-            Target::Element(element) | Target::Pair(_, element) => vec![element],
-            Target::Tag(tag) => self.tags[tag].clone(),
+    /// A goal is met by a step onto one of these.
+    pub fn last_steps(&self, goal: usize) -> Vec<usize> {
+        match self.goals[goal] {
+            Goal::Element(element) | Goal::Pair(_, element) => vec![element],
+            Goal::Tag(tag) => self.tags[tag].clone(),
         }
     }
 
-    pub fn requirement(&self, target: usize, verdict: Verdict) -> Requirement {
+    pub fn requirement(&self, goal: usize) -> Requirement {
         let graph = self.graph;
-        let element = self.last_steps(target)[0];
-        let own = &graph.elements[element];
-        let (text, tags, elements) = match self.targets[target] {
-            Target::Element(_) => {
-                (own.label.clone(), own.tags.clone(), vec![graph.picture_id(element)])
+        let element = self.last_steps(goal)[0];
+        let drawn = &graph.elements[element];
+        let (text, tags, elements) = match self.goals[goal] {
+            Goal::Element(_) => {
+                (drawn.label.clone(), drawn.tags.clone(), vec![graph.picture_id(element)])
             }
-            Target::Pair(first, _) => (
-                format!("{}, then {}", graph.elements[first].label, own.label),
+            Goal::Pair(first, _) => (
+                format!("{}, then {}", graph.elements[first].label, drawn.label),
                 Vec::new(),
                 vec![graph.picture_id(element)],
             ),
-            Target::Tag(tag) => {
+            Goal::Tag(tag) => {
                 let name = self.tags.keys()[tag].to_owned();
                 (name.clone(), vec![name], Vec::new())
             }
         };
-        Requirement { tags, elements, ..Requirement::new(self.criterion(target), text, verdict) }
-            .at(own.place.clone())
+        Requirement {
+            tags,
+            elements,
+            ..Requirement::open(self.criterion(goal), text, vec![vec![goal]])
+        }
+        .at(drawn.place.clone())
     }
 }

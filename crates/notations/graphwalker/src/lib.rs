@@ -1,23 +1,22 @@
 //! GraphWalker's models: graphs with guards and actions, in JSON or drawn in yEd.
 //!
-//! `read` and `build` make a checked `graph`, and `walk` gives its meaning, plainly. `lower` hands
-//! it to the search engine, which finds walks and proofs; what those walks cover is then measured
-//! by replaying them.
+//! `syntax`, `script` and `resolve` make a checked `model`, and the `interpreter` gives its meaning,
+//! plainly. `criteria` lists the goals. `seek` finds walks and proofs for them, in the program that
+//! `lower` makes, unless the `postman`'s tour of the drawing will do. `plan` has those walks judged.
 
-mod analysis;
-mod build;
 mod check;
-mod coverage;
 mod criteria;
-mod graph;
+mod interpreter;
 mod lower;
 mod model;
 mod offline;
 mod picture;
+mod plan;
 mod postman;
-mod read;
+mod resolve;
 mod script;
-mod walk;
+mod seek;
+mod syntax;
 
 use specwalk_core::{Command, Criterion, Format, Notation, Setting};
 
@@ -31,7 +30,7 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     name: "graphwalker",
     summary: "GraphWalker's graphs, in JSON or yEd GraphML",
     extensions: &["json", "graphml"],
-    claims_folder: |files| !files.is_empty() && files.iter().all(|file| read::is_model(file)),
+    claims_folder: |files| !files.is_empty() && files.iter().all(|file| syntax::is_model(file)),
     several_files: true,
     criteria: &[
         Criterion { name: criteria::EDGES, summary: "each drawn edge", default: true },
@@ -86,7 +85,7 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     ],
     starter: Some(include_str!("starter.json")),
     load: |paths, reader, options| {
-        let (sources, drawings) = read::all(paths, reader)?;
-        Ok(Box::new(build::build(sources, drawings, options)?))
+        let (sources, drawings) = syntax::read(paths, reader)?;
+        Ok(Box::new(resolve::resolve(sources, drawings, options)?))
     },
 }];

@@ -6,8 +6,8 @@ use specwalk_core::{
     names, show_value,
 };
 
-use crate::graph::{Element, Graph, ID};
-use crate::walk::Walk;
+use crate::interpreter::Walk;
+use crate::model::{Element, Graph, ID};
 
 pub(crate) const PLAIN: &str = "graphwalker";
 pub(crate) const VERBOSE: &str = "graphwalker-verbose";
@@ -31,11 +31,11 @@ pub(crate) fn write(
             if let (_, Some(finding)) = test.replay_step(index, &mut walk)? {
                 return Err(finding.into());
             }
-            let Some(own) = walk.at.map(|at| &graph.elements[at]) else { continue };
+            let Some(drawn) = walk.at.map(|at| &graph.elements[at]) else { continue };
             lines.push(match format {
-                PLAIN => json!({ NAME: own.name }),
-                VERBOSE => verbose(own, if own.is_edge() { &before } else { &walk }),
-                _ => json!({ "id": own.id, "name": own.name, MODEL: graph.models[own.model].name }),
+                PLAIN => json!({ NAME: drawn.name }),
+                VERBOSE => verbose(drawn, if drawn.is_edge() { &before } else { &walk }),
+                _ => json!({ "id": drawn.id, "name": drawn.name, MODEL: graph.models[drawn.model].name }),
             });
         }
     }
@@ -69,28 +69,28 @@ fn chosen<'a>(tests: &'a [Test], options: &Options) -> Result<&'a [Test]> {
 }
 
 /// GraphWalker shows the model's own variables: at an edge, as they were before its actions.
-fn verbose(own: &Element, walk: &Walk) -> Value {
+fn verbose(drawn: &Element, walk: &Walk) -> Value {
     let graph = walk.graph;
     let variables = graph
         .variables
         .iter()
         .zip(&walk.data)
-        .filter(|(variable, _)| variable.model == Some(own.model));
+        .filter(|(variable, _)| variable.model == Some(drawn.model));
     let data = variables.filter_map(|(variable, value)| {
         Some(json!({ &variable.bare: value.as_ref()?.to_string() }))
     });
     let mut line = json!({
-        MODEL: graph.models[own.model].name,
+        MODEL: graph.models[drawn.model].name,
         "data": data.collect::<Value>(),
-        ELEMENT_ID: own.id,
-        NAME: own.name,
+        ELEMENT_ID: drawn.id,
+        NAME: drawn.name,
     });
-    if !own.actions.is_empty() {
+    if !drawn.actions.is_empty() {
         line["actions"] =
-            own.actions.iter().map(|action| json!({ "Action": action.text.value })).collect();
+            drawn.actions.iter().map(|action| json!({ "Action": action.text.value })).collect();
     }
     line["properties"] =
-        own.properties.iter().map(|(name, value)| json!({ name: value })).collect();
+        drawn.properties.iter().map(|(name, value)| json!({ name: value })).collect();
     line
 }
 
@@ -109,9 +109,11 @@ pub(crate) fn read(graph: &Graph, source: &Source, name: &str) -> Result<Test> {
             );
             return Err(error.at(place).into());
         };
-        let action = match line[MODEL].as_str().filter(|_| graph.models.len() > 1) {
-            Some(model) => format!("{model}.{}", if name.is_empty() { "unnamed" } else { name }),
-            None => name.to_owned(),
+        let action = match line[MODEL].as_str() {
+            Some(model) if graph.models.len() > 1 => {
+                format!("{model}.{}", if name.is_empty() { "unnamed" } else { name })
+            }
+            _ => name.to_owned(),
         };
         let inputs = line.get(ELEMENT_ID).map(|id| (ID.to_owned(), show_value(id).into()));
         steps.push(Step {
@@ -132,8 +134,8 @@ pub(crate) fn predefined(graph: &Graph) -> Vec<Test> {
         let lead = (model.path[0].0 != start).then_some((start, &model.place));
         let hops = lead.into_iter().chain(model.path.iter().map(|(edge, place)| (*edge, place)));
         let steps = hops.flat_map(|(first, place)| {
-            graph.hop(first).map(|own| {
-                let call = graph.elements[own].call();
+            graph.hop(first).map(|element| {
+                let call = graph.elements[element].call();
                 Step {
                     action: call.action,
                     inputs: call.inputs,

@@ -7,7 +7,7 @@ use specwalk_search::{
 };
 
 use crate::criteria::{Catalogue, EDGES, PAIRS};
-use crate::graph::Graph;
+use crate::model::Graph;
 
 /// A state is a vertex and, if pairs count, the edge that led to it. A label is a hop's first element.
 struct Drawn<'a> {
@@ -67,49 +67,48 @@ pub(crate) struct Round {
     pub walks: Vec<Vec<usize>>,
     /// Their hops.
     pub hops: usize,
-    /// No suite that meets the same targets has fewer hops.
+    /// No suite that meets the same goals has fewer hops.
     pub least_hops: usize,
 }
 
-/// A tour of the `usable` elements that meets `targets`, in walks of at most `longest` hops.
+/// A tour of the `usable` elements that meets `goals`, in walks of at most `longest` hops.
 pub(crate) fn round(
     catalogue: &Catalogue,
-    targets: &[usize],
+    goals: &[usize],
     usable: &[bool],
     longest: Option<usize>,
     seed: u64,
 ) -> Round {
     let graph = catalogue.graph;
-    let pairs = targets.iter().any(|&target| catalogue.criterion(target) == PAIRS);
+    let pairs = goals.iter().any(|&goal| catalogue.criterion(goal) == PAIRS);
     let space = space(graph, pairs, usable, seed);
     let met = |from: StateId, edge: Edge| {
         let earlier = element(space.state(from)[1]);
         graph.hop(edge.label as usize).flat_map(move |next| catalogue.met_by(earlier, next))
     };
-    let mut ways = vec![0; catalogue.targets.len()];
-    arcs(&space).flat_map(|(from, edge)| met(from, edge)).for_each(|target| ways[target] += 1);
+    let mut ways = vec![0; catalogue.goals.len()];
+    arcs(&space).flat_map(|(from, edge)| met(from, edge)).for_each(|goal| ways[goal] += 1);
     let mut open = vec![false; ways.len()];
-    targets.iter().for_each(|&target| open[target] = true);
+    goals.iter().for_each(|&goal| open[goal] = true);
 
-    // Only an arc that is the one way to a target counts for the bound.
-    let forced = |from, edge| met(from, edge).any(|target| open[target] && ways[target] == 1);
+    // Only an arc that is the one way to a goal counts for the bound.
+    let forced = |from, edge| met(from, edge).any(|goal| open[goal] && ways[goal] == 1);
     let least_hops = tour(&space, forced).lower_bound;
     let (mut wanted, mut left) = (rustc_hash::FxHashSet::default(), open.clone());
     for pass in 0..3 {
         for (from, edge) in arcs(&space) {
-            let is_due = |target: usize| {
-                [ways[target] == 1, catalogue.criterion(target) == EDGES, true][pass]
-            };
-            if met(from, edge).any(|target| left[target] && is_due(target)) {
+            let is_due =
+                |goal: usize| [ways[goal] == 1, catalogue.criterion(goal) == EDGES, true][pass];
+            if met(from, edge).any(|goal| left[goal] && is_due(goal)) {
                 wanted.insert((from, edge.label));
-                met(from, edge).for_each(|target| left[target] = false);
+                met(from, edge).for_each(|goal| left[goal] = false);
             }
         }
     }
     let mut runs = tour_in_few_runs(&space, |from, edge| wanted.contains(&(from, edge.label)));
     if let Some(longest) = longest {
         let needed = |from, edge| {
-            met(from, edge).filter(|&target| std::mem::take(&mut open[target])).count() > 0
+            met(from, edge).filter(|&goal| std::mem::take(&mut open[goal])).count() > 0
         };
         runs = split(&space, runs, longest, needed);
     }

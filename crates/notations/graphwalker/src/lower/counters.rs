@@ -42,7 +42,7 @@ fn saturate(program: &mut Program, mut uses: Vec<Term>) {
                     uses.push(condition);
                     pending.extend([then, otherwise]);
                 }
-                (_, Some((step, 1, own))) if own == var => {
+                (_, Some((step, 1, read))) if read == var => {
                     let (least, most) = steps.entry(var).or_default();
                     (*least, *most) = (step.min(*least), step.max(*most));
                 }
@@ -70,7 +70,7 @@ fn saturate(program: &mut Program, mut uses: Vec<Term>) {
         }
     }
     for (var, value) in commands.iter_mut().flat_map(|command| &mut command.assignments) {
-        let Some(&(least, most)) = steps.get(var).filter(|_| !others.contains(var)) else {
+        let (Some(&(least, most)), false) = (steps.get(var), others.contains(var)) else {
             continue;
         };
         let (end, (low, high)) = (reach.get(var).unwrap_or(&0) + 1, terms.bounds(*value));

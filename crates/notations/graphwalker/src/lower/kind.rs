@@ -33,14 +33,14 @@ impl Kind {
                 (Sort::Fact, Symbolic::Flag(term))
             }
             Self::Few(all) => {
-                let case = |(value, index): (&Js, i64)| {
+                let guarded = |(value, index): (&Js, i64)| {
                     let index = terms.constant(index);
                     (if all.len() == 1 { Term::TRUE } else { terms.eq(term, index) }, value.clone())
                 };
                 let shown = all.iter().map(|value| value.json().to_string());
                 (
                     Sort::Named(shown.collect()),
-                    Symbolic::Cases(all.iter().zip(0..).map(case).collect()),
+                    Symbolic::Cases(all.iter().zip(0..).map(guarded).collect()),
                 )
             }
             Self::Integer(..) => (Sort::Number, Symbolic::Integer(term)),
@@ -58,8 +58,9 @@ impl Kind {
                 Some(*flag)
             }
             (Self::Few(all), _) => {
-                let position =
-                    |own: &Js| all.iter().position(|other| other.is_same(own)).map(|at| at as i64);
+                let position = |case: &Js| {
+                    all.iter().position(|other| other.is_same(case)).map(|at| at as i64)
+                };
                 Symbolic::pick(&value.cases(terms)?, position, terms)
             }
             (Self::Integer(..), _) => value.integer(terms),
@@ -67,13 +68,13 @@ impl Kind {
         }
     }
 
-    /// Makes room for `value`, and says whether any was needed. `hasty` takes a bound that moves to
-    /// be none. `blame` gives the reason if the values have no kind in common.
+    /// Makes room for `value`, and says whether any was needed. With `widen`, a bound that moves
+    /// is given up, as in abstract interpretation. `blame` gives the reason if the values have no kind in common.
     pub fn admit(
         &mut self,
         value: &Symbolic,
         terms: &mut Terms,
-        hasty: bool,
+        widen: bool,
         blame: impl Fn(&'static str) -> Opaque,
     ) -> bool {
         let span = |all: &[Js]| {
@@ -92,10 +93,10 @@ impl Kind {
                 all.extend(
                     cases
                         .into_iter()
-                        .map(|(_, own)| own)
-                        .filter(|own| !known.iter().any(|k| k.is_same(own))),
+                        .map(|(_, case)| case)
+                        .filter(|case| !known.iter().any(|k| k.is_same(case))),
                 );
-                all.sort_by_key(|own| *own == Js::Bool(true));
+                all.sort_by_key(|case| *case == Js::Bool(true));
                 match span(&all) {
                     _ if all.len() == known.len() => return false,
                     Some((low, high)) if low < high => Self::Integer(low, high),
@@ -123,10 +124,10 @@ impl Kind {
                 if is_integer && low <= least && most <= high {
                     return false;
                 }
-                let hasty = hasty && is_integer;
+                let widen = widen && is_integer;
                 Self::Integer(
-                    if hasty && least < low { -LIMIT } else { low.min(least) },
-                    if hasty && most > high { LIMIT } else { high.max(most) },
+                    if widen && least < low { -LIMIT } else { low.min(least) },
+                    if widen && most > high { LIMIT } else { high.max(most) },
                 )
             }
         };

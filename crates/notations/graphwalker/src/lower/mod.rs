@@ -1,5 +1,10 @@
-//! The graph as guarded commands. A command is a hop: an edge with the vertex after it, a jump to
+//! The graph as guarded commands. A command is a *hop*: an edge with the vertex after it, a jump to
 //! a shared vertex, or the way to a walk's first vertex.
+//!
+//! Variables have no declared types. So `symbolic` runs the scripts in rounds, until each variable's
+//! `kind` is known: a few values, whole numbers, or something on which no guard may depend.
+//! `counters` then drops what no guard reads, and stops one-way counters past their last threshold,
+//! which makes most models finite.
 
 mod counters;
 mod kind;
@@ -11,10 +16,11 @@ use specwalk_search::guarded::{Command, Program, Sort};
 use specwalk_transitions::Conjunct;
 
 use self::kind::Kind;
+pub(crate) use self::symbolic::is_among;
 use self::symbolic::{Execution, Opaque, Slot, Symbolic};
-use crate::graph::Graph;
+use crate::interpreter::Entry;
+use crate::model::Graph;
 use crate::script::Script;
-use crate::walk::Entry;
 
 pub(crate) struct Lowered {
     pub program: Program,
@@ -43,7 +49,7 @@ pub(crate) struct Hop {
 struct Round<'a> {
     graph: &'a Graph,
     kinds: &'a mut [Kind],
-    hasty: bool,
+    widen: bool,
     grew: bool,
     program: Program,
     slots: Vec<Slot>,
@@ -54,21 +60,11 @@ struct Round<'a> {
     errors: Vec<Diagnostic>,
 }
 
+/// A bound that still moves after so many rounds belongs to a counter.
+const ROUNDS_BEFORE_WIDENING: usize = 4;
+
 const VERTEX: Var = Var(0);
 const LAST_EDGE: Var = Var(1);
-
-pub(crate) fn is_among(
-    terms: &mut Terms,
-    term: Term,
-    values: impl IntoIterator<Item = usize>,
-) -> Term {
-    let cases = values.into_iter().map(|value| {
-        let value = terms.constant(value as i64);
-        terms.eq(term, value)
-    });
-    let cases: Vec<Term> = cases.collect();
-    terms.or(cases)
-}
 
 /// With `pairs`, the program keeps track of `last_edge`.
 pub(crate) fn lower(
@@ -77,8 +73,6 @@ pub(crate) fn lower(
     conditions: &[Script],
     pairs: bool,
 ) -> Result<Lowered> {
-    /// A bound that still moves after so many rounds belongs to a counter.
-    const PATIENCE: usize = 4;
     let mut kinds = vec![Kind::Few(Vec::new()); graph.variables.len()];
     for (variable, kind) in kinds.iter_mut().enumerate() {
         for value in entries.iter().filter_map(|entry| entry.walk.data[variable].as_ref()) {
@@ -89,7 +83,7 @@ pub(crate) fn lower(
     let mut rounds = 0;
     loop {
         rounds += 1;
-        let mut round = Round::new(graph, &mut kinds, entries, rounds > PATIENCE);
+        let mut round = Round::new(graph, &mut kinds, entries, rounds > ROUNDS_BEFORE_WIDENING);
         entries.iter().for_each(|entry| round.enter(entry));
         (0..graph.elements.len())
             .filter(|&element| graph.is_open(element))
@@ -101,11 +95,12 @@ pub(crate) fn lower(
 }
 
 impl<'a> Round<'a> {
-    fn new(graph: &'a Graph, kinds: &'a mut [Kind], entries: &[Entry], hasty: bool) -> Self {
+    fn new(graph: &'a Graph, kinds: &'a mut [Kind], entries: &[Entry], widen: bool) -> Self {
         let mut program = Program { command_noun: "step", ..Program::default() };
         let Program { terms, sorts, initial, .. } = &mut program;
         let nowhere = graph.elements.len() as i64;
-        let names = graph.elements.iter().map(|own| own.label.clone()).chain(["none".to_owned()]);
+        let names =
+            graph.elements.iter().map(|element| element.label.clone()).chain(["none".to_owned()]);
         let names = Sort::Named(names.collect());
         for name in ["vertex", "last edge"] {
             terms.declare(name, 0, nowhere);
@@ -133,7 +128,7 @@ impl<'a> Round<'a> {
         Self {
             graph,
             kinds,
-            hasty,
+            widen,
             grew: false,
             program,
             slots,
@@ -164,15 +159,17 @@ impl<'a> Round<'a> {
 
     fn hop(&mut self, element: usize) {
         let (graph, terms) = (self.graph, &mut self.program.terms);
-        let own = &graph.elements[element];
-        let sources =
-            own.source.into_iter().chain(graph.peers(element).filter(|&peer| graph.is_open(peer)));
+        let drawn = &graph.elements[element];
+        let sources = drawn
+            .source
+            .into_iter()
+            .chain(graph.peers(element).filter(|&peer| graph.is_open(peer)));
         let here = is_among(terms, self.vertex, sources);
         if here == Term::FALSE {
             return;
         }
         let mut hop = Hop { elements: graph.hop(element).collect(), ..Hop::default() };
-        let (allowed, unsure) = own
+        let (allowed, unsure) = drawn
             .guard
             .as_ref()
             .map_or((Term::TRUE, Term::FALSE), |guard| self.condition(guard, &mut hop.needs));
@@ -181,7 +178,7 @@ impl<'a> Round<'a> {
         let mut execution = Execution::new(terms, &self.slots, self.vertex);
         hop.elements
             .iter()
-            .flat_map(|&own| &graph.elements[own].actions)
+            .flat_map(|&element| &graph.elements[element].actions)
             .for_each(|action| execution.run(action));
         let Execution { written, fault, .. } = execution;
         let written: Vec<_> = written
@@ -198,7 +195,7 @@ impl<'a> Round<'a> {
             let blame = |cause| {
                 Opaque(script.as_ref().unwrap_or(&graph.variables[variable].first).clone(), cause)
             };
-            self.grew |= kind.admit(&value, terms, self.hasty, blame);
+            self.grew |= kind.admit(&value, terms, self.widen, blame);
             assignments.extend(kind.encode(&value, terms).map(|term| (var, term)));
             assignments.extend(flag.map(|flag| (flag, is_set)));
         }
@@ -210,7 +207,7 @@ impl<'a> Round<'a> {
             hop.needs.push(("a value for each variable that it reads".to_owned(), sound));
         }
         let guard = terms.and([here, allowed, sound]);
-        self.add(hop, own.target.unwrap_or(element), guard, assignments);
+        self.add(hop, drawn.target.unwrap_or(element), guard, assignments);
     }
 
     /// When a condition holds, and when it reads a variable that has no value.
@@ -236,7 +233,7 @@ impl<'a> Round<'a> {
 
     fn add(&mut self, hop: Hop, target: usize, guard: Term, mut assignments: Vec<(Var, Term)>) {
         let elements = &self.graph.elements;
-        let edge = hop.elements.iter().copied().find(|&own| elements[own].is_edge());
+        let edge = hop.elements.iter().copied().find(|&element| elements[element].is_edge());
         for (var, value) in [(VERTEX, target), (LAST_EDGE, edge.unwrap_or(elements.len()))] {
             assignments.push((var, self.program.terms.constant(value as i64)));
         }

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use specwalk_logic::{Term, Terms};
 
-use crate::read::Text;
 use crate::script::{Binary, Expr, Js, Script, Unary};
+use crate::syntax::Text;
 
 #[derive(Clone)]
 pub(super) enum Symbolic {
@@ -30,6 +30,19 @@ const MAX_MAGNITUDE: i128 = 1 << 100;
 pub(super) fn integer(value: &Js) -> Option<i64> {
     let Js::Number(number) = *value else { return None };
     (number.fract() == 0.0 && number.abs() <= LARGEST as f64).then_some(number as i64)
+}
+
+pub(crate) fn is_among(
+    terms: &mut Terms,
+    term: Term,
+    values: impl IntoIterator<Item = usize>,
+) -> Term {
+    let cases = values.into_iter().map(|value| {
+        let value = terms.constant(value as i64);
+        terms.eq(term, value)
+    });
+    let cases: Vec<Term> = cases.collect();
+    terms.or(cases)
 }
 
 impl Symbolic {
@@ -62,8 +75,8 @@ impl Symbolic {
     ) -> Option<Term> {
         let mut picked = None;
         for (when, value) in cases {
-            let own = terms.constant(code(value)?);
-            picked = Some(picked.map_or(own, |rest| terms.ite(*when, own, rest)));
+            let coded = terms.constant(code(value)?);
+            picked = Some(picked.map_or(coded, |rest| terms.ite(*when, coded, rest)));
         }
         Some(picked.unwrap_or(Term::FALSE))
     }
@@ -137,7 +150,7 @@ impl<'a> Execution<'a> {
                 value
             }
             Expr::At(vertices) => {
-                Symbolic::Flag(super::is_among(self.terms, self.vertex, vertices.iter().copied()))
+                Symbolic::Flag(is_among(self.terms, self.vertex, vertices.iter().copied()))
             }
             Expr::Unary(operator, operand) => self.unary(*operator, operand),
             Expr::Binary(operator, operands) => {
@@ -267,7 +280,7 @@ impl<'a> Execution<'a> {
             (Symbolic::Integer(term), Unary::Abs) => Symbolic::Integer(terms.abs(term)),
             (value, _) => match value.cases(terms) {
                 Some(cases) => Symbolic::merged(
-                    cases.into_iter().map(|(when, own)| (when, own.unary(operator))).collect(),
+                    cases.into_iter().map(|(when, value)| (when, value.unary(operator))).collect(),
                     terms,
                 ),
                 None => value,
@@ -332,8 +345,8 @@ impl<'a> Execution<'a> {
     /// An operand that is opaque already has the better reason.
     fn opaque(&self, operands: &[&Symbolic], cause: &'static str) -> Symbolic {
         let earlier = operands.iter().find(|operand| matches!(operand, Symbolic::Opaque(_)));
-        let own =
+        let fresh =
             || Symbolic::Opaque(Opaque(self.script.expect("a script is running").clone(), cause));
-        earlier.map_or_else(own, |&earlier| earlier.clone())
+        earlier.map_or_else(fresh, |&earlier| earlier.clone())
     }
 }

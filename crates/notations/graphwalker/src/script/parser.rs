@@ -5,10 +5,10 @@ use std::ops::Range;
 use specwalk_core::{Diagnostic, Error, Result, names};
 use specwalk_syntax::{Cursor, Tokens};
 
+use super::expr::{Expr, Script};
 use super::lexer::{Lexeme, Token, lex, unquote};
-use super::value::read_number;
-use super::{Binary, Expr, Js, Script, Unary};
-use crate::read::Text;
+use super::value::{Binary, Js, Unary, read_number};
+use crate::syntax::Text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -193,7 +193,8 @@ impl<'a> Parser<'a> {
         let mut conjuncts = Vec::new();
         loop {
             let sign = self.peek(0).text;
-            let Some(own) = (level..LEVELS.len()).find(|&own| LEVELS[own].contains(&sign)) else {
+            let Some(found) = (level..LEVELS.len()).find(|&index| LEVELS[index].contains(&sign))
+            else {
                 break;
             };
             if sign == "&&" && conjuncts.is_empty() {
@@ -202,7 +203,7 @@ impl<'a> Parser<'a> {
             self.skip(1);
             self.deepen()?;
             let from = self.peek(0).span.start;
-            let right = self.level(own + 1)?;
+            let right = self.level(found + 1)?;
             conjuncts.extend((sign == "&&").then(|| (self.since(from), right.clone())));
             left = binary(sign, left, right);
         }

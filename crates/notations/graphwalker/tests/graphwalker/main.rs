@@ -62,7 +62,12 @@ fn refusal(name: &str, text: &str) -> String {
 }
 
 fn verdict<'a>(report: &'a Report, start: &str) -> &'a Verdict {
-    &report.requirements.iter().find(|own| own.text.starts_with(start)).unwrap().verdict
+    &report
+        .requirements
+        .iter()
+        .find(|requirement| requirement.text.starts_with(start))
+        .unwrap()
+        .verdict
 }
 
 fn actions(test: &Test) -> String {

@@ -46,7 +46,8 @@ fn another_seed_gives_another_tour_as_short() {
 fn pairs_that_the_data_forbids_are_infeasible() {
     let edges = [("on a a", "!lit", "lit = true"), ("off a a", "lit", "lit = false")];
     let report = generate(&*model("lit = false", &edges), &["all-edge-pairs"]);
-    let verdicts: Vec<&str> = report.requirements.iter().map(|own| own.verdict.name()).collect();
+    let verdicts: Vec<&str> =
+        report.requirements.iter().map(|requirement| requirement.verdict.name()).collect();
     assert_eq!(verdicts, ["infeasible", "covered", "covered", "infeasible"]);
     assert_eq!(actions(&report.tests[0]), "a on a off a on a");
 }
@@ -148,7 +149,7 @@ fn paths_lead_to_elements_and_conditions() {
 fn check_finds_dead_edges_and_broken_invariants() {
     let invariants = ["attempts <= 2", "parcels < 2"].map(|text| Source::new("invariant", text));
     let report = locker().check(&invariants, &Options::default()).unwrap();
-    let codes: Vec<&str> = report.diagnostics.iter().map(|own| own.code.as_str()).collect();
+    let codes: Vec<&str> = report.diagnostics.iter().map(|finding| finding.code.as_str()).collect();
     assert_eq!(codes, ["unreachable", "invariant"]);
     assert_eq!(report.diagnostics[1].witness.as_ref().unwrap().values["global.parcels"], 2);
     assert!(report.notes[0].starts_with("the invariant `attempts <= 2` holds"));
@@ -164,7 +165,10 @@ fn a_predefined_path_is_the_models_own_test() {
     assert_eq!(actions(&sound.own_tests(&options).unwrap()[0]), "e_PowerOn v_Welcome");
     let broken = load(&[("k.json", &with(r#"["e7"]"#))]).check(&[], &options).unwrap();
     assert!(
-        broken.diagnostics.iter().any(|own| own.message.contains("it does not follow `v_Welcome`"))
+        broken
+            .diagnostics
+            .iter()
+            .any(|finding| finding.message.contains("it does not follow `v_Welcome`"))
     );
 }
 

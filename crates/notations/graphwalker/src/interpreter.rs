@@ -6,7 +6,7 @@ use specwalk_core::{
     same_value, show_value,
 };
 
-use crate::graph::{Graph, ID};
+use crate::model::{Graph, ID};
 use crate::script::{Data, Script};
 
 /// The part of the state that is no variable. No variable's name has a space.
@@ -41,7 +41,7 @@ impl<'a> Walk<'a> {
     pub fn given(graph: &'a Graph, given: &Values) -> Result<Self> {
         let walk = Self::new(graph);
         let differs = |(name, value): &(&String, &Value)| {
-            !walk.value(name).is_some_and(|own| same_value(&own, value))
+            !walk.value(name).is_some_and(|held| same_value(&held, value))
         };
         let Some((name, _)) = given.iter().find(differs) else { return Ok(walk) };
         let message =
@@ -70,8 +70,8 @@ impl<'a> Walk<'a> {
     /// Goes on to an element that [`Graph::after`] lists. A refusal changes nothing.
     pub fn visit(&mut self, element: usize) -> std::result::Result<(), Refusal> {
         let (graph, mut data) = (self.graph, self.data.clone());
-        let own = &graph.elements[element];
-        if let Some(blocker) = own.blocker {
+        let drawn = &graph.elements[element];
+        if let Some(blocker) = drawn.blocker {
             return Err(Refusal::Forbidden(format!(
                 "`{}` is blocked",
                 graph.elements[blocker].action
@@ -82,7 +82,7 @@ impl<'a> Walk<'a> {
             value.map_err(|fault| Refusal::Fault(graph.finding(&fault, script).into()))
         };
         // GraphWalker does not ask the guard of the edge that it starts with.
-        if let Some(guard) = own.guard.as_ref().filter(|_| self.at.is_some())
+        if let (Some(guard), Some(_)) = (&drawn.guard, self.at)
             && !run(guard)?.is_true()
         {
             return Err(Refusal::Forbidden(format!(
@@ -90,9 +90,13 @@ impl<'a> Walk<'a> {
                 guard.text.value.trim()
             )));
         }
-        own.actions.iter().try_for_each(|action| run(action).map(drop))?;
+        drawn.actions.iter().try_for_each(|action| run(action).map(drop))?;
         (self.at, self.data) = (Some(element), data);
         Ok(())
+    }
+
+    pub fn can_follow(mut self, elements: &[usize]) -> bool {
+        elements.iter().all(|&element| self.visit(element).is_ok())
     }
 
     pub fn holds(&self, condition: &Script) -> bool {
@@ -101,8 +105,9 @@ impl<'a> Walk<'a> {
 
     /// The steps through `elements`, up to the first that is refused.
     pub fn steps(&mut self, elements: &[usize]) -> Vec<Step> {
-        let steps =
-            elements.iter().map(|&own| Step::new(self.graph.elements[own].call(), &self.take(own)));
+        let steps = elements
+            .iter()
+            .map(|&element| Step::new(self.graph.elements[element].call(), &self.take(element)));
         steps.take_while(|step| step.expect.accepted).collect()
     }
 
@@ -146,23 +151,32 @@ impl<'a> Walk<'a> {
         }
         let id = call.inputs.get(ID).map(show_value);
         let fits = |&element: &usize| {
-            let own = &graph.elements[element];
-            (own.action == *action || own.name == *action)
-                && id.as_ref().is_none_or(|id| own.id == *id)
+            let drawn = &graph.elements[element];
+            (drawn.action == *action || drawn.name == *action)
+                && id.as_ref().is_none_or(|id| drawn.id == *id)
         };
         let near: Vec<usize> = graph.after(self.at).into_iter().filter(fits).collect();
         if near.is_empty() && !(0..graph.elements.len()).any(|element| fits(&element)) {
             let which = id.map(|id| format!(" with the id `{id}`")).unwrap_or_default();
             let error =
                 Diagnostic::error("unknown-action", format!("the model has no `{action}`{which}"));
-            let others = graph.elements.iter().map(|own| &own.action).filter(|own| *own != action);
+            let others = graph
+                .elements
+                .iter()
+                .map(|element| &element.action)
+                .filter(|other| *other != action);
             return Err(error.suggest(action, others).into());
         }
-        let open: Vec<usize> =
-            near.iter().copied().filter(|&own| near.len() == 1 || self.allows(own)).collect();
+        let open: Vec<usize> = near
+            .iter()
+            .copied()
+            .filter(|&element| near.len() == 1 || self.allows(element))
+            .collect();
         if open.len() > 1 {
-            let labels =
-                names::list(open.iter().take(5).map(|&own| &graph.elements[own].label), "or");
+            let labels = names::list(
+                open.iter().take(5).map(|&element| &graph.elements[element].label),
+                "or",
+            );
             let error =
                 Diagnostic::error("ambiguous", format!("`{action}` can mean {labels} here"));
             return Err(error
@@ -180,28 +194,26 @@ impl Machine for Walk<'_> {
     }
 
     fn value(&self, name: &str) -> Option<Value> {
-        match self.graph.variables.iter().position(|own| own.name == name) {
+        match self.graph.variables.iter().position(|variable| variable.name == name) {
             Some(variable) => Some(self.data[variable].as_ref().map_or(Value::Null, |v| v.json())),
-            None => self
-                .at
-                .filter(|_| name == CURRENT)
-                .map(|at| self.graph.elements[at].action.as_str().into()),
+            None if name == CURRENT => Some(self.graph.elements[self.at?].action.as_str().into()),
+            None => None,
         }
     }
 
     fn choices(&self) -> Vec<Choice> {
         let choice = |element: usize| {
-            let own = &self.graph.elements[element];
+            let drawn = &self.graph.elements[element];
             Choice {
-                call: own.call(),
+                call: drawn.call(),
                 accepted: self.allows(element),
-                exercises: vec![own.label.clone()],
+                exercises: vec![drawn.label.clone()],
             }
         };
         self.graph
             .after(self.at)
             .into_iter()
-            .filter(|&own| self.graph.is_open(own))
+            .filter(|&element| self.graph.is_open(element))
             .map(choice)
             .collect()
     }

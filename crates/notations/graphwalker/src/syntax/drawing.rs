@@ -1,13 +1,8 @@
-//! Models as their files hold them, before ids and scripts mean anything.
-
-mod graphml;
-mod json;
-mod label;
+//! What both formats give: a model with its ids unresolved, and its scripts as text.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
-use specwalk_core::{Error, Place, Reader, Result, Source, Values};
+use specwalk_core::{Place, Source, Values};
 
 pub(crate) struct Drawing {
     pub name: Text,
@@ -65,32 +60,4 @@ impl Text {
         let range = if is_verbatim { start + part.start..start + part.end } else { start..end };
         Self::new(value, &self.source, range)
     }
-}
-
-pub(crate) fn is_model(path: &Path) -> bool {
-    crate::NOTATIONS[0].has_extension_of(path)
-}
-
-pub(crate) fn all(paths: &[PathBuf], reader: &Reader) -> Result<(Vec<Source>, Vec<Drawing>)> {
-    let (mut sources, mut drawings) = (Vec::new(), Vec::new());
-    for path in paths {
-        let in_folder = reader.is_folder(path);
-        let files = if in_folder { reader.files_below(path)? } else { vec![path.clone()] };
-        for file in files.iter().filter(|file| !in_folder || is_model(file)) {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let is_json = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("json"));
-            let source = if is_json { reader.text(file)? } else { reader.xml(file)? };
-            let is_graphml = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("graphml"));
-            if is_graphml || source.text().trim_start().starts_with('<') {
-                drawings.push(graphml::read(&source, &stem)?);
-            } else {
-                drawings.extend(json::read(&source, &stem, in_folder)?);
-            }
-            sources.push(source);
-        }
-    }
-    if drawings.is_empty() {
-        return Err(Error::new("model", "no `.json` or `.graphml` file with a model was found"));
-    }
-    Ok((sources, drawings))
 }

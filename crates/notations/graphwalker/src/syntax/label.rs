@@ -2,7 +2,7 @@
 
 use specwalk_core::Diagnostic;
 
-use super::{Drawn, Text};
+use super::drawing::{Drawn, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Owner {
@@ -25,7 +25,8 @@ pub(super) fn read(label: &Text, owner: Owner, into: &mut Drawn) -> Result<(), D
         let value = rest[word.len()..].trim_start().strip_prefix([':', '=']).map(str::trim_start);
         let script = match (word, value) {
             ("INIT", Some(script)) if !is_edge => Some(script),
-            _ => rest.strip_prefix('/').filter(|_| is_edge),
+            _ if is_edge => rest.strip_prefix('/'),
+            _ => None,
         };
         rest = if let Some(comment) = rest.strip_prefix("/*") {
             comment.split_once("*/").ok_or_else(|| fail("this comment is not closed"))?.1
@@ -52,7 +53,7 @@ pub(super) fn read(label: &Text, owner: Owner, into: &mut Drawn) -> Result<(), D
             let tags = value[..end].split(',').map(str::trim).filter(|tag| !tag.is_empty());
             into.tags.extend(tags.map(str::to_owned));
             &value[end..]
-        } else if let Some(value) = value.filter(|_| is_edge && is_for_random_walks(word)) {
+        } else if let Some(value) = value && is_edge && is_for_random_walks(word) {
             value.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
         } else if !word.is_empty() && into.name.is_empty() {
             into.name = word.to_owned();

@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use specwalk_core::{Diagnostic, Error, Result, Source, Value, names};
 
-use super::{Drawing, Drawn, Text};
+use super::drawing::{Drawing, Drawn, Text};
 
 struct File<'a>(&'a Source);
 
@@ -86,12 +86,13 @@ fn is_slip(written: &str, key: &str) -> bool {
 
 impl File<'_> {
     fn check_keys(&self, object: &Object, keys: &[&str]) -> Result<()> {
-        let unknown = object.properties.iter().filter(|own| !keys.contains(&own.name.as_str()));
-        let slips = unknown.filter_map(|own| {
-            let written = own.name.as_str();
+        let unknown =
+            object.properties.iter().filter(|property| !keys.contains(&property.name.as_str()));
+        let slips = unknown.filter_map(|property| {
+            let written = property.name.as_str();
             let key = keys.iter().find(|key| is_slip(written, key))?;
             let error = Diagnostic::error("unknown-key", format!("unknown key `{written}`"));
-            let place = self.0.place(own.name.start()..own.name.end());
+            let place = self.0.place(property.name.start()..property.name.end());
             Some(error.at(place).help(format!("did you mean `{key}`?")))
         });
         Error::on_errors(slips.collect()).map(drop)
@@ -116,9 +117,9 @@ impl File<'_> {
     }
 
     fn element(&self, json: &Json) -> Result<Drawn> {
-        let own = json.as_object().ok_or_else(|| self.wrong(json, "an element", "an object"))?;
-        self.check_keys(own, ELEMENT_KEYS)?;
-        let properties = match field(own, "properties") {
+        let object = json.as_object().ok_or_else(|| self.wrong(json, "an element", "an object"))?;
+        self.check_keys(object, ELEMENT_KEYS)?;
+        let properties = match field(object, "properties") {
             Some(Json::Object(properties)) => Some(properties),
             Some(Json::Array(list)) if list.elements.is_empty() => None,
             Some(other) => return Err(self.wrong(other, "`properties`", "an object")),
@@ -130,21 +131,23 @@ impl File<'_> {
             None => false,
         };
         let properties = properties.iter().flat_map(|properties| &properties.properties);
-        let (id, name) = (self.text(own, "id")?, self.text(own, "name")?);
+        let (id, name) = (self.text(object, "id")?, self.text(object, "name")?);
         let brace = || self.0.place(json.start()..json.start() + 1);
         Ok(Drawn {
             place: name.as_ref().or(id.as_ref()).map_or_else(brace, Text::place),
             id: id.map(|id| id.value).unwrap_or_default(),
             name: name.map(|name| name.value.trim().to_owned()).unwrap_or_default(),
-            shared: self.text(own, "sharedState")?.map(|shared| shared.value),
-            source: self.text(own, "sourceVertexId")?,
-            target: self.text(own, "targetVertexId")?,
-            guard: self.text(own, "guard")?,
-            actions: self.texts(own, "actions")?,
-            tags: self.tags(own)?,
+            shared: self.text(object, "sharedState")?.map(|shared| shared.value),
+            source: self.text(object, "sourceVertexId")?,
+            target: self.text(object, "targetVertexId")?,
+            guard: self.text(object, "guard")?,
+            actions: self.texts(object, "actions")?,
+            tags: self.tags(object)?,
             blocked,
             properties: properties
-                .map(|own| (own.name.as_str().to_owned(), Value::from(own.value.clone())))
+                .map(|property| {
+                    (property.name.as_str().to_owned(), Value::from(property.value.clone()))
+                })
                 .collect(),
         })
     }

@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::{Diagnostic, Error, Options, Result, Source, names};
 
-use crate::graph::{Element, Graph, Part, Variable};
-use crate::read::{Drawing, Drawn, Text};
+use crate::interpreter::Walk;
+use crate::model::{Element, Graph, Part, Variable};
 use crate::script::{self, Expr, Names, Role, Script};
-use crate::walk::Walk;
+use crate::syntax::{Drawing, Drawn, Text};
 
 const GLOBAL: &str = "global.";
 
@@ -45,7 +45,7 @@ impl Names for Scopes {
     }
 }
 
-pub(crate) fn build(
+pub(crate) fn resolve(
     sources: Vec<Source>,
     drawings: Vec<Drawing>,
     options: &Options,
@@ -146,7 +146,8 @@ impl Builder {
         let blocker = ends.fold(blocker, |found, end| found.or(self.graph.elements[end].blocker));
         source.inspect(|&source| self.graph.elements[source].leaving.push(index));
         target.inspect(|&target| self.graph.elements[target].entering.push(index));
-        let shared = shared.filter(|_| target.is_none()).map(|name| {
+        let shared = if target.is_none() { shared } else { None };
+        let shared = shared.map(|name| {
             let entry = self.shared.entry(name.clone());
             let group = entry.index();
             entry.or_default().push(index);
@@ -155,10 +156,7 @@ impl Builder {
         // What is blocked is often unfinished, and GraphWalker never looks at its scripts.
         let mut script = |text, role| blocker.is_none().then(|| self.script(text, role, model))?;
         let element = Element {
-            guard: guard
-                .iter()
-                .filter(|_| target.is_some())
-                .find_map(|text| script(text, Role::Condition)),
+            guard: target.and(guard.as_ref()).and_then(|text| script(text, Role::Condition)),
             actions: actions.iter().filter_map(|text| script(text, Role::Action)).collect(),
             model,
             id,
@@ -186,9 +184,11 @@ impl Builder {
         if found.is_none() {
             let message = format!("{who} `{}`, but no {kind} of its model has that id", id.value);
             let error = Diagnostic::error("unknown-id", message).at(id.place());
-            let named =
-                ids.values().filter(|&&own| self.graph.elements[own].name == id.value).min();
-            self.errors.push(match named.map(|&own| &self.graph.elements[own].id) {
+            let named = ids
+                .values()
+                .filter(|&&element| self.graph.elements[element].name == id.value)
+                .min();
+            self.errors.push(match named.map(|&element| &self.graph.elements[element].id) {
                 Some(meant) => error.help(format!("that is a name: its id is `{meant}`")),
                 None => error,
             });
@@ -198,7 +198,7 @@ impl Builder {
 
     /// As in GraphWalker, a script that has `global.` anywhere runs wholly in the shared scope.
     fn script(&mut self, text: &Text, role: Role, model: usize) -> Option<Script> {
-        self.scopes.current = Some(model).filter(|_| !text.value.contains(GLOBAL));
+        self.scopes.current = if text.value.contains(GLOBAL) { None } else { Some(model) };
         script::parse(text, role, &mut self.scopes)
             .map_err(|error| self.errors.extend(error.0))
             .ok()
@@ -242,35 +242,37 @@ impl Builder {
 /// Names need not be unique, so an id is added wherever one is not enough.
 fn name_elements(graph: &mut Graph) {
     let several = graph.models.len() > 1;
-    let short = |own: &Element| {
-        if own.name.is_empty() { format!("({})", own.id) } else { own.name.clone() }
+    let short = |element: &Element| {
+        if element.name.is_empty() { format!("({})", element.id) } else { element.name.clone() }
     };
-    let prefix = |own: &Element| {
-        if several { format!("{}.", graph.models[own.model].name) } else { String::new() }
+    let prefix = |element: &Element| {
+        if several { format!("{}.", graph.models[element.model].name) } else { String::new() }
     };
-    let names = graph.elements.iter().map(|own| {
+    let names = graph.elements.iter().map(|element| {
         let end =
             |end: Option<usize>| end.map_or("start".to_owned(), |end| short(&graph.elements[end]));
-        let ends = own.is_edge().then(|| format!(": {} -> {}", end(own.source), end(own.target)));
-        let action = if own.name.is_empty() { "unnamed" } else { &own.name };
-        (prefix(own) + action, prefix(own) + &short(own) + &ends.unwrap_or_default())
+        let ends = element
+            .is_edge()
+            .then(|| format!(": {} -> {}", end(element.source), end(element.target)));
+        let action = if element.name.is_empty() { "unnamed" } else { &element.name };
+        (prefix(element) + action, prefix(element) + &short(element) + &ends.unwrap_or_default())
     });
     let names: Vec<(String, String)> = names.collect();
 
     let mut labels = FxHashMap::<&str, usize>::default();
     names.iter().for_each(|(_, label)| *labels.entry(label).or_default() += 1);
     let mut unclear = FxHashSet::default();
-    for rivals in graph.elements.iter().map(|own| &own.leaving).chain(&graph.shared) {
+    for rivals in graph.elements.iter().map(|element| &element.leaving).chain(&graph.shared) {
         let mut seen = FxHashSet::default();
         unclear.extend(
             rivals.iter().map(|&rival| &names[rival].0).filter(|&action| !seen.insert(action)),
         );
     }
-    for (own, (action, label)) in graph.elements.iter_mut().zip(&names) {
-        own.needs_id = own.name.is_empty() || unclear.contains(action);
-        own.action = action.clone();
-        own.label = if labels[label.as_str()] > 1 {
-            format!("{label} ({})", own.id)
+    for (drawn, (action, label)) in graph.elements.iter_mut().zip(&names) {
+        drawn.needs_id = drawn.name.is_empty() || unclear.contains(action);
+        drawn.action = action.clone();
+        drawn.label = if labels[label.as_str()] > 1 {
+            format!("{label} ({})", drawn.id)
         } else {
             label.clone()
         };
@@ -284,10 +286,11 @@ fn start_named(graph: &Graph, name: &str) -> Result<usize> {
         [only] if graph.is_open(only) => return Ok(only),
         [_] => fail("it is blocked"),
         [] => fail("no element has that name or id")
-            .suggest(name, graph.elements.iter().map(|own| &own.name)),
+            .suggest(name, graph.elements.iter().map(|element| &element.name)),
         _ => {
             let all = found.iter().take(5).map(|&index| &graph.elements[index]);
-            let ids = all.map(|own| format!("{}.{}", graph.models[own.model].name, own.id));
+            let ids =
+                all.map(|element| format!("{}.{}", graph.models[element.model].name, element.id));
             fail("several elements have that name")
                 .help(format!("give an id: {}", names::list(ids, "or")))
         }

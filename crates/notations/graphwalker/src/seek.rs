@@ -1,17 +1,17 @@
-//! The graph in the search engine: targets become goals, and its answers walks, reasons and findings.
+//! The graph in the search engine: its goals and faults, and the answers as walks and reasons.
 
 use specwalk_core::{Diagnostic, Limit, Machine, Options, Result, Witness, names};
 use specwalk_logic::Term;
-use specwalk_search::guarded::{Goal, Move, Way};
+use specwalk_search::guarded::{self, Move, Way};
 use specwalk_transitions::{Conjunct, Engine, Lowering, Reach, check_fault};
 
-use crate::criteria::{Catalogue, Target};
+use crate::criteria::{Catalogue, Goal};
+use crate::interpreter::{Refusal, Walk};
 use crate::lower::{Hop, Lowered, is_among, lower};
 use crate::postman;
 use crate::script::Script;
-use crate::walk::{Refusal, Walk};
 
-/// A target's number in the catalogue is also its goal's in the engine.
+/// A goal has the same number in the catalogue and in the engine.
 pub(crate) struct Analysis<'a> {
     pub catalogue: &'a Catalogue<'a>,
     pub engine: Engine<'a>,
@@ -52,7 +52,7 @@ impl<'a> Analysis<'a> {
         options: &'a Options,
     ) -> Result<Self> {
         let (graph, entries) = (catalogue.graph, start.entries()?);
-        let pairs = matches!(catalogue.targets.last(), Some(Target::Pair(..)));
+        let pairs = matches!(catalogue.goals.last(), Some(Goal::Pair(..)));
         let Lowered { mut program, hops, vertex, last_edge, conditions } =
             lower(graph, &entries, asked.conditions, pairs)?;
         let terms = &mut program.terms;
@@ -69,19 +69,19 @@ impl<'a> Analysis<'a> {
         let way = |command, condition| Way { command: Some(command), condition };
         let onto = |elements: &[usize]| {
             let commands = elements.iter().flat_map(|&element| &through[element]);
-            Goal {
+            guarded::Goal {
                 ways: commands.map(|&command| way(command, Term::TRUE)).collect(),
-                ..Goal::default()
+                ..guarded::Goal::default()
             }
         };
-        let goals = catalogue.targets.iter().enumerate().map(|(index, target)| match *target {
-            Target::Pair(first, second) => {
+        let goals = catalogue.goals.iter().enumerate().map(|(index, goal)| match *goal {
+            Goal::Pair(first, second) => {
                 let ways = commands[second].map(|command| way(command, places[first][1]));
-                Goal { ways: ways.into_iter().collect(), ..Goal::default() }
+                guarded::Goal { ways: ways.into_iter().collect(), ..guarded::Goal::default() }
             }
             _ => onto(&catalogue.last_steps(index)),
         });
-        let mut goals: Vec<Goal> = goals.collect();
+        let mut goals: Vec<guarded::Goal> = goals.collect();
         let mut add = |goal| {
             goals.push(goal);
             goals.len() - 1
@@ -91,18 +91,18 @@ impl<'a> Analysis<'a> {
         let state = |needs: &Vec<Conjunct>| {
             let holds = terms.and(needs.iter().map(|&(_, term)| term));
             let parts = [terms.not(unstarted), terms.literal(holds, asked.sought)];
-            add(Goal::state(terms.and(parts)))
+            add(guarded::Goal::state(terms.and(parts)))
         };
         let mut questions: Vec<usize> = conditions.iter().map(state).collect();
         questions.extend((!asked.elements.is_empty()).then(|| add(onto(asked.elements))));
         let faults =
             hops.iter().enumerate().filter_map(|(command, hop)| Some(way(command, hop.fault?)));
-        let faults = faults.map(|way| add(Goal::refusal(vec![way]))).collect();
+        let faults = faults.map(|way| add(guarded::Goal::refusal(vec![way]))).collect();
         let leaps = (0..hops.len()).filter(|&command| hops[command].can_leap);
-        let leap = add(Goal::refusal(
+        let leap = add(guarded::Goal::refusal(
             leaps.map(|command| way(command, program.commands[command].guard)).collect(),
         ));
-        let dead_end = add(Goal::dead_end(&mut program));
+        let dead_end = add(guarded::Goal::dead_end(&mut program));
         Ok(Self {
             engine: Engine::new(program, goals, options),
             connected: postman::connected(graph),
@@ -123,9 +123,11 @@ impl<'a> Analysis<'a> {
 
     /// Whether a goal is impossible whatever the guards say.
     pub fn is_cut_off(&self, goal: usize) -> bool {
-        match self.catalogue.targets.get_index(goal) {
-            Some(&Target::Pair(first, second)) => !self.connected[first] || !self.connected[second],
-            Some(_) => self.catalogue.last_steps(goal).iter().all(|&own| !self.connected[own]),
+        match self.catalogue.goals.get_index(goal) {
+            Some(&Goal::Pair(first, second)) => !self.connected[first] || !self.connected[second],
+            Some(_) => {
+                self.catalogue.last_steps(goal).iter().all(|&element| !self.connected[element])
+            }
             None => false,
         }
     }
@@ -167,11 +169,12 @@ impl<'a> Analysis<'a> {
             self.hops.iter().filter(|hop| hop.fault.is_some()).map(|hop| hop.elements[0]).collect();
         for (goal, first) in goals.into_iter().zip(firsts) {
             if let Reach::Undecided(limit) = self.engine.reach(goal) {
-                let own = &self.catalogue.graph.elements[first];
-                let message = format!("`{}` may read a variable before it has a value", own.label);
+                let drawn = &self.catalogue.graph.elements[first];
+                let message =
+                    format!("`{}` may read a variable before it has a value", drawn.label);
                 found.push(
                     Diagnostic::undecided("unset", message)
-                        .at(own.place.clone())
+                        .at(drawn.place.clone())
                         .help(limit.to_string()),
                 );
             }
@@ -204,8 +207,9 @@ impl<'a> Analysis<'a> {
 
     fn element_reason(&mut self, element: usize) -> String {
         let graph = self.catalogue.graph;
-        let (own, label) = (&graph.elements[element], |other: usize| &graph.elements[other].label);
-        match (own.blocker, own.source) {
+        let (drawn, label) =
+            (&graph.elements[element], |other: usize| &graph.elements[other].label);
+        match (drawn.blocker, drawn.source) {
             (Some(blocker), _) if blocker == element => "it is blocked".to_owned(),
             (Some(blocker), _) => format!("its vertex `{}` is blocked", label(blocker)),
             (_, Some(source)) => {
@@ -218,13 +222,13 @@ impl<'a> Analysis<'a> {
                     ),
                 }
             }
-            _ if own.is_edge() => "it has no source vertex, and is no start element".to_owned(),
+            _ if drawn.is_edge() => "it has no source vertex, and is no start element".to_owned(),
             _ => {
                 let ways: Vec<usize> =
-                    own.entering.iter().copied().chain(graph.peers(element)).collect();
+                    drawn.entering.iter().copied().chain(graph.peers(element)).collect();
                 let shown = names::list(ways.iter().take(3).map(|&way| label(way)), "or");
                 match ways.len() {
-                    0 if own.leaving.iter().any(|edge| graph.starts.contains(edge)) => {
+                    0 if drawn.leaving.iter().any(|edge| graph.starts.contains(edge)) => {
                         "the walk begins on the edge that leaves it, and no edge leads to it"
                             .to_owned()
                     }
@@ -265,9 +269,9 @@ impl<'a> Lowering<'a> for Analysis<'a> {
 
     fn reason(&mut self, goal: usize) -> String {
         let graph = self.catalogue.graph;
-        match self.catalogue.targets.get_index(goal) {
-            Some(&Target::Element(element)) => self.element_reason(element),
-            Some(&Target::Pair(first, second)) => {
+        match self.catalogue.goals.get_index(goal) {
+            Some(&Goal::Element(element)) => self.element_reason(element),
+            Some(&Goal::Pair(first, second)) => {
                 self.decide(&[first, second]);
                 if let Some(edge) =
                     [first, second].into_iter().find(|&edge| self.is_impossible(edge))
@@ -278,11 +282,11 @@ impl<'a> Lowering<'a> for Analysis<'a> {
                     (format!("last edge = {}", graph.elements[first].label), self.places[first][1]);
                 self.explain(second, came)
             }
-            Some(Target::Tag(_)) => self.blame(&self.catalogue.last_steps(goal)),
+            Some(Goal::Tag(_)) => self.blame(&self.catalogue.last_steps(goal)),
             None if !self.destinations.is_empty() => self.blame(&self.destinations.clone()),
             None => {
-                let question = self.questions.iter().position(|&own| own == goal);
-                let needs = question.and_then(|own| self.conditions.get(own)).cloned();
+                let question = self.questions.iter().position(|&other| other == goal);
+                let needs = question.and_then(|index| self.conditions.get(index)).cloned();
                 self.engine.explain(None, &needs.unwrap_or_default())
             }
         }

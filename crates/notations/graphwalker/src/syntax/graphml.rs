@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Error, Result, Source};
 
+use super::drawing::{Drawing, Drawn, Text};
 use super::label::{self, Owner};
-use super::{Drawing, Drawn, Text};
 
 /// Other shapes, such as UML notes, are comments to GraphWalker.
 const VERTEX_SHAPES: &[&str] =

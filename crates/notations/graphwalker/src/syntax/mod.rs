@@ -1,0 +1,40 @@
+//! Models as their files hold them, before ids and scripts mean anything.
+
+mod drawing;
+mod graphml;
+mod json;
+mod label;
+
+use std::path::{Path, PathBuf};
+
+use specwalk_core::{Error, Reader, Result, Source};
+
+pub(crate) use drawing::{Drawing, Drawn, Text};
+
+pub(crate) fn is_model(path: &Path) -> bool {
+    crate::NOTATIONS[0].has_extension_of(path)
+}
+
+pub(crate) fn read(paths: &[PathBuf], reader: &Reader) -> Result<(Vec<Source>, Vec<Drawing>)> {
+    let (mut sources, mut drawings) = (Vec::new(), Vec::new());
+    for path in paths {
+        let in_folder = reader.is_folder(path);
+        let files = if in_folder { reader.files_below(path)? } else { vec![path.clone()] };
+        for file in files.iter().filter(|file| !in_folder || is_model(file)) {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let is_json = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("json"));
+            let source = if is_json { reader.text(file)? } else { reader.xml(file)? };
+            let is_graphml = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("graphml"));
+            if is_graphml || source.text().trim_start().starts_with('<') {
+                drawings.push(graphml::read(&source, &stem)?);
+            } else {
+                drawings.extend(json::read(&source, &stem, in_folder)?);
+            }
+            sources.push(source);
+        }
+    }
+    if drawings.is_empty() {
+        return Err(Error::new("model", "no `.json` or `.graphml` file with a model was found"));
+    }
+    Ok((sources, drawings))
+}
