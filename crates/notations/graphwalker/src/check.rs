@@ -53,7 +53,14 @@ impl Names for Everything<'_> {
 
 fn condition(graph: &Graph, source: &Source) -> Result<Script> {
     let text = Text::new(source.text(), source, 0..source.text().len());
-    script::parse(&text, Role::Condition, &mut Everything(graph))
+    let script = script::parse(&text, Role::Condition, &mut Everything(graph))?;
+    let mut read = script.expr.uses().read.into_iter().map(|variable| &graph.variables[variable]);
+    let Some(set) = read.find(|variable| !variable.test_values.is_empty()) else {
+        return Ok(script);
+    };
+    let message =
+        format!("the test can set `{}` at any time, so this cannot depend on it", set.name);
+    Err(Diagnostic::error("unsupported", message).at(text.place()).into())
 }
 
 pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Result<Report> {
@@ -91,7 +98,7 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
         .extend(open.into_iter().filter_map(|element| unreached(&mut analysis, element)));
     for (goal, invariant) in analysis.questions.clone().into_iter().zip(&invariants) {
         let replay = |analysis: &Analysis, moves: &[Move]| {
-            let (walk, witness) = analysis.witness(&analysis.elements(moves));
+            let (walk, witness) = analysis.witness(moves);
             let steps = names::count(witness.steps.len(), "step");
             let error =
                 Diagnostic::error("invariant", format!("the invariant fails after {steps}"));
@@ -100,6 +107,7 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
         let written = (invariant.text.value.trim(), invariant.text.place());
         check_invariant(&mut analysis, goal, written, &mut report, replay)?;
     }
+    report.notes.extend(analysis.note());
     report.diagnostics.extend(dead_end(&mut analysis));
     for test in offline::predefined(graph) {
         let mut walk = Walk::new(graph);
@@ -126,13 +134,14 @@ fn unreached(analysis: &mut Analysis, element: usize) -> Option<Diagnostic> {
 
 fn dead_end(analysis: &mut Analysis) -> Option<Diagnostic> {
     let moves = analysis.engine.dead_end(analysis.dead_end)?;
-    let (walk, witness) = analysis.witness(&analysis.elements(&moves));
+    let (walk, witness) = analysis.witness(&moves);
     let drawn = &walk.graph.elements[walk.at?];
     let message = format!(
         "there is a dead end: after {}, no edge can be taken from `{}`",
         names::count(witness.steps.len(), "step"),
         drawn.label
     );
+    // The engine also stops where a number would leave the range that it follows.
     let is_stuck = walk.choices().iter().all(|choice| !choice.accepted);
     is_stuck
         .then(|| Diagnostic::warning("dead-end", message).at(drawn.place.clone()).witness(witness))
@@ -163,16 +172,17 @@ pub(crate) fn path(
     let goal = analysis.questions[0];
     analysis.decide(&[goal]);
     let mut report = specwalk_transitions::path(&mut analysis, goal, text, |analysis, moves| {
-        let found = analysis.elements(moves);
-        let (end, _) = analysis.witness(&found);
+        let found = analysis.visits(moves);
+        let (end, _) = analysis.witness(moves);
         let test = start.test(text.to_owned(), &found);
         let confirmed =
             test.steps.len() == found.len() && conditions.iter().all(|goal| end.holds(goal));
         (test, confirmed)
     })?;
+    report.notes.extend(analysis.note());
     // A walk to an edge goes on to the edge's vertex.
-    let found = analysis.elements(&analysis.engine.witness(goal, usize::MAX).unwrap_or_default());
-    if let Some(index) = found.iter().position(|element| elements.contains(element))
+    let found = analysis.visits(&analysis.engine.witness(goal, usize::MAX).unwrap_or_default());
+    if let Some(index) = found.iter().position(|visit| elements.contains(&visit.element))
         && let Verdict::Covered { step, .. } = &mut report.requirements[0].verdict
     {
         *step = index + 1;

@@ -7,7 +7,7 @@ use specwalk_core::{
 };
 
 use crate::model::{Graph, ID};
-use crate::script::{Data, Script};
+use crate::script::{Data, Js, Script};
 
 /// The part of the state that is no variable. No variable's name has a space.
 const CURRENT: &str = "current element";
@@ -20,6 +20,13 @@ pub(crate) struct Walk<'a> {
     pub data: Data,
 }
 
+/// A step onto an element, with the values that the test gives variables just before it.
+#[derive(Clone)]
+pub(crate) struct Visit {
+    pub element: usize,
+    pub sets: Vec<(usize, Js)>,
+}
+
 pub(crate) enum Refusal {
     Forbidden(String),
     /// GraphWalker would stop with an exception.
@@ -28,8 +35,19 @@ pub(crate) enum Refusal {
 
 /// A way to a first vertex, and the walk that has got there.
 pub(crate) struct Entry<'a> {
-    pub elements: Vec<usize>,
+    pub visits: Vec<Visit>,
     pub walk: Walk<'a>,
+}
+
+impl Entry<'_> {
+    fn then(&self, visit: Visit) -> Result<Self> {
+        let mut walk = self.walk.clone();
+        match walk.visit(&visit) {
+            Ok(()) => Ok(Self { visits: [&self.visits[..], &[visit]].concat(), walk }),
+            Err(Refusal::Fault(fault)) => Err((*fault).into()),
+            Err(Refusal::Forbidden(why)) => Err(Error::new("model", why)),
+        }
+    }
 }
 
 impl<'a> Walk<'a> {
@@ -56,21 +74,54 @@ impl<'a> Walk<'a> {
             None => graph.starts.iter().map(|&start| graph.hop(start).collect()).collect(),
             Some(at) => vec![graph.elements[at].target.into_iter().collect()],
         };
-        let follow = |elements: Vec<usize>| {
-            let mut walk = self.clone();
-            match elements.iter().try_for_each(|&element| walk.visit(element)) {
-                Ok(()) => Ok(Entry { elements, walk }),
-                Err(Refusal::Fault(fault)) => Err((*fault).into()),
-                Err(Refusal::Forbidden(why)) => Err(Error::new("model", why)),
+        let mut entries = Vec::new();
+        for way in ways {
+            let mut partial = vec![Entry { visits: Vec::new(), walk: self.clone() }];
+            for element in way {
+                let longer = partial.iter().flat_map(|entry| {
+                    entry.walk.visits(element).into_iter().map(|visit| entry.then(visit))
+                });
+                partial = longer.collect::<Result<_>>()?;
             }
+            entries.extend(partial);
+        }
+        Ok(entries)
+    }
+
+    /// Every way to step onto `element`, first the one in which the test sets nothing. No test
+    /// code has run before the first step.
+    fn visits(&self, element: usize) -> Vec<Visit> {
+        let mut visits = vec![Visit { element, sets: Vec::new() }];
+        if self.at.is_none() {
+            return visits;
+        }
+        for &input in &self.graph.elements[element].inputs {
+            let without = visits.clone();
+            for value in &self.graph.variables[input].test_values {
+                visits.extend(without.iter().cloned().map(|mut visit| {
+                    visit.sets.push((input, value.clone()));
+                    visit
+                }));
+            }
+        }
+        visits
+    }
+
+    /// The first way onto `element` that its guard allows or, if none does, the plain one.
+    fn first_visit(&self, element: usize) -> Visit {
+        let mut visits = self.visits(element);
+        let passes = |visit: &Visit| {
+            visits.len() == 1 || !matches!(self.clone().visit(visit), Err(Refusal::Forbidden(_)))
         };
-        ways.into_iter().map(follow).collect()
+        let index = visits.iter().position(passes).unwrap_or(0);
+        visits.swap_remove(index)
     }
 
     /// Goes on to an element that [`Graph::after`] lists. A refusal changes nothing.
-    pub fn visit(&mut self, element: usize) -> std::result::Result<(), Refusal> {
-        let (graph, mut data) = (self.graph, self.data.clone());
+    pub fn visit(&mut self, visit: &Visit) -> std::result::Result<(), Refusal> {
+        let (graph, element, mut data) = (self.graph, visit.element, self.data.clone());
         let drawn = &graph.elements[element];
+        visit.sets.iter().for_each(|(variable, value)| data[*variable] = Some(value.clone()));
         if let Some(blocker) = drawn.blocker {
             return Err(Refusal::Forbidden(format!(
                 "`{}` is blocked",
@@ -95,33 +146,76 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    pub fn can_follow(mut self, elements: &[usize]) -> bool {
-        elements.iter().all(|&element| self.visit(element).is_ok())
+    /// The visits of a walk through `elements`, if the guards allow one.
+    pub fn follow(mut self, elements: &[usize]) -> Option<Vec<Visit>> {
+        let visits = elements.iter().map(|&element| {
+            let visit = self.first_visit(element);
+            self.visit(&visit).is_ok().then_some(visit)
+        });
+        visits.collect()
+    }
+
+    /// The fault that stops a walk through `visits`, if one does.
+    pub fn fault_in(mut self, visits: &[Visit]) -> Option<Diagnostic> {
+        match visits.iter().try_for_each(|visit| self.visit(visit)) {
+            Err(Refusal::Fault(fault)) => Some(*fault),
+            _ => None,
+        }
     }
 
     pub fn holds(&self, condition: &Script) -> bool {
         condition.expr.eval(&mut self.data.clone(), self.at).is_ok_and(|value| value.is_true())
     }
 
-    /// The steps through `elements`, up to the first that is refused.
-    pub fn steps(&mut self, elements: &[usize]) -> Vec<Step> {
-        let steps = elements
-            .iter()
-            .map(|&element| Step::new(self.graph.elements[element].call(), &self.take(element)));
+    /// The steps through `visits`, up to the first that is refused.
+    pub fn steps(&mut self, visits: &[Visit]) -> Vec<Step> {
+        let steps = visits.iter().map(|visit| Step::new(self.call(visit), &self.take(visit)));
         steps.take_while(|step| step.expect.accepted).collect()
     }
 
-    pub fn test(mut self, name: String, elements: &[usize]) -> Test {
-        let tags = elements.iter().flat_map(|&element| &self.graph.elements[element].tags);
+    pub fn test(mut self, name: String, visits: &[Visit]) -> Test {
+        let tags = visits.iter().flat_map(|visit| &self.graph.elements[visit.element].tags);
         let tags = tags.collect::<IndexSet<_>>().into_iter().cloned().collect();
-        Test { tags, ..Test::new(name, self.state(), self.steps(elements)) }
+        Test { tags, ..Test::new(name, self.state(), self.steps(visits)) }
     }
 
-    fn take(&mut self, element: usize) -> Outcome {
+    /// It gives every input of its element, whether or not the value changes.
+    fn call(&self, visit: &Visit) -> Call {
+        let drawn = &self.graph.elements[visit.element];
+        let mut call = drawn.call();
+        let kept =
+            drawn.inputs.iter().filter_map(|&input| Some((input, self.data[input].as_ref()?)));
+        for (input, value) in kept.chain(visit.sets.iter().map(|(input, value)| (*input, value))) {
+            call.inputs.insert(self.graph.variables[input].name.clone(), value.json());
+        }
+        call
+    }
+
+    /// The way onto `element` that a call asks for. One that gives no values takes any that will do,
+    /// since GraphWalker's output does not show what the test set.
+    fn visit_for(&self, element: usize, call: &Call) -> Result<Visit> {
+        let given = || call.inputs.iter().filter(|(name, _)| *name != ID);
+        if given().next().is_none() {
+            return Ok(self.first_visit(element));
+        }
+        let gives_them = |visit: &Visit| {
+            let inputs = self.call(visit).inputs;
+            given().all(|(name, value)| inputs.get(name).is_some_and(|v| same_value(v, value)))
+        };
+        self.visits(element).into_iter().find(gives_them).ok_or_else(|| {
+            let values = given().map(|(name, value)| format!("{name} = {}", show_value(value)));
+            let (values, action) = (names::list(values, "and"), &call.action);
+            let message = format!("the test cannot set {values} before `{action}`");
+            let help = "`--test-sets` lists the values, and a step takes those that it reads";
+            Diagnostic::error("unknown-input", message).help(help).into()
+        })
+    }
+
+    fn take(&mut self, visit: &Visit) -> Outcome {
         let (graph, before) = (self.graph, self.data.clone());
-        let mut outcome =
-            Outcome { place: Some(graph.elements[element].place.clone()), ..Outcome::default() };
-        match self.visit(element) {
+        let place = Some(graph.elements[visit.element].place.clone());
+        let mut outcome = Outcome { place, ..Outcome::default() };
+        match self.visit(visit) {
             Ok(()) => {
                 let changed = self.data.iter().zip(before).map(|(new, old)| {
                     new.clone().filter(|new| !old.is_some_and(|old| old.is_same(new)))
@@ -140,14 +234,20 @@ impl<'a> Walk<'a> {
     }
 
     fn allows(&self, element: usize) -> bool {
-        self.clone().visit(element).is_ok()
+        self.clone().visit(&self.first_visit(element)).is_ok()
     }
 
     /// The element that a call means here, if it means one that can follow.
     fn meant(&self, call: &Call) -> Result<Option<usize>> {
         let (graph, action) = (self.graph, &call.action);
-        if let Some(name) = call.inputs.keys().find(|name| *name != ID) {
-            return Err(Error::new("unknown-input", format!("`{action}` has no input `{name}`")));
+        let is_input = |name: &String| {
+            let mut variables = graph.variables.iter();
+            name == ID || variables.any(|v| v.name == *name && !v.test_values.is_empty())
+        };
+        if let Some(name) = call.inputs.keys().find(|name| !is_input(name)) {
+            let error =
+                Diagnostic::error("unknown-input", format!("`{action}` has no input `{name}`"));
+            return Err(error.help("if the test sets that variable, give `--test-sets`").into());
         }
         let id = call.inputs.get(ID).map(show_value);
         let fits = |&element: &usize| {
@@ -205,7 +305,7 @@ impl Machine for Walk<'_> {
         let choice = |element: usize| {
             let drawn = &self.graph.elements[element];
             Choice {
-                call: drawn.call(),
+                call: self.call(&self.first_visit(element)),
                 accepted: self.allows(element),
                 exercises: vec![drawn.label.clone()],
             }
@@ -220,7 +320,7 @@ impl Machine for Walk<'_> {
 
     fn step(&mut self, call: &Call) -> Result<Outcome> {
         if let Some(element) = self.meant(call)? {
-            return Ok(self.take(element));
+            return Ok(self.take(&self.visit_for(element, call)?));
         }
         let why = match self.at {
             Some(at) => format!("it does not follow `{}`", self.graph.elements[at].label),

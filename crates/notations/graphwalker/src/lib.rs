@@ -3,9 +3,11 @@
 //! `syntax`, `script` and `resolve` make a checked `model`, and the `interpreter` gives its meaning,
 //! plainly. `criteria` lists the goals. `seek` finds walks and proofs for them, in the program that
 //! `lower` makes, unless the `postman`'s tour of the drawing will do. `plan` has those walks judged.
+//! `test_data` and `doubt` are for what a harness can do beyond the model's scripts.
 
 mod check;
 mod criteria;
+mod doubt;
 mod interpreter;
 mod lower;
 mod model;
@@ -17,11 +19,13 @@ mod resolve;
 mod script;
 mod seek;
 mod syntax;
+mod test_data;
 
 use specwalk_core::{Command, Criterion, Format, Notation, Setting};
 
 const START: &str = "start-element";
 const UNBLOCK: &str = "unblock";
+const TEST_SETS: &str = "test-sets";
 const PICK: &str = "pick";
 
 const WALKING: &[Command] = &[Command::Generate, Command::Cover, Command::Path];
@@ -57,6 +61,12 @@ pub const NOTATIONS: &[Notation] = &[Notation {
             name: UNBLOCK,
             value: None,
             summary: "Walk blocked vertices and edges too",
+            commands: Command::ALL,
+        },
+        Setting {
+            name: TEST_SETS,
+            value: Some("NAME=A,B"),
+            summary: "The test code can give this variable these values (repeatable)",
             commands: Command::ALL,
         },
         Setting {

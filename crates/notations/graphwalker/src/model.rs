@@ -10,7 +10,7 @@ use specwalk_core::{
 
 use crate::criteria::{EDGES, TAGS, VERTICES};
 use crate::interpreter::Walk;
-use crate::script::{Data, Fault, Script};
+use crate::script::{Data, Fault, Js, Script};
 use crate::syntax::Text;
 use crate::{check, offline, picture, plan};
 
@@ -45,6 +45,9 @@ pub(crate) struct Variable {
     pub first: Text,
     /// `None` if it is global.
     pub model: Option<usize>,
+    pub is_const: bool,
+    /// The values that the test code can give it.
+    pub test_values: Vec<Js>,
 }
 
 /// A vertex or an edge.
@@ -69,6 +72,8 @@ pub(crate) struct Element {
     pub shared: Option<(usize, String)>,
     pub guard: Option<Script>,
     pub actions: Vec<Script>,
+    /// The variables that the test can set before this step.
+    pub inputs: Vec<usize>,
     pub tags: Vec<String>,
     /// The blocked element that takes this one out: itself, or a vertex of an edge.
     pub blocker: Option<usize>,
@@ -212,9 +217,14 @@ impl Model for Graph {
                 let id = drawn
                     .needs_id
                     .then(|| Input { name: ID.to_owned(), domain: "text".to_owned() });
+                let set = drawn.inputs.iter().map(|&input| {
+                    let Variable { name, test_values, .. } = &self.variables[input];
+                    let values: Vec<String> = test_values.iter().map(Js::to_string).collect();
+                    Input { name: name.clone(), domain: values.join(" | ") }
+                });
                 Action {
                     name: drawn.action.clone(),
-                    inputs: id.into_iter().collect(),
+                    inputs: id.into_iter().chain(set).collect(),
                     place: Some(drawn.place.clone()),
                 }
             });

@@ -4,13 +4,13 @@
 //! one walk and cannot reset. A shortest tour of the drawing is tried first. If the guards forbid
 //! it, it is the lower bound, and the engine plans.
 
-use specwalk_core::{GoalId, Job, Options, Outcome, Report, Requirement, Result, Test};
+use specwalk_core::{Error, GoalId, Job, Options, Outcome, Report, Requirement, Result, Test};
 use specwalk_coverage::{Aim, Answer, Plan, Replay, Suite};
 use specwalk_search::guarded::Objective;
 use specwalk_transitions::{Lowering, Reach};
 
 use crate::criteria::{Catalogue, EDGES, PAIRS};
-use crate::interpreter::Walk;
+use crate::interpreter::{Visit, Walk};
 use crate::model::Graph;
 use crate::postman;
 use crate::seek::{Analysis, Questions};
@@ -38,6 +38,7 @@ pub(crate) fn measure(graph: &Graph, job: Job) -> Result<Report> {
     let given = job.tests.len();
     let mut plan = GraphPlan { graph, criteria, options, analysis, recent: [None; 2], given };
     let mut report = specwalk_coverage::measure(&mut plan, job)?;
+    report.notes.extend(plan.analysis.note());
     report.diagnostics.splice(0..0, faults);
     Ok(report)
 }
@@ -81,39 +82,49 @@ impl<'a> Plan for GraphPlan<'a> {
     }
 
     fn hint(&mut self, goal: GoalId) -> Option<String> {
-        let elements = self.analysis.elements(&self.analysis.engine.hint(goal)?);
-        let action = |&element: &usize| self.graph.elements[element].action.as_str();
-        Some(format!("try {}", elements.iter().map(action).collect::<Vec<_>>().join(", ")))
+        let visits = self.analysis.visits(&self.analysis.engine.hint(goal)?);
+        let action = |visit: &Visit| self.graph.elements[visit.element].action.as_str();
+        Some(format!("try {}", visits.iter().map(action).collect::<Vec<_>>().join(", ")))
     }
 
     fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
         let mut goals: Vec<GoalId> = aims.iter().map(|aim| aim.goal).collect();
         goals.retain(|&goal| !self.analysis.is_cut_off(goal));
-        let round = self.round(&mut goals);
-        let test = |(elements, number): (&Vec<usize>, usize)| {
-            Walk::new(self.graph).test(format!("walk {number}"), elements)
-        };
-        let tests = round.walks.iter().zip(self.given + 1..).map(test).collect();
-        let lower_bound = Some(self.lower_bound(&goals, round.least_hops));
+        let (walks, least_hops) = self.walks(&mut goals);
+        let mut tests = Vec::new();
+        for (visits, number) in walks.iter().zip(self.given + 1..) {
+            let test = Walk::new(self.graph).test(format!("walk {number}"), visits);
+            // The engine does not follow text that no guard reads, so it misses text that grows.
+            if test.steps.len() < visits.len() {
+                return Err(match Walk::new(self.graph).fault_in(visits) {
+                    Some(fault) if fault.code == "limit" => fault.into(),
+                    _ => Error::bug("the search found a walk that the interpreter refuses"),
+                });
+            }
+            tests.push(test);
+        }
+        let lower_bound = Some(self.lower_bound(&goals, least_hops));
         Ok(Suite { tests, lower_bound, ..Suite::default() })
     }
 }
 
 impl GraphPlan<'_> {
-    /// Walks that meet as many of `goals` as can be met. The others are taken out of `goals`.
-    fn round(&mut self, goals: &mut Vec<GoalId>) -> postman::Round {
+    /// Walks that meet as many of `goals` as can be met, and a lower bound on their hops. The other
+    /// goals are taken out of `goals`.
+    fn walks(&mut self, goals: &mut Vec<GoalId>) -> (Vec<Vec<Visit>>, usize) {
         let (graph, analysis, seed) = (self.graph, &mut self.analysis, self.options.seed);
         let catalogue = analysis.catalogue;
         let mut usable: Vec<bool> =
             (0..graph.elements.len()).map(|element| graph.is_open(element)).collect();
         let longest = self.options.max_length.map(|steps| (steps / 2).max(1));
         let is_tour = goals.iter().any(|&goal| [EDGES, PAIRS].contains(&catalogue.criterion(goal)));
-        let will_do = |round: &postman::Round| {
-            is_tour && round.walks.iter().all(|elements| Walk::new(graph).can_follow(elements))
+        let allowed = |round: &postman::Round| {
+            let walks = round.walks.iter().map(|elements| Walk::new(graph).follow(elements));
+            if is_tour { walks.collect() } else { None }
         };
         let mut round = postman::round(catalogue, goals, &usable, longest, seed);
-        if will_do(&round) {
-            return round;
+        if let Some(walks) = allowed(&round) {
+            return (walks, round.least_hops);
         }
         analysis.decide(goals);
         let (asked, engine) = (goals.len(), &mut analysis.engine);
@@ -123,14 +134,14 @@ impl GraphPlan<'_> {
                 usable[edge] &= !matches!(engine.reach(edge), Reach::Impossible);
             }
             round = postman::round(catalogue, goals, &usable, longest, seed);
-            if will_do(&round) {
-                return round;
+            if let Some(walks) = allowed(&round) {
+                return (walks, round.least_hops);
             }
         }
         let enough = if is_tour { round.hops } else { 0 };
         engine.objective = Objective { fewest_runs: true, longest, enough, rounds: POLISH_ROUNDS };
         let runs = engine.suite(goals, Vec::new()).runs;
-        postman::Round { walks: runs.iter().map(|run| analysis.elements(run)).collect(), ..round }
+        (runs.iter().map(|run| analysis.visits(run)).collect(), round.least_hops)
     }
 
     /// In steps. A hop is two, unless it is a jump or a start at a vertex.

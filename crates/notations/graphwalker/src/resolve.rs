@@ -8,6 +8,7 @@ use crate::interpreter::Walk;
 use crate::model::{Element, Graph, Part, Variable};
 use crate::script::{self, Expr, Names, Role, Script};
 use crate::syntax::{Drawing, Drawn, Text};
+use crate::test_data;
 
 const GLOBAL: &str = "global.";
 
@@ -25,6 +26,7 @@ struct Builder {
 struct Scopes {
     /// By model and name: where each variable is first met, and whether anything assigns it.
     variables: IndexMap<(Option<usize>, String), (Text, bool)>,
+    constants: FxHashSet<usize>,
     current: Option<usize>,
 }
 
@@ -43,6 +45,10 @@ impl Names for Scopes {
     fn assign(&mut self, variable: usize) {
         self.variables[variable].1 = true;
     }
+
+    fn declare_const(&mut self, variable: usize) {
+        self.constants.insert(variable);
+    }
 }
 
 pub(crate) fn resolve(
@@ -60,18 +66,20 @@ pub(crate) fn resolve(
     };
     drawings.into_iter().for_each(|drawing| builder.model(drawing));
     if builder.errors.is_empty() {
-        builder.variables();
+        builder.variables(options)?;
     }
     let Builder { mut graph, shared, opening, errors, .. } = builder;
     Error::on_errors(errors)?;
     graph.shared = shared.into_values().collect();
     name_elements(&mut graph);
+    test_data::add_inputs(&mut graph)?;
     if let Some(name) = options.settings.get::<String>(crate::START)? {
         graph.starts = vec![start_named(&graph, &name)?];
     }
     graph.starts.retain(|&start| graph.elements[start].blocker.is_none());
 
-    let mut data = vec![None; graph.variables.len()];
+    let mut data =
+        graph.variables.iter().map(|variable| variable.test_values.first().cloned()).collect();
     for script in &opening {
         script.expr.eval(&mut data, None).map_err(|fault| graph.finding(&fault, script))?;
     }
@@ -204,10 +212,9 @@ impl Builder {
             .ok()
     }
 
-    fn variables(&mut self) {
+    fn variables(&mut self, options: &Options) -> Result<()> {
         let Self { graph, scopes, errors, .. } = self;
-        let assigned = || scopes.variables.iter().filter(|(_, (_, is))| *is).map(|(key, _)| key);
-        for ((model, bare), (first, is_assigned)) in &scopes.variables {
+        for (index, ((model, bare), (first, _))) in scopes.variables.iter().enumerate() {
             let name = match *model {
                 None => format!("{GLOBAL}{bare}"),
                 Some(model) if graph.models.len() > 1 => {
@@ -215,27 +222,36 @@ impl Builder {
                 }
                 Some(_) => bare.clone(),
             };
-            if !is_assigned && errors.len() < 100 {
-                let help = match (model, assigned().any(|(_, other)| other == bare)) {
-                    (None, true) => "in a script that has `global.`, every variable is global",
-                    (Some(_), true) => {
-                        "each model has its own variables: share one as `global.name`"
-                    }
-                    (None, false) => "if another file's model does, give that file too",
-                    (Some(_), false) => "give it one in the model's actions",
-                };
-                let error =
-                    Diagnostic::error("unknown-name", format!("no action gives `{name}` a value"));
-                let others = assigned().map(|(_, other)| other).filter(|other| *other != bare);
-                errors.push(error.at(first.place()).help(help).suggest(bare, others));
-            }
             graph.variables.push(Variable {
                 name,
                 bare: bare.clone(),
                 first: first.clone(),
                 model: *model,
+                is_const: scopes.constants.contains(&index),
+                test_values: Vec::new(),
             });
         }
+        test_data::declare(&mut graph.variables, options)?;
+
+        let all = graph.variables.iter().zip(scopes.variables.values());
+        let (assigned, unassigned): (Vec<_>, Vec<_>) =
+            all.partition(|(variable, (_, is))| *is || !variable.test_values.is_empty());
+        let assigned = || assigned.iter().map(|(variable, _)| &variable.bare);
+        for (Variable { name, bare, first, model, .. }, _) in unassigned.into_iter().take(100) {
+            let help = match (model, assigned().any(|other| other == bare)) {
+                (None, true) => "in a script that has `global.`, every variable is global",
+                (Some(_), true) => "each model has its own variables: share one as `global.name`",
+                (None, false) => "if another file's model does, give that file too",
+                (Some(_), false) => {
+                    "give it one in the model's actions or, if the test sets it, with `--test-sets`"
+                }
+            };
+            let error =
+                Diagnostic::error("unknown-name", format!("no action gives `{name}` a value"));
+            let others = assigned().filter(|other| *other != bare);
+            errors.push(error.at(first.place()).help(help).suggest(bare, others));
+        }
+        Ok(())
     }
 }
 

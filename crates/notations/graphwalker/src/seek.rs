@@ -1,12 +1,14 @@
 //! The graph in the search engine: its goals and faults, and the answers as walks and reasons.
 
+use rustc_hash::FxHashMap;
 use specwalk_core::{Diagnostic, Limit, Machine, Options, Result, Witness, names};
 use specwalk_logic::Term;
 use specwalk_search::guarded::{self, Move, Way};
 use specwalk_transitions::{Conjunct, Engine, Lowering, Reach, check_fault};
 
 use crate::criteria::{Catalogue, Goal};
-use crate::interpreter::{Refusal, Walk};
+use crate::doubt::Doubt;
+use crate::interpreter::{Visit, Walk};
 use crate::lower::{Hop, Lowered, is_among, lower};
 use crate::postman;
 use crate::script::Script;
@@ -19,8 +21,10 @@ pub(crate) struct Analysis<'a> {
     /// The goals of the questions, in their order.
     pub questions: Vec<usize>,
     pub dead_end: usize,
-    /// The elements that the last question asks for, if it asks for any.
-    destinations: Vec<usize>,
+    asked: Questions<'a>,
+    options: &'a Options,
+    /// The visits of the first commands, which lead to a walk's first vertex.
+    entries: Vec<Vec<Visit>>,
     hops: Vec<Hop>,
     /// The command whose hop begins with each element, entries aside.
     commands: Vec<Option<usize>>,
@@ -33,9 +37,14 @@ pub(crate) struct Analysis<'a> {
     leap: usize,
     /// Whether that is known to be no concern.
     proofs_hold: Option<bool>,
+    doubt: Option<Doubt>,
+    /// The same goals in the model as `doubt` loosens it, once a proof has to be confirmed there.
+    loosened: Option<Box<Self>>,
+    /// Each goal that was decided there, and whether its proof stands.
+    confirmed: FxHashMap<usize, bool>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Questions<'a> {
     /// Each asks for a vertex at which it has the truth `sought`.
     pub conditions: &'a [Script],
@@ -48,19 +57,38 @@ impl<'a> Analysis<'a> {
     pub fn new(
         catalogue: &'a Catalogue,
         start: Walk<'a>,
-        asked: &Questions,
+        asked: &Questions<'a>,
         options: &'a Options,
+    ) -> Result<Self> {
+        Self::lowered(catalogue, start, asked, options, None)
+    }
+
+    fn lowered(
+        catalogue: &'a Catalogue,
+        start: Walk<'a>,
+        asked: &Questions<'a>,
+        options: &'a Options,
+        loosening: Option<&Doubt>,
     ) -> Result<Self> {
         let (graph, entries) = (catalogue.graph, start.entries()?);
         let pairs = matches!(catalogue.goals.last(), Some(Goal::Pair(..)));
-        let Lowered { mut program, hops, vertex, last_edge, conditions } =
-            lower(graph, &entries, asked.conditions, pairs)?;
+        let Lowered { mut program, hops, vertex, last_edge, conditions, single_valued } = lower(
+            graph,
+            &entries,
+            (asked.conditions, asked.sought),
+            pairs,
+            loosening.unwrap_or(&Doubt::default()),
+        )?;
+        let doubt = match loosening {
+            None => Doubt::new(graph, &single_valued, asked.conditions),
+            Some(_) => None,
+        };
         let terms = &mut program.terms;
         let mut commands = vec![None; graph.elements.len()];
         let mut through = vec![Vec::new(); graph.elements.len()];
         for (command, hop) in hops.iter().enumerate() {
             hop.elements.iter().for_each(|&element| through[element].push(command));
-            if command >= entries.len() {
+            if !hop.is_start {
                 commands[hop.elements[0]] = Some(command);
             }
         }
@@ -107,7 +135,12 @@ impl<'a> Analysis<'a> {
             engine: Engine::new(program, goals, options),
             connected: postman::connected(graph),
             proofs_hold: None,
-            destinations: asked.elements.to_vec(),
+            asked: *asked,
+            entries: entries.into_iter().map(|entry| entry.visits).collect(),
+            loosened: None,
+            confirmed: FxHashMap::default(),
+            doubt,
+            options,
             catalogue,
             start,
             questions,
@@ -149,14 +182,64 @@ impl<'a> Analysis<'a> {
         *self.proofs_hold.insert(matches!(self.engine.reach(self.leap), Reach::Impossible))
     }
 
-    pub fn elements(&self, moves: &[Move]) -> Vec<usize> {
-        moves.iter().flat_map(|step| &self.hops[step.command].elements).copied().collect()
+    /// Why the proof that `goal` is impossible does not count, if it fails in the looser model.
+    fn doubt_about(&mut self, goal: usize) -> Option<Limit> {
+        let doubt = self.doubt.as_ref()?;
+        if !self.confirmed.contains_key(&goal) {
+            let Self { catalogue, asked, options, .. } = *self;
+            if self.loosened.is_none() {
+                let lowered =
+                    Self::lowered(catalogue, self.start.clone(), &asked, options, Some(doubt));
+                self.loosened = lowered.ok().map(Box::new);
+            }
+            // The other proofs will be asked about too, and are settled for the price of one.
+            let is_new_proof = |goal: &usize| {
+                matches!(self.engine.reach(*goal), Reach::Impossible)
+                    && !self.confirmed.contains_key(goal)
+            };
+            let goals = 0..catalogue.goals.len() + self.questions.len();
+            let goals: Vec<usize> = goals.filter(is_new_proof).collect();
+            if let Some(loosened) = &mut self.loosened {
+                loosened.decide(&goals);
+            }
+            for goal in goals {
+                let stands = self.loosened.as_mut().is_some_and(|model| model.is_impossible(goal));
+                self.confirmed.insert(goal, stands);
+            }
+        }
+        (!self.confirmed[&goal]).then(|| doubt.limit(self.catalogue.graph))
     }
 
-    /// The walk through `elements`, as far as the interpreter allows it.
-    pub fn witness(&self, elements: &[usize]) -> (Walk<'a>, Witness) {
+    /// What the user must know if a proof did not count.
+    pub fn note(&self) -> Option<String> {
+        let has_failed = self.confirmed.values().any(|stands| !stands);
+        let doubt = self.doubt.as_ref()?;
+        has_failed.then(|| doubt.note(self.catalogue.graph))
+    }
+
+    pub fn visits(&self, moves: &[Move]) -> Vec<Visit> {
+        let (graph, mut visits) = (self.catalogue.graph, Vec::new());
+        for step in moves {
+            if let Some(entry) = self.entries.get(step.command) {
+                visits.extend(entry.iter().cloned());
+                continue;
+            }
+            let mut choices = step.inputs.iter();
+            for &element in &self.hops[step.command].elements {
+                let inputs = graph.elements[element].inputs.iter().zip(&mut choices);
+                let sets = inputs.filter(|&(_, &choice)| choice > 0).map(|(&input, &choice)| {
+                    (input, graph.variables[input].test_values[choice as usize - 1].clone())
+                });
+                visits.push(Visit { element, sets: sets.collect() });
+            }
+        }
+        visits
+    }
+
+    /// The walk through `moves`, as far as the interpreter allows it.
+    pub fn witness(&self, moves: &[Move]) -> (Walk<'a>, Witness) {
         let mut walk = self.start.clone();
-        let steps = walk.steps(elements);
+        let steps = walk.steps(&self.visits(moves));
         let values = walk.state();
         (walk, Witness { steps, values })
     }
@@ -185,12 +268,8 @@ impl<'a> Analysis<'a> {
 
     /// The fault that stops the interpreter on its way through `moves`, if one does.
     fn fault_on(&self, moves: &[Move]) -> Vec<Diagnostic> {
-        let elements = self.elements(moves);
-        let (mut walk, witness) = self.witness(&elements);
-        match elements.get(witness.steps.len()).map(|&next| walk.visit(next)) {
-            Some(Err(Refusal::Fault(fault))) => vec![fault.witness(witness)],
-            _ => Vec::new(),
-        }
+        let fault = self.start.clone().fault_in(&self.visits(moves));
+        Vec::from_iter(fault.map(|fault| fault.witness(self.witness(moves).1)))
     }
 
     /// Why the first of `elements`, none of which can be reached, cannot.
@@ -263,11 +342,17 @@ impl<'a> Lowering<'a> for Analysis<'a> {
             Reach::Impossible if !self.proofs_hold() => {
                 Reach::Undecided(Limit::new("numbers up to 10^15", "a guard that bounds them"))
             }
+            Reach::Impossible => self.doubt_about(goal).map_or(Reach::Impossible, Reach::Undecided),
             reach => reach,
         }
     }
 
     fn reason(&mut self, goal: usize) -> String {
+        if let Some(loosened) = &mut self.loosened
+            && self.confirmed.contains_key(&goal)
+        {
+            return loosened.reason(goal);
+        }
         let graph = self.catalogue.graph;
         match self.catalogue.goals.get_index(goal) {
             Some(&Goal::Element(element)) => self.element_reason(element),
@@ -283,7 +368,7 @@ impl<'a> Lowering<'a> for Analysis<'a> {
                 self.explain(second, came)
             }
             Some(Goal::Tag(_)) => self.blame(&self.catalogue.last_steps(goal)),
-            None if !self.destinations.is_empty() => self.blame(&self.destinations.clone()),
+            None if !self.asked.elements.is_empty() => self.blame(self.asked.elements),
             None => {
                 let question = self.questions.iter().position(|&other| other == goal);
                 let needs = question.and_then(|index| self.conditions.get(index)).cloned();

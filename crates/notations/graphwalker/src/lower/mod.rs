@@ -18,6 +18,7 @@ use specwalk_transitions::Conjunct;
 use self::kind::Kind;
 pub(crate) use self::symbolic::is_among;
 use self::symbolic::{Execution, Opaque, Slot, Symbolic};
+use crate::doubt::Doubt;
 use crate::interpreter::Entry;
 use crate::model::Graph;
 use crate::script::Script;
@@ -32,11 +33,15 @@ pub(crate) struct Lowered {
     pub last_edge: Term,
     /// For each condition that was asked for, its parts.
     pub conditions: Vec<Vec<Conjunct>>,
+    /// The variables that have a value from the first vertex on, and never another.
+    pub single_valued: Vec<usize>,
 }
 
 #[derive(Default)]
 pub(crate) struct Hop {
     pub elements: Vec<usize>,
+    /// Whether it begins with a start element, whose guard is not asked.
+    pub is_start: bool,
     /// The parts of its guard.
     pub needs: Vec<Conjunct>,
     /// When it reads a variable that has no value, if it can.
@@ -48,6 +53,7 @@ pub(crate) struct Hop {
 /// One try at lowering. It is the last if no variable's kind had to grow.
 struct Round<'a> {
     graph: &'a Graph,
+    doubt: &'a Doubt,
     kinds: &'a mut [Kind],
     widen: bool,
     grew: bool,
@@ -66,12 +72,14 @@ const ROUNDS_BEFORE_WIDENING: usize = 4;
 const VERTEX: Var = Var(0);
 const LAST_EDGE: Var = Var(1);
 
-/// With `pairs`, the program keeps track of `last_edge`.
+/// `conditions` are asked to have the truth `sought`. With `pairs`, the program keeps track of
+/// `last_edge`.
 pub(crate) fn lower(
     graph: &Graph,
     entries: &[Entry],
-    conditions: &[Script],
+    (conditions, sought): (&[Script], bool),
     pairs: bool,
+    doubt: &Doubt,
 ) -> Result<Lowered> {
     let mut kinds = vec![Kind::Few(Vec::new()); graph.variables.len()];
     for (variable, kind) in kinds.iter_mut().enumerate() {
@@ -83,19 +91,29 @@ pub(crate) fn lower(
     let mut rounds = 0;
     loop {
         rounds += 1;
-        let mut round = Round::new(graph, &mut kinds, entries, rounds > ROUNDS_BEFORE_WIDENING);
+        let mut round =
+            Round::new(graph, doubt, &mut kinds, entries, rounds > ROUNDS_BEFORE_WIDENING);
         entries.iter().for_each(|entry| round.enter(entry));
         (0..graph.elements.len())
             .filter(|&element| graph.is_open(element))
-            .for_each(|element| round.hop(element));
+            .for_each(|element| round.hop(element, false));
+        if doubt.handovers {
+            graph.starts.iter().for_each(|&start| round.hop(start, true));
+        }
         if !round.grew {
-            return round.finish(conditions, pairs);
+            return round.finish(conditions, sought, pairs);
         }
     }
 }
 
 impl<'a> Round<'a> {
-    fn new(graph: &'a Graph, kinds: &'a mut [Kind], entries: &[Entry], widen: bool) -> Self {
+    fn new(
+        graph: &'a Graph,
+        doubt: &'a Doubt,
+        kinds: &'a mut [Kind],
+        entries: &[Entry],
+        widen: bool,
+    ) -> Self {
         let mut program = Program { command_noun: "step", ..Program::default() };
         let Program { terms, sorts, initial, .. } = &mut program;
         let nowhere = graph.elements.len() as i64;
@@ -127,6 +145,7 @@ impl<'a> Round<'a> {
         let vertex = terms.var(VERTEX);
         Self {
             graph,
+            doubt,
             kinds,
             widen,
             grew: false,
@@ -153,33 +172,53 @@ impl<'a> Round<'a> {
             assignments.extend(flag.map(|flag| (flag, Term::TRUE)));
         }
         let guard = is_among(terms, self.vertex, [self.graph.elements.len()]);
-        let hop = Hop { elements: entry.elements.clone(), ..Hop::default() };
-        self.add(hop, entry.walk.at.unwrap_or_default(), guard, assignments);
+        let elements = entry.visits.iter().map(|visit| visit.element).collect();
+        let hop = Hop { elements, is_start: true, ..Hop::default() };
+        self.add(
+            hop,
+            entry.walk.at.unwrap_or_default(),
+            Command { guard, inputs: Vec::new(), assignments },
+        );
     }
 
-    fn hop(&mut self, element: usize) {
+    /// With `is_start`, the hop is GraphWalker's from another model to this start element.
+    fn hop(&mut self, element: usize, is_start: bool) {
         let (graph, terms) = (self.graph, &mut self.program.terms);
         let drawn = &graph.elements[element];
-        let sources = drawn
-            .source
-            .into_iter()
-            .chain(graph.peers(element).filter(|&peer| graph.is_open(peer)));
+        let sources: Vec<usize> = if is_start {
+            graph.vertices().filter(|&vertex| graph.elements[vertex].model != drawn.model).collect()
+        } else {
+            let peers = graph.peers(element).filter(|&peer| graph.is_open(peer));
+            drawn.source.into_iter().chain(peers).collect()
+        };
         let here = is_among(terms, self.vertex, sources);
         if here == Term::FALSE {
             return;
         }
-        let mut hop = Hop { elements: graph.hop(element).collect(), ..Hop::default() };
-        let (allowed, unsure) = drawn
-            .guard
-            .as_ref()
-            .map_or((Term::TRUE, Term::FALSE), |guard| self.condition(guard, &mut hop.needs));
+        let mut hop = Hop { elements: graph.hop(element).collect(), is_start, ..Hop::default() };
+        let mut choice = |&input: &usize| {
+            let variable = &graph.variables[input];
+            let name = format!("the test's choice of {}", variable.name);
+            (input, terms.declare(name, 0, variable.test_values.len() as i64))
+        };
+        let inputs = hop.elements.iter().map(|&element| &graph.elements[element].inputs);
+        let choices: Vec<Vec<_>> =
+            inputs.map(|all| all.iter().map(&mut choice).collect()).collect();
+        let (allowed, unsure) = match &drawn.guard {
+            Some(guard) if !is_start => self.condition(guard, &choices[0], true, &mut hop.needs),
+            _ => (Term::TRUE, Term::FALSE),
+        };
 
         let terms = &mut self.program.terms;
         let mut execution = Execution::new(terms, &self.slots, self.vertex);
-        hop.elements
-            .iter()
-            .flat_map(|&element| &graph.elements[element].actions)
-            .for_each(|action| execution.run(action));
+        for (&element, choices) in hop.elements.iter().zip(&choices) {
+            execution.set(&graph.variables, choices);
+            for action in &graph.elements[element].actions {
+                let statements = action.expr.statements().into_iter();
+                let known = statements.filter(|statement| !self.doubt.touches(statement));
+                known.for_each(|statement| execution.run(action, statement));
+            }
+        }
         let Execution { written, fault, .. } = execution;
         let written: Vec<_> = written
             .into_iter()
@@ -207,15 +246,28 @@ impl<'a> Round<'a> {
             hop.needs.push(("a value for each variable that it reads".to_owned(), sound));
         }
         let guard = terms.and([here, allowed, sound]);
-        self.add(hop, drawn.target.unwrap_or(element), guard, assignments);
+        let inputs = choices.into_iter().flatten().map(|(_, choice)| choice).collect();
+        self.add(hop, drawn.target.unwrap_or(element), Command { guard, inputs, assignments });
     }
 
-    /// When a condition holds, and when it reads a variable that has no value.
-    fn condition(&mut self, script: &Script, needs: &mut Vec<Conjunct>) -> (Term, Term) {
+    /// When a condition holds, and when it reads a variable that has no value. A part that
+    /// is in doubt is taken to have the truth `sought`.
+    fn condition(
+        &mut self,
+        script: &Script,
+        choices: &[(usize, Var)],
+        sought: bool,
+        needs: &mut Vec<Conjunct>,
+    ) -> (Term, Term) {
         let terms = &mut self.program.terms;
         let (mut all, mut fault) = (Term::TRUE, Term::FALSE);
         for (text, part) in &script.parts {
+            if self.doubt.touches(part) {
+                needs.push((text.clone(), Term(sought.into())));
+                continue;
+            }
             let mut execution = Execution::new(terms, &self.slots, self.vertex);
+            execution.set(&self.graph.variables, choices);
             match execution.holds(script, part).and_then(|holds| Ok((holds, execution.fault?))) {
                 Ok((holds, unset)) => {
                     let unset = terms.and([all, unset]);
@@ -231,20 +283,20 @@ impl<'a> Round<'a> {
         (all, fault)
     }
 
-    fn add(&mut self, hop: Hop, target: usize, guard: Term, mut assignments: Vec<(Var, Term)>) {
+    fn add(&mut self, hop: Hop, target: usize, mut command: Command) {
         let elements = &self.graph.elements;
         let edge = hop.elements.iter().copied().find(|&element| elements[element].is_edge());
         for (var, value) in [(VERTEX, target), (LAST_EDGE, edge.unwrap_or(elements.len()))] {
-            assignments.push((var, self.program.terms.constant(value as i64)));
+            command.assignments.push((var, self.program.terms.constant(value as i64)));
         }
-        self.program.commands.push(Command { guard, inputs: Vec::new(), assignments });
+        self.program.commands.push(command);
         self.hops.push(hop);
     }
 
-    fn finish(mut self, conditions: &[Script], pairs: bool) -> Result<Lowered> {
+    fn finish(mut self, conditions: &[Script], sought: bool, pairs: bool) -> Result<Lowered> {
         let parts = |script| {
             let mut needs = Vec::new();
-            let (_, unset) = self.condition(script, &mut needs);
+            let (_, unset) = self.condition(script, &[], sought, &mut needs);
             needs.push((
                 "a value for each variable that it reads".to_owned(),
                 self.program.terms.not(unset),
@@ -252,6 +304,7 @@ impl<'a> Round<'a> {
             needs
         };
         let conditions: Vec<Vec<Conjunct>> = conditions.iter().map(parts).collect();
+        let single_valued = (0..self.vars.len()).filter(|&v| self.is_single_valued(v)).collect();
         let Self { mut program, mut hops, vertex, errors, graph, .. } = self;
         Error::on_errors(errors)?;
 
@@ -276,7 +329,14 @@ impl<'a> Round<'a> {
                 .iter()
                 .any(|&(_, value)| counters::can_leap(&program.terms, value));
         }
-        Ok(Lowered { program, hops, vertex, last_edge, conditions })
+        Ok(Lowered { program, hops, vertex, last_edge, conditions, single_valued })
+    }
+
+    fn is_single_valued(&self, variable: usize) -> bool {
+        let (Kind::Few(values), (_, None)) = (&self.kinds[variable], self.vars[variable]) else {
+            return false;
+        };
+        values.len() == 1 && self.graph.initial[variable].iter().all(|v| v.is_same(&values[0]))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Running scripts on terms instead of values.
 
 use indexmap::IndexMap;
-use specwalk_logic::{Term, Terms};
+use specwalk_logic::{Term, Terms, Var};
 
+use crate::model::Variable;
 use crate::script::{Binary, Expr, Js, Script, Unary};
 use crate::syntax::Text;
 
@@ -125,9 +126,23 @@ impl<'a> Execution<'a> {
         Self { terms, before, vertex, script: None, path, written: IndexMap::new(), fault }
     }
 
-    pub fn run(&mut self, script: &'a Script) {
+    /// Runs `statement`, a part of `script`.
+    pub fn run(&mut self, script: &'a Script, statement: &Expr) {
         self.script = Some(&script.text);
-        self.eval(&script.expr);
+        self.eval(statement);
+    }
+
+    /// Lets the test set variables. Each has a choice: 0 to keep its value, or one of its
+    /// `test_values`, counted from 1.
+    pub fn set(&mut self, variables: &'a [Variable], choices: &[(usize, Var)]) {
+        for &(variable, choice) in choices {
+            self.script = Some(&variables[variable].first);
+            for (value, number) in variables[variable].test_values.iter().zip(1..) {
+                let choice = self.terms.var(choice);
+                let chosen = is_among(self.terms, choice, [number]);
+                self.assign(variable, Symbolic::constant(value), &Ok(chosen));
+            }
+        }
     }
 
     /// Whether `expr`, a part of `script`, holds.

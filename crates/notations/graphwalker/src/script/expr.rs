@@ -36,7 +36,42 @@ pub(crate) enum Fault {
     TooLong,
 }
 
+/// The variables that an expression may read, and those that it may assign.
+#[derive(Default)]
+pub(crate) struct Uses {
+    pub read: Vec<usize>,
+    pub written: Vec<usize>,
+}
+
 impl Expr {
+    /// The parts that are run one after the other.
+    pub fn statements(&self) -> Vec<&Self> {
+        match self {
+            Self::Sequence(all) => all.iter().flat_map(Self::statements).collect(),
+            other => vec![other],
+        }
+    }
+
+    pub fn uses(&self) -> Uses {
+        let (mut uses, mut pending) = (Uses::default(), vec![self]);
+        while let Some(expr) = pending.pop() {
+            match expr {
+                Self::Literal(_) | Self::At(_) => {}
+                Self::Variable(variable) => uses.read.push(*variable),
+                Self::Declare(variable) => uses.written.push(*variable),
+                Self::Assign(variable, value) => {
+                    uses.written.push(*variable);
+                    pending.push(value);
+                }
+                Self::Unary(_, operand) => pending.push(operand),
+                Self::Binary(_, parts) | Self::Shortcut(_, parts) => pending.extend(&**parts),
+                Self::If(parts) => pending.extend(&**parts),
+                Self::Sequence(parts) => pending.extend(parts),
+            }
+        }
+        uses
+    }
+
     pub fn eval(&self, data: &mut Data, at: Option<usize>) -> Result<Js, Fault> {
         Ok(match self {
             Self::Literal(value) => value.clone(),

@@ -6,6 +6,6 @@ mod lexer;
 mod parser;
 mod value;
 
-pub(crate) use expr::{Data, Expr, Fault, Script};
+pub(crate) use expr::{Data, Expr, Fault, Script, Uses};
 pub(crate) use parser::{Names, Role, parse};
 pub(crate) use value::{Binary, Js, Unary};

@@ -22,6 +22,8 @@ pub(crate) trait Names {
     fn resolve(&mut self, name: &str, written: &Text) -> Result<Option<Expr>>;
 
     fn assign(&mut self, _variable: usize) {}
+
+    fn declare_const(&mut self, _variable: usize) {}
 }
 
 struct Parser<'a> {
@@ -150,6 +152,7 @@ impl<'a> Parser<'a> {
             let otherwise = if self.eat("else") { self.nested(Self::statement)? } else { nothing };
             return Ok(Expr::If(Box::new([condition, then, otherwise])));
         }
+        let is_const = self.is("const");
         // In a block, `let` and `const` would make a variable of their own.
         let declares =
             self.eat("var") || self.tokens.depth == 1 && (self.eat("let") || self.eat("const"));
@@ -159,6 +162,10 @@ impl<'a> Parser<'a> {
                 Expr::Variable(variable) if declares => {
                     self.names.assign(variable);
                     Expr::Declare(variable)
+                }
+                Expr::Assign(variable, value) if is_const => {
+                    self.names.declare_const(variable);
+                    Expr::Assign(variable, value)
                 }
                 other => other,
             });

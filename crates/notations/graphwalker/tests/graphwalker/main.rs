@@ -5,6 +5,7 @@
 mod brute_force;
 mod readers;
 mod scripts;
+mod test_data;
 mod walks;
 
 use std::path::PathBuf;
