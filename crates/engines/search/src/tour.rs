@@ -269,7 +269,7 @@ mod tests {
 
     #[test]
     fn tours_agree_with_brute_force() {
-        for seed in 0..500 {
+        for seed in 0..specwalk_fuzz::models(500) {
             let mut rng = fastrand::Rng::with_seed(seed);
             let graph =
                 Edges((0..rng.usize(1..12)).map(|_| (rng.u64(..5), rng.u64(..6))).collect());
@@ -284,6 +284,12 @@ mod tests {
             let partial = tour(&space, |_, edge| some >> edge.label & 1 == 1);
             assert_eq!(replay(&space, &partial).0 & some, some, "seed {seed}");
             assert!(partial.lower_bound <= brute_force(&space, some), "seed {seed}");
+
+            if (0..space.len() as StateId).flat_map(|id| space.edges(id)).all(|e| e.target != 0) {
+                let runs = tour_in_few_runs(&space, |_, _| true);
+                assert!(runs.len() <= full.runs.len(), "seed {seed}");
+                assert_eq!(replay(&space, &Tour { runs, lower_bound: 0 }).0, all, "seed {seed}");
+            }
 
             let vertices = vertex_tour(&space, |_| true);
             replay(&space, &vertices);

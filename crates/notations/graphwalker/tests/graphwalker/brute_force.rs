@@ -1,11 +1,11 @@
 //! Random models, against walking every way in the interpreter.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use specwalk_core::{Budget, Call, Model, Options, Values, Verdict};
-use specwalk_fuzz::rounds;
+use specwalk_core::{Budget, Call, Model, Options, Source, Values, Verdict};
+use specwalk_fuzz::models;
 
 use crate::load_with;
 
@@ -34,6 +34,8 @@ const GUARDS: &[&str] = &[
     "(f ? n : m) > 1",
     "!n",
     "n < 0",
+    "ready",
+    "!ready && n < 3",
 ];
 const ACTIONS: &[&str] = &[
     "",
@@ -56,12 +58,15 @@ const ACTIONS: &[&str] = &[
     "if (f) n++; else { m = 1; f = true }",
     "n = Math.min(n + 1, 2)",
     "log += 'x'",
+    "if (ready) m = 2",
 ];
 
-fn random_model(rng: &mut Rng) -> String {
+/// If it `is_endless`, an edge at the start can always raise `n`.
+fn random_model(rng: &mut Rng, has_guards: bool, is_endless: bool) -> String {
+    let most = [4, 4, 8][rng.usize(..3)];
     let mut models = Vec::new();
     for index in 0..rng.usize(1..=2) {
-        let size = rng.usize(1..=4);
+        let size = rng.usize(1..=most);
         let vertex = |id: usize| {
             json!({
                 "id": format!("v{id}"), "name": format!("v{id}"),
@@ -71,83 +76,146 @@ fn random_model(rng: &mut Rng) -> String {
             })
         };
         let vertices: Value = (0..size).map(vertex).collect();
-        let count = rng.usize(1..=7);
+        let count = rng.usize(1..2 * most);
         let edge = |id: usize| {
             json!({
                 "id": format!("e{id}"), "name": format!("e{id}"),
                 "sourceVertexId": format!("v{}", rng.usize(..size.min(id + 1))),
                 "targetVertexId": format!("v{}", rng.usize(..size)),
-                "guard": rng.choice(GUARDS), "actions": [rng.choice(ACTIONS)],
+                "guard": has_guards.then(|| rng.choice(GUARDS)), "actions": [rng.choice(ACTIONS)],
             })
         };
-        let edges: Value = (0..count).map(edge).collect();
+        let mut edges: Vec<Value> = (0..count).map(edge).collect();
+        edges.extend(is_endless.then(|| {
+            json!({"id": "up", "name": "up", "sourceVertexId": "v0", "targetVertexId": "v0", "actions": ["n++"]})
+        }));
         models.push(json!({
             "name": format!("M{index}"), "vertices": vertices, "edges": edges,
             "startElementId": (index == 0 || rng.u8(..4) == 0).then_some("v0"),
-            "actions": ["n = 0; m = 0; f = false; s = 'a'; log = ''; if (f) late = 0", "global.g = 0"],
+            "actions": ["n = 0; m = 0; f = false; s = 'a'; log = ''; if (f) late = 0; ready = false", "global.g = 0"],
         }));
     }
     json!({ "models": models }).to_string()
 }
 
-/// The elements and pairs of edges on the shortest walks, and whether one of those meets a fault.
-fn walk_everywhere(model: &dyn Model, options: &Options) -> (HashSet<String>, bool) {
-    let (mut met, mut seen, mut faulty) = (HashSet::new(), HashSet::new(), false);
+/// What the shortest walks meet.
+#[derive(Default)]
+struct Met {
+    /// Elements and pairs of edges.
+    texts: HashSet<String>,
+    /// The values of the first model's `n` at vertices.
+    counts: HashSet<i64>,
+    fault: bool,
+}
+
+fn walk_everywhere(model: &dyn Model, options: &Options) -> Met {
+    let (mut met, mut seen) = (Met::default(), HashSet::new());
     let mut queue = VecDeque::from([Vec::<(Call, String)>::new()]);
     let replay = |walk: &[(Call, String)]| {
         let mut machine = model.start(&Values::new(), options).unwrap();
         walk.iter().for_each(|(call, _)| assert!(machine.step(call).unwrap().accepted));
         machine
     };
-    while let Some(walk) = queue.pop_front().filter(|walk| walk.len() < 20 && seen.len() < 250) {
-        for choice in replay(&walk).choices() {
-            let (mut machine, label) = (replay(&walk), choice.exercises[0].clone());
-            faulty |= !machine.step(&choice.call).unwrap().findings.is_empty();
-            if !choice.accepted {
+    while let Some(walk) = queue.pop_front().filter(|walk| walk.len() < 20 && seen.len() < 100) {
+        let (mut calls, mut unmoved) = (Vec::new(), Some(replay(&walk)));
+        for choice in unmoved.iter().flat_map(|machine| machine.choices()) {
+            let (mut other, label) = (choice.call.clone(), &choice.exercises[0]);
+            if let Some((_, Value::Bool(ready))) = other.inputs.last_mut()
+                && !walk.is_empty()
+            {
+                *ready = !*ready;
+                calls.push((other, label.clone()));
+            }
+            calls.push((choice.call, label.clone()));
+        }
+        for (call, label) in calls {
+            let mut machine = unmoved.take().unwrap_or_else(|| replay(&walk));
+            let outcome = machine.step(&call).unwrap();
+            met.fault |= !outcome.findings.is_empty();
+            if !outcome.accepted {
+                unmoved = Some(machine);
                 continue;
             }
-            met.insert(label.clone());
+            met.texts.insert(label.clone());
             if let [.., (_, earlier), _] = &walk[..] {
-                met.insert(format!("{earlier}, then {label}"));
+                met.texts.insert(format!("{earlier}, then {label}"));
+            }
+            if !label.contains("->") {
+                met.counts.extend(machine.value("n").or(machine.value("M0.n")).unwrap().as_i64());
             }
             let last = walk.last().map(|(_, last)| last.clone());
             if seen.insert(format!("{last:?} {:?}", machine.state())) {
-                queue.push_back([&walk[..], &[(choice.call, label)]].concat());
+                queue.push_back([&walk[..], &[(call, label)]].concat());
             }
         }
     }
-    (met, faulty)
+    met
 }
 
 #[test]
 fn what_any_walk_meets_is_covered() {
-    let budget = Budget { states: 3000, ..Budget::default() };
-    let (mut covered, mut infeasible, mut undecided) = (0, 0, 0);
-    for seed in 0..rounds(60) {
-        let text = random_model(&mut Rng::with_seed(seed));
+    let budget = Budget { states: 3000, conflicts: 5000 };
+    let mut counts = BTreeMap::<&str, usize>::new();
+    let mut out_of_budget = 0;
+    for seed in 0..models(70) {
+        let (has_guards, is_declared, is_endless) = (seed % 7 != 0, seed % 2 == 0, seed % 5 == 1);
+        let text = random_model(&mut Rng::with_seed(seed), has_guards, is_endless);
         let max_length = (seed % 5 == 0).then_some(8);
-        let options = Options { budget, max_length, ..Options::default() };
-        let model = load_with(&[("m.json", &text)], &options).unwrap();
-        let (met, faulty) = walk_everywhere(&*model, &options);
+        let plain = Options { budget, max_length, ..Options::default() };
+        let mut declared = plain.clone();
+        declared.settings.set("test-sets", "ready=true,false");
+        let load = |options| load_with(&[("m.json", &text)], options).unwrap();
+        // The test may set `ready` whether or not the user says so.
+        let met = walk_everywhere(&*load(&declared), &declared);
+        let options = if is_declared { &declared } else { &plain };
+        let model = load(options);
+
         let criteria = &["all-vertices", "all-edges", "all-edge-pairs"][..=seed as usize % 3];
-        let report = model.generate(criteria, Vec::new(), &options).unwrap();
-        for requirement in &report.requirements {
-            let is_covered = matches!(requirement.verdict, Verdict::Covered { .. });
-            assert!(
-                is_covered || !met.contains(&requirement.text),
-                "{seed}: {requirement:?}\n{text}"
-            );
+        let report = model.generate(criteria, Vec::new(), options);
+        let report = report.unwrap_or_else(|error| panic!("{seed}: {error}\n{text}"));
+        for requirement in report.requirements.iter().filter(|r| met.texts.contains(&r.text)) {
+            let is_right = match &requirement.verdict {
+                Verdict::Undecided(limit) => !is_declared && limit.option == "--test-sets",
+                verdict => matches!(verdict, Verdict::Covered { .. }),
+            };
+            assert!(is_right, "{seed}: {requirement:?}\n{text}");
         }
         let has_finding = report.diagnostics.iter().any(|finding| finding.witness.is_some());
-        assert!(has_finding || !faulty, "{seed}: a fault was missed\n{text}");
+        assert!(has_finding || !met.fault || !is_declared, "{seed}: a fault was missed\n{text}");
         assert!(report.diagnostics.iter().all(|finding| finding.code == "unset"), "{seed}\n{text}");
-        assert!(report.summary.lower_bound <= Some(report.summary.steps), "{seed}\n{text}");
-        let tally = report.summary.tally;
+        let (summary, tally) = (report.summary, report.summary.tally);
+        // A bound above the suite's length would have been left out.
+        let has_edges = report.criteria.get("all-edges").is_some_and(|edges| edges.covered > 0);
+        assert!(summary.lower_bound.is_some() || !has_edges, "{seed}\n{text}");
         assert_eq!(tally.missed, 0, "{seed}\n{text}");
-        covered += tally.covered;
-        infeasible += tally.infeasible;
-        undecided += tally.undecided;
+
+        let name = if text.contains("M1") { "M0.n" } else { "n" };
+        let invariants = ["!= 6", ">= 0"].map(|test| Source::new("i", format!("{name} {test}")));
+        let checked = model.check(&invariants, options);
+        let notes =
+            checked.unwrap_or_else(|error| panic!("{seed}: {error}\n{text}")).notes.concat();
+        assert!(!(notes.contains("6` holds") && met.counts.contains(&6)), "{seed}\n{text}");
+
+        // A proof in doubt is no failure of the search.
+        let ran_out = |verdict: &&Verdict| matches!(verdict, Verdict::Undecided(limit) if limit.option.starts_with("--max"));
+        out_of_budget += report.requirements.iter().map(|r| &r.verdict).filter(ran_out).count();
+        let is_tour = !has_guards && !met.fault && criteria.len() > 1;
+        let sets = report.tests.iter().flat_map(|test| &test.steps).any(|s| !s.inputs.is_empty());
+        for (what, times) in [
+            ("covered", tally.covered),
+            ("infeasible", tally.infeasible),
+            ("tours", is_tour.into()),
+            ("planned walks", (has_guards && summary.lower_bound < Some(summary.steps)).into()),
+            ("counters made finite", (is_endless && notes.contains("checked in all")).into()),
+            ("walks that set data", sets.into()),
+            ("proofs in doubt", report.notes.concat().contains("no script changes").into()),
+        ] {
+            *counts.entry(what).or_default() += times;
+        }
+        if seed % 100 == 99 {
+            println!("{} models: {counts:?}", seed + 1);
+        }
     }
-    println!("{covered} covered, {infeasible} infeasible, {undecided} undecided");
-    assert!(covered > 100 && infeasible > 100 && undecided * 20 < infeasible);
+    assert!(counts.values().all(|&times| times > 0), "{counts:?}");
+    assert!(out_of_budget * 20 < counts["infeasible"], "{out_of_budget} undecided: {counts:?}");
 }
