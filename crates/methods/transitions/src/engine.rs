@@ -27,6 +27,8 @@ pub struct Engine<'a> {
     pub(crate) impossible: Vec<bool>,
     /// The states that have been visited.
     pub(crate) space: Option<Space>,
+    /// For each goal, how many of the nearest states are known not to meet it.
+    pub(crate) scanned: Vec<usize>,
     /// Whether `space` is as large as it will get.
     explored: bool,
     prover: Option<Prover<'a>>,
@@ -49,6 +51,7 @@ impl<'a> Engine<'a> {
             machine: Machine::new(&mut program, &mut goals),
             witnesses: vec![None; goals.len()],
             impossible: goals.iter().map(|goal| goal.ways.is_empty()).collect(),
+            scanned: vec![0; goals.len()],
             program,
             goals,
             options,
@@ -95,7 +98,12 @@ impl<'a> Engine<'a> {
         self.visit_nearest();
         if !std::mem::replace(&mut self.explored, true)
             && self.machine.is_enumerable()
-            && !has_more_states_than(&self.machine, self.options.budget.states)
+            && !has_more_states_than(
+                &self.machine,
+                self.options.budget.states,
+                &self.options.monitor,
+            )
+            && !self.is_stopped()
         {
             // The old states go first, so that both are never in memory.
             self.space = None;

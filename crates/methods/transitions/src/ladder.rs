@@ -27,8 +27,10 @@ pub const CHEAP: &[Stage] = &[
     stage("visited states", stages::visited_states),
 ];
 
-/// Meets most of what can be met in a model that is too large to visit.
-pub const PLANNING: &[Stage] = &[stage("chaining", stages::chaining)];
+/// Meets most of what can be met in a model that is too large to visit. The goals that are left
+/// share the work of a bounded search among fewer, so a second one sees farther.
+pub const PLANNING: &[Stage] =
+    &[stage("second bounded search", stages::bounded_search), stage("chaining", stages::chaining)];
 
 /// The stages that take each goal alone, or that visit every state.
 pub const COSTLY: &[Stage] = &[
@@ -97,7 +99,7 @@ impl Engine<'_> {
         } else {
             self.climb(CHEAP, &[goal]);
             if !self.unsettled(&[goal]).is_empty() {
-                let mut run = random_dead_end(&self.machine)?;
+                let mut run = random_dead_end(&self.machine, &self.options.monitor)?;
                 run.push(self.machine.look());
                 stages::record_shortened(self, goal, run);
             }

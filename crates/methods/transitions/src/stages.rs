@@ -175,13 +175,18 @@ fn scan(engine: &mut Engine, goals: &[usize], work: usize) {
         let meets = |state: &[u64]| engine.machine.finish(state, goal, values).is_some();
         let states = work / goals.len() / engine.machine.tests_for(goal, values).max(1);
         let sees_all = states >= space.len();
+        let seen = space.len().min(states.saturating_add(1));
         let found = match sees_all {
+            _ if seen <= engine.scanned[goal] => None,
             true => space.find(meets),
             false => (0..=states as StateId).find(|&id| meets(space.state(id))),
         };
         match found {
             Some(id) => engine.record_nearest(&space, id, goal),
-            None => engine.impossible[goal] |= is_whole && sees_all,
+            None => {
+                engine.scanned[goal] = seen.max(engine.scanned[goal]);
+                engine.impossible[goal] |= is_whole && sees_all;
+            }
         }
     }
     engine.space = Some(space);

@@ -1,6 +1,7 @@
 //! What random walks tell about a program: that it has far too many states to visit, or a dead end.
 
 use rustc_hash::FxHashMap;
+use specwalk_core::Monitor;
 
 use super::machine::{InputValues, Machine};
 use super::program::Move;
@@ -12,7 +13,7 @@ use crate::store::hash;
 /// However runs favour some states, if `f1` of their ends occur once and `f2` twice, there are
 /// at least about `f1² / 2 f2` states (Chao's estimator). It must say twice as many as asked. A
 /// mistake here costs a proof, but cannot make a wrong one.
-pub fn has_more_states_than(machine: &Machine, states: usize) -> bool {
+pub fn has_more_states_than(machine: &Machine, states: usize, monitor: &Monitor) -> bool {
     let states = states.clamp(10_000, 1 << 30);
     let runs = (4 * tuning::CENSUS_REPEATS * states).isqrt();
     let mut rng = fastrand::Rng::with_seed(0);
@@ -20,7 +21,7 @@ pub fn has_more_states_than(machine: &Machine, states: usize) -> bool {
         let mut ends = FxHashMap::<u64, usize>::default();
         for run in 0..runs {
             *ends.entry(hash(&random_walk(machine, length, &mut rng, |_| ()))).or_default() += 1;
-            if run - (ends.len() - 1) > 3 * tuning::CENSUS_REPEATS {
+            if run - (ends.len() - 1) > 3 * tuning::CENSUS_REPEATS || monitor.stopped().is_some() {
                 return false;
             }
         }
@@ -30,10 +31,10 @@ pub fn has_more_states_than(machine: &Machine, states: usize) -> bool {
 }
 
 /// A run after which no move was found.
-pub fn random_dead_end(machine: &Machine) -> Option<Vec<Move>> {
+pub fn random_dead_end(machine: &Machine, monitor: &Monitor) -> Option<Vec<Move>> {
     let mut rng = fastrand::Rng::with_seed(0);
     let longest = tuning::DEAD_END_WORK / tuning::DEAD_END_WALKS / (machine.commands() + 500);
-    (0..tuning::DEAD_END_WALKS).find_map(|_| {
+    (0..tuning::DEAD_END_WALKS).take_while(|_| monitor.stopped().is_none()).find_map(|_| {
         let mut run = Vec::new();
         let end = random_walk(machine, longest, &mut rng, |step| run.push(step.clone()));
         machine.moves(&end, InputValues::Boundaries).is_empty().then_some(run)

@@ -33,6 +33,9 @@ pub fn shorten(planner: &Planner, goals: &[usize], runs: Vec<Vec<Move>>) -> Vec<
             if run[index].met.iter().any(|&goal| times[goal] == 1) {
                 continue;
             }
+            if planner.options.monitor.stopped().is_some() {
+                break;
+            }
             let rest = run[..index].iter().chain(&run[index + 1..]);
             let shorter = trace(planner, &wanted, rest.map(|old| (&old.step, Some(old.taken))));
             count(&mut times, run, -1);

@@ -119,10 +119,11 @@ fn each_stage_alone_settles_goals_and_none_wrongly() {
     let expect = for_random_systems(200, |seed, system, truth, counts| {
         let mut trial = Trial::new(seed, system, truth, &options);
         trial.climb(stages[seed as usize % stages.len()], counts);
-        trial.engine.climb(PLANNING, &trial.goals);
+        trial.engine.climb(&PLANNING[1..], &trial.goals);
         trial.shorten(SHORTENING[seed as usize % SHORTENING.len()], counts);
     });
-    let both = ["bounded search", "visited states", "exhaustive search", "IC3"];
+    let both =
+        ["second bounded search", "bounded search", "visited states", "exhaustive search", "IC3"];
     expect("meets", &both);
     expect("proves", &both);
     expect("meets", &["chaining", "quick unrolling", "unrolling", "best-first search"]);
@@ -210,7 +211,7 @@ fn the_census_tells_far_too_many_states_from_few_enough() {
     let exceeds = |system: System| {
         let (mut program, mut goals) = system.lower();
         let machine = specwalk_search::guarded::Machine::new(&mut program, &mut goals);
-        specwalk_search::guarded::has_more_states_than(&machine, 100_000)
+        specwalk_search::guarded::has_more_states_than(&machine, 100_000, &Default::default())
     };
     assert!(exceeds(counters(9, &[1; 12], &[])));
     assert!(!exceeds(counters(9, &[1; 5], &[])));
