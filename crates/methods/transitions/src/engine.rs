@@ -178,7 +178,7 @@ impl<'a> Engine<'a> {
     pub(crate) fn walker(&self) -> Walker<'_> {
         let every = self.machine.is_enumerable();
         let values = if every { InputValues::Every } else { InputValues::Boundaries };
-        Walker { machine: &self.machine, values }
+        Walker { machine: &self.machine, values, reduction: None }
     }
 
     /// Gives `job` the prover, which is started when it is first needed.

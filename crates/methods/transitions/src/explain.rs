@@ -78,12 +78,8 @@ impl Engine<'_> {
         let condition = self.all_of(needs);
         // A plain contradiction is the best of reasons.
         let is_small = self.program.terms.cone([condition]).len() <= tuning::SMALL_CONDITION;
-        if is_small
-            && matches!(
-                Solver::new(self.options).solve(&self.program.terms, &[condition]),
-                Answer::Unsat(_)
-            )
-        {
+        let solve = || Solver::new(self.options).solve(&self.program.terms, &[condition]);
+        if is_small && matches!(solve(), Answer::Unsat(_)) {
             return Some(Vec::new());
         }
         self.prove(|prover, program, _| prover.refute(program, condition, true))

@@ -7,7 +7,7 @@ use specwalk_logic::{Answer, Solver, Term};
 use specwalk_search::guarded::{Move, random_dead_end};
 
 use crate::engine::Engine;
-use crate::stages::{self, best_first, best_first_for_inputs, induction, unrolling};
+use crate::stages::{self, best_first, induction, unrolling};
 use crate::tuning::{BEST_FIRST_EFFORTS as EFFORTS, QUICK_UNROLLING_PARTS};
 
 #[derive(Clone, Copy)]
@@ -29,8 +29,10 @@ pub const CHEAP: &[Stage] = &[
 
 /// Meets most of what can be met in a model that is too large to visit. The goals that are left
 /// share the work of a bounded search among fewer, so a second one sees farther.
-pub const PLANNING: &[Stage] =
-    &[stage("second bounded search", stages::bounded_search), stage("chaining", stages::chaining)];
+pub const PLANNING: &[Stage] = &[
+    stage("second bounded search", stages::bounded_search),
+    stage("chaining", |engine, goals| drop(stages::chaining(engine, goals))),
+];
 
 /// The stages that take each goal alone, or that visit every state.
 pub const COSTLY: &[Stage] = &[
@@ -41,7 +43,10 @@ pub const COSTLY: &[Stage] = &[
     stage("IC3", stages::ic3),
     stage("unrolling", |engine, goals| unrolling(engine, goals, 1)),
     stage("longer best-first search", |engine, goals| {
-        best_first_for_inputs(engine, goals, EFFORTS[1]);
+        // With amounts as inputs, the states can seldom all be visited.
+        if engine.machine.has_inputs() {
+            best_first(engine, goals, EFFORTS[1]);
+        }
     }),
     stage("exhaustive search", stages::exhaustive_search),
     stage("last best-first search", |engine, goals| best_first(engine, goals, EFFORTS[2])),

@@ -1,7 +1,7 @@
 //! The means of settling goals. Each takes goals that are open, and notes in the engine the runs
 //! and proofs that it finds. The methods themselves are in [`specwalk_search::guarded`].
 
-use specwalk_search::guarded::{Chain, Ic3Answer, Move, SymmetryReduced, shorten, unroll};
+use specwalk_search::guarded::{Chain, Ic3Answer, Move, Walker, Way, shorten, unroll};
 use specwalk_search::{Ending, Search, StateId};
 
 use crate::engine::Engine;
@@ -15,15 +15,12 @@ pub fn bounded_search(engine: &mut Engine, goals: &[usize]) {
 
 /// Rules out what needs two literals that never hold together.
 pub fn pairs(engine: &mut Engine, goals: &[usize]) {
-    refute_each(engine, goals, |engine, goal| {
-        let ways = engine.goals[goal].ways.clone();
+    refute_each(engine, goals, |engine, way, (command, index)| {
         engine.prove(|prover, program, machine| {
-            ways.iter().zip(&machine.places[goal]).all(|(way, &(command, index))| {
-                // Of a plain conjunction of facts, the solver knows no more than the pairs do.
-                let is_cube = machine.ways[command][index].1.rest.is_empty();
-                let ask = !is_cube && program.reads([way.condition]).len() <= tuning::FEW_VARIABLES;
-                prover.refute(program, way.condition, ask).is_some()
-            })
+            // Of a plain conjunction of facts, the solver knows no more than the pairs do.
+            let is_cube = machine.ways[command][index].1.rest.is_empty();
+            let ask = !is_cube && program.reads([way.condition]).len() <= tuning::FEW_VARIABLES;
+            prover.refute(program, way.condition, ask).is_some()
         })
     });
 }
@@ -35,13 +32,8 @@ pub fn visited_states(engine: &mut Engine, goals: &[usize]) {
     }
 }
 
-/// Plans from goal to goal, just to see which can be met.
-pub fn chaining(engine: &mut Engine, goals: &[usize]) {
-    chained(engine, goals);
-}
-
-/// The runs of [`chaining`].
-pub fn chained(engine: &mut Engine, goals: &[usize]) -> Vec<Vec<Move>> {
+/// Plans from goal to goal, to see which can be met. It gives the runs.
+pub fn chaining(engine: &mut Engine, goals: &[usize]) -> Vec<Vec<Move>> {
     let runs =
         engine.plan(goals, |planner, known| Chain::new(planner, known, goals, None).runs(vec![]));
     engine.record(&runs);
@@ -51,11 +43,9 @@ pub fn chained(engine: &mut Engine, goals: &[usize]) -> Vec<Vec<Move>> {
 /// Proves by induction that a goal's condition never comes about. Without `guessing`, only the
 /// author's claims may help.
 pub fn induction(engine: &mut Engine, goals: &[usize], guessing: bool) {
-    refute_each(engine, goals, |engine, goal| {
-        let ways = engine.goals[goal].ways.clone();
+    refute_each(engine, goals, |engine, way, _| {
         engine.prove(|prover, program, machine| {
-            let mut ways = ways.iter();
-            ways.all(|way| prover.refute_by_induction(program, machine, way.condition, guessing))
+            prover.refute_by_induction(program, machine, way.condition, guessing)
         })
     });
 }
@@ -89,29 +79,14 @@ pub fn best_first(engine: &mut Engine, goals: &[usize], effort: u64) {
     engine.record(&runs);
 }
 
-/// With amounts as inputs, the states can seldom all be visited, so planning gets more time first.
-pub fn best_first_for_inputs(engine: &mut Engine, goals: &[usize], effort: u64) {
-    if engine.machine.has_inputs() {
-        best_first(engine, goals, effort);
-    }
-}
-
 /// Gives the ways of each goal to IC3, until one is not refuted.
 pub fn ic3(engine: &mut Engine, goals: &[usize]) {
-    refute_each(engine, goals, |engine, goal| {
-        engine.goals[goal].ways.clone().into_iter().all(|way| {
-            let answer = engine.prove(|prover, program, machine| {
-                match prover.refute(program, way.condition, true) {
-                    Some(_) => Ic3Answer::Refuted,
-                    None => prover.ic3(program, machine, way),
-                }
-            });
-            let is_refuted = matches!(answer, Ic3Answer::Refuted);
-            if let Ic3Answer::Run(run) = answer {
-                engine.record(&[run]);
-            }
-            is_refuted && !engine.is_stopped()
-        })
+    refute_each(engine, goals, |engine, way, _| {
+        let answer = engine.prove(|prover, program, machine| prover.ic3(program, machine, way));
+        if let Ic3Answer::Run(run) = &answer {
+            engine.record(std::slice::from_ref(run));
+        }
+        matches!(answer, Ic3Answer::Refuted)
     });
 }
 
@@ -142,10 +117,9 @@ pub fn symmetry_reduction(engine: &mut Engine, goals: &[usize]) {
         return;
     }
     for &goal in goals {
-        let (symmetry, pinned) = (&engine.program.symmetry, &engine.goals[goal].pinned);
-        let system = SymmetryReduced { walker: engine.walker(), symmetry, pinned };
-        let meets =
-            |state: &[u64]| engine.machine.finish(state, goal, system.walker.values).is_some();
+        let reduction = Some((&engine.program.symmetry, &engine.goals[goal].pinned[..]));
+        let system = Walker { reduction, ..engine.walker() };
+        let meets = |state: &[u64]| engine.machine.finish(state, goal, system.values).is_some();
         let search = Search::new(&system, engine.options).at_most(tuning::REDUCED_STATES);
         let space = search.until(&meets).run();
         if let Ending::Found(id) = *space.ending() {
@@ -154,12 +128,19 @@ pub fn symmetry_reduction(engine: &mut Engine, goals: &[usize]) {
     }
 }
 
-/// Marks each goal that `refutes` rules out, for as long as there is time.
-fn refute_each(engine: &mut Engine, goals: &[usize], refutes: impl Fn(&mut Engine, usize) -> bool) {
+/// Marks each goal whose ways `refutes` all rules out, for as long as there is time. It is given a
+/// way, and the way's place in the machine.
+fn refute_each(
+    engine: &mut Engine,
+    goals: &[usize],
+    refutes: impl Fn(&mut Engine, Way, (usize, usize)) -> bool,
+) {
     for &goal in goals {
-        if !engine.unsettled(&[goal]).is_empty() {
-            engine.impossible[goal] = refutes(engine, goal);
-        }
+        let ways = engine.goals[goal].ways.clone();
+        let mut ways = ways.into_iter().zip(engine.machine.places[goal].clone());
+        engine.impossible[goal] = ways.all(|(way, place)| {
+            !engine.is_stopped() && !engine.is_reached(goal) && refutes(engine, way, place)
+        });
     }
 }
 

@@ -1,7 +1,7 @@
 //! A short suite for many goals: settle them, chain those that can be met, and polish the result.
 
 use rustc_hash::FxHashMap;
-use specwalk_search::guarded::{Chain, Move, complete, polish};
+use specwalk_search::guarded::{Chain, Move, polish};
 
 use crate::engine::Engine;
 use crate::{ladder, stages};
@@ -19,20 +19,22 @@ impl Engine<'_> {
     /// which only gain refusals.
     pub fn suite(&mut self, goals: &[usize], base: Vec<Vec<Move>>) -> Suite {
         self.record(&base);
-        let mut draft = self.decide_with_draft(goals);
-        if !base.is_empty() {
-            draft = None;
-        }
+        let draft = self.decide_with_draft(goals);
         let goals: Vec<usize> = goals.iter().copied().filter(|&g| self.is_reached(g)).collect();
         let lower_bounds = [false, true].map(|refused| self.lower_bound(&goals, refused));
         let mut runs = self.plan(&goals, |planner, known| {
-            let mut chain = Chain::new(planner, known, &goals, None);
-            base.iter().for_each(|run| chain.credit(run));
+            let mut chain = Chain::new(planner, known, &goals, None).after(&base);
             let mut runs: Vec<Vec<Move>> = base.into_iter().map(|run| chain.weave(run)).collect();
             let left = chain.open();
-            let draft = draft.unwrap_or_else(|| chain.runs(Vec::new()));
+            let draft = match draft {
+                Some(draft) if runs.is_empty() => draft,
+                _ => chain.runs(Vec::new()),
+            };
             runs.extend(polish(planner, known, &left, draft, lower_bounds.iter().sum()));
-            complete(planner, known, &goals, runs)
+            if planner.options.monitor.stopped().is_some() {
+                runs.extend(Chain::new(planner, known, &goals, None).after(&runs).known_runs());
+            }
+            runs
         });
         let look = self.machine.look();
         runs.iter_mut().for_each(|run| run.retain(|step| *step != look));
@@ -47,7 +49,7 @@ impl Engine<'_> {
         if self.unsettled(goals).is_empty() {
             return None;
         }
-        let draft = stages::chained(self, &self.possible(goals));
+        let draft = stages::chaining(self, &self.possible(goals));
         let left = self.unsettled(goals);
         self.climb(ladder::COSTLY, &left);
         left.iter().all(|&goal| !self.is_reached(goal)).then_some(draft)

@@ -23,29 +23,22 @@ impl Names for Everything<'_> {
         let exact = variables.iter().position(|variable| variable.name == name);
         let loose: Vec<usize> =
             (0..variables.len()).filter(|&index| variables[index].bare == name).collect();
-        let vertices: Vec<usize> = self
-            .0
-            .named(name)
-            .into_iter()
-            .filter(|&element| !elements[element].is_edge())
-            .collect();
+        let mut vertices = self.0.named(name);
+        vertices.retain(|&element| !elements[element].is_edge());
         let error = match (exact, &loose[..]) {
             (Some(variable), _) | (None, &[variable]) => return Ok(Some(Expr::Variable(variable))),
             (None, []) if !vertices.is_empty() => return Ok(Some(Expr::At(vertices))),
             (None, []) => {
-                let known = variables
-                    .iter()
-                    .map(|variable| &variable.bare)
-                    .chain(elements.iter().map(|element| &element.name));
+                let known = variables.iter().map(|variable| &variable.bare);
+                let known = known.chain(elements.iter().map(|element| &element.name));
                 Diagnostic::error("unknown-name", format!("`{name}` is no variable or vertex"))
                     .suggest(name, known.filter(|other| *other != name))
             }
-            _ => Diagnostic::error("ambiguous", format!("several models have a `{name}`")).help(
-                format!(
-                    "write {}",
-                    names::list(loose.iter().map(|&index| &variables[index].name), "or")
-                ),
-            ),
+            _ => {
+                let meant = names::list(loose.iter().map(|&index| &variables[index].name), "or");
+                let message = format!("several models have a `{name}`");
+                Diagnostic::error("ambiguous", message).help(format!("write {meant}"))
+            }
         };
         Err(error.at(written.place()).into())
     }
@@ -69,8 +62,7 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
     let catalogue = Catalogue::new(graph, false)?;
     let questions = Questions { conditions: &invariants, ..Questions::default() };
     let mut analysis = Analysis::new(&catalogue, Walk::new(graph), &questions, options)?;
-    let open: Vec<usize> =
-        (0..graph.elements.len()).filter(|&element| graph.is_open(element)).collect();
+    let open: Vec<usize> = graph.open().collect();
     let counts = [
         ("models", graph.models.len()),
         ("vertices", graph.vertices().count()),
@@ -93,9 +85,8 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
 
     report.diagnostics.extend(analysis.faults()?);
     analysis.decide(&[&open[..], &analysis.questions].concat());
-    report
-        .diagnostics
-        .extend(open.into_iter().filter_map(|element| unreached(&mut analysis, element)));
+    let findings = open.into_iter().filter_map(|element| unreached(&mut analysis, element));
+    report.diagnostics.extend(findings);
     for (goal, invariant) in analysis.questions.clone().into_iter().zip(&invariants) {
         let replay = |analysis: &Analysis, moves: &[Move]| {
             let (walk, witness) = analysis.witness(moves);
@@ -136,11 +127,9 @@ fn dead_end(analysis: &mut Analysis) -> Option<Diagnostic> {
     let moves = analysis.engine.dead_end(analysis.dead_end)?;
     let (walk, witness) = analysis.witness(&moves);
     let drawn = &walk.graph.elements[walk.at?];
-    let message = format!(
-        "there is a dead end: after {}, no edge can be taken from `{}`",
-        names::count(witness.steps.len(), "step"),
-        drawn.label
-    );
+    let (steps, label) = (names::count(witness.steps.len(), "step"), &drawn.label);
+    let message =
+        format!("there is a dead end: after {steps}, no edge can be taken from `{label}`");
     // The engine also stops where a number would leave the range that it follows.
     let is_stuck = walk.choices().iter().all(|choice| !choice.accepted);
     is_stuck
@@ -160,10 +149,9 @@ pub(crate) fn path(
     let mut elements = if is_variable || text.is_empty() { Vec::new() } else { graph.named(text) };
     let conditions = if elements.is_empty() { vec![condition(graph, source)?] } else { Vec::new() };
     let mut start = Walk::new(graph);
-    after
-        .iter()
-        .flat_map(|test| &test.steps)
-        .try_for_each(|step| start.step(&step.call()).map(drop))?;
+    for step in after.iter().flat_map(|test| &test.steps) {
+        start.step(&step.call())?;
+    }
     elements.sort_by_key(|&element| !graph.is_open(element));
 
     let catalogue = Catalogue::new(graph, false)?;

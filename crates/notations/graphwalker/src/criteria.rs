@@ -90,25 +90,20 @@ impl<'a> Catalogue<'a> {
         let graph = self.graph;
         let element = self.last_steps(goal)[0];
         let drawn = &graph.elements[element];
-        let (text, tags, elements) = match self.goals[goal] {
-            Goal::Element(_) => {
-                (drawn.label.clone(), drawn.tags.clone(), vec![graph.picture_id(element)])
-            }
-            Goal::Pair(first, _) => (
-                format!("{}, then {}", graph.elements[first].label, drawn.label),
-                Vec::new(),
-                vec![graph.picture_id(element)],
-            ),
-            Goal::Tag(tag) => {
-                let name = self.tags.keys()[tag].to_owned();
-                (name.clone(), vec![name], Vec::new())
-            }
+        let open = |text: &str| {
+            Requirement::open(self.criterion(goal), text, vec![vec![goal]]).at(drawn.place.clone())
         };
-        Requirement {
-            tags,
-            elements,
-            ..Requirement::open(self.criterion(goal), text, vec![vec![goal]])
+        match self.goals[goal] {
+            Goal::Element(_) => {
+                open(&drawn.label).tagged(&drawn.tags).on(graph.picture_id(element))
+            }
+            Goal::Pair(first, _) => {
+                let text = format!("{}, then {}", graph.elements[first].label, drawn.label);
+                open(&text).on(graph.picture_id(element))
+            }
+            Goal::Tag(tag) => {
+                open(self.tags.keys()[tag]).tagged(&[self.tags.keys()[tag].to_owned()])
+            }
         }
-        .at(drawn.place.clone())
     }
 }

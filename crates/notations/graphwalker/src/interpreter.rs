@@ -123,10 +123,8 @@ impl<'a> Walk<'a> {
         let drawn = &graph.elements[element];
         visit.sets.iter().for_each(|(variable, value)| data[*variable] = Some(value.clone()));
         if let Some(blocker) = drawn.blocker {
-            return Err(Refusal::Forbidden(format!(
-                "`{}` is blocked",
-                graph.elements[blocker].action
-            )));
+            let blocker = &graph.elements[blocker].action;
+            return Err(Refusal::Forbidden(format!("`{blocker}` is blocked")));
         }
         let mut run = |script: &Script| {
             let value = script.expr.eval(&mut data, None);
@@ -136,10 +134,8 @@ impl<'a> Walk<'a> {
         if let (Some(guard), Some(_)) = (&drawn.guard, self.at)
             && !run(guard)?.is_true()
         {
-            return Err(Refusal::Forbidden(format!(
-                "its guard `{}` is false",
-                guard.text.value.trim()
-            )));
+            let guard = guard.text.value.trim();
+            return Err(Refusal::Forbidden(format!("its guard `{guard}` is false")));
         }
         drawn.actions.iter().try_for_each(|action| run(action).map(drop))?;
         (self.at, self.data) = (Some(element), data);
@@ -260,28 +256,16 @@ impl<'a> Walk<'a> {
             let which = id.map(|id| format!(" with the id `{id}`")).unwrap_or_default();
             let error =
                 Diagnostic::error("unknown-action", format!("the model has no `{action}`{which}"));
-            let others = graph
-                .elements
-                .iter()
-                .map(|element| &element.action)
-                .filter(|other| *other != action);
-            return Err(error.suggest(action, others).into());
+            let actions = graph.elements.iter().map(|element| &element.action);
+            return Err(error.suggest(action, actions.filter(|other| *other != action)).into());
         }
-        let open: Vec<usize> = near
-            .iter()
-            .copied()
-            .filter(|&element| near.len() == 1 || self.allows(element))
-            .collect();
+        let mut open = near.clone();
+        open.retain(|&element| near.len() == 1 || self.allows(element));
         if open.len() > 1 {
-            let labels = names::list(
-                open.iter().take(5).map(|&element| &graph.elements[element].label),
-                "or",
-            );
-            let error =
-                Diagnostic::error("ambiguous", format!("`{action}` can mean {labels} here"));
-            return Err(error
-                .help("give its model and its `id`, as `offline --verbose` does")
-                .into());
+            let labels = open.iter().take(5).map(|&element| &graph.elements[element].label);
+            let message = format!("`{action}` can mean {} here", names::list(labels, "or"));
+            let help = "give its model and its `id`, as `offline --verbose` does";
+            return Err(Diagnostic::error("ambiguous", message).help(help).into());
         }
         Ok(open.first().or(near.first()).copied())
     }
@@ -302,20 +286,13 @@ impl Machine for Walk<'_> {
     }
 
     fn choices(&self) -> Vec<Choice> {
-        let choice = |element: usize| {
-            let drawn = &self.graph.elements[element];
-            Choice {
-                call: self.call(&self.first_visit(element)),
-                accepted: self.allows(element),
-                exercises: vec![drawn.label.clone()],
-            }
+        let choice = |element: usize| Choice {
+            call: self.call(&self.first_visit(element)),
+            accepted: self.allows(element),
+            exercises: vec![self.graph.elements[element].label.clone()],
         };
-        self.graph
-            .after(self.at)
-            .into_iter()
-            .filter(|&element| self.graph.is_open(element))
-            .map(choice)
-            .collect()
+        let next = self.graph.after(self.at).into_iter();
+        next.filter(|&element| self.graph.is_open(element)).map(choice).collect()
     }
 
     fn step(&mut self, call: &Call) -> Result<Outcome> {

@@ -102,6 +102,11 @@ impl Graph {
         (0..self.elements.len()).filter(|&element| !self.elements[element].is_edge())
     }
 
+    /// The elements that are not blocked.
+    pub fn open(&self) -> impl Iterator<Item = usize> {
+        (0..self.elements.len()).filter(|&element| self.is_open(element))
+    }
+
     pub fn is_open(&self, element: usize) -> bool {
         self.elements[element].blocker.is_none()
     }
@@ -244,11 +249,8 @@ impl Model for Graph {
     }
 
     fn default_criteria(&self, _: &Options) -> Option<Vec<&'static str>> {
-        let mut tags = self
-            .models
-            .iter()
-            .map(|model| &model.tags)
-            .chain(self.elements.iter().map(|element| &element.tags));
+        let tags = self.models.iter().map(|model| &model.tags);
+        let mut tags = tags.chain(self.elements.iter().map(|element| &element.tags));
         tags.any(|tags| !tags.is_empty()).then(|| vec![EDGES, VERTICES, TAGS])
     }
 

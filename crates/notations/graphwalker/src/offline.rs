@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use specwalk_core::{
-    Diagnostic, Error, Machine, Options, Result, Source, Step, Test, Value, Values, json_error,
-    names, show_value,
+    Call, Diagnostic, Error, Machine, Options, Place, Result, Source, Step, Test, Value, Values,
+    json_error, names, show_value,
 };
 
 use crate::interpreter::Walk;
@@ -49,14 +49,11 @@ pub(crate) fn write(
 fn chosen<'a>(tests: &'a [Test], options: &Options) -> Result<&'a [Test]> {
     let count = names::count(tests.len(), "test");
     match options.settings.get::<String>(crate::PICK)?.as_deref() {
-        None if tests.len() > 1 => Err(Diagnostic::error(
-            "option",
-            format!("this suite has {count}, and the format holds one walk"),
-        )
-        .help(
-            "choose one with `--pick 1`, or give `--pick all` if the start element resets the system",
-        )
-        .into()),
+        None if tests.len() > 1 => {
+            let message = format!("this suite has {count}, and the format holds one walk");
+            let help = "choose one with `--pick 1`, or give `--pick all` if the start element resets the system";
+            Err(Diagnostic::error("option", message).help(help).into())
+        }
         None | Some("all") => Ok(tests),
         Some(text) => {
             let index = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
@@ -103,11 +100,8 @@ pub(crate) fn read(graph: &Graph, source: &Source, name: &str) -> Result<Test> {
         let end = lines.byte_offset();
         let place = source.place(source.text()[..end].rfind('\n').map_or(0, |at| at + 1)..end);
         let Some(name) = line[NAME].as_str() else {
-            let error = Diagnostic::error(
-                "suite",
-                format!("this is no line of GraphWalker's: it has no `{NAME}`"),
-            );
-            return Err(error.at(place).into());
+            let message = format!("this is no line of GraphWalker's: it has no `{NAME}`");
+            return Err(Diagnostic::error("suite", message).at(place).into());
         };
         let action = match line[MODEL].as_str() {
             Some(model) if graph.models.len() > 1 => {
@@ -116,12 +110,7 @@ pub(crate) fn read(graph: &Graph, source: &Source, name: &str) -> Result<Test> {
             _ => name.to_owned(),
         };
         let inputs = line.get(ELEMENT_ID).map(|id| (ID.to_owned(), show_value(id).into()));
-        steps.push(Step {
-            action,
-            inputs: inputs.into_iter().collect(),
-            place: Some(place.into()),
-            ..Step::default()
-        });
+        steps.push(step(Call::new(action, inputs.into_iter().collect()), place));
     }
     Ok(Test::new(name, Values::new(), steps))
 }
@@ -134,21 +123,14 @@ pub(crate) fn predefined(graph: &Graph) -> Vec<Test> {
         let lead = (model.path[0].0 != start).then_some((start, &model.place));
         let hops = lead.into_iter().chain(model.path.iter().map(|(edge, place)| (*edge, place)));
         let steps = hops.flat_map(|(first, place)| {
-            graph.hop(first).map(|element| {
-                let call = graph.elements[element].call();
-                Step {
-                    action: call.action,
-                    inputs: call.inputs,
-                    place: Some(place.clone().into()),
-                    ..Step::default()
-                }
-            })
+            graph.hop(first).map(|element| step(graph.elements[element].call(), place.clone()))
         });
-        Some(Test::new(
-            format!("the predefined path of {}", model.name),
-            Walk::new(graph).state(),
-            steps.collect(),
-        ))
+        let name = format!("the predefined path of {}", model.name);
+        Some(Test::new(name, Walk::new(graph).state(), steps.collect()))
     });
     tests.collect()
+}
+
+fn step(Call { action, inputs }: Call, place: Place) -> Step {
+    Step { action, inputs, place: Some(place.into()), ..Step::default() }
 }

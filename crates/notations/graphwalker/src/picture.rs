@@ -28,22 +28,12 @@ pub(crate) fn picture(graph: &Graph, tests: &[Test], options: &Options) -> Pictu
             graph.peers(vertex).filter(|peer| *peer < vertex && shown.contains(peer)).take(1)
         {
             let (from, to) = (graph.picture_id(peer), id.clone());
-            canvas.edges.push(Edge {
-                id: format!("{from}-{to}"),
-                from,
-                to,
-                line: Line::Plain,
-                ..Edge::default()
-            });
+            let id = format!("{from}-{to}");
+            canvas.edges.push(Edge { id, from, to, line: Line::Plain, ..Edge::default() });
         }
         let details = shared.chain(details(drawn)).collect();
-        canvas.nodes.push(Node {
-            id,
-            label: drawn.label.clone(),
-            details,
-            initial: begins.contains(&vertex),
-            ..Node::default()
-        });
+        let (label, initial) = (drawn.label.clone(), begins.contains(&vertex));
+        canvas.nodes.push(Node { id, label, details, initial, ..Node::default() });
     }
     for edge in graph.edges() {
         let (drawn, id) = (&graph.elements[edge], graph.picture_id(edge));
@@ -53,10 +43,11 @@ pub(crate) fn picture(graph: &Graph, tests: &[Test], options: &Options) -> Pictu
             Some(_) if !begins.contains(&edge) => continue,
             _ => {
                 let (id, initial) = (format!("{id}-start"), begins.contains(&edge));
+                let (label, shape) = ("Start".to_owned(), Shape::Ellipse);
                 canvas.nodes.push(Node {
                     id: id.clone(),
-                    label: "Start".to_owned(),
-                    shape: Shape::Ellipse,
+                    label,
+                    shape,
                     initial,
                     ..Node::default()
                 });
@@ -66,13 +57,8 @@ pub(crate) fn picture(graph: &Graph, tests: &[Test], options: &Options) -> Pictu
         let label =
             [drawn.name.clone()].into_iter().chain(details(drawn)).collect::<Vec<_>>().join("\n");
         let line = if drawn.blocker.is_some() { Line::Dashed } else { Line::Arrow };
-        canvas.edges.push(Edge {
-            id,
-            from,
-            to: graph.picture_id(target),
-            label: label.trim().to_owned(),
-            line,
-        });
+        let (to, label) = (graph.picture_id(target), label.trim().to_owned());
+        canvas.edges.push(Edge { id, from, to, label, line });
     }
     Picture::Graph(canvas)
 }

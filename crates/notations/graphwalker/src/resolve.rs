@@ -109,12 +109,8 @@ impl Builder {
             let what = if edge.name.is_empty() { &edge.id } else { &edge.name };
             let [source, target] =
                 [(&edge.source, "starts"), (&edge.target, "ends")].map(|(id, verb)| {
-                    self.find(
-                        id.as_ref()?,
-                        &vertex_ids,
-                        &format!("the edge `{what}` {verb} at"),
-                        "vertex",
-                    )
+                    let who = format!("the edge `{what}` {verb} at");
+                    self.find(id.as_ref()?, &vertex_ids, &who, "vertex")
                 });
             if edge.target.is_none() {
                 let message = format!("the edge `{what}` has no target vertex");

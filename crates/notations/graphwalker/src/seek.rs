@@ -10,6 +10,7 @@ use crate::criteria::{Catalogue, Goal};
 use crate::doubt::Doubt;
 use crate::interpreter::{Visit, Walk};
 use crate::lower::{Hop, Lowered, is_among, lower};
+use crate::model::Element;
 use crate::postman;
 use crate::script::Script;
 
@@ -32,7 +33,8 @@ pub(crate) struct Analysis<'a> {
     /// For each element, the terms for standing at it and for having come by it.
     places: Vec<[Term; 2]>,
     conditions: Vec<Vec<Conjunct>>,
-    faults: Vec<usize>,
+    /// The goal for each hop that may read a variable with no value, and the hop's first element.
+    faults: Vec<(usize, usize)>,
     /// Met where a number leaves the range that the engine follows.
     leap: usize,
     /// Whether that is known to be no concern.
@@ -97,15 +99,12 @@ impl<'a> Analysis<'a> {
         let way = |command, condition| Way { command: Some(command), condition };
         let onto = |elements: &[usize]| {
             let commands = elements.iter().flat_map(|&element| &through[element]);
-            guarded::Goal {
-                ways: commands.map(|&command| way(command, Term::TRUE)).collect(),
-                ..guarded::Goal::default()
-            }
+            guarded::Goal::taken(commands.map(|&command| way(command, Term::TRUE)).collect())
         };
         let goals = catalogue.goals.iter().enumerate().map(|(index, goal)| match *goal {
             Goal::Pair(first, second) => {
                 let ways = commands[second].map(|command| way(command, places[first][1]));
-                guarded::Goal { ways: ways.into_iter().collect(), ..guarded::Goal::default() }
+                guarded::Goal::taken(Vec::from_iter(ways))
             }
             _ => onto(&catalogue.last_steps(index)),
         });
@@ -123,13 +122,13 @@ impl<'a> Analysis<'a> {
         };
         let mut questions: Vec<usize> = conditions.iter().map(state).collect();
         questions.extend((!asked.elements.is_empty()).then(|| add(onto(asked.elements))));
-        let faults =
-            hops.iter().enumerate().filter_map(|(command, hop)| Some(way(command, hop.fault?)));
-        let faults = faults.map(|way| add(guarded::Goal::refusal(vec![way]))).collect();
+        let faults = hops.iter().enumerate().filter_map(|(command, hop)| {
+            Some((add(guarded::Goal::refusal(vec![way(command, hop.fault?)])), hop.elements[0]))
+        });
+        let faults = faults.collect();
         let leaps = (0..hops.len()).filter(|&command| hops[command].can_leap);
-        let leap = add(guarded::Goal::refusal(
-            leaps.map(|command| way(command, program.commands[command].guard)).collect(),
-        ));
+        let leaps = leaps.map(|command| way(command, program.commands[command].guard));
+        let leap = add(guarded::Goal::refusal(leaps.collect()));
         let dead_end = add(guarded::Goal::dead_end(&mut program));
         Ok(Self {
             engine: Engine::new(program, goals, options),
@@ -246,20 +245,14 @@ impl<'a> Analysis<'a> {
 
     /// The scripts that can read a variable before it has a value, each with a walk.
     pub fn faults(&mut self) -> Result<Vec<Diagnostic>> {
-        let (goals, mut found) = (self.faults.clone(), Vec::new());
-        self.decide(&goals);
-        let firsts: Vec<usize> =
-            self.hops.iter().filter(|hop| hop.fault.is_some()).map(|hop| hop.elements[0]).collect();
-        for (goal, first) in goals.into_iter().zip(firsts) {
+        let mut found = Vec::new();
+        self.decide(&self.faults.iter().map(|&(goal, _)| goal).collect::<Vec<_>>());
+        for (goal, first) in self.faults.clone() {
             if let Reach::Undecided(limit) = self.engine.reach(goal) {
-                let drawn = &self.catalogue.graph.elements[first];
-                let message =
-                    format!("`{}` may read a variable before it has a value", drawn.label);
-                found.push(
-                    Diagnostic::undecided("unset", message)
-                        .at(drawn.place.clone())
-                        .help(limit.to_string()),
-                );
+                let Element { label, place, .. } = &self.catalogue.graph.elements[first];
+                let message = format!("`{label}` may read a variable before it has a value");
+                let finding = Diagnostic::undecided("unset", message).at(place.clone());
+                found.push(finding.help(limit.to_string()));
             }
             found.extend(check_fault(self, goal, Self::fault_on)?);
         }
@@ -293,13 +286,13 @@ impl<'a> Analysis<'a> {
             (Some(blocker), _) => format!("its vertex `{}` is blocked", label(blocker)),
             (_, Some(source)) => {
                 self.decide(&[source]);
-                match self.is_impossible(source) {
-                    true => format!("it starts at `{}`, which cannot be reached", label(source)),
-                    false => self.explain(
-                        element,
-                        (format!("vertex = {}", label(source)), self.places[source][0]),
-                    ),
+                if self.is_impossible(source) {
+                    return format!("it starts at `{}`, which cannot be reached", label(source));
                 }
+                self.explain(
+                    element,
+                    (format!("vertex = {}", label(source)), self.places[source][0]),
+                )
             }
             _ if drawn.is_edge() => "it has no source vertex, and is no start element".to_owned(),
             _ => {

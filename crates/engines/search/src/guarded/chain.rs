@@ -72,14 +72,33 @@ impl<'a> Chain<'a> {
         (0..self.open.len()).filter(|&goal| self.open[goal]).collect()
     }
 
-    pub fn is_open(&self, goal: usize) -> bool {
-        self.open[goal]
+    /// Counts the goals of `runs` as met.
+    pub fn after(mut self, runs: &[Vec<Move>]) -> Self {
+        runs.iter().for_each(|run| drop(self.credit(run)));
+        self
     }
 
-    /// Counts a run's goals as met.
-    pub fn credit(&mut self, moves: &[Move]) {
+    /// The same for one run. It gives the state in which the run ends.
+    fn credit(&mut self, moves: &[Move]) -> Vec<u64> {
         let mut state = self.planner.machine.initial.clone();
         moves.iter().for_each(|step| self.take(step, &mut state));
+        state
+    }
+
+    /// The known runs to the goals that are open, for when the clock has stopped the chaining.
+    pub fn known_runs(mut self) -> Vec<Vec<Move>> {
+        let known = |goal: usize| Some((goal, self.witnesses[goal].as_ref()?.moves()));
+        let mut left: Vec<(usize, &[Move])> = self.open().into_iter().filter_map(known).collect();
+        // A longer run often meets the goals of shorter ones.
+        left.sort_by_key(|(_, run)| Reverse(run.len()));
+        let mut runs = Vec::new();
+        for (goal, run) in left {
+            if self.open[goal] {
+                self.credit(run);
+                runs.push(run.to_vec());
+            }
+        }
+        runs
     }
 
     /// The run, with the open refusals put in where they fit.
@@ -111,9 +130,7 @@ impl<'a> Chain<'a> {
     }
 
     fn run(&mut self, moves: Vec<Move>) -> Vec<Move> {
-        let mut state = self.planner.machine.initial.clone();
-        moves.iter().for_each(|step| self.take(step, &mut state));
-        let standing = vec![Standing::Wanted; self.open.len()];
+        let (state, standing) = (self.credit(&moves), vec![Standing::Wanted; self.open.len()]);
         let mut run = Run { moves, state, standing, waiting: Vec::new() };
         let mut alive = self.alive(&run.state);
         while run.moves.len() < self.max_length()

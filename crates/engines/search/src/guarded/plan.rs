@@ -65,6 +65,11 @@ impl Planner<'_> {
         self.work.set(self.work.get() + work);
     }
 
+    /// Whether the work has passed `end`, or the time is up.
+    pub fn must_stop(&self, end: u64) -> bool {
+        self.work.get() > end || self.options.monitor.stopped().is_some()
+    }
+
     pub fn costs(&self, state: &[u64], until: Option<usize>) -> Costs<'_> {
         self.spend(self.relaxed.size());
         self.relaxed.costs(&self.machine.code, state, until)
@@ -81,10 +86,8 @@ impl Planner<'_> {
             return Nearest::Found(goal, vec![last]);
         }
         let (mut tree, end) = (Tree::new(start), self.work.get() + budget);
-        for id in 0.. {
-            if id as usize == tree.arrivals.len() {
-                break;
-            }
+        let mut id = 0;
+        while (id as usize) < tree.arrivals.len() {
             for step in self.moves(tree.store.state(id)) {
                 if self.work.get() > end || tree.arrivals.len() >= self.options.budget.states {
                     return Nearest::TooFar;
@@ -95,6 +98,7 @@ impl Planner<'_> {
                     return Nearest::Found(goal, tree.path(new, last));
                 }
             }
+            id += 1;
         }
         Nearest::Nowhere
     }
@@ -136,10 +140,7 @@ impl Planner<'_> {
                 }
             }
             let stored = offers.len().max(tree.arrivals.len() * start.len() / 16);
-            if self.work.get() > end
-                || stored >= self.options.budget.states
-                || self.options.monitor.stopped().is_some()
-            {
+            if self.must_stop(end) || stored >= self.options.budget.states {
                 return None;
             }
             id = loop {

@@ -91,6 +91,11 @@ impl Witness {
 }
 
 impl Goal {
+    /// Met by a move that fits one of `ways` and is taken.
+    pub fn taken(ways: Vec<Way>) -> Self {
+        Self { ways, ..Self::default() }
+    }
+
     /// Met by a move that fits one of `ways` and cannot be taken.
     pub fn refusal(ways: Vec<Way>) -> Self {
         Self { ways, refused: true, ..Self::default() }

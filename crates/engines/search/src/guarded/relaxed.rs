@@ -68,15 +68,8 @@ impl Relaxed {
         all: &[Goal],
         goals: &[usize],
     ) -> Self {
-        let (conditions, commands) = Default::default();
-        let mut builder = Builder {
-            graph: Self::default(),
-            program,
-            machine,
-            conditions,
-            commands,
-            pending: vec![],
-        };
+        let (graph, conditions, commands, pending) = Default::default();
+        let mut builder = Builder { graph, program, machine, conditions, commands, pending };
         for &goal in goals {
             let ways = all[goal].ways.iter().map(|way| builder.rough(way.condition)).collect();
             let node = builder.node(Kind::Any, ways);

@@ -48,10 +48,8 @@ pub fn unroll(
                         false => commands[found.value(choice.selector) as usize],
                     };
                     let inputs = program.commands[command].inputs.iter();
-                    Some(Move {
-                        command,
-                        inputs: inputs.map(|i| found.value(choice.inputs[i])).collect(),
-                    })
+                    let inputs = inputs.map(|input| found.value(choice.inputs[input])).collect();
+                    Some(Move { command, inputs })
                 });
                 return moves.collect();
             }
@@ -94,9 +92,8 @@ fn causes(program: &Program, machine: &Machine, condition: Term) -> Vec<usize> {
         for &writer in &machine.writers[var.0 as usize] {
             if commands.len() < tuning::UNROLL_COMMANDS && commands.insert(writer) {
                 let command = &program.commands[writer];
-                vars.extend(
-                    program.reads(command.value_of(var).into_iter().chain([command.guard])),
-                );
+                let causes = command.value_of(var).into_iter().chain([command.guard]);
+                vars.extend(program.reads(causes));
             }
         }
     }

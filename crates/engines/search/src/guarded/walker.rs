@@ -9,28 +9,20 @@ use crate::{Successors, System};
 pub struct Walker<'a> {
     pub machine: &'a Machine,
     pub values: InputValues,
+    /// Leaves out mirror images. A shortest run to a goal that pins these objects is still there.
+    pub reduction: Option<(&'a Symmetry, &'a [u32])>,
 }
 
 impl Walker<'_> {
-    #[inline]
-    fn successors_by(&self, state: &[u64], out: &mut Successors, wanted: impl Fn(usize) -> bool) {
-        let &Self { machine, values } = self;
-        machine.each_move(state, values, |command, number, inputs| {
-            if wanted(command) {
-                let label = (command + number * machine.commands()) as u32;
-                machine.apply(command, state, inputs, out.push(label, state));
-            }
-        });
-    }
-
     /// The move that a label stands for in `state`.
     pub fn decode(&self, state: &[u64], label: u32) -> Move {
-        let (number, command) =
-            (label as usize / self.machine.commands(), label as usize % self.machine.commands());
-        if self.values == InputValues::Boundaries {
+        let &Self { machine, values, .. } = self;
+        let (label, commands) = (label as usize, machine.commands());
+        let (number, command) = (label / commands, label % commands);
+        if values == InputValues::Boundaries {
             return Move {
                 command,
-                inputs: self.machine.tuples(command, state, self.values).swap_remove(number),
+                inputs: machine.tuples(command, state, values).swap_remove(number),
             };
         }
         let (mut number, mut stride) = (number, self.machine.count_tuples(command));
@@ -51,25 +43,15 @@ impl System for Walker<'_> {
 
     #[inline]
     fn successors(&self, state: &[u64], out: &mut Successors) {
-        self.successors_by(state, out, |_| true);
-    }
-}
-
-/// The system less its mirror images. A shortest run to a goal that pins `pinned` is still there.
-pub struct SymmetryReduced<'a> {
-    pub walker: Walker<'a>,
-    pub symmetry: &'a Symmetry,
-    pub pinned: &'a [u32],
-}
-
-impl System for SymmetryReduced<'_> {
-    fn initial(&self) -> Vec<u64> {
-        self.walker.initial()
-    }
-
-    fn successors(&self, state: &[u64], out: &mut Successors) {
-        let twins = self.symmetry.twins(&self.walker.machine.code.packing, state, self.pinned);
-        self.walker
-            .successors_by(state, out, |command| self.symmetry.is_first_image(&twins, command));
+        let &Self { machine, values, reduction } = self;
+        let packing = &machine.code.packing;
+        let twins =
+            reduction.map(|(symmetry, pins)| (symmetry, symmetry.twins(packing, state, pins)));
+        machine.each_move(state, values, |command, number, inputs| {
+            if twins.iter().all(|(symmetry, twins)| symmetry.is_first_image(twins, command)) {
+                let label = (command + number * machine.commands()) as u32;
+                machine.apply(command, state, inputs, out.push(label, state));
+            }
+        });
     }
 }

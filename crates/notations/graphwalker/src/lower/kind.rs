@@ -38,10 +38,8 @@ impl Kind {
                     (if all.len() == 1 { Term::TRUE } else { terms.eq(term, index) }, value.clone())
                 };
                 let shown = all.iter().map(|value| value.json().to_string());
-                (
-                    Sort::Named(shown.collect()),
-                    Symbolic::Cases(all.iter().zip(0..).map(guarded).collect()),
-                )
+                let cases = all.iter().zip(0..).map(guarded).collect();
+                (Sort::Named(shown.collect()), Symbolic::Cases(cases))
             }
             Self::Integer(..) => (Sort::Number, Symbolic::Integer(term)),
             Self::Opaque(why) => (Sort::Number, Symbolic::Opaque(why.clone())),
@@ -79,10 +77,8 @@ impl Kind {
     ) -> bool {
         let span = |all: &[Js]| {
             let all = all.iter().map(integer).collect::<Option<Vec<i64>>>()?;
-            Some((
-                all.iter().copied().min().unwrap_or(LIMIT),
-                all.iter().copied().max().unwrap_or(-LIMIT),
-            ))
+            let (least, most) = (all.iter().copied().min(), all.iter().copied().max());
+            Some((least.unwrap_or(LIMIT), most.unwrap_or(-LIMIT)))
         };
         let mixed = || Self::Opaque(blame("gives a variable both whole numbers and other values"));
         let grown = match (&*self, value, value.cases(terms)) {
@@ -90,12 +86,8 @@ impl Kind {
             (_, Symbolic::Opaque(why), _) => Self::Opaque(why.clone()),
             (Self::Few(known), _, Some(cases)) => {
                 let mut all = known.clone();
-                all.extend(
-                    cases
-                        .into_iter()
-                        .map(|(_, case)| case)
-                        .filter(|case| !known.iter().any(|k| k.is_same(case))),
-                );
+                let values = cases.into_iter().map(|(_, value)| value);
+                all.extend(values.filter(|value| !known.iter().any(|old| old.is_same(value))));
                 all.sort_by_key(|case| *case == Js::Bool(true));
                 match span(&all) {
                     _ if all.len() == known.len() => return false,

@@ -69,6 +69,9 @@ struct Round<'a> {
 /// A bound that still moves after so many rounds belongs to a counter.
 const ROUNDS_BEFORE_WIDENING: usize = 4;
 
+/// How a reason names the condition that no fault occurs.
+const ALL_SET: &str = "a value for each variable that it reads";
+
 const VERTEX: Var = Var(0);
 const LAST_EDGE: Var = Var(1);
 
@@ -94,9 +97,7 @@ pub(crate) fn lower(
         let mut round =
             Round::new(graph, doubt, &mut kinds, entries, rounds > ROUNDS_BEFORE_WIDENING);
         entries.iter().for_each(|entry| round.enter(entry));
-        (0..graph.elements.len())
-            .filter(|&element| graph.is_open(element))
-            .for_each(|element| round.hop(element, false));
+        graph.open().for_each(|element| round.hop(element, false));
         if doubt.handovers {
             graph.starts.iter().for_each(|&start| round.hop(start, true));
         }
@@ -243,7 +244,7 @@ impl<'a> Round<'a> {
         let sound = terms.not(fault);
         if fault != Term::FALSE {
             hop.fault = Some(terms.and([here, fault]));
-            hop.needs.push(("a value for each variable that it reads".to_owned(), sound));
+            hop.needs.push((ALL_SET.to_owned(), sound));
         }
         let guard = terms.and([here, allowed, sound]);
         let inputs = choices.into_iter().flatten().map(|(_, choice)| choice).collect();
@@ -297,10 +298,7 @@ impl<'a> Round<'a> {
         let parts = |script| {
             let mut needs = Vec::new();
             let (_, unset) = self.condition(script, &[], sought, &mut needs);
-            needs.push((
-                "a value for each variable that it reads".to_owned(),
-                self.program.terms.not(unset),
-            ));
+            needs.push((ALL_SET.to_owned(), self.program.terms.not(unset)));
             needs
         };
         let conditions: Vec<Vec<Conjunct>> = conditions.iter().map(parts).collect();
@@ -311,23 +309,16 @@ impl<'a> Round<'a> {
         let last_edge = program.terms.var(LAST_EDGE);
         let needs = conditions.iter().flatten().chain(hops.iter().flat_map(|hop| &hop.needs));
         let observed = needs.map(|&(_, term)| term).chain(hops.iter().filter_map(|hop| hop.fault));
-        counters::reduce(
-            &mut program,
-            observed.chain([vertex]).chain(pairs.then_some(last_edge)).collect(),
-        );
+        let observed = observed.chain([vertex]).chain(pairs.then_some(last_edge));
+        counters::reduce(&mut program, observed.collect());
         if program.terms.overflowed() {
-            let error =
-                Diagnostic::error("limit", "a product in a guard or an action can grow too large");
-            return Err(error
-                .at(graph.models[0].place.clone())
-                .help("multiply at most two counters")
-                .into());
+            let message = "a product in a guard or an action can grow too large";
+            let error = Diagnostic::error("limit", message).at(graph.models[0].place.clone());
+            return Err(error.help("multiply at most two counters").into());
         }
         for (hop, command) in hops.iter_mut().zip(&program.commands) {
-            hop.can_leap = command
-                .assignments
-                .iter()
-                .any(|&(_, value)| counters::can_leap(&program.terms, value));
+            let mut values = command.assignments.iter().map(|&(_, value)| value);
+            hop.can_leap = values.any(|value| counters::can_leap(&program.terms, value));
         }
         Ok(Lowered { program, hops, vertex, last_edge, conditions, single_valued })
     }
@@ -341,9 +332,8 @@ impl<'a> Round<'a> {
 }
 
 fn unsupported(Opaque(script, cause): &Opaque, consequence: &str) -> Diagnostic {
-    Diagnostic::error("unsupported", format!("this script {cause}, and {consequence}"))
-        .at(script.place())
-        .help(
-            "conditions may depend on whole numbers, and on variables that have a few fixed values",
-        )
+    let message = format!("this script {cause}, and {consequence}");
+    let help =
+        "conditions may depend on whole numbers, and on variables that have a few fixed values";
+    Diagnostic::error("unsupported", message).at(script.place()).help(help)
 }

@@ -258,10 +258,8 @@ impl<'a> Execution<'a> {
             Err(ref why) => return Symbolic::Opaque(why.clone()),
         };
         let terms = &mut *self.terms;
-        if let Some((a, b)) = then
-            .cases(terms)
-            .zip(otherwise.cases(terms))
-            .filter(|(a, b)| a.len() + b.len() <= MAX_CASES)
+        if let (Some(a), Some(b)) = (then.cases(terms), otherwise.cases(terms))
+            && a.len() + b.len() <= MAX_CASES
         {
             let sides = [(a, condition), (b, terms.not(condition))];
             let all = sides
@@ -293,13 +291,11 @@ impl<'a> Execution<'a> {
                 Symbolic::Integer(terms.sum(0, [(-1, term)]))
             }
             (Symbolic::Integer(term), Unary::Abs) => Symbolic::Integer(terms.abs(term)),
-            (value, _) => match value.cases(terms) {
-                Some(cases) => Symbolic::merged(
-                    cases.into_iter().map(|(when, value)| (when, value.unary(operator))).collect(),
-                    terms,
-                ),
-                None => value,
-            },
+            (value, _) => {
+                let Some(cases) = value.cases(terms) else { return value };
+                let cases = cases.into_iter().map(|(when, value)| (when, value.unary(operator)));
+                Symbolic::merged(cases.collect(), terms)
+            }
         }
     }
 

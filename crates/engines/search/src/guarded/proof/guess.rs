@@ -52,12 +52,8 @@ pub(super) fn invariants(
         whole.extend(tallies(program, machine, condition));
     }
     let tables = truth_tables(program, machine, samples, &whole);
-    let mut guesses: IndexSet<Term> = whole
-        .into_iter()
-        .zip(tables)
-        .filter(|(_, t)| !t.contains(&false))
-        .map(|(g, _)| g)
-        .collect();
+    let unrefuted = whole.into_iter().zip(tables).filter(|(_, truths)| !truths.contains(&false));
+    let mut guesses: IndexSet<Term> = unrefuted.map(|(guess, _)| guess).collect();
     if reach > 0 {
         let numbers = vars.iter().copied().filter(|&var| program.is_number(var));
         let numbers: Vec<Var> = numbers.take(tuning::GUESS_NUMBERS).collect();
@@ -76,10 +72,8 @@ pub(super) fn invariants(
 fn neighbours(program: &Program, machine: &Machine, condition: Term, reach: usize) -> Vec<Var> {
     let direct = program.reads([condition]);
     let mut times = FxHashMap::<Var, usize>::default();
-    for &writer in direct
-        .iter()
-        .flat_map(|var| machine.writers[var.0 as usize].iter().take(tuning::GUESS_WRITERS))
-    {
+    let writers = |var: &Var| machine.writers[var.0 as usize].iter().take(tuning::GUESS_WRITERS);
+    for &writer in direct.iter().flat_map(writers) {
         let command = &program.commands[writer];
         let values = command.assignments.iter().map(|&(_, value)| value);
         let read = program.reads(values.chain([command.guard]));
@@ -109,13 +103,9 @@ fn tallies(program: &mut Program, machine: &Machine, condition: Term) -> Vec<Ter
         }
         for (group, sign) in groups.values().flat_map(|group| [(group, 1), (group, -1)]) {
             let parts: Vec<_> = group.iter().map(|&var| (sign, program.terms.var(var))).collect();
-            let (first, x) = (
-                |var: &Var| i128::from(program.initial[var.0 as usize]),
-                program.terms.var(number),
-            );
-            let sum = program
-                .terms
-                .sum(first(&number) - sign * group.iter().map(first).sum::<i128>(), parts);
+            let first = |var: &Var| i128::from(program.initial[var.0 as usize]);
+            let offset = first(&number) - sign * group.iter().map(first).sum::<i128>();
+            let (x, sum) = (program.terms.var(number), program.terms.sum(offset, parts));
             guesses.push(program.terms.eq(x, sum));
         }
     }

@@ -19,6 +19,9 @@ pub enum Ic3Answer {
 
 impl Prover<'_> {
     pub fn ic3(&mut self, program: &mut Program, machine: &Machine, way: Way) -> Ic3Answer {
+        if self.refute(program, way.condition, true).is_some() {
+            return Ic3Answer::Refuted;
+        }
         let (vars, commands) = cone(program, machine, way.condition);
         if self.ic3_queries == 0 || vars.is_empty() {
             return Ic3Answer::Unknown;

@@ -51,11 +51,8 @@ impl Pairs {
                 }
             }
         }
-        if pairs.atoms.len() <= tuning::PAIR_ATOMS && pairs.saturate(program, options) {
-            pairs
-        } else {
-            Self::default()
-        }
+        let is_whole = pairs.atoms.len() <= tuning::PAIR_ATOMS && pairs.saturate(program, options);
+        if is_whole { pairs } else { Self::default() }
     }
 
     /// False if the work ran out first, when the rows prove nothing.
@@ -157,9 +154,7 @@ impl Pairs {
     /// Makes the rows symmetric, a block of 64 by 64 at a time.
     fn mirror(&mut self) {
         let words = self.reached.len();
-        for (down, across) in
-            (0..words).flat_map(|down| (0..words).map(move |across| (down, across)))
-        {
+        for (down, across) in (0..words * words).map(|block| (block / words, block % words)) {
             let mut block: [u64; 64] =
                 std::array::from_fn(|row| self.rows[down * 64 + row][across]);
             let (mut width, mut low) = (32, u64::from(u32::MAX));
