@@ -6,8 +6,9 @@
 
 use specwalk_core::{Limit, names};
 
+use crate::dataflow::Flows;
 use crate::model::Graph;
-use crate::script::{Expr, Script, Uses};
+use crate::script::{Expr, Script};
 
 /// How a model is loosened. The default leaves it as it is.
 #[derive(Clone, Default)]
@@ -24,20 +25,14 @@ impl Doubt {
     /// `None` if there is nothing to doubt. `single_valued` are the variables that only ever hold
     /// one value, and `conditions` those that are asked besides the guards.
     pub fn new(graph: &Graph, single_valued: &[usize], conditions: &[Script]) -> Option<Self> {
-        let actions = graph.elements.iter().flat_map(|element| &element.actions);
-        let statements = actions.flat_map(|action| action.expr.statements());
-        let flows: Vec<Uses> = statements.map(Expr::uses).collect();
-        let guards = graph.elements.iter().flat_map(|element| &element.guard);
-        let tested = guards.chain(conditions).flat_map(|condition| condition.expr.uses().read);
-        let matters = spread(graph, tested, flows.iter().map(|flow| (&flow.written, &flow.read)));
-
+        let flows = Flows::new(graph);
+        let matters = flows.upstream(conditions, false);
         let is_suspect = |&index: &usize| {
             let variable = &graph.variables[index];
             matters[index] && !variable.is_const && variable.test_values.is_empty()
         };
         let unchanged: Vec<usize> = single_valued.iter().copied().filter(is_suspect).collect();
-        let forwards = flows.iter().map(|flow| (&flow.read, &flow.written));
-        let unknown = spread(graph, unchanged.iter().copied(), forwards);
+        let unknown = flows.downstream(&unchanged);
         let handovers = graph.starts.len() > 1 && matters.contains(&true);
         (handovers || !unchanged.is_empty()).then_some(Self { unchanged, unknown, handovers })
     }
@@ -74,23 +69,4 @@ impl Doubt {
     fn listed(&self, graph: &Graph) -> String {
         names::list(self.unchanged.iter().map(|&index| &graph.variables[index].name), "or")
     }
-}
-
-/// For each variable, whether `flows`, each from some variables to others, lead to it from `seeds`.
-fn spread<'a>(
-    graph: &Graph,
-    seeds: impl Iterator<Item = usize>,
-    flows: impl Iterator<Item = (&'a Vec<usize>, &'a Vec<usize>)>,
-) -> Vec<bool> {
-    let mut onward = vec![Vec::new(); graph.variables.len()];
-    for (sources, targets) in flows {
-        sources.iter().for_each(|&source| onward[source].push(targets));
-    }
-    let (mut reached, mut pending) = (vec![false; onward.len()], Vec::from_iter(seeds));
-    while let Some(variable) = pending.pop() {
-        if !std::mem::replace(&mut reached[variable], true) {
-            pending.extend(onward[variable].iter().copied().flatten());
-        }
-    }
-    reached
 }

@@ -7,6 +7,7 @@
 
 mod check;
 mod criteria;
+mod dataflow;
 mod doubt;
 mod interpreter;
 mod lower;

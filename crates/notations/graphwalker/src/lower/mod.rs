@@ -18,6 +18,7 @@ use specwalk_transitions::Conjunct;
 use self::kind::Kind;
 pub(crate) use self::symbolic::is_among;
 use self::symbolic::{Execution, Opaque, Slot, Symbolic};
+use crate::dataflow::Flows;
 use crate::doubt::Doubt;
 use crate::interpreter::Entry;
 use crate::model::Graph;
@@ -85,7 +86,13 @@ pub(crate) fn lower(
     doubt: &Doubt,
 ) -> Result<Lowered> {
     let mut kinds = vec![Kind::Few(Vec::new()); graph.variables.len()];
+    let matters = Flows::new(graph).upstream(conditions, true);
     for (variable, kind) in kinds.iter_mut().enumerate() {
+        // Following a log of growing text would take a round for each of its values.
+        if !matters[variable] {
+            *kind =
+                Kind::Opaque(Opaque(graph.variables[variable].first.clone(), "is not followed"));
+        }
         for value in entries.iter().filter_map(|entry| entry.walk.data[variable].as_ref()) {
             let blame = |cause| Opaque(graph.variables[variable].first.clone(), cause);
             kind.admit(&Symbolic::constant(value), &mut Terms::default(), false, blame);

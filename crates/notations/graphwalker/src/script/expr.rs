@@ -41,6 +41,8 @@ pub(crate) enum Fault {
 pub(crate) struct Uses {
     pub read: Vec<usize>,
     pub written: Vec<usize>,
+    /// Those of `read` that decide which of its parts are evaluated.
+    pub tested: Vec<usize>,
 }
 
 impl Expr {
@@ -53,21 +55,31 @@ impl Expr {
     }
 
     pub fn uses(&self) -> Uses {
-        let (mut uses, mut pending) = (Uses::default(), vec![self]);
-        while let Some(expr) = pending.pop() {
-            match expr {
-                Self::Literal(_) | Self::At(_) => {}
-                Self::Variable(variable) => uses.read.push(*variable),
-                Self::Declare(variable) => uses.written.push(*variable),
+        let (mut uses, mut pending) = (Uses::default(), vec![(self, false)]);
+        while let Some((expr, is_tested)) = pending.pop() {
+            let parts = match expr {
+                Self::Literal(_) | Self::At(_) => continue,
+                Self::Variable(variable) => {
+                    uses.read.push(*variable);
+                    uses.tested.extend(is_tested.then_some(*variable));
+                    continue;
+                }
+                Self::Declare(variable) => {
+                    uses.written.push(*variable);
+                    continue;
+                }
                 Self::Assign(variable, value) => {
                     uses.written.push(*variable);
-                    pending.push(value);
+                    std::slice::from_ref(&**value)
                 }
-                Self::Unary(_, operand) => pending.push(operand),
-                Self::Binary(_, parts) | Self::Shortcut(_, parts) => pending.extend(&**parts),
-                Self::If(parts) => pending.extend(&**parts),
-                Self::Sequence(parts) => pending.extend(parts),
-            }
+                Self::Unary(_, operand) => std::slice::from_ref(&**operand),
+                Self::Binary(_, parts) | Self::Shortcut(_, parts) => &parts[..],
+                Self::If(parts) => &parts[..],
+                Self::Sequence(parts) => parts,
+            };
+            let branches = matches!(expr, Self::If(_) | Self::Shortcut(..));
+            let parts = parts.iter().enumerate();
+            pending.extend(parts.map(|(index, part)| (part, is_tested || branches && index == 0)));
         }
         uses
     }
