@@ -6,6 +6,7 @@
 //! `test_data` and `doubt` are for what a harness can do beyond the model's scripts.
 
 mod check;
+mod commands;
 mod criteria;
 mod dataflow;
 mod doubt;
