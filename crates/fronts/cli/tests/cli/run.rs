@@ -47,7 +47,8 @@ fn a_typed_call_that_fails_covers_nothing() {
     let refusing = r#"while read -r line; do echo '{"ok": true, "accepted": false}'; done"#;
     let words = "run model.xtuml --call test_lending -c statement --adapter";
     let summary = &folder.json(1, words, &[refusing])["summary"];
-    assert_eq!((&summary["covered"], &summary["tests"]), (&0.into(), &1.into()));
+    // The typed call, and the sequence that goes on from it.
+    assert_eq!((&summary["covered"], &summary["tests"]), (&0.into(), &2.into()));
 }
 
 #[test]
