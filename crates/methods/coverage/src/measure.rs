@@ -41,6 +41,10 @@ fn work_on(plan: &mut impl Plan, mut faults: Option<&mut dyn Faults>, job: Job) 
     let (mut suite, mut promise) = (Suite::default(), Promise::Nothing);
     if generates {
         suite = work.generate(&requirements)?;
+        if let Some(faults) = &mut faults {
+            let tests = faults.more(&work.tests, &work.earned);
+            work.add(tests, Author::Generator)?;
+        }
         let found = &work.replay.findings[known..];
         promise = match options.monitor.stopped().or(suite.limit) {
             Some(limit) => Promise::UpTo(limit),
@@ -63,7 +67,7 @@ fn work_on(plan: &mut impl Plan, mut faults: Option<&mut dyn Faults>, job: Job) 
 
     let mut judge = Judge::new(report, promise);
     if let Some(faults) = faults {
-        faults.judge(&earned, &mut judge);
+        faults.judge(&earned, &mut judge)?;
     }
     for requirement in requirements {
         let evidence = evidence(plan, &replay, &requirement);

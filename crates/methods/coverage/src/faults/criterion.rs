@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use specwalk_core::{Limit, Options, Requirement, Result, Shown, Test, names};
+use specwalk_core::{Limit, Options, Requirement, Result, Shown, Step, Test, names};
 
-use super::hunt::{Hunt, Lead, Seeker};
+use super::hunt::{Hunt, Lead, Seeker, disagreement};
 use super::lockstep::{Lockstep, Pair};
 use super::mutants::{FaultId, Mutants, Trial};
 use super::select::{Chosen, select};
@@ -17,7 +17,10 @@ pub(crate) trait Faults {
     /// Looks for the faults that `tests` do not show, and gives tests for them if asked to.
     fn search(&mut self, tests: &[Test], earned: &[usize], generates: bool) -> Result<Vec<Test>>;
 
-    fn judge(&mut self, earned: &[usize], judge: &mut Judge);
+    /// The tests that a whole suite still lacks, for faults that have no mutant.
+    fn more(&mut self, tests: &[Test], earned: &[usize]) -> Vec<Test>;
+
+    fn judge(&mut self, earned: &[usize], judge: &mut Judge) -> Result<()>;
 }
 
 pub(crate) struct Search<'a, M: Mutants, S> {
@@ -93,12 +96,11 @@ impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
 impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
     fn search(&mut self, tests: &[Test], earned: &[usize], generates: bool) -> Result<Vec<Test>> {
         self.replay(tests, earned);
-        let lead = |seen: &Option<(Shown, Moment)>| match *seen {
-            Some((Shown::Answer, _)) => Lead::Covered,
-            Some((Shown::State, moment)) => Lead::Infected(Vec::from_iter(self.run_to(moment))),
-            None => Lead::None,
-        };
-        let mut hunt = Hunt::new(self.mutants, self.seen.iter().map(lead).collect(), self.options);
+        // The hunt does not start from the tests' infections, so that it goes the same way, and
+        // gives the same verdicts, whichever tests are measured.
+        let lead = |fault| if self.is_shown(fault) { Lead::Covered } else { Lead::None };
+        let leads = (0..self.seen.len()).map(lead).collect();
+        let mut hunt = Hunt::new(self.mutants, leads, self.options);
         hunt.run(self.seeker)?;
         self.leads = hunt.leads;
 
@@ -109,21 +111,25 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
         if !generates {
             return Ok(Vec::new());
         }
-        let (mut suite, mut tests) =
-            (Vec::from_iter(self.trials.iter().flatten().cloned()), vec![]);
-        for Chosen { aim, trial, .. } in &self.chosen {
+        let test = |Chosen { aim, trial, .. }: &Chosen<M>| {
             let fault = &self.mutants.faults()[*aim];
             let (name, tags) = (fault.purpose.clone(), fault.requirement.tags.clone());
-            tests.push(Test { name, tags, ..self.mutants.write(trial) });
-            suite.push(trial.clone());
-        }
-        for (name, trial) in self.mutants.more(&suite, self.options.seed) {
-            tests.push(Test { name, ..self.mutants.write(&trial) });
-        }
-        Ok(tests)
+            Test { name, tags, ..self.mutants.write(trial) }
+        };
+        Ok(self.chosen.iter().map(test).collect())
     }
 
-    fn judge(&mut self, earned: &[usize], judge: &mut Judge) {
+    fn more(&mut self, tests: &[Test], earned: &[usize]) -> Vec<Test> {
+        if self.options.monitor.stopped().is_some() {
+            return Vec::new();
+        }
+        self.replay(tests, earned);
+        let suite: Vec<&Trial<M>> = self.trials.iter().flatten().collect();
+        let more = self.mutants.more(&suite, self.options.seed).into_iter();
+        more.map(|(name, trial)| Test { name, ..self.mutants.write(&trial) }).collect()
+    }
+
+    fn judge(&mut self, earned: &[usize], judge: &mut Judge) -> Result<()> {
         self.replay(&judge.report.tests, earned);
         let (stopped, shortest) = (self.options.monitor.stopped(), self.shortest_tests());
         let mut hidden = BTreeSet::new();
@@ -133,6 +139,10 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
                 Evidence::Possible { hint }
             };
             let (evidence, shown) = match (self.seen[id], &self.leads[id], &stopped) {
+                (Some(_), Lead::Impossible(_) | Lead::NoFault, _) => {
+                    return Err(disagreement(self.mutants, id));
+                }
+                (None, Lead::NoFault, _) => continue,
                 (Some((Shown::Answer, moment)), ..) => (Evidence::Met(moment), Some(Shown::Answer)),
                 (_, Lead::Shown(_), _) => (possible(), None),
                 // The search for an answer was cut short, so the state is not known to be all.
@@ -155,6 +165,12 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
                     (Evidence::OutOfBudget(Limit::new("random walks", "--seed")), None)
                 }
             };
+            let evidence = match evidence {
+                Evidence::Met(Moment { test, step: call }) => {
+                    Evidence::Met(Moment { test, step: step_of(&judge.report.tests[test], call) })
+                }
+                other => other,
+            };
             judge.report.summary.shown_in_state += usize::from(shown == Some(Shown::State));
             judge.add(Requirement { shown, ..fault.requirement.clone() }, evidence);
         }
@@ -165,5 +181,16 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
                 names::list(&hidden, "and")
             ));
         }
+        Ok(())
     }
+}
+
+/// The step that makes a test's `call`-th call, since a step may be repeated.
+fn step_of(test: &Test, call: usize) -> usize {
+    let mut calls = 0;
+    let reaches = |step: &Step| {
+        calls += step.times();
+        calls > call
+    };
+    test.steps.iter().position(reaches).unwrap_or(call)
 }

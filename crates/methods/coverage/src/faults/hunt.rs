@@ -37,6 +37,8 @@ pub enum Sought<M: Mutants> {
     Impossible {
         reason: String,
     },
+    /// It does so in every state, reachable or not. Such a fault is not listed.
+    NoFault,
     OutOfBudget(Limit),
 }
 
@@ -45,6 +47,7 @@ pub(super) enum Lead<M: Mutants> {
     None,
     OutOfBudget(Limit),
     Impossible(String),
+    NoFault,
     /// Each run ends with the step that infects.
     Infected(Vec<Trial<M>>),
     Shown(Trial<M>),
@@ -81,22 +84,29 @@ impl<'a, M: Mutants> Hunt<'a, M> {
         matches!(self.leads[fault], Lead::None | Lead::OutOfBudget(_))
     }
 
-    /// Takes an engine's word for a proof, but replays a run, which may meet other faults too.
+    /// Replays a run, for whichever faults it meets.
+    pub fn offer(&mut self, trial: &Trial<M>) -> Result<()> {
+        let (_, sightings) = Lockstep::run(self.mutants, trial, |fault| self.is_watched(fault));
+        for (fault, sighting) in sightings {
+            self.note(fault, sighting.shown, || trial.prefix(sighting.step + 1))?;
+        }
+        Ok(())
+    }
+
+    /// Takes an engine's word for a proof, but replays a run, which must meet its fault.
     pub fn settle(&mut self, fault: FaultId, sought: Sought<M>) -> Result<()> {
         match sought {
             Sought::Found(trial) => {
-                let (_, sightings) = Lockstep::run(self.mutants, &trial, |f| self.is_watched(f));
-                for (met, sighting) in sightings {
-                    self.note(met, sighting.shown, || trial.prefix(sighting.step + 1))?;
-                }
+                self.offer(&trial)?;
                 if self.is_open(fault) {
-                    return Err(self.disagreement(fault));
+                    return Err(disagreement(self.mutants, fault));
                 }
             }
-            Sought::Impossible { .. } if !self.is_open(fault) => {
-                return Err(self.disagreement(fault));
+            Sought::Impossible { .. } | Sought::NoFault if !self.is_open(fault) => {
+                return Err(disagreement(self.mutants, fault));
             }
             Sought::Impossible { reason } => self.leads[fault] = Lead::Impossible(reason),
+            Sought::NoFault => self.leads[fault] = Lead::NoFault,
             Sought::OutOfBudget(_) if !self.is_open(fault) => {}
             Sought::OutOfBudget(limit) => self.leads[fault] = Lead::OutOfBudget(limit),
         }
@@ -108,14 +118,11 @@ impl<'a, M: Mutants> Hunt<'a, M> {
         !matches!(self.leads[fault], Lead::Shown(_) | Lead::Covered)
     }
 
-    fn disagreement(&self, fault: FaultId) -> Error {
-        let id = &self.mutants.faults()[fault].requirement.id;
-        Error::bug(format!("the search and the interpreter disagree on `{id}`"))
-    }
-
     fn note(&mut self, fault: FaultId, shown: Shown, run: impl Fn() -> Trial<M>) -> Result<()> {
         match (&mut self.leads[fault], shown) {
-            (Lead::Impossible(_), _) => return Err(self.disagreement(fault)),
+            (Lead::Impossible(_) | Lead::NoFault, _) => {
+                return Err(disagreement(self.mutants, fault));
+            }
             (Lead::Shown(_) | Lead::Covered, _) => {}
             (lead, Shown::Answer) => *lead = Lead::Shown(run()),
             (Lead::Infected(runs), Shown::State) if runs.len() < INFECTIONS => runs.push(run()),
@@ -181,6 +188,11 @@ impl<'a, M: Mutants> Hunt<'a, M> {
             }
         });
     }
+}
+
+pub(super) fn disagreement(mutants: &impl Mutants, fault: FaultId) -> Error {
+    let id = &mutants.faults()[fault].requirement.id;
+    Error::bug(format!("the search and the interpreter disagree on `{id}`"))
 }
 
 /// A seed of the fault's own, so that an edit elsewhere in the model leaves its walks alone.

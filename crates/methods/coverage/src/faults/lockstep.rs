@@ -36,7 +36,7 @@ impl<'m, M: Mutants> Lockstep<'m, M> {
         is_watched: impl Fn(FaultId) -> bool,
     ) -> Option<Vec<(FaultId, Shown)>> {
         let model = self.mutants.step(&self.state, step)?;
-        let mut suspects = self.mutants.suspects(&self.state, step);
+        let mut suspects = self.mutants.suspects(&self.state, step, &model.answer);
         suspects.retain(|&fault| {
             is_watched(fault) && !self.infected.contains_key(&fault) && !self.shown.contains(&fault)
         });
@@ -47,7 +47,7 @@ impl<'m, M: Mutants> Lockstep<'m, M> {
         for (fault, old) in all.chain(suspects.into_iter().map(|fault| (fault, None))) {
             let was_infected = old.is_some();
             let mutant = self.mutants.faulty_step(fault, old.as_ref().unwrap_or(&self.state), step);
-            if mutant.answer != model.answer {
+            if self.mutants.rejects(step, &model.answer, &mutant.answer) {
                 sightings.push((fault, Shown::Answer));
                 self.shown.insert(fault);
                 continue;
@@ -71,7 +71,8 @@ impl<'m, M: Mutants> Lockstep<'m, M> {
         let Some(model) = self.mutants.step(&self.state, step) else { return Vec::new() };
         let mut shown = Vec::new();
         for (&fault, state) in &self.infected {
-            if self.mutants.faulty_step(fault, state, step).answer != model.answer {
+            let mutant = self.mutants.faulty_step(fault, state, step);
+            if self.mutants.rejects(step, &model.answer, &mutant.answer) {
                 shown.push(fault);
             }
         }
@@ -126,7 +127,7 @@ impl<M: Mutants> Pair<M> {
         let Some(model) = mutants.step(&self.model, step) else { return Moved::Invalid };
         let mutant = mutants.faulty_step(fault, &self.mutant, step);
         match (model.next, mutant.next) {
-            _ if model.answer != mutant.answer => Moved::Shown,
+            _ if mutants.rejects(step, &model.answer, &mutant.answer) => Moved::Shown,
             (None, None) => Moved::Idle,
             (model, mutant) => Moved::To(Self {
                 model: model.unwrap_or_else(|| self.model.clone()),

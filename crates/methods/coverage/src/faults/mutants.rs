@@ -33,10 +33,21 @@ pub trait Mutants: Sync + Sized {
     /// A mutant's step. Assumptions and ranges bound the model's tests, and not a faulty system.
     fn faulty_step(&self, fault: FaultId, state: &Self::State, step: &Self::Move) -> Stepped<Self>;
 
-    /// At least the faults that could change this step, if their mutant is in the same state.
-    fn suspects(&self, state: &Self::State, step: &Self::Move) -> Vec<FaultId>;
+    /// Whether a test fails if a step gives `actual`.
+    fn rejects(&self, _step: &Self::Move, expected: &Self::Answer, actual: &Self::Answer) -> bool {
+        expected != actual
+    }
 
-    /// The first `steps` steps of a test that agrees with the model.
+    /// At least the faults that could change this step, if their mutant is in the same state.
+    /// `answer` is the model's.
+    fn suspects(
+        &self,
+        state: &Self::State,
+        step: &Self::Move,
+        answer: &Self::Answer,
+    ) -> Vec<FaultId>;
+
+    /// The first `steps` steps of a test that agrees with the model, with a move for each call.
     fn read(&self, test: &Test, steps: usize) -> Option<Trial<Self>>;
 
     /// The test that makes these moves, with what the model expects of each.
@@ -69,7 +80,7 @@ pub trait Mutants: Sync + Sized {
 
     /// Named runs for faults that have no mutant, such as state that only the real code keeps.
     /// They need not repeat what `suite` does.
-    fn more(&self, _suite: &[Trial<Self>], _seed: u64) -> Vec<(String, Trial<Self>)> {
+    fn more(&self, _suite: &[&Trial<Self>], _seed: u64) -> Vec<(String, Trial<Self>)> {
         Vec::new()
     }
 }
