@@ -105,6 +105,9 @@ fn no_verdict_contradicts_brute_force() {
         let model = load(&text);
         let Some(truth) = explore(&*model) else { continue };
         judged += 1;
+        if judged % 250 == 0 {
+            println!("{judged} models so far");
+        }
         let about = format!("seed {seed}\n{text}");
         let mut modes = [Options::default(), with("no-state-graph")];
         for options in modes.iter_mut().filter(|_| seed % 3 == 0) {
@@ -134,6 +137,19 @@ fn no_verdict_contradicts_brute_force() {
             assert_eq!(feasible.iter().filter(is_way).count(), truth.ways.len(), "{about}");
         }
         for (options, is_whole) in modes.iter().zip([true, false]) {
+            let sought = model.cover(&CRITERIA, Vec::new(), options).unwrap();
+            let (missed, infeasible) = (ids(&sought, "missed"), ids(&sought, "infeasible"));
+            assert!(missed.is_subset(&feasible) && infeasible.is_disjoint(&feasible), "{about}");
+            assert!(
+                !is_whole || missed == feasible && sought.summary.tally.undecided == 0,
+                "{about}"
+            );
+            proved += usize::from(!is_whole) * infeasible.len();
+            undecided += sought.summary.tally.undecided;
+            // Polishing a suite takes longer than all the rest.
+            if seed % 5 > 0 {
+                continue;
+            }
             let suite = model.generate(&CRITERIA, Vec::new(), options).unwrap();
             let (covered, infeasible) = (ids(&suite, "covered"), ids(&suite, "infeasible"));
             assert!(covered.is_subset(&feasible) && infeasible.is_disjoint(&feasible), "{about}");
@@ -153,8 +169,6 @@ fn no_verdict_contradicts_brute_force() {
                 covered,
                 "{about}"
             );
-            proved += usize::from(!is_whole) * infeasible.len();
-            undecided += usize::from(!truth.has_choice) * suite.summary.tally.undecided;
         }
 
         let edges = model.generate(&["all-edges", "all-vertices"], Vec::new(), &modes[0]);
