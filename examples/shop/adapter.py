@@ -3,11 +3,12 @@
 import json
 import re
 import sys
+from decimal import Decimal
 from typing import Any
 
-from shop import Item, Order, Refused, Shop
+from shop import Item, Refused, Shop
 
-CUSTOMERS, ITEMS, ORDERS = ["ann", "bob"], ["mug", "lamp"], ["o1", "o2", "o3"]
+CUSTOMERS, ITEMS = ["ann", "bob"], ["mug", "lamp"]
 
 
 def reset(given: dict[str, Any]) -> Shop:
@@ -20,10 +21,12 @@ def reset(given: dict[str, Any]) -> Shop:
 def step(shop: Shop, action: str, inputs: dict[str, Any]) -> dict[str, Any]:
     method = "list_item" if action == "List" else re.sub("(?<=.)([A-Z])", r"_\1", action).lower()
     try:
-        accepted, result = True, getattr(shop, method)(*inputs.values())
-    except Refused:
-        accepted, result = False, None
-    return {"accepted": accepted, "observed": {**observe(shop), "result": result}}
+        result = getattr(shop, method)(*inputs.values())
+    except Refused as refusal:
+        return {"accepted": False, "refusal": refusal.status, "observed": observe(shop)}
+    if action == "Open":
+        return {"accepted": True, "chosen": {"o": result}, "observed": observe(shop)}
+    return {"accepted": True, "observed": {**observe(shop), "result": result}}
 
 
 def observe(shop: Shop) -> dict[str, Any]:
@@ -35,8 +38,7 @@ def observe(shop: Shop) -> dict[str, Any]:
         seen[f"wallet({c})"] = customer.wallet if customer else 0
     for i, item in shop.items.items():
         seen |= {f"{name}({i})": value for name, value in vars(item).items()}
-    for o in ORDERS:
-        order = shop.orders.get(o, Order("", "unused", {}, 0, 0, 0))
+    for o, order in shop.orders.items():
         seen |= {f"{n}({o})": getattr(order, n) for n in ("status", "goods", "due", "refunded")}
         seen |= {f"owns({c}, {o})": order.owner == c for c in CUSTOMERS}
         seen |= {f"quantity({o}, {i})": order.lines.get(i, 0) for i in ITEMS}
@@ -44,9 +46,10 @@ def observe(shop: Shop) -> dict[str, Any]:
 
 
 for line in sys.stdin:
-    request = json.loads(line)
+    request = json.loads(line, parse_float=Decimal)
     if request["op"] == "reset":
         shop = reset(request["given"])
         print('{"ok": true}', flush=True)
     else:
-        print(json.dumps(step(shop, request["action"], request["inputs"])), flush=True)
+        reply = step(shop, request["action"], request["inputs"])
+        print(json.dumps(reply, default=float), flush=True)

@@ -1,32 +1,36 @@
 """A small web shop, as its developers might write it. It knows nothing of specwalk."""
 
+import secrets
 from dataclasses import dataclass, field
+from decimal import Decimal
+from http import HTTPStatus
 
 SHELF = 20
 WALLET_LIMIT = 300
 FREE_POSTAGE = 50
-POSTAGE = 5
+POSTAGE = Decimal("4.95")
 OPEN_ORDERS = 2
 
 
 class Refused(Exception):
-    pass
+    def __init__(self, status: HTTPStatus) -> None:
+        self.status = status
 
 
-def require(condition: object) -> None:
+def require(condition: object, status: HTTPStatus = HTTPStatus.CONFLICT) -> None:
     if not condition:
-        raise Refused
+        raise Refused(status)
 
 
 @dataclass
 class Customer:
-    wallet: int = 0
+    wallet: Decimal = Decimal(0)
     blocked: bool = False
 
 
 @dataclass
 class Item:
-    price: int
+    price: Decimal
     stock: int
     listed: bool
 
@@ -36,9 +40,9 @@ class Order:
     owner: str
     status: str = "open"
     lines: dict[str, int] = field(default_factory=dict)
-    goods: int = 0
-    due: int = 0
-    refunded: int = 0
+    goods: Decimal = Decimal(0)
+    due: Decimal = Decimal(0)
+    refunded: Decimal = Decimal(0)
 
 
 class Shop:
@@ -48,16 +52,20 @@ class Shop:
         self.orders: dict[str, Order] = {}
 
     def customer(self, name: str) -> Customer:
-        require(name in self.customers)
+        require(name in self.customers, HTTPStatus.NOT_FOUND)
         return self.customers[name]
 
     def listed(self, name: str) -> Item:
-        require(self.items[name].listed)
+        require(self.items[name].listed, HTTPStatus.NOT_FOUND)
         return self.items[name]
 
     def order(self, number: str, *statuses: str) -> Order:
         require(number in self.orders and self.orders[number].status in statuses)
         return self.orders[number]
+
+    def owner(self, name: str, number: str) -> Customer:
+        require(number in self.orders and self.orders[number].owner == name, HTTPStatus.FORBIDDEN)
+        return self.customers[name]
 
     def baskets(self) -> list[Order]:
         return [order for order in self.orders.values() if order.status == "open"]
@@ -78,34 +86,39 @@ class Shop:
         require(self.customer(name).blocked)
         self.customer(name).blocked = False
 
-    def top_up(self, name: str, amount: int) -> int:
+    def top_up(self, name: str, amount: Decimal) -> Decimal:
         customer = self.customer(name)
-        require(customer.wallet + amount <= WALLET_LIMIT)
+        require(customer.wallet + amount <= WALLET_LIMIT, HTTPStatus.UNPROCESSABLE_ENTITY)
         customer.wallet += amount
         return customer.wallet
 
-    def list_item(self, name: str, price: int) -> None:
+    def list_item(self, name: str, price: Decimal) -> None:
         item = self.items[name]
         require(not item.listed)
         item.listed = True
         item.price = price
 
     def delist(self, name: str) -> None:
+        item = self.listed(name)
         require(not any(name in order.lines for order in self.baskets()))
-        self.listed(name).listed = False
+        item.listed = False
 
     def restock(self, name: str, quantity: int) -> None:
         item = self.listed(name)
-        require(item.stock + quantity <= SHELF)
+        require(item.stock + quantity <= SHELF, HTTPStatus.UNPROCESSABLE_ENTITY)
         item.stock += quantity
 
-    def open(self, name: str, number: str) -> None:
-        require(not self.customer(name).blocked and number not in self.orders)
-        require(sum(order.owner == name for order in self.baskets()) < OPEN_ORDERS)
+    def open(self, name: str) -> str:
+        require(name in self.customers and not self.customers[name].blocked, HTTPStatus.FORBIDDEN)
+        baskets = sum(order.owner == name for order in self.baskets())
+        require(baskets < OPEN_ORDERS, HTTPStatus.TOO_MANY_REQUESTS)
+        number = secrets.token_hex(6)
         self.orders[number] = Order(name)
+        return number
 
     def add(self, number: str, name: str, quantity: int) -> None:
-        order, item = self.order(number, "open"), self.listed(name)
+        require(number in self.orders, HTTPStatus.NOT_FOUND)
+        item, order = self.listed(name), self.order(number, "open")
         require(name not in order.lines and quantity <= item.stock)
         order.lines[name] = quantity
         order.goods += quantity * item.price
@@ -116,7 +129,7 @@ class Shop:
         require(order.goods > 0)
         self.reshelve(order)
         order.lines = {}
-        order.goods = 0
+        order.goods = Decimal(0)
 
     def checkout(self, number: str) -> None:
         order = self.order(number, "open")
@@ -124,16 +137,18 @@ class Shop:
         order.due = order.goods + (0 if order.goods >= FREE_POSTAGE else POSTAGE)
         order.status = "placed"
 
-    def pay(self, name: str, number: str) -> int:
-        customer, order = self.customer(name), self.order(number, "placed")
-        require(order.owner == name and not customer.blocked and order.due <= customer.wallet)
+    def pay(self, name: str, number: str) -> dict[str, Decimal]:
+        customer = self.owner(name, number)
+        require(not customer.blocked, HTTPStatus.FORBIDDEN)
+        order = self.order(number, "placed")
+        require(order.due <= customer.wallet, HTTPStatus.PAYMENT_REQUIRED)
         customer.wallet -= order.due
         order.status = "paid"
-        return customer.wallet
+        return {"paid": order.due, "wallet": customer.wallet}
 
     def cancel(self, name: str, number: str) -> None:
+        self.owner(name, number)
         order = self.order(number, "placed", "paid")
-        require(order.owner == name)
         if order.status == "paid":
             order.refunded = order.due
         self.reshelve(order)
@@ -145,9 +160,9 @@ class Shop:
     def deliver(self, number: str) -> None:
         self.order(number, "shipped").status = "delivered"
 
-    def refund(self, number: str, amount: int) -> int:
+    def refund(self, number: str, amount: Decimal) -> Decimal:
         order = self.order(number, "delivered")
-        require(order.refunded + amount <= order.due)
+        require(order.refunded + amount <= order.due, HTTPStatus.UNPROCESSABLE_ENTITY)
         order.refunded += amount
         return order.due - order.refunded
 

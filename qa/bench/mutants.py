@@ -24,20 +24,29 @@ print(json.dumps([mutmut.mutate(mutmut.Context(source=source, mutation_id=i))[0]
 
 # One process plays every suite against one mutant, since starting Python is most of the cost.
 PLAY = """
-import io, json, sys
+import decimal, io, json, re, sys
 sys.stdin = io.StringIO()
 def kills(suite):
     try:
         import adapter
-        for test in json.load(open(suite))["tests"]:
-            shop, state = adapter.reset(test["given"]), dict(test["given"])
+        for test in json.load(open(suite), parse_float=decimal.Decimal)["tests"]:
+            shop, state, ids = adapter.reset(test["given"]), dict(test["given"]), {}
             for step in test["steps"]:
-                reply = adapter.step(shop, step["action"], step["inputs"])
+                inputs = {k: ids.get(v, v) for k, v in step["inputs"].items()}
+                expect = step["expect"]
+                if step["action"] == "Open":
+                    del inputs["o"]
+                reply = adapter.step(shop, step["action"], inputs)
+                if "chosen" in reply:
+                    ids[step["inputs"]["o"]] = reply["chosen"]["o"]
+                names = {id: name for name, id in ids.items()}
                 state.pop("result", None)
-                state.update(step["expect"]["values"])
-                seen = {k: v for k, v in reply["observed"].items() if k != "result" or k in state}
-                same = all(repr(v) == repr(state.get(k, False)) for k, v in seen.items())
-                if reply["accepted"] != step["expect"]["accepted"] or not same:
+                state.update(expect["values"])
+                for key, value in reply["observed"].items():
+                    key = re.sub(r"\\w+", lambda word: names.get(word[0], word[0]), key)
+                    if value != state.get(key, False) and (key != "result" or key in state):
+                        return True
+                if any(reply.get(k) != expect.get(k) for k in ["accepted", "refusal"]):
                     return True
     except Exception:
         return True

@@ -174,7 +174,7 @@ impl Subject<'_, '_> {
         let mut text = if accepted { String::new() } else { " refused".to_owned() };
         // Where the system picks, another pick may get further and name the refusal.
         if let Some(name) = case.clause.and_then(|clause| clause.refusal.as_ref())
-            && !self.use_case.has_out()
+            && (self.use_case.pre.len() == 1 || !self.use_case.has_out())
         {
             text += &format!(" with {}", show_value(name));
         }
