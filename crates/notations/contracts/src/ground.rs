@@ -253,7 +253,7 @@ impl<'a> Ground<'a> {
                             .flat_map(|cell| members.iter().map(|&m| [&cell[..], &[m]].concat()))
                             .collect();
                     }
-                    written.extend(cells);
+                    written.extend(cells.into_iter().map(Cell::from));
                 }
             }
         }

@@ -3,6 +3,8 @@
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 use specwalk_core::{Diagnostic, Place, Value, names};
 
 use crate::model::rounded;
@@ -15,16 +17,22 @@ use crate::model::{
 pub(crate) struct Scope<'a> {
     model: &'a Contracts,
     state: &'a State,
-    slots: Vec<i64>,
+    slots: SmallVec<[i64; 8]>,
     /// The value that each cell gets from the effects so far, and the effect that gives it.
-    pub writes: IndexMap<Cell, (Datum, &'a Place)>,
+    pub writes: IndexMap<Cell, (Datum, &'a Place), FxBuildHasher>,
     /// The first fault of the model that was met. Values mean little after one.
     pub fault: Option<Diagnostic>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(model: &'a Contracts, state: &'a State, arguments: &[i64]) -> Self {
-        Self { model, state, slots: arguments.to_vec(), writes: IndexMap::new(), fault: None }
+        Self {
+            model,
+            state,
+            slots: SmallVec::from_slice(arguments),
+            writes: IndexMap::default(),
+            fault: None,
+        }
     }
 
     /// How many clauses of the precondition hold before the first that does not.
@@ -146,6 +154,23 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// The value of a number's slot, from `low` to `high`, at which two sides are about equal. It
+    /// is exact where they are linear in it.
+    pub fn turning_point(
+        &mut self,
+        [a, b]: [&Expr; 2],
+        slot: usize,
+        low: i64,
+        high: i64,
+    ) -> Option<i64> {
+        let [first, last] = [low, high].map(|value| {
+            self.slots[slot] = value;
+            i128::from(self.scalar(a)) - i128::from(self.scalar(b))
+        });
+        let offset = (first * i128::from(high - low)).checked_div(first - last)?;
+        i64::try_from(offset + i128::from(low)).ok()
+    }
+
     /// A result, once the postcondition has been [applied](Self::apply).
     pub fn answer(&mut self, answer: &Answer) -> Value {
         match answer {
@@ -179,8 +204,7 @@ impl<'a> Scope<'a> {
                 }
                 Effect::Write { table, arguments, value, place } => {
                     let (cell, value) = (self.cell(*table, arguments), self.value(value));
-                    let fault =
-                        self.overflow(&cell, &value).or_else(|| self.write(cell, value, place));
+                    let fault = self.overflow(&cell, &value).or(self.write(cell, value, place));
                     self.fault =
                         self.fault.take().or(fault.map(|fault| fault.at(Place::clone(place))));
                 }
@@ -241,7 +265,7 @@ impl<'a> Scope<'a> {
     }
 
     fn bound<T>(&mut self, tuple: &[i64], inner: impl FnOnce(&mut Self) -> T) -> T {
-        self.slots.extend(tuple);
+        self.slots.extend_from_slice(tuple);
         let result = inner(self);
         self.slots.truncate(self.slots.len() - tuple.len());
         result

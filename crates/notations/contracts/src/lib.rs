@@ -3,11 +3,13 @@
 //! Read in this order. `syntax` and `resolve` make a checked `model`. `interpreter` and `run` give
 //! its meaning, plainly. `lower` and `ground` turn it into guarded commands. `criteria` lists the
 //! requirements as goals on one step, and each goal is read twice: by the interpreter, to observe
-//! it, and as a term, for `seek` to give to the engine. `plan`, `check` and `picture` put these to use.
+//! it, and as a term, for `seek` to give to the engine. `faults` does the same for mutants.
+//! `plan`, `check` and `picture` put these to use.
 
 mod check;
 mod criteria;
 mod decided;
+mod faults;
 mod graph;
 mod ground;
 mod interpreter;
@@ -25,6 +27,7 @@ use specwalk_core::{
     Action, Command, Criterion, Input, Job, Layout, Machine, Model, Notation, Options, Picture,
     Report, Result, Setting, Shapes, Source, Test, Values,
 };
+use specwalk_coverage::faults::FAULTS;
 
 use crate::criteria::{BOUNDARIES, INSTANCES, MCDC, PRECONDITIONS, ROBUSTNESS};
 use crate::model::{Binder, Contracts, UseCase};
@@ -43,9 +46,14 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     several_files: false,
     criteria: &[
         Criterion {
+            name: FAULTS,
+            summary: "each small fault of the model changes an answer",
+            default: true,
+        },
+        Criterion {
             name: INSTANCES,
             summary: "each use case with each tuple of entities",
-            default: true,
+            default: false,
         },
         Criterion {
             name: PRECONDITIONS,
@@ -142,9 +150,9 @@ impl Model for Contracts {
         Ok(Box::new(Run::given(self, given)?))
     }
 
-    /// MC/DC stands in for a criterion that has too many ways to list.
+    /// A criterion that has too many requirements to list gives way to a coarser one.
     fn default_criteria(&self, _: &Options) -> Option<Vec<&'static str>> {
-        let mut names = vec![INSTANCES];
+        let mut names = vec![if faults::is_too_large(self) { INSTANCES } else { FAULTS }];
         for (name, outcome) in [(PRECONDITIONS, true), (ROBUSTNESS, false)] {
             let too_many = self.use_cases.iter().any(|u| criteria::has_too_many_ways(u, outcome));
             names.push(if too_many { MCDC } else { name });

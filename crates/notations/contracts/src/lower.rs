@@ -146,7 +146,7 @@ impl Lowering<'_> {
         Scalar::at(&self.row(expr), 0)
     }
 
-    fn row(&mut self, expr: &Expr) -> Vec<Scalar> {
+    pub fn row(&mut self, expr: &Expr) -> Vec<Scalar> {
         match expr {
             Expr::Null => Vec::new(),
             Expr::Slot(slot) => vec![self.slots[*slot]],
@@ -363,7 +363,7 @@ impl Lowering<'_> {
 
     /// The cells that arguments may pick, each with the condition under which they do.
     fn pick(&mut self, table: usize, arguments: &[Term]) -> Vec<(Term, Cell)> {
-        let mut cases = vec![(Term::TRUE, vec![table as i64])];
+        let mut cases = vec![(Term::TRUE, Cell::from_slice(&[table as i64]))];
         for &argument in arguments {
             let (low, high) = self.terms.bounds(argument);
             if low == high {
@@ -377,7 +377,7 @@ impl Lowering<'_> {
                     let picked = self.terms.eq(argument, value);
                     longer.push((
                         self.terms.and([*when, picked]),
-                        [&cell[..], &[member as i64]].concat(),
+                        [&cell[..], &[member as i64]].concat().into(),
                     ));
                 }
             }
@@ -502,7 +502,7 @@ impl Lowering<'_> {
     }
 
     /// What `inner` gives for each binding.
-    fn each<T>(&mut self, binders: &[Binder], mut inner: impl FnMut(&mut Self) -> T) -> Vec<T> {
+    pub fn each<T>(&mut self, binders: &[Binder], mut inner: impl FnMut(&mut Self) -> T) -> Vec<T> {
         let outer = self.slots.len();
         let each = self.model.bindings(binders).map(|tuple| {
             self.slots.extend(tuple.iter().map(|&member| Scalar::constant(self.terms, member)));

@@ -5,13 +5,15 @@ use std::collections::{HashMap, HashSet};
 use specwalk_core::{
     Diagnostic, GoalId, Job, Limit, Options, Outcome, Report, Requirement, Result, Severity, Test,
 };
-use specwalk_coverage::{Aim, Answer, Judge, Moment, Plan, Replay, Suite};
+use specwalk_coverage::faults::FAULTS;
+use specwalk_coverage::{Aim, Answer, Judge, Moment, Plan, Replay, Suite, measure_with_faults};
 use specwalk_logic::Term;
 use specwalk_transitions::{Lowering, Reach};
 
 use crate::criteria::{Criteria, Goal};
+use crate::faults::{FaultSeeker, FaultyContracts};
 use crate::graph::{Graph, Transition};
-use crate::model::Contracts;
+use crate::model::{Cell, Contracts};
 use crate::run::Run;
 use crate::seek::{Seeker, Targets};
 
@@ -24,6 +26,8 @@ struct ContractsPlan<'a> {
     /// Whether saved tests must steer clear of the system's choices. The engine then has each goal
     /// a second time, after all the first, for runs that need not.
     is_steered: bool,
+    /// Whether `faults` is among the criteria, whose suite is many short tests.
+    has_faults: bool,
     seeker: Seeker<'a>,
     graph: Option<Graph>,
     /// The goals not yet met, by use case and, unless any will do, instance.
@@ -46,6 +50,10 @@ pub(crate) fn measure(model: &Contracts, job: Job) -> Result<Report> {
     let (mut plan, kept) = (ContractsPlan::new(model, &job)?, job.tests.len());
     let mut report = match plan.seeker.has_plain_fault() {
         true => Report::new(&[], job.tests),
+        false if plan.has_faults => {
+            let (faulty, options) = (&FaultyContracts::new(model)?, job.options);
+            measure_with_faults(&mut plan, faulty, &FaultSeeker { faulty, options }, job)?
+        }
         false => specwalk_coverage::measure(&mut plan, job)?,
     };
     // Ruling faults out can take long, so a time limit falls on that and not on the tests.
@@ -90,6 +98,7 @@ impl<'a> ContractsPlan<'a> {
             requirements,
             goals,
             is_steered,
+            has_faults: job.criteria.contains(&FAULTS),
             seeker,
             graph,
             open,
@@ -143,7 +152,7 @@ impl<'a> Plan for ContractsPlan<'a> {
 
     fn start(&mut self, test: &Test, replay: &mut Replay) -> Result<Option<Run<'a>>> {
         let (model, run) = (self.model, Run::given(self.model, &test.given)?);
-        let differs = |cell: &&Vec<i64>| run.state.get(*cell) != model.initial.get(*cell);
+        let differs = |cell: &&Cell| run.state.get(*cell) != model.initial.get(*cell);
         if let Some(cell) = run.state.keys().chain(model.initial.keys()).find(differs) {
             let (test_name, cell) = (&test.name, model.cell_name(cell));
             let message = format!(
@@ -258,6 +267,10 @@ impl<'a> Plan for ContractsPlan<'a> {
 
     fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
         let goals: Vec<GoalId> = aims.iter().map(|aim| aim.goal).collect();
+        if self.has_faults && self.graph.is_none() {
+            self.seeker.engine.decide(&goals);
+            return Ok(Suite::default());
+        }
         let tour = self.graph.as_ref().map(|graph| graph.runs(&self.seeker, self.options));
         let (tour, tour_bound) = tour.unwrap_or_default();
         let mut suite = self.seeker.engine.suite(&goals, tour);
@@ -267,6 +280,10 @@ impl<'a> Plan for ContractsPlan<'a> {
         let [taken, refused] = suite.lower_bounds;
         let tests = suite.runs.iter().map(|run| self.seeker.test(run)).collect();
         Ok(Suite { tests, lower_bound: Some(taken.max(tour_bound) + refused), ..Suite::default() })
+    }
+
+    fn test_for(&mut self, id: GoalId) -> Option<Test> {
+        Some(self.seeker.test(&self.seeker.engine.witness(id, usize::MAX)?))
     }
 
     fn judge_more(&mut self, judge: &mut Judge) -> Result<()> {

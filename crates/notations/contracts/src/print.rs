@@ -256,7 +256,7 @@ impl Contracts {
                 *members.find(|&&member| kind.is_none_or(|&kind| kind == self.type_of(member)))?,
             );
         }
-        (cell.len() == table.arity + 1).then_some(cell)
+        (cell.len() == table.arity + 1).then(|| cell.into())
     }
 
     /// `what` names the value in an error.

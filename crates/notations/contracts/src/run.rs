@@ -200,7 +200,7 @@ impl<'a> Run<'a> {
     fn set(&mut self, cell: &[i64], value: Datum) -> bool {
         let new = (!self.model.is_false_fact(cell, &value)).then_some(value);
         let old = match &new {
-            Some(value) => self.state.insert(cell.to_vec(), value.clone()),
+            Some(value) => self.state.insert(cell.into(), value.clone()),
             None => self.state.remove(cell),
         };
         self.digest =
@@ -228,13 +228,7 @@ impl<'a> Run<'a> {
                     let with = move |value| [&tuple[..slot], &[value], &tuple[slot + 1..]].concat();
                     let mut values = vec![low, low.midpoint(high), high];
                     for [(a, _), (b, _)] in &comparisons {
-                        let [first, last] = [low, high].map(|value| {
-                            let mut scope = self.scope(&with(value));
-                            i128::from(scope.scalar(a) - scope.scalar(b))
-                        });
-                        let offset = (first * i128::from(high - low)).checked_div(first - last);
-                        let root =
-                            offset.and_then(|offset| i64::try_from(offset + i128::from(low)).ok());
+                        let root = self.scope(tuple).turning_point([a, b], slot, low, high);
                         values.extend(
                             root.into_iter()
                                 .flat_map(|root| [-1, 0, 1].map(|by| root.saturating_add(by))),

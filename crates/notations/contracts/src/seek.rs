@@ -119,6 +119,10 @@ impl<'a> Targets<'a> {
         self.add(target, Some(SampleWay { command: None, is_one_of_many: false, needs }))
     }
 
+    pub fn goal(&mut self, goal: guarded::Goal) -> usize {
+        self.add(goal, None)
+    }
+
     pub fn dead_end(&mut self) -> usize {
         let goal = guarded::Goal::dead_end(&mut self.ground.program);
         self.add(goal, None)

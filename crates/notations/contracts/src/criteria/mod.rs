@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use specwalk_core::{Diagnostic, GoalId, Place, Requirement, Result, names, show_value};
+use specwalk_coverage::faults::FAULTS;
 use specwalk_logic::decision::Decision;
 
 use self::any_state::AnyState;
@@ -67,7 +68,7 @@ pub(crate) fn compares_numbers(model: &Contracts) -> bool {
 impl Criteria {
     pub fn new(model: &Contracts, criteria: &[&str], per_instance: bool) -> Result<Self> {
         let (mut listed, movements) = (Self::default(), strides::movements(model));
-        for &criterion in criteria.iter().filter(|name| ![VERTICES, EDGES].contains(name)) {
+        for &criterion in criteria.iter().filter(|name| ![VERTICES, EDGES, FAULTS].contains(name)) {
             for (index, use_case) in model.use_cases.iter().enumerate() {
                 let (pre, branches) =
                     (Arc::new(Decided::new(&use_case.precondition())), branches(use_case));

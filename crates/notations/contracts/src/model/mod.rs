@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 use specwalk_core::{Diagnostic, Place, Shapes, Source, Value};
 
 pub(crate) use self::data::*;
@@ -60,7 +61,7 @@ pub(crate) struct Table {
 }
 
 /// A table's number, and then the members that it is applied to.
-pub(crate) type Cell = Vec<i64>;
+pub(crate) type Cell = SmallVec<[i64; 4]>;
 /// Every variable's value, and the facts that are true.
 pub(crate) type State = BTreeMap<Cell, Datum>;
 

@@ -140,7 +140,7 @@ impl Resolver<'_> {
         };
         let model = self.model.to_mut();
         model.tables.insert(name.text.clone(), table);
-        model.initial.extend(cells);
+        model.initial.extend(cells.into_iter().map(|(cell, value)| (cell.into(), value)));
         Some(())
     }
 

@@ -56,14 +56,14 @@ impl Arithmetic {
         ["+", "-", "*", "/", "mod", "min", "max"][self as usize]
     }
 
-    /// The resolver has made sure that no divisor can be zero.
+    /// The resolver has made sure that no divisor can be zero, but a mutant's state can leave its range.
     pub fn apply(self, a: i128, b: i128) -> i128 {
         match self {
             Self::Add => a + b,
             Self::Subtract => a - b,
             Self::Multiply => a * b,
-            Self::Divide => a / b,
-            Self::Modulo => a % b,
+            Self::Divide => a.checked_div(b).unwrap_or(0),
+            Self::Modulo => a.checked_rem(b).unwrap_or(0),
             Self::Min => a.min(b),
             Self::Max => a.max(b),
         }

@@ -205,3 +205,35 @@ fn no_verdict_contradicts_brute_force() {
     println!("{counts}");
     assert!(sound > 30 && services > 10 && undecided * 20 < proved, "{counts}");
 }
+
+/// Every call in every state infects every mutant that can be, and a proof that such a call belies
+/// is an error.
+#[test]
+fn no_fault_is_proved_harmless_that_some_call_meets() {
+    let (mut judged, mut shown, mut hidden, mut proved) = (0, 0, 0, 0);
+    for seed in 0..specwalk_fuzz::models(24) {
+        let text = Writer::new(seed).model();
+        let model = load(&text);
+        let Some(truth) = explore(&*model).filter(|truth| !truth.has_fault) else { continue };
+        let options = if seed % 2 == 0 { Options::default() } else { with("no-state-graph") };
+        let about = format!("seed {seed}\n{text}");
+        let fail = |error| -> Report { panic!("{error}\n{about}") };
+        let suite = model.generate(&["faults"], Vec::new(), &options).unwrap_or_else(fail);
+        let all = model.cover(&["faults"], truth.tests, &options).unwrap_or_else(fail);
+        assert!(ids(&all, "covered").is_disjoint(&ids(&suite, "infeasible")), "{about}");
+        assert_eq!(suite.summary.tally.missed, 0, "{about}");
+        if seed % 2 == 0 && !truth.has_choice {
+            assert!(ids(&all, "covered").is_subset(&ids(&suite, "covered")), "{about}");
+        }
+        let mut inner_steps = suite.tests.iter().flat_map(|test| test.steps.iter().rev().skip(1));
+        assert!(inner_steps.all(|step| step.expect.allowed.is_empty()), "{about}");
+        judged += 1;
+        hidden += suite.summary.shown_in_state;
+        shown += suite.summary.tally.covered - suite.summary.shown_in_state;
+        proved += suite.summary.tally.infeasible;
+    }
+    println!(
+        "{judged} models: {shown} faults shown, {hidden} only in the state, {proved} harmless"
+    );
+    assert!(shown > 0 && hidden > 0 && proved > 0);
+}

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod brute_force;
+mod faults;
 mod language;
 mod random;
 mod services;

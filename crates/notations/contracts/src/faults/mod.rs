@@ -1,0 +1,18 @@
+//! The `faults` criterion for contracts.
+//!
+//! `edits` lists the small changes to one expression, and `kinds` makes mutants of use cases with
+//! them. `outcome` runs a mutant in the plain interpreter, and `sample` picks random calls.
+//! `histories` adds the tests for state that only real code keeps. `mutants` gives all that to the
+//! coverage layer, and `seek` has the engine settle the faults that no walk meets.
+
+mod edits;
+mod histories;
+mod kinds;
+mod mutants;
+mod outcome;
+mod sample;
+mod seek;
+
+pub(crate) use kinds::is_too_large;
+pub(crate) use mutants::FaultyContracts;
+pub(crate) use seek::FaultSeeker;

@@ -1,0 +1,96 @@
+//! The `faults` criterion. A faulty system is here another model, made by editing the text.
+
+use specwalk_core::{Shown, Values};
+
+use super::*;
+
+const JOBS: &str = include_str!("jobs.contracts");
+const CACHE: &str = include_str!("cache.contracts");
+
+/// Whether a suite fails on a system, seeing only its refusals and results.
+fn fails(suite: &Report, system: &str) -> bool {
+    let system = load(system);
+    suite.tests.iter().any(|test| {
+        let mut machine = system.start(&Values::new(), &Options::default()).unwrap();
+        test.steps.iter().any(|step| {
+            let outcome = machine.step(&step.call()).unwrap();
+            outcome.accepted != step.expect.accepted
+                || outcome.values.get("result") != step.expect.values.get("result")
+        })
+    })
+}
+
+#[track_caller]
+fn notices(model: &str, edits: &[(&str, &str)]) -> Report {
+    let suite = generate(model, &["faults"]);
+    assert_eq!((suite.summary.tally.missed, suite.summary.tally.undecided), (0, 0));
+    assert!(!fails(&suite, model));
+    for (right, wrong) in edits {
+        assert!(model.contains(right), "{right}");
+        assert!(fails(&suite, &model.replacen(right, wrong, 1)), "`{wrong}` for `{right}`");
+    }
+    suite
+}
+
+#[test]
+fn a_job_queue_is_tested_through_its_answers() {
+    let suite = notices(
+        JOBS,
+        &[
+            ("lease(j) := lease(j) - 1", "lease(j) := lease(j)"),
+            ("post lease(j) := 3", "post lease(j) := 2"),
+            ("priority(o) > priority(j)", "priority(o) >= priority(j)"),
+            ("absent and failures(j) := 0", "absent"),
+            (
+                "pre  holds(w, j)\npost phase(j) := done",
+                "pre  phase(j) = leased\npost phase(j) := done",
+            ),
+        ],
+    );
+    assert!(suite.tests.iter().any(|test| test.name.starts_with("Purge ends a life cycle")));
+}
+
+#[test]
+fn a_cache_must_evict_and_expire() {
+    notices(
+        CACHE,
+        &[
+            ("age(o) := 0 and life(o) := 0 and val(o) := 0", "val(o) := val(o)"),
+            ("life(o) := life(o) - d", "life(o) := life(o)"),
+            ("life(k) := Ttl", "life(k) := Ttl - 1"),
+        ],
+    );
+}
+
+#[test]
+fn a_boundary_that_no_value_meets_is_tried_on_both_sides() {
+    let model = "UC Go(x : 0..1000) pre 30 * x <= 10000";
+    notices(model, &[("10000", "9989"), ("10000", "10020")]);
+}
+
+#[test]
+fn a_fault_that_no_answer_shows_names_the_value_to_expose() {
+    let suite =
+        generate("var hits : 0..3  UC Hit() assume hits < 3 post hits := hits + 1", &["faults"]);
+    let left_out = suite.requirements.iter().find(|r| r.text.contains("leaves out")).unwrap();
+    assert_eq!((left_out.verdict.name(), left_out.shown), ("covered", Some(Shown::State)));
+    assert!(suite.summary.shown_in_state > 0 && suite.notes[0].ends_with("exposes `hits`"));
+}
+
+#[test]
+fn cover_misses_a_fault_that_the_tests_cause_and_never_look_at() {
+    let text = "var n : 0..3  UC Add() assume n < 3 post n := n + 1  UC Get() returns n";
+    let (model, options) = (load(text), Options::default());
+    let blind = path(&*model, "n = 1", &options).tests;
+    let report = model.cover(&["faults"], blind, &options).unwrap();
+    let left_out = report.requirements.iter().find(|r| r.text.contains("leaves out")).unwrap();
+    assert!(
+        matches!(&left_out.verdict, Verdict::Missed { hint: Some(hint) } if hint.contains("Get()"))
+    );
+}
+
+#[test]
+fn a_comment_changes_no_test() {
+    let tests = |text: &str| serde_json::to_value(generate(text, &["faults"]).tests).unwrap();
+    assert_eq!(tests(LENDING), tests(&format!("# A remark.\n{LENDING}")));
+}
