@@ -96,11 +96,9 @@ pub trait Model: Send + Sync {
 
     /// Reads tests from a file that is not JSON, such as a CSV of rows.
     fn read_tests(&self, path: &Path, _reader: &Reader) -> Result<Vec<Test>> {
-        let message = "this notation reads its suites from `.json` files only";
-        let help =
-            "save the suite with `-o suite.json`; a sheet of calls is only for people to read";
+        let message = "a suite is a `.json` file, a `.csv` or `.tsv` file, or a workbook";
         let place = Place::file(path.display().to_string());
-        Err(Diagnostic::error("suite", message).at(place).help(help).into())
+        Err(Diagnostic::error("suite", message).at(place).into())
     }
 
     /// Writes a report in one of the notation's own [`Format`](crate::Format)s.

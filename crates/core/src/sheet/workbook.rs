@@ -12,6 +12,7 @@ use crate::{Diagnostic, Place, Reader, Result, names};
 
 /// Counts each row up to its last filled cell.
 const MAX_CELLS: usize = 10_000_000;
+const MAX_UNPACKED: u64 = 256 << 20;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -32,6 +33,11 @@ pub fn read_workbook(path: &Path, reader: &Reader) -> Result<Vec<Sheet>> {
 }
 
 fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
+    let unpacked =
+        zip::ZipArchive::new(Cursor::new(bytes)).ok().and_then(|zip| zip.decompressed_size());
+    if unpacked.is_some_and(|size| size > MAX_UNPACKED.into()) {
+        return Err(format!("unpacked, it is over the limit of {} MiB", MAX_UNPACKED >> 20).into());
+    }
     let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))
         .map_err(|_| "it is damaged, has a password, or is not `.xls`, `.xlsx` or `.ods` inside")?;
     let mut sheets = Vec::new();
@@ -58,10 +64,9 @@ fn sheets(file: &str, bytes: &[u8]) -> Outcome<Vec<Sheet>> {
 /// Each sheet's merged areas, which calamine does not give for this format.
 fn merged_in_ods(bytes: &[u8]) -> Outcome<BTreeMap<String, Vec<Dimensions>>> {
     const TABLE: &str = "urn:oasis:names:tc:opendocument:xmlns:table:1.0";
-    const MAX_BYTES: u64 = 256 << 20;
     let mut text = String::new();
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
-    archive.by_name("content.xml")?.take(MAX_BYTES).read_to_string(&mut text)?;
+    archive.by_name("content.xml")?.take(MAX_UNPACKED).read_to_string(&mut text)?;
     let mut all = BTreeMap::new();
     if !text.contains("-spanned") {
         return Ok(all);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
-use specwalk::{Command, Settings, notations};
+use specwalk::{Command, Setting, Settings, TRACING_SETTINGS, notations};
 
 use crate::options::{Criteria, Input, Output};
 
@@ -11,7 +11,7 @@ use crate::options::{Criteria, Input, Output};
 #[derive(Parser)]
 #[command(name = "specwalk", version, max_term_width = 100)]
 #[command(
-    after_help = "Exit codes: 0 fine, 1 a finding, 2 unusable input or options, 3 undecided."
+    after_help = "Exit codes: 0 fine, 1 a finding, 2 unusable input or options, 3 undecided, 4 a bug."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -202,17 +202,11 @@ fn with_notations(mut sub: clap::Command, command: Command) -> clap::Command {
             }
             let owners = notations().filter(|n| n.settings.iter().any(|s| s.name == setting.name));
             let owners: Vec<&str> = owners.map(|notation| notation.name).collect();
-            let arg =
-                Arg::new(id).long(setting.name).help(setting.summary).action(ArgAction::Append);
-            sub = sub.arg(
-                match setting.value {
-                    Some(value) => arg.value_name(value),
-                    None => arg.num_args(0).default_missing_value("true"),
-                }
-                .help_heading(format!("For {}", owners.join(", "))),
-            );
+            sub = sub.arg(argument(setting).help_heading(format!("For {}", owners.join(", "))));
         }
     }
+    let tracing = TRACING_SETTINGS.iter().filter(|setting| setting.commands.contains(&command));
+    sub = sub.args(tracing.map(|setting| argument(setting).help_heading("Tracing")));
     if has(&sub, "format") {
         sub = sub.mut_args(|arg| match arg.get_id() == "format" {
             true => arg.help(format_help(command)),
@@ -220,6 +214,15 @@ fn with_notations(mut sub: clap::Command, command: Command) -> clap::Command {
         });
     }
     if has(&sub, "criteria") { sub.after_help(criteria_help()) } else { sub }
+}
+
+fn argument(setting: &Setting) -> Arg {
+    let id = format!("{SETTING}{}", setting.name);
+    let arg = Arg::new(id).long(setting.name).help(setting.summary).action(ArgAction::Append);
+    match setting.value {
+        Some(value) => arg.value_name(value),
+        None => arg.num_args(0).default_missing_value("true"),
+    }
 }
 
 fn format_help(command: Command) -> String {

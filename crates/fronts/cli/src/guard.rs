@@ -64,12 +64,12 @@ impl<'a> Guard<'a> {
     /// Checks again, since the work may have read more.
     pub fn write(&self, file: &Path, bytes: &[u8]) -> Result<()> {
         self.check(file)?;
-        if sheet::is_workbook(file) {
-            return write_atomically(file, &sealed(bytes));
-        }
-        let rewrites_all = self.writes_suite && is_json(file);
+        let rewrites_all = self.writes_model || self.writes_suite && is_json(file);
         if self.extends(file) && !rewrites_all && !keeps(&self.reader.bytes(file)?, bytes) {
             return refuse(file, "would lose what it holds", "name another file");
+        }
+        if sheet::is_workbook(file) {
+            return write_atomically(file, &sealed(bytes));
         }
         write_atomically(file, bytes)
     }

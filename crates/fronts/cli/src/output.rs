@@ -38,7 +38,9 @@ impl<'a> Destination<'a> {
         let suggested = file.as_deref().and_then(|file| spec.format_for(file, command));
         let name = named.as_deref().or(suggested).unwrap_or(spec.formats(command)[0]);
         let format = spec.format(name, command)?;
-        let writes_model = format == "xlsx" && file.as_deref().is_some_and(sheet::is_workbook);
+        let writes_model = format == "xlsx"
+            && !spec.has_matrix()
+            && file.as_deref().is_some_and(sheet::is_workbook);
         let guard = Guard { writes_suite: format == "json", writes_model, ..guard };
         if let Some(file) = &file {
             guard.check(file)?;

@@ -45,6 +45,7 @@
 //! # Ok::<(), specwalk::Error>(())
 //! ```
 
+mod manual;
 mod notations;
 mod render;
 mod run;
@@ -60,4 +61,5 @@ pub use specwalk_core::*;
 pub use specwalk_export as export;
 pub use specwalk_report as report;
 pub use specwalk_runner::Runner;
+pub use specwalk_tracing::SETTINGS as TRACING_SETTINGS;
 pub use specwalk_tree::pict;

@@ -39,7 +39,12 @@ impl Spec {
     pub fn formats(&self, command: Command) -> Vec<&'static str> {
         let own =
             self.notation().formats.iter().filter(|format| format.commands.contains(&command));
-        common_formats(command).chain(own.map(|format| format.name)).collect()
+        let mut all: Vec<_> =
+            common_formats(command).chain(own.map(|format| format.name)).collect();
+        if self.has_matrix() && !all.contains(&"xlsx") {
+            all.push("xlsx");
+        }
+        all
     }
 
     /// The format that a file's extension suggests.
@@ -122,6 +127,15 @@ impl Spec {
         options: &Options,
     ) -> Result<Vec<u8>> {
         let format = self.format(format, command)?;
+        if self.has_matrix() && format == "csv" {
+            return Ok(report::csv_of(&specwalk_tracing::flat_table(report)).into_bytes());
+        }
+        if self.has_matrix() && format == "xlsx" {
+            let tables = specwalk_tracing::tables(report).cloned();
+            return specwalk_export::workbook(
+                tables.chain([report::requirements_table(report)]).collect(),
+            );
+        }
         let mut own = self.notation().formats.iter();
         if own.any(|own| own.name == format && own.commands.contains(&command)) {
             return self.model().render(format, report, options);

@@ -28,11 +28,13 @@ impl Spec {
         let criteria: Vec<&str> = selection.criteria.iter().map(String::as_str).collect();
         let mut generated = None;
         let mut tests = match selection.suite {
-            Some(tests) => self.with_script(tests, options)?,
+            Some(tests) => {
+                self.with_script(tests.into_iter().map(Test::without_result).collect(), options)?
+            }
             None if selection.walk > 0 && criteria.is_empty() => {
                 self.with_script(Vec::new(), options)?
             }
-            None => match self.generate(&criteria, options)? {
+            None => match self.suite(&criteria, Vec::new(), options)? {
                 report if report.is_spoilt() => return Ok(report),
                 report => generated.insert(report).tests.clone(),
             },
@@ -51,19 +53,10 @@ impl Spec {
             };
         let runs = runner.run(self.model(), std::mem::take(&mut report.tests), options)?;
         let results = Results::of(&runs.tests);
+        let mut aimed_at = Vec::new();
         if results.passed < planned || runs.diverged {
-            let passed = |test: &Test| {
-                let steps = test
-                    .failure
-                    .as_ref()
-                    .map_or(test.steps.len(), |failure| failure.step.saturating_sub(1));
-                Test::new(&test.name, test.given.clone(), test.steps[..steps].to_vec())
-            };
-            report = self.measure(
-                &criteria,
-                runs.tests.iter().map(passed).filter(|t| !t.steps.is_empty()).collect(),
-                options,
-            )?;
+            aimed_at = report.requirements;
+            report = self.measure_passed(&criteria, &runs.tests, options)?;
         }
         if runs.tests.len() < planned {
             let left = format!("{} did not run", names::count(planned - runs.tests.len(), "test"));
@@ -79,7 +72,7 @@ impl Spec {
         report.notes.extend((planned == 0).then(|| empty.to_owned()));
         report.set_tests(runs.tests);
         (report.summary.results, report.summary.lower_bound) = (Some(results), None);
-        Ok(report)
+        self.traced(report, &aimed_at, options)
     }
 
     /// `tests` and, after them, each shrunk failure of `run` that they do not hold yet.

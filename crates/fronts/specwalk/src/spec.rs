@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use specwalk_core::{
-    Diagnostic, Error, Model, Notation, Options, Reader, Report, Result, Source, Step, Test, Value,
-    name_tests, names,
+    Diagnostic, Error, Layout, Model, Notation, Options, Reader, Report, Requirement, Result,
+    Source, Step, Test, Value, name_tests, names, sheet,
 };
+use specwalk_tracing::{Tracing, wants_matrix};
 
 use crate::{notation_for, notation_named, notations};
 
@@ -15,6 +16,9 @@ pub struct Spec {
     model: Box<dyn Model>,
     reader: Reader,
     name: String,
+    /// The files that the model was read from.
+    files: Vec<PathBuf>,
+    has_matrix: bool,
 }
 
 impl Spec {
@@ -48,7 +52,13 @@ impl Spec {
         check_settings(notation, options)?;
         let model = (notation.load)(paths, &reader, options)?;
         let name = first.file_stem().unwrap_or(first.as_os_str()).to_string_lossy().into_owned();
-        Ok(Self { notation, model, reader, name })
+        let mut files = reader.files_read();
+        if files.is_empty() {
+            files = paths.to_vec();
+        }
+        // Read now, so that a slip in them costs no work and no output replaces them.
+        Tracing::read(&files, &reader, options)?;
+        Ok(Self { notation, model, reader, name, files, has_matrix: wants_matrix(options) })
     }
 
     /// Splits `MODEL... [SUITE...]`: gives the number of leading paths that belong to the model.
@@ -85,6 +95,11 @@ impl Spec {
         &self.reader
     }
 
+    /// Whether it was opened for tracing, which makes CSV and xlsx hold the traceability matrix.
+    pub fn has_matrix(&self) -> bool {
+        self.has_matrix
+    }
+
     pub fn model(&self) -> &dyn Model {
         &*self.model
     }
@@ -102,12 +117,17 @@ impl Spec {
     }
 
     /// Keeps `tests`, with what they expect filled in, and adds what they miss.
-    pub fn extend(
+    pub fn extend(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
+        self.traced(self.suite(criteria, tests, options)?, &[], options)
+    }
+
+    pub(crate) fn suite(
         &self,
         criteria: &[&str],
-        mut tests: Vec<Test>,
+        tests: Vec<Test>,
         options: &Options,
     ) -> Result<Report> {
+        let mut tests: Vec<Test> = tests.into_iter().map(Test::without_result).collect();
         name_tests(&mut tests);
         tests.iter_mut().for_each(|test| _ = self.complete(test, options));
         let criteria = self.criteria(criteria, options)?;
@@ -116,7 +136,24 @@ impl Spec {
 
     /// Measures what `tests` cover, with the one that the settings describe, if they do.
     pub fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        self.measure(criteria, self.with_script(tests, options)?, options)
+        let mut tests = self.with_script(tests, options)?;
+        name_tests(&mut tests);
+        let (report, planned) = match tests.iter().any(|test| test.result.is_some()) {
+            true => self.measure_marked(criteria, tests, options)?,
+            false => (self.measure(criteria, tests, options)?, Vec::new()),
+        };
+        self.traced(report, &planned, options)
+    }
+
+    /// A report with the exclusions and the traceability matrix that the settings ask for.
+    pub(crate) fn traced(
+        &self,
+        mut report: Report,
+        planned: &[Requirement],
+        options: &Options,
+    ) -> Result<Report> {
+        Tracing::read(&self.files, &self.reader, options)?.apply(&mut report, planned);
+        Ok(report)
     }
 
     /// A suite file takes the place of the model's own tests, but not of what the user typed.
@@ -153,13 +190,18 @@ impl Spec {
         }
         let mut tests = Vec::new();
         for path in suites {
-            tests.extend(match is_json(path) {
-                true => self.reader.suite(path)?.tests,
-                false => sketches(self.model.read_tests(path, &self.reader)?),
-            });
+            if is_json(path) {
+                // A saved report's results are those of some earlier run.
+                tests.extend(self.reader.suite(path)?.tests.into_iter().map(Test::without_result));
+            } else if self.model.layout() != Layout::Rows && is_sheet(path) {
+                let actions = self.model.actions();
+                tests.extend(sketches(specwalk_sheets::read_calls(path, &self.reader, &actions)?));
+            } else {
+                tests.extend(sketches(self.model.read_tests(path, &self.reader)?));
+            }
         }
         name_tests(&mut tests);
-        Ok(tests.into_iter().map(Test::without_result).collect())
+        Ok(tests)
     }
 
     /// For a report that is about to replace the suite at `path`: keeps that file's own fields.
@@ -230,9 +272,17 @@ pub fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
+fn is_sheet(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    sheet::is_workbook(path)
+        || ["csv", "tsv"].iter().any(|text| extension.eq_ignore_ascii_case(text))
+}
+
 /// A setting that would be silently ignored is an error.
 fn check_settings(notation: &Notation, options: &Options) -> Result<()> {
-    let has = |notation: &Notation, name| notation.settings.iter().any(|s| s.name == name);
+    let has = |notation: &Notation, name| {
+        notation.settings.iter().chain(specwalk_tracing::SETTINGS).any(|s| s.name == name)
+    };
     let Some(name) = options.settings.names().find(|name| !has(notation, *name)) else {
         return Ok(());
     };

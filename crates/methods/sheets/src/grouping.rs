@@ -1,7 +1,9 @@
 //! Which rows make one test.
 
-use specwalk_core::Test;
+use specwalk_core::names::fold;
+use specwalk_core::{Diagnostic, Test};
 
+use crate::marks;
 use crate::rows::Entry;
 use crate::variable::Shape;
 
@@ -11,7 +13,7 @@ pub fn tests(entries: Vec<Entry>, shape: Shape, stem: &str) -> Vec<Test> {
     let has_state = !matches!(shape, Shape::Tests(_));
     let mut tests: Vec<Test> = Vec::new();
     let (mut heading, mut last_time) = (String::new(), None);
-    for Entry { number, mut name, given, time, mut step, is_step } in entries {
+    for Entry { number, mut name, given, time, mut step, is_step, judgement, .. } in entries {
         // A name on a row of its own heads the steps below it, unless they have theirs.
         if !is_step {
             if has_state && !name.is_empty() {
@@ -35,9 +37,17 @@ pub fn tests(entries: Vec<Entry>, shape: Shape, stem: &str) -> Vec<Test> {
                 name = if is_trace { stem.to_owned() } else { format!("row {number}") };
             }
             let mut test = Test { name, given, place: step.place.clone(), ..Test::default() };
-            step.reading = has_state.then(|| why_it_starts(&test, tests.last()).into());
+            if matches!(shape, Shape::Steps(_)) && step.reading.is_none() {
+                step.reading = Some(why_it_starts(&test, tests.last()).into());
+            }
+            if has_state && test.given.is_empty() {
+                test.notices.extend(tests.last().and_then(|last| near_namesake(&test, last)));
+            }
             test.steps.push(step);
             tests.push(test);
+        }
+        if let (Some(test), Some(judgement)) = (tests.last_mut(), judgement) {
+            marks::record(test, judgement);
         }
         last_time = time;
     }
@@ -55,4 +65,13 @@ fn why_it_starts(test: &Test, previous: Option<&Test>) -> String {
         Some(previous) => format!("{start}, since `{}` is not `{}`", test.name, previous.name),
         None => start.to_owned(),
     }
+}
+
+/// A slip in a name splits a test, and the second half may well agree with the model.
+fn near_namesake(test: &Test, previous: &Test) -> Option<Diagnostic> {
+    let loosely = |test: &Test| fold(test.name.trim_end_matches('.'));
+    (loosely(test) == loosely(previous)).then(|| {
+        let message = why_it_starts(test, Some(previous));
+        Diagnostic::warning("split-test", message).at(test.place.as_deref().cloned())
+    })
 }

@@ -13,6 +13,23 @@ const NAMES: &[&str] = &["test", "name", "case", "testcase", "id", "no", "number
 /// The first word of a column of time stamps.
 pub const CLOCKS: &[&str] = &["step", "time", "timestamp", "date", "t", "tick", "cycle"];
 
+/// A heading that starts with one of these claims to hold a variable's values.
+const CLAIMS: &[&str] = &["given", "expect", "expected", "actual", "observed"];
+/// A heading that is made of these words alone heads statuses.
+const STATUSES: &[&str] =
+    &["status", "result", "verdict", "outcome", "pass", "fail", "execution", "test", "run"];
+/// What may follow `expected` or `actual` in a heading that names no result.
+const ANY_RESULT: &[&str] = &["", "result", "results", "outcome", "output", "value", "values"];
+
+/// Where the values of a cell go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Given,
+    Input,
+    Expected,
+    Actual,
+}
+
 /// The number is an index into the notation's variables.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Column {
@@ -22,17 +39,18 @@ pub enum Column {
     Accepted,
     Refusal,
     Remark,
-    Given(usize),
-    Input(usize),
-    Expected(usize),
+    Action,
+    Status,
+    /// `Actual result`: a status, a description, or the value of the model's only result.
+    Account(Option<usize>),
+    Value(Role, usize),
+    /// A list of values, or one value with the name that follows the heading's first word.
+    Untyped(Role),
 }
 
 impl Column {
     pub fn variable(self) -> Option<usize> {
-        match self {
-            Self::Given(index) | Self::Input(index) | Self::Expected(index) => Some(index),
-            _ => None,
-        }
+        if let Self::Value(_, index) = self { Some(index) } else { None }
     }
 }
 
@@ -66,23 +84,43 @@ impl<'a> Vocabulary<'a> {
         }
     }
 
+    fn only_result(&self) -> Option<usize> {
+        let mut results =
+            (0..self.variables.len()).filter(|&index| !self.variables[index].is_input);
+        if let (Some(only), None) = (results.next(), results.next()) { Some(only) } else { None }
+    }
+
     /// The model's names come first, so a model may have a `time` or a `note`.
     fn column(&self, heading: &str) -> Option<Column> {
         let any = |name: &str| self.find(name, |_| true);
         if let Some(index) = any(heading).or_else(|| any(heading.strip_suffix('\'')?)) {
             let is_input = self.variables[index].is_input;
-            return Some(if is_input { Column::Input(index) } else { Column::Expected(index) });
+            return Some(Column::Value(if is_input { Role::Input } else { Role::Expected }, index));
         }
         let has_state = !matches!(self.shape, Shape::Tests(_));
         let (first, rest) = first_word(heading);
         let result = self.find(rest, |variable| !variable.is_input);
         let folded = fold(&visible(heading));
         let words = || folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let is_calls = matches!(self.shape, Shape::Calls(_));
+        let is_any_result = ANY_RESULT.contains(&fold(rest).as_str());
         Some(match (first.as_str(), any(rest), result) {
-            ("given" | "old" | "", Some(index), _) if has_state => Column::Given(index),
-            ("expect" | "expected" | "new", _, Some(index)) => Column::Expected(index),
-            ("new", Some(index), _) => Column::Input(index),
-            ("given" | "expect" | "expected", ..) => return None,
+            ("given" | "old" | "", Some(index), _) if has_state => {
+                Column::Value(Role::Given, index)
+            }
+            ("expect" | "expected" | "new", _, Some(index)) => Column::Value(Role::Expected, index),
+            ("new", Some(index), _) => Column::Value(Role::Input, index),
+            ("actual" | "observed", _, Some(index)) => Column::Value(Role::Actual, index),
+            ("actual" | "observed", ..) if is_any_result => Column::Account(self.only_result()),
+            ("action", ..) if is_calls && rest.is_empty() => Column::Action,
+            ("inputs", ..) if is_calls && rest.is_empty() => Column::Untyped(Role::Input),
+            ("given", ..) if is_calls => Column::Untyped(Role::Given),
+            ("expect" | "expected", ..) if is_calls => Column::Untyped(Role::Expected),
+            ("actual" | "observed", ..) if is_calls => Column::Untyped(Role::Actual),
+            ("expect" | "expected", ..) if is_any_result => {
+                Column::Value(Role::Expected, self.only_result()?)
+            }
+            (first, ..) if CLAIMS.contains(&first) => return None,
             ("accepted", ..) if rest.is_empty() => Column::Accepted,
             ("repeat", ..) if rest.is_empty() => Column::Repeat,
             ("refusal", ..) if rest.is_empty() => Column::Refusal,
@@ -90,6 +128,7 @@ impl<'a> Vocabulary<'a> {
             ("allowed", ..) if rest.is_empty() && has_state => Column::Remark,
             _ if words().next().is_none() || words().any(is_remark) => Column::Remark,
             _ if words().all(|word| NAMES.contains(&word)) => Column::Name,
+            _ if folded != "run" && words().all(|word| STATUSES.contains(&word)) => Column::Status,
             (first, None, _) if has_state && CLOCKS.contains(&first) => Column::Clock,
             _ => return None,
         })
@@ -103,17 +142,17 @@ fn first_word(heading: &str) -> (String, &str) {
     (fold(&visible(first)), rest)
 }
 
-/// The columns that are read, each with its position.
+/// The columns that are read, each with its heading.
 pub struct Header<'a> {
     pub vocabulary: &'a Vocabulary<'a>,
-    pub columns: Vec<(usize, Column)>,
+    pub columns: Vec<(Cell<'a>, Column)>,
 }
 
 impl<'a> Header<'a> {
     /// An unknown heading is passed over only if it cannot be meant for the model: every variable
     /// has its column, and the heading does not claim to give or expect something.
     pub fn read(
-        row: Row,
+        row: Row<'a>,
         vocabulary: &'a Vocabulary<'a>,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
@@ -123,18 +162,24 @@ impl<'a> Header<'a> {
                 None => unknown.push(cell),
                 Some(Column::Remark) => {}
                 Some(column) => {
-                    let may_repeat = matches!(column, Column::Name | Column::Clock);
+                    let may_repeat = matches!(
+                        column,
+                        Column::Name | Column::Clock | Column::Status | Column::Untyped(_)
+                    );
                     if !may_repeat && columns.iter().any(|&(_, earlier)| earlier == column) {
                         let message = format!("`{}` repeats an earlier column", cell.text());
                         errors.push(Diagnostic::error("sheet", message).at(cell.place()));
                     }
-                    columns.push((cell.column, column));
+                    columns.push((cell, column));
                 }
             }
         }
         let has_column = |index| columns.iter().any(|(_, column)| column.variable() == Some(index));
         let variables = vocabulary.variables.iter().enumerate();
-        let missing = variables.filter(|&(index, _)| !has_column(index));
+        // With a list of inputs, none needs a column.
+        let has = |wanted| columns.iter().any(|&(_, column)| column == wanted);
+        let has_list = has(Column::Untyped(Role::Input));
+        let missing = variables.filter(|&(index, _)| !has_list && !has_column(index));
         let missing: Vec<&str> = missing.map(|(_, variable)| variable.name).collect();
         for cell in unknown {
             if missing.is_empty() && claimed_name(cell).is_none() {
@@ -144,22 +189,36 @@ impl<'a> Header<'a> {
                 errors.push(unknown_column(cell, &missing));
             }
         }
+        if matches!(vocabulary.shape, Shape::Calls(None)) && !has(Column::Action) {
+            let error = Diagnostic::error("sheet", "this header has no column `action`");
+            let help = "a sheet of calls has the columns `test`, `action`, `inputs` and `expect`";
+            return Err(error.at(row.place()).help(help).into());
+        }
         Error::on_errors(errors)?;
-        // A step's inputs are in the model's order, whatever the sheet's.
-        columns.sort_by_key(|(_, column)| column.variable());
+        // A step's values are in the model's order, and are read before what is said of them.
+        columns
+            .sort_by_key(|(_, column)| (matches!(column, Column::Account(_)), column.variable()));
         Ok(Self { vocabulary, columns })
     }
 
+    /// Whether the sheet is a record of tests that were carried out by hand.
+    pub fn has_marks(&self) -> bool {
+        self.columns.iter().any(|(_, column)| match *column {
+            Column::Value(role, _) | Column::Untyped(role) => role == Role::Actual,
+            other => matches!(other, Column::Status | Column::Account(_)),
+        })
+    }
+
     pub fn variable_at(&self, cell: Cell) -> Option<&Variable<'a>> {
-        let (_, column) = self.columns.iter().find(|(position, _)| *position == cell.column)?;
+        let (_, column) = self.columns.iter().find(|(heading, _)| heading.column == cell.column)?;
         Some(&self.vocabulary.variables[column.variable()?])
     }
 }
 
 /// The `Status` of `expect Status`.
-fn claimed_name<'a>(heading: Cell<'a>) -> Option<&'a str> {
+pub fn claimed_name<'a>(heading: Cell<'a>) -> Option<&'a str> {
     let (first, rest) = first_word(heading.text());
-    ["given", "expect", "expected"].contains(&first.as_str()).then_some(rest)
+    CLAIMS.contains(&first.as_str()).then_some(rest)
 }
 
 fn unknown_column(heading: Cell, missing: &[&str]) -> Diagnostic {

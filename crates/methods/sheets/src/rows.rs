@@ -6,8 +6,10 @@ use specwalk_core::names::{count, fold, tidy, visible};
 use specwalk_core::sheet::{Cell, Records, Row};
 use specwalk_core::{Diagnostic, Error, MAX_CALLS, Result, Step, Values};
 
-use crate::header::{CLOCKS, Column, Header};
-use crate::variable::{Shape, is_blank};
+use crate::header::{CLOCKS, Column, Header, Role, claimed_name};
+use crate::lists;
+use crate::marks::{Judgement, Marks, Status};
+use crate::variable::{Shape, Variable, is_blank};
 
 const TOTALS: &[&str] =
     &["total", "totals", "grand total", "subtotal", "sum", "count", "average", "mean"];
@@ -24,6 +26,9 @@ pub struct Entry {
     pub step: Step,
     /// False for a row with no value and no time stamp: a heading or a remark.
     pub is_step: bool,
+    /// How it went, if a tester was to fill that in.
+    pub judgement: Option<Judgement>,
+    marks: Marks,
 }
 
 pub fn read(
@@ -77,34 +82,97 @@ fn drop_totals(rows: &mut Vec<Row>, header: &Header, notices: &mut Vec<Diagnosti
 
 fn entry(row: Row, header: &Header) -> Result<Entry> {
     let variables = header.vocabulary.variables;
-    let (Shape::Tests(action) | Shape::Steps(action)) = header.vocabulary.shape;
+    let action = match header.vocabulary.shape {
+        Shape::Tests(action) | Shape::Steps(action) => action,
+        Shape::Calls(only) => only.unwrap_or_default(),
+    };
+    let is_calls = matches!(header.vocabulary.shape, Shape::Calls(_));
     let place = Some(Box::new(row.place()));
     let step = Step { action: action.to_owned(), place, ..Step::default() };
     let mut entry = Entry { number: row.number(), step, ..Entry::default() };
-    for &(position, column) in &header.columns {
-        let (cell, step) = (row.cell(position), &mut entry.step);
-        let (index, values, value) = match column {
-            Column::Given(index) => (index, &mut entry.given, variables[index].value(cell)?),
-            Column::Input(index) => (index, &mut step.inputs, variables[index].value(cell)?),
-            Column::Expected(index) => {
-                (index, &mut step.expect.values, variables[index].result(cell)?)
+    for &(heading, column) in &header.columns {
+        let cell = row.cell(heading.column);
+        match column {
+            Column::Value(role, index) => entry.add_value(role, &variables[index], cell)?,
+            Column::Account(_) if is_calls && cell.text().contains('=') => {
+                entry.marks.actual.extend(lists::values(cell.text()));
             }
-            _ => {
-                entry.describe(column, cell)?;
-                continue;
+            Column::Account(only) => entry.add_account(only.map(|index| &variables[index]), cell),
+            _ if is_blank(cell.text()) => {}
+            Column::Untyped(role) => {
+                let values = match claimed_name(heading) {
+                    None | Some("") => lists::values(cell.text()),
+                    Some(name) => [(name.to_owned(), lists::value(cell.text()))].into(),
+                };
+                entry.values(role).extend(values);
+                entry.is_step = true;
             }
-        };
-        entry.is_step |= value.is_some() && !cell.text().is_empty();
-        values.extend(value.map(|value| (variables[index].name.to_owned(), value)));
+            _ => entry.describe(column, cell)?,
+        }
+    }
+    if matches!(header.vocabulary.shape, Shape::Calls(None)) {
+        let has_values = !entry.step.inputs.is_empty() || !entry.step.expect.values.is_empty();
+        entry.is_step = !entry.step.action.is_empty();
+        if has_values && !entry.is_step {
+            return Err(Diagnostic::error("sheet", "this row has no action")
+                .at(row.place())
+                .into());
+        }
+    }
+    if entry.is_step && header.has_marks() {
+        entry.judgement = Some(std::mem::take(&mut entry.marks).judge(&mut entry.step)?);
     }
     Ok(entry)
 }
 
 impl Entry {
+    fn values(&mut self, role: Role) -> &mut Values {
+        match role {
+            Role::Given => &mut self.given,
+            Role::Input => &mut self.step.inputs,
+            Role::Expected => &mut self.step.expect.values,
+            Role::Actual => &mut self.marks.actual,
+        }
+    }
+
+    fn add_value(&mut self, role: Role, variable: &Variable, cell: Cell) -> Result<()> {
+        let value = match role {
+            Role::Given | Role::Input => variable.value(cell)?,
+            Role::Expected | Role::Actual => variable.result(cell)?,
+        };
+        self.is_step |= value.is_some() && !cell.text().is_empty();
+        self.values(role).extend(value.map(|value| (variable.name.to_owned(), value)));
+        Ok(())
+    }
+
+    /// The cell under `Actual result` is a value if it can be, and else a status or a description.
+    fn add_account(&mut self, only_result: Option<&Variable>, cell: Cell) {
+        let text = cell.text();
+        if is_blank(text) {
+            return;
+        }
+        let value = only_result.and_then(|result| Some((result.name, result.value(cell).ok()??)));
+        match (value, Status::of(text)) {
+            // Where any text is a value, `not run` is still none, unless it is expected.
+            (Some((name, value)), status)
+                if status != Some(Status::NotRun)
+                    || self.step.expect.values.get(name) == Some(&value) =>
+            {
+                self.marks.actual.insert(name.to_owned(), value);
+            }
+            (_, Some(status)) => self.marks.statuses.push(status),
+            _ => self.marks.description = Some((tidy(text), cell.place())),
+        }
+    }
+
     /// Takes in a cell that holds no variable's value.
     fn describe(&mut self, column: Column, cell: Cell) -> Result<()> {
         match column {
-            _ if is_blank(cell.text()) => {}
+            Column::Action => {
+                self.step.action = cell.text().to_owned();
+                self.is_step = true;
+            }
+            Column::Status => self.marks.statuses.push(Status::read(cell)?),
             Column::Name if self.name.is_empty() => self.name = tidy(&visible(cell.text())),
             Column::Clock if is_time_stamp(cell.text()) => {
                 self.is_step = true;

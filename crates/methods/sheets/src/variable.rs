@@ -10,6 +10,9 @@ pub enum Shape<'a> {
     Tests(&'a str),
     /// One step of a test.
     Steps(&'a str),
+    /// One step of a test, with its action in a column unless the model has only this one. Values
+    /// may stand in lists, and may have any names.
+    Calls(Option<&'a str>),
 }
 
 type Read<'a> = dyn Fn(Cell) -> Result<Option<Value>> + 'a;

@@ -79,5 +79,6 @@ fn rows_are_tests_or_steps() {
     let csv = "test,a\nx,1\nx,2\n,3\ny\n,4\n";
     assert_eq!(check(TESTS, csv), "x(a=1) x(a=2) row 4(a=3) row 6(a=4)");
     assert_eq!(check(STEPS, csv), "x(a=1; a=2; a=3) y(a=4)");
+    assert_eq!(check(STEPS, "test,a\nx,1\nX.,2\n"), "x(a=1) X.(a=2) split-test");
     assert_eq!(check(STEPS, "given a,a\n,1\n,2\n0,3\n"), "t(a=1; a=2) row 4(a=3)");
 }

@@ -42,7 +42,6 @@ use specwalk_core::{Command, Format, Notation, Setting};
 const ANY_STATE: &str = "any-state";
 const SEQUENCES: &str = "sequences";
 const SIMULTANEOUS: &str = "simultaneous";
-const TRACEABILITY: &str = "traceability";
 
 /// The notations that this crate reads.
 pub static NOTATIONS: &[Notation] = &[Notation {
@@ -70,12 +69,6 @@ pub static NOTATIONS: &[Notation] = &[Notation {
             value: None,
             summary: "Let any number of inputs change in one step",
             commands: Command::ALL,
-        },
-        Setting {
-            name: TRACEABILITY,
-            value: None,
-            summary: "Add a matrix of the tests that exercise each row",
-            commands: &[Generate, Cover],
         },
     ],
     formats: &[Format {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use specwalk_core::{
-    Diagnostic, GoalId, Job, Limit, Outcome, Report, Requirement, Result, Table, Test, names,
+    Diagnostic, GoalId, Job, Limit, Outcome, Report, Requirement, Result, Test, names,
 };
 use specwalk_coverage::{Aim, Answer, Plan, Replay, Suite};
 
@@ -11,7 +11,6 @@ use crate::criteria::MAX_PATHS;
 use crate::interpreter::Interpreter;
 use crate::reach::Reach;
 use crate::seek::{Goals, Solved, Tracker};
-use crate::spec::Spec;
 use crate::{check, suite};
 
 /// How many values of the old state a hint names.
@@ -36,16 +35,11 @@ struct TablePlan<'a> {
     is_hypothetical: bool,
     /// The defects that the report has already.
     reported: HashSet<DefectKey>,
-    /// If they are asked for: for each row of each table, the tests in which it applies.
-    tests_of_rows: Vec<Vec<Vec<usize>>>,
 }
 
 pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
-    let (spec, found) = (reach.spec, check::for_suite(reach));
+    let found = check::for_suite(reach);
     let goals = Goals::seek(reach, job.criteria, &found.faults);
-    let tracing = reach.options.settings.flag(crate::TRACEABILITY);
-    let traced = if tracing { &spec.tables[..] } else { &[] };
-    let tests_of_rows = traced.iter().map(|table| vec![Vec::new(); table.rows.len()]).collect();
     let (tracker, reported) = (goals.nothing_met(), found.diagnostics.iter().map(key).collect());
     let mut plan = TablePlan {
         reach,
@@ -55,13 +49,11 @@ pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
         counts: true,
         is_hypothetical: false,
         reported,
-        tests_of_rows,
     };
     let has_doubt = |r: &&Requirement| r.ways.iter().flatten().any(|&g| plan.doubt(g).is_some());
     let unproved = plan.goals.requirements.iter().filter(has_doubt).count();
 
     let mut report = specwalk_coverage::measure(&mut plan, job)?;
-    report.tables.extend(tracing.then(|| traceability(spec, &plan.tests_of_rows, &report.tests)));
     report.stats = check::stats(reach);
     let mut notes = check::notes(reach);
     if plan.goals.thinned {
@@ -150,18 +142,8 @@ impl<'a> Plan for TablePlan<'a> {
         Ok((Outcome { findings, ..Outcome::default() }, disagreement))
     }
 
-    fn observe(&mut self, run: &mut Self::Run, _: &Test, _: &Outcome, replay: &mut Replay) {
+    fn observe(&mut self, _: &mut Self::Run, _: &Test, _: &Outcome, replay: &mut Replay) {
         self.met.iter().for_each(|&goal| replay.meet(goal));
-        if !self.counts || run.previous.is_none() {
-            return;
-        }
-        for (applied, tests) in run.applied.iter().zip(&mut self.tests_of_rows) {
-            for &row in applied {
-                if tests[row].last() != Some(&replay.now().test) {
-                    tests[row].push(replay.now().test);
-                }
-            }
-        }
     }
 
     fn seek(&mut self, goal: GoalId) -> Answer {
@@ -199,20 +181,4 @@ impl<'a> Plan for TablePlan<'a> {
     fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
         Ok(suite::suite(self.reach, &self.goals, aims, self.tracker.clone()))
     }
-}
-
-fn traceability(spec: &Spec, tests_of_rows: &[Vec<Vec<usize>>], tests: &[Test]) -> Table {
-    let mut rows = Vec::new();
-    for (table, tests_of_rows) in spec.tables.iter().zip(tests_of_rows) {
-        for (index, row) in table.live_rows() {
-            let names: Vec<&str> =
-                tests_of_rows[index].iter().map(|&test| tests[test].name.as_str()).collect();
-            let (line, count) = (spec.place(&row.span).line.to_string(), names.len().to_string());
-            rows.push(
-                vec![row.name.clone(), line, row.tags.join(", "), count, names.join("; ")].into(),
-            );
-        }
-    }
-    let columns = ["row", "line", "tags", "count", "tests"].map(String::from).into();
-    Table { title: "Traceability".to_owned(), columns, rows }
 }

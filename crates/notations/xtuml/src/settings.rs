@@ -57,14 +57,6 @@ pub const SETTINGS: &[Setting] = &[
         ..setting("mcdc", "KIND", "`masking` or `unique-cause` [default: masking]")
     },
     Setting {
-        commands: &[Cover, Generate, Graph],
-        ..setting(
-            "exclude",
-            "FILE",
-            "Leave out the requirements that this file names and justifies",
-        )
-    },
-    Setting {
         value: None,
         commands: &[Cover],
         ..setting("minimize", "", "Keep only the fewest tests that have the same coverage")

@@ -13,6 +13,7 @@ use std::path::Path;
 use specwalk_core::{Diagnostic, Model, Reader, Report, Result, Source, names};
 
 use crate::context::Context;
+pub use crate::workbook::workbook;
 
 /// A built-in value of `--to`.
 pub struct Target {

@@ -29,7 +29,11 @@ pub(crate) fn tests_table(report: &Report) -> Table {
 }
 
 pub(crate) fn xlsx(report: &Report) -> Result<Vec<u8>> {
-    let mut tables = [tests_table(report), specwalk_report::requirements_table(report)];
+    workbook(vec![tests_table(report), specwalk_report::requirements_table(report)])
+}
+
+/// A workbook with a sheet for each table.
+pub fn workbook(mut tables: Vec<Table>) -> Result<Vec<u8>> {
     fit_cells(&mut tables)?;
     let write = || -> std::result::Result<Vec<u8>, XlsxError> {
         let mut workbook = Workbook::new();
@@ -64,8 +68,9 @@ pub(crate) fn xlsx(report: &Report) -> Result<Vec<u8>> {
 
 /// Shortens a long text that only explains. A test's long value is an error, since a part of it
 /// would make another test.
-fn fit_cells([tests, requirements]: &mut [Table; 2]) -> Result<()> {
-    for (table, is_tests) in [(tests, true), (requirements, false)] {
+fn fit_cells(tables: &mut [Table]) -> Result<()> {
+    for table in tables {
+        let is_tests = table.title == "Tests";
         for (row, number) in table.rows.iter_mut().zip(2..) {
             for (cell, column) in row.cells.iter_mut().zip(&table.columns) {
                 let length = cell.encode_utf16().count();

@@ -1,7 +1,7 @@
 //! A suite as one table, and tables as CSV.
 
 use indexmap::IndexSet;
-use specwalk_core::{Command, Layout, Report, Row, Step, Table, Test, Values, show_value};
+use specwalk_core::{Command, Layout, Report, Row, Step, Table, Test, Value, Values, show_value};
 
 use crate::view::{diagnostics_table, requirements_table, show_values};
 
@@ -79,16 +79,35 @@ pub fn tagged_table(report: &Report) -> Table {
 }
 
 fn narrow_row(&(test, index, step): &(&Test, usize, &Step)) -> Row {
-    let inputs = step.inputs.iter().map(|(name, value)| format!("{name} = {}", show_value(value)));
+    let inputs =
+        step.inputs.iter().map(|(name, value)| format!("{name} = {}", show_value(&quoted(value))));
     Row::from(vec![
         test.name.clone(),
         (index + 1).to_string(),
-        if index == 0 { show_values(&test.given) } else { String::new() },
+        if index == 0 { listed(&test.given) } else { String::new() },
         step.action.clone(),
         inputs.collect::<Vec<_>>().join(", "),
         step.expect.accepted.to_string(),
-        show_values(&step.expect.values),
+        listed(&step.expect.values),
     ])
+}
+
+fn listed(values: &Values) -> String {
+    show_values(&values.iter().map(|(name, value)| (name.clone(), quoted(value))).collect())
+}
+
+/// Text gets quotes in a list where it would not read back as itself without them.
+fn quoted(value: &Value) -> Value {
+    let is_plain = |text: &str| {
+        text == text.trim()
+            && !["", "TRUE", "FALSE"].contains(&text)
+            && !text.contains([',', '\n', '"', '(', '[', '{'])
+            && text.parse::<Value>().is_err()
+    };
+    match value.as_str() {
+        Some(text) if !is_plain(text) => value.to_string().into(),
+        _ => value.clone(),
+    }
 }
 
 fn wide(steps: &[(&Test, usize, &Step)]) -> (Vec<String>, Vec<Row>) {

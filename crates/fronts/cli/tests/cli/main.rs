@@ -8,6 +8,7 @@ mod overwriting;
 mod run;
 mod serve;
 mod sheets;
+mod tracing;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

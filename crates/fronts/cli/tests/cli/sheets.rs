@@ -84,3 +84,85 @@ fn a_duration_is_never_a_number_of_days() {
         assert!(folder.expect(2, "cover", &[model, "t.xlsx"]).err.contains("`36:00:00`"));
     }
 }
+
+#[test]
+fn every_notation_reads_its_own_sheets_back() {
+    let folder = Folder::new();
+    for notation in specwalk::notations().filter(|notation| notation.starter.is_some()) {
+        folder.expect(0, "init", &[notation.name]);
+        let model = format!("model.{}", notation.extensions[0]);
+        folder.pipe("generate -o s.json", &[&model], "");
+        folder.pipe("generate -o s.csv", &[&model], "");
+        folder.expect(0, "export s.json --to xlsx -o s.xlsx", &[]);
+        let covered = |suite| folder.json(0, "cover", &[&model, suite])["summary"].clone();
+        assert_ne!(covered("s.json")["covered"], 0, "{model}");
+        assert_eq!(covered("s.csv"), covered("s.json"), "{model}");
+        assert_eq!(covered("s.xlsx"), covered("s.json"), "{model}");
+    }
+}
+
+#[test]
+fn only_what_testers_marked_as_passed_counts() {
+    let folder = Folder::new();
+    for notation in specwalk::notations().filter(|notation| notation.starter.is_some()) {
+        folder.expect(0, "init", &[notation.name]);
+        let model = format!("model.{}", notation.extensions[0]);
+        let sheet = folder.pipe("generate -f csv", &[&model], "").out;
+        let covered = |code, status: &str| {
+            let (header, rows) = sheet.split_once('\n').unwrap();
+            let rows = rows.replace('\n', &format!(",{status}\n"));
+            folder.write("t.csv", format!("{header},Test status\n{rows}"));
+            folder.json(code, "cover", &[&model, "t.csv"])["summary"]["covered"].clone()
+        };
+        assert_ne!(covered(0, "Pass"), 0, "{model}");
+        assert_eq!(
+            [covered(0, "Not run"), covered(0, ""), covered(1, "FAILED")],
+            [0; 3],
+            "{model}"
+        );
+    }
+}
+
+#[test]
+fn actual_results_are_compared() {
+    let folder = models();
+    for (model, _, value) in MODELS {
+        for (code, earns, header, cells) in [
+            (0, true, "expect R,actual R", "true,TRUE"),
+            (1, false, "expect R,actual R", "true,FALSE"),
+            (0, false, "expect R,actual R", "true,"),
+            (1, false, "actual R", "false"),
+            (1, false, "Expected result,Actual result,Status", "true,false,passed"),
+            (0, true, "Expected result,Actual result,Status", "true,the lamp is lit,passed"),
+            (0, true, "Expected result,Actual result", "true,as expected"),
+        ] {
+            folder.write("t.csv", format!("A,{header}\n{value},{cells}\n"));
+            let covered = folder.json(code, "cover", &[model, "t.csv"])["summary"]["covered"] != 0;
+            // One value of one classification covers no pair.
+            assert!(covered == earns || model == "m.tree" && earns, "{model}: {header}: {cells}");
+        }
+        for text in ["Actual result\n{},it blinked", "Status\n{},soso"] {
+            folder.write("t.csv", format!("A,{}", text.replace("{}", value)));
+            folder.expect(2, "cover", &[model, "t.csv"]);
+        }
+    }
+}
+
+#[test]
+fn steps_count_up_to_the_first_that_did_not_pass() {
+    let folder = Folder::new();
+    folder.write("c.contracts", "var n : 0..3 = 0 UC Up() post n := 1 UC Down() post n := 0");
+    for (code, covered, statuses) in [
+        (0, 2, ["ok", "ok"]),
+        (1, 1, ["ok", "failed"]),
+        (0, 0, ["blocked", "ok"]),
+        (1, 0, ["", "fail"]),
+    ] {
+        let [first, second] = statuses;
+        folder.write("t.csv", format!("test,action,status\na,Up,{first}\n,Down,{second}\n"));
+        let report = folder.json(code, "cover c.contracts t.csv -c all-instances", &[]);
+        assert_eq!(report["summary"]["covered"], covered, "{statuses:?}");
+        // Adding to a sheet takes its tests, however they went.
+        folder.expect(0, "generate c.contracts --extend t.csv", &[]);
+    }
+}

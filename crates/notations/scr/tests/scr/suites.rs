@@ -114,9 +114,8 @@ fn no_test_expects_a_value_that_comes_of_a_defect() {
 #[test]
 fn a_trace_covers_rows_until_it_disagrees() {
     let trace = "time;temp;Sensor\n0;20;LOW\n1;150;ready\n2;150;READY\n3;200;HIGH\n";
-    let report = cover(trace, &["traceability"]).unwrap();
+    let report = cover(trace, &[]).unwrap();
     assert_eq!((report.summary.tally.covered, report.summary.tally.missed), (4, 4));
-    assert_eq!(report.tables[0].rows[0].cells[2..], ["REQ-1", "1", "t"]);
     let wrong = cover(&trace.replace("200;HIGH", "200;READY"), &[]).unwrap();
     assert_eq!((wrong.summary.tally.covered, wrong.status()), (2, Status::Finding));
     assert_eq!(wrong.diagnostics[0].place.as_ref().unwrap().line, 5);

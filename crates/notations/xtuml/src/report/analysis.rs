@@ -2,8 +2,8 @@
 
 use specwalk_core::{Job, Reader, Report, Requirement, Result, Tally, Verdict};
 use specwalk_logic::mcdc::Variant;
+use specwalk_tracing::Exclusions;
 
-use super::exclusions::{self, Exclusion};
 use crate::code::Program;
 use crate::criteria::Goal;
 use crate::plan::{self, XtumlPlan};
@@ -15,7 +15,6 @@ pub struct Analysis<'p> {
     pub(super) report: Report,
     pub(super) record: Record,
     pub(super) entries: Vec<Entry>,
-    pub(super) exclusions: Vec<Exclusion>,
     pub(super) variant: Variant,
 }
 
@@ -23,18 +22,17 @@ pub(super) struct Entry {
     pub requirement: Requirement,
     pub goal: Goal,
     pub pairings: Vec<Pairing>,
-    /// The index of the exclusion that takes it out of the totals.
-    pub excluded: Option<usize>,
+    /// Why the user takes it out of the totals.
+    pub excluded: Option<String>,
 }
 
 impl<'p> Analysis<'p> {
     pub fn new(program: &'p Program, job: Job, reader: &Reader) -> Result<Self> {
-        let mut exclusions = exclusions::read(reader, job.options)?;
+        let exclusions = Exclusions::read(reader, job.options)?;
         let (mut report, XtumlPlan { goals, record, variant, .. }) = plan::measure(program, job)?;
         let entry = |(requirement, goal): (Requirement, Goal)| {
-            let is_open =
-                matches!(requirement.verdict, Verdict::Missed { .. } | Verdict::Undecided(_));
-            let excluded = exclusions::claim(&mut exclusions, &requirement.id, is_open);
+            let excluded =
+                exclusions.reason(&requirement.id, &requirement.verdict).map(String::from);
             Entry {
                 pairings: record.pairings(program, goal.kind, variant),
                 requirement,
@@ -45,7 +43,7 @@ impl<'p> Analysis<'p> {
         let entries = report.requirements.drain(..).zip(goals).map(entry).collect();
         report.summary.tally = Tally::default();
         report.criteria.values_mut().for_each(|tally| *tally = Tally::default());
-        Ok(Self { program, report, record, entries, exclusions, variant })
+        Ok(Self { program, report, record, entries, variant })
     }
 
     pub(super) fn counted(&self) -> impl Iterator<Item = &Entry> {

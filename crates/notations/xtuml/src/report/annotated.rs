@@ -106,8 +106,8 @@ fn body(analysis: &Analysis, id: BodyId, lines: &Lines) -> String {
 
 fn remark(analysis: &Analysis, entry: &Entry, text: &str) -> String {
     let (criterion, tests) = (&entry.requirement.criterion, entry.tests());
-    let (sign, detail) = match (&entry.requirement.verdict, entry.excluded) {
-        (_, Some(at)) => ('-', format!("excluded: {}", analysis.exclusions[at].justification)),
+    let (sign, detail) = match (&entry.requirement.verdict, &entry.excluded) {
+        (_, Some(reason)) => ('-', format!("excluded: {reason}")),
         (Verdict::Covered { test, .. }, _) if tests.is_empty() => {
             ('✓', format!("by `{test}` with an earlier test"))
         }

@@ -2,7 +2,6 @@
 
 mod analysis;
 mod annotated;
-mod exclusions;
 mod lcov;
 mod tables;
 
@@ -26,7 +25,6 @@ pub fn report(program: &Program, mut job: Job, reader: &Reader) -> Result<Report
     }
     let mut analysis = Analysis::new(program, job, reader)?;
     let report = &mut analysis.report;
-    report.diagnostics.extend(exclusions::unused(&analysis.exclusions, criteria));
     if report.tests.len() > 1 {
         let covered = analysis.entries.iter().filter(|entry| !entry.pairings.is_empty());
         let pairings = covered.clone().map(|entry| entry.pairings.clone());
@@ -51,17 +49,13 @@ fn finish(analysis: Analysis, criteria: &[&str], options: &Options) -> Report {
     let Analysis { program, mut report, entries, .. } = analysis;
     report.tables = tables;
     report.notes.extend(note);
-    let (listed, mut covers) = (entries.len(), vec![Vec::new(); report.tests.len()]);
-    for entry in entries.into_iter().filter(|entry| entry.excluded.is_none()) {
+    let mut covers = vec![Vec::new(); report.tests.len()];
+    for entry in entries {
         entry.tests().into_iter().for_each(|test| covers[test].push(entry.requirement.id.clone()));
         report.add(entry.requirement);
     }
     for (test, covers) in report.tests.iter_mut().zip(covers) {
         test.data.insert("covers".to_owned(), covers.into());
-    }
-    if let excluded @ 1.. = listed - report.requirements.len() {
-        let count = names::count(excluded, "excluded requirement");
-        report.notes.push(format!("the totals leave out {count}"));
     }
     if let foreign @ 1.. = program.codes.iter().filter(|code| code.is_none()).count() {
         let count = names::count(foreign, "action");

@@ -21,7 +21,7 @@ pub fn tables(analysis: &Analysis, criteria: &[&str]) -> Vec<Table> {
     if !columns.is_empty() {
         tables.extend([sources(analysis, &columns), totals(analysis, &columns)]);
     }
-    tables.extend([excluded(analysis), foreign(analysis)]);
+    tables.push(foreign(analysis));
     tables.retain(|table| !table.rows.is_empty());
     tables
 }
@@ -114,14 +114,6 @@ fn totals(analysis: &Analysis, columns: &[(&str, &str)]) -> Table {
 
 fn heading<'a>(first: &'a str, columns: &[(&'a str, &str)]) -> Vec<&'a str> {
     [first].into_iter().chain(columns.iter().map(|(title, _)| *title)).collect()
-}
-
-fn excluded(analysis: &Analysis) -> Table {
-    let rows = analysis.entries.iter().filter_map(|entry| {
-        let exclusion = &analysis.exclusions[entry.excluded?];
-        Some(vec![entry.requirement.id.clone(), exclusion.justification.clone()])
-    });
-    table("Excluded", &["requirement", "justification"], rows)
 }
 
 fn foreign(analysis: &Analysis) -> Table {

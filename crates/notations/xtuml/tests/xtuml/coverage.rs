@@ -2,7 +2,7 @@
 
 use specwalk_core::{Report, Status, Test};
 
-use crate::{BOOKSTORE, ZOO, cover, function, load, load_files, options, suite, verdicts, zoo};
+use crate::{BOOKSTORE, ZOO, cover, function, load, options, suite, verdicts, zoo};
 
 fn two_tests() -> Vec<Test> {
     suite(include_str!("../../../../../examples/bookstore/two-tests.json"))
@@ -134,24 +134,6 @@ fn a_saved_report_replays_without_its_options() {
     let first = add(Vec::new(), "Scale::weigh=2");
     let merged = add(suite(&serde_json::to_string(&first).unwrap()), "Scale::weigh=0");
     assert_eq!((merged.summary.tests, merged.summary.tally.covered), (2, 2));
-}
-
-#[test]
-fn an_exclusion_needs_a_justification_and_is_shown() {
-    let excluding = |text: &str| {
-        let model = load_files(&[("m/model.xtuml", BOOKSTORE), ("skip.txt", text)]).unwrap();
-        model.cover(&["anav"], two_tests(), &options(&[("exclude", "skip.txt")]))
-    };
-    let report =
-        excluding("anav:*\n  No guests\n  yet.\nanav:nothing\n  Stale.\niter:*\n  Not measured.")
-            .unwrap();
-    assert_eq!((report.summary.tally.requirements, report.summary.tally.covered), (5, 5));
-    assert_eq!(report.tables.last().unwrap().rows[0].cells[1], "No guests yet.");
-    assert_eq!(
-        report.diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        ["skip.txt:4:1: warning: this names no requirement"]
-    );
-    assert!(excluding("anav:*\n").err().unwrap().to_string().contains("no justification"));
 }
 
 #[test]
