@@ -74,8 +74,9 @@ impl<'a> Run<'a> {
 
     /// Whether the model says anything of a call: its bounds hold, whatever the system picks.
     pub fn is_within_bounds(&self, use_case: &UseCase, arguments: &[i64]) -> bool {
-        let picks = self.model.picks(use_case, arguments);
-        picks.iter().all(|pick| self.scope(pick).holds(&use_case.assume))
+        let holds = |pick: &Vec<i64>| self.scope(pick).holds(&use_case.assume);
+        matches!(use_case.assume, Expr::Truth(true))
+            || self.model.picks(use_case, arguments).iter().all(holds)
     }
 
     /// The arguments with which a call would be accepted, for each pick of the system's.
@@ -215,8 +216,10 @@ impl<'a> Run<'a> {
         let conditions =
             Decided::new(&Expr::And(vec![use_case.precondition(), use_case.assume.clone()]))
                 .conditions;
+        let is_number = |part: &Expr| matches!(part, Expr::Slot(slot) if use_case.parameters.get(*slot).is_some_and(|p| p.domain.is_numeric()));
+        let on_numbers = conditions.iter().filter(|condition| condition.any(&is_number));
         let comparisons: Vec<_> =
-            conditions.iter().filter_map(|c| self.model.numeric_sides(use_case, c)).collect();
+            on_numbers.filter_map(|c| self.model.numeric_sides(use_case, c)).collect();
         for instance in self.model.bindings(&use_case.parameters) {
             let mut tuples = vec![instance];
             for (slot, parameter) in use_case.parameters.iter().enumerate() {
@@ -295,27 +298,29 @@ impl Machine for Run<'_> {
             for arguments in candidates {
                 let truths = decided.truths(&mut self.scope(&arguments));
                 let accepted = decided.logic.eval(&truths);
-                let way = format!("{} {truths:?}", use_case.name);
-                if accepted
-                    || *offered.entry(truths).and_modify(|n| *n += 1).or_insert(0)
-                        < REFUSALS_OFFERED
-                {
-                    let instance = || {
-                        format!(
-                            "{} {:?}",
-                            use_case.name,
-                            self.model.slot_names(use_case, Some(&arguments))
-                        )
-                    };
-                    let exercises = accepted.then(instance).into_iter().chain([way]).collect();
-                    offers.push((
-                        Choice { call: self.model.call(use_case, &arguments), accepted, exercises },
-                        arguments,
-                    ));
+                let (case, times) = offered
+                    .entry(truths)
+                    .or_insert_with_key(|truths| (format!("{} {truths:?}", use_case.name), 0));
+                *times += 1;
+                if accepted || *times <= REFUSALS_OFFERED {
+                    offers.push((arguments, accepted, case.clone()));
                 }
             }
-            offers.sort_by(|a, b| a.1.cmp(&b.1));
-            choices.extend(offers.into_iter().map(|(choice, _)| choice));
+            offers.sort_unstable();
+            for (arguments, accepted, case) in offers {
+                let instance = || {
+                    use_case.name.clone()
+                        + "("
+                        + &self.model.slot_names(use_case, Some(&arguments)).join(", ")
+                        + ")"
+                };
+                let exercises = accepted.then(instance).into_iter().chain([case]).collect();
+                choices.push(Choice {
+                    call: self.model.call(use_case, &arguments),
+                    accepted,
+                    exercises,
+                });
+            }
         }
         choices
     }

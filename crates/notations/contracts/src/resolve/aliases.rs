@@ -79,7 +79,10 @@ impl Resolver<'_> {
                 return Some(alias);
             }
             Kind::Name(name) => match self.context.meaning(name) {
-                Some(Meaning::Alias(alias)) => return Some(Some(Alias::clone(alias))),
+                Some(Meaning::Alias(alias)) => {
+                    self.used_lets.insert(name.clone());
+                    return Some(Some(Alias::clone(alias)));
+                }
                 Some(Meaning::Slot(_)) => return None,
                 None => (name, &[][..]),
             },

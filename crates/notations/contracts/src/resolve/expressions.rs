@@ -63,6 +63,7 @@ impl Resolver<'_> {
                 Expr::Implies(a?.into(), b?.into())
             }
             Kind::Compare(comparison, a, b) => self.comparison(*comparison, a, b, span)?,
+            Kind::Among(_, values) if values.is_empty() => Expr::Truth(false),
             Kind::Among(item, values) => Expr::Or(every(
                 values.iter().map(|value| self.comparison(Comparison::Equal, item, value, span)),
             )?),

@@ -30,6 +30,8 @@ struct Resolver<'a> {
     scope: Vec<Binder>,
     usages: IndexMap<(usize, Vec<usize>), Usage>,
     used_definitions: HashSet<String>,
+    /// Those of the current use case.
+    used_lets: HashSet<String>,
     in_result: bool,
     /// How deep the tree is here, and how many nodes aliases have added to it.
     depth: usize,
@@ -84,6 +86,7 @@ impl<'a> Resolver<'a> {
             scope,
             usages,
             used_definitions,
+            used_lets: HashSet::new(),
             in_result,
             depth,
             resolved,
@@ -127,12 +130,33 @@ impl<'a> Resolver<'a> {
         self.check_size();
         if Error::on_errors(self.diagnostics.clone()).is_ok() {
             self.check_predicates();
-            for name in file.definitions.iter().map(|definition| &definition.name) {
-                if !self.used_definitions.contains(&name.text) {
-                    let message = format!("`{}` is never used, and so is not checked", name.text);
-                    self.diagnostics
-                        .push(Diagnostic::warning("unused", message).at(self.place(&name.span)));
-                }
+            let used = std::mem::take(&mut self.used_definitions);
+            self.warn_of_unused(file.definitions.iter().map(|definition| &definition.name), &used);
+        }
+    }
+
+    fn warn_of_unused<'n>(
+        &mut self,
+        names: impl Iterator<Item = &'n Name>,
+        used: &HashSet<String>,
+    ) {
+        for name in names.filter(|name| !used.contains(&name.text)) {
+            let message = format!("`{}` is never used, and so is not checked", name.text);
+            self.diagnostics
+                .push(Diagnostic::warning("unused", message).at(self.place(&name.span)));
+        }
+    }
+
+    fn warn_of_unbounded_new(&mut self, use_case: &syntax::UseCase, assume: &Expr) {
+        for (slot, parameter) in use_case.parameters.iter().enumerate() {
+            if parameter.role == Role::New && !assume.any(&|part| *part == Expr::Slot(slot)) {
+                let Name { text, span } = &parameter.name;
+                let warning = Diagnostic::warning(
+                    "new",
+                    format!("`{text}` may be an entity that exists already"),
+                );
+                let help = format!("say which are free, as in `assume not open({text})`");
+                self.diagnostics.push(warning.at(self.place(span)).help(help));
             }
         }
     }
@@ -146,7 +170,9 @@ impl<'a> Resolver<'a> {
             self.refuse_hiding(name);
             self.context.define(name, value);
         }
-        let assume = every(use_case.assume.iter().map(|bound| self.condition(bound)));
+        let assume =
+            every(use_case.assume.iter().map(|bound| self.condition(bound))).map(Expr::all);
+        assume.iter().for_each(|assume| self.warn_of_unbounded_new(use_case, assume));
         let pre = every(
             use_case.pre.iter().map(|(condition, refusal)| self.clause(condition, refusal.clone())),
         );
@@ -157,11 +183,13 @@ impl<'a> Resolver<'a> {
         let [pre_place, post_place] =
             [use_case.pre.first().map(|(condition, _)| condition), use_case.post.as_ref()]
                 .map(|e| e.map_or(place.clone(), |e| self.place(&e.span)));
+        let used = std::mem::take(&mut self.used_lets);
+        self.warn_of_unused(use_case.lets.iter().map(|(name, _)| name), &used);
         self.context.names.clear();
         Some(UseCase {
             name: use_case.name.text.clone(),
             parameters: std::mem::take(&mut self.scope),
-            assume: Expr::all(assume?),
+            assume: assume?,
             pre: pre?,
             post: post?,
             returns: returns?,

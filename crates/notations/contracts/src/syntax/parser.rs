@@ -393,6 +393,9 @@ impl<'a> Cursor<'a> for Parser<'a> {
             "'" | "“" | "„" | "‘" => {
                 error.help(r#"text takes straight double quotes, as in `"a"`"#)
             }
+            text if text.starts_with('"') && self.peek(0).kind == Token::Unknown => {
+                error.help("this text has no closing quote")
+            }
             "\0" => error.help("if the file is in UTF-16, give `--encoding utf-16le`"),
             _ => error,
         })

@@ -273,3 +273,11 @@ fn the_cache_is_short_and_settled() {
     let criteria = ["all-instances", "robustness", "boundaries", "all-effects", "mcdc"];
     assert!(CACHE.lines().count() < 25 && generate(CACHE, &criteria).status() == Status::Fine);
 }
+
+#[test]
+fn what_is_unused_or_unbounded_gets_a_warning() {
+    let report =
+        check("{ a : T } def spare = 1 UC A(new x : T) let n = 1 let m = 2 post p(x) returns m");
+    let codes: Vec<&str> = report.diagnostics.iter().map(|found| found.code.as_str()).collect();
+    assert_eq!(codes, ["unused", "new", "unused"]);
+}
