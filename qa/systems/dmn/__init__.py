@@ -1,0 +1,1 @@
+"""Business rules, whose `decide` is given every input and returns every decision."""

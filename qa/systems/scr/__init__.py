@@ -1,0 +1,1 @@
+"""Controllers, whose `step` is given every input."""
