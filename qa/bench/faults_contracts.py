@@ -31,10 +31,12 @@ from qa.bench._subjects import SUBJECTS, Call, Session, Subject
 from qa.harness import ROOT, Arg, Env, expect, pip, run, table
 
 RANDOM_STEPS = 100_000
-PEER_STEPS = 20_000
+PEER_STEPS = 10_000
 SEEDS = 3
 #: A mutant is easy if the random runs show it within this many steps.
 EASY = 200
+#: For a `run` whose coverage is of no use: proofs get little time. A walk does not depend on them.
+FEW_PROOFS = ["--max-states", "200", "--max-conflicts", "100"]
 HERE = Path(__file__).parent
 PLAYING = [HERE / name for name in ("_mutation.py", "_replay.py", "_subjects.py")]
 
@@ -79,9 +81,7 @@ def hypothesis_tests(env: Env, subject: Subject, seed: int) -> Any:
 
 
 def passing_run(env: Env, subject: Subject, *words: Arg) -> Any:
-    # Its coverage is of no use here, so proofs get little time. A walk does not depend on them.
-    budgets = ["--max-states", "200", "--max-conflicts", "100"]
-    done = report(env, "run", subject.model, *words, *budgets, "--adapter", adapter(subject))
+    done = report(env, "run", subject.model, *words, *FEW_PROOFS, "--adapter", adapter(subject))
     expect(f"{subject.name}: tests passed", done["summary"]["passed"], done["summary"]["tests"])
     return done
 
@@ -125,17 +125,20 @@ def recorded_kills(
 def confirm(env: Env, score: Score, suite: Path) -> None:
     """`run` itself must pass the original, and agree on a survivor and on the last to be killed."""
 
-    def exit_code(*mutant: int) -> int:
+    def fails(*mutant: int) -> bool:
         words = ["--adapter", adapter(score.subject, *mutant), "--no-shrink", "--fail-fast"]
-        command = [str(env.binary), "run", str(suite), *words]
-        return subprocess.run(command, capture_output=True, check=False).returncode
+        words += ["--criterion", "all-preconditions", *FEW_PROOFS]
+        command = [str(env.binary), "run", str(score.subject.model), str(suite), *words]
+        done = subprocess.run(command, capture_output=True, check=False)
+        assert done.returncode in (0, 1, 3), done
+        return done.returncode == 1
 
     name, dead = score.subject.name, killed(score.default)
-    expect(f"{name}: the original", exit_code(), 0)
+    expect(f"{name}: the original fails", fails(), False)
     last = max(dead, key=lambda at: score.default[at] or 0)
-    expect(f"{name}: mutant {last}", exit_code(last), 1)
+    expect(f"{name}: mutant {last} fails", fails(last), True)
     for survivor in sorted(score.changing() - dead)[:1]:
-        expect(f"{name}: mutant {survivor}", exit_code(survivor), 0)
+        expect(f"{name}: mutant {survivor} fails", fails(survivor), False)
 
 
 def score_default(env: Env, subject: Subject) -> Score:

@@ -15,6 +15,7 @@ from qa.bench._replay import report
 from qa.checks.redis import EXAMPLE, redis_server
 from qa.harness import ROOT, Env, expect, pip, run, table
 
+MODEL = EXAMPLE / "redis.contracts"
 SEEDS = 10
 #: The action that shows each bug, when its option is GT.
 BUGS = {"EXPIRE GT": "Expire", "ZADD GT INCR": "ZAddIncr"}
@@ -35,9 +36,11 @@ def fakeredis_server(environment: Path) -> Iterator[int]:
 def failures(env: Env, suite: Path, port: int) -> list[Any]:
     """The tests that do not pass, each cut at the step that fails."""
     adapter = f"'{sys.executable}' '{EXAMPLE}/adapter.py' {port}"
-    words = [str(suite), "--adapter", adapter, "--no-shrink", "--format", "json"]
+    words = [str(MODEL), str(suite), "--adapter", adapter, "--no-shrink", "--format", "json"]
+    # Coverage is of no use here, so the cheapest is measured.
+    words += ["--criterion", "all-preconditions", "--max-states", "200"]
     done = subprocess.run([str(env.binary), "run", *words], capture_output=True, check=False)
-    assert done.returncode in (0, 1), done
+    assert done.returncode in (0, 1, 3), done
     failed = [test for test in json.loads(done.stdout)["tests"] if test["result"] != "passed"]
     for test in failed:
         assert test["result"] == "failed", test["failure"]
@@ -76,7 +79,7 @@ def main(env: Env) -> None:
         fakeredis_server(new) as new_port,
     ):
         for seed in range(SEEDS):
-            suite = report(env, "generate", EXAMPLE / "redis.contracts", "--seed", str(seed))
+            suite = report(env, "generate", MODEL, "--seed", str(seed))
             file = env.scratch / "suite.json"
             file.write_text(json.dumps(suite))
             real, before, now = (failures(env, file, p) for p in (real_port, old_port, new_port))
