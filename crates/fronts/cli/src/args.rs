@@ -44,6 +44,9 @@ pub enum Job {
         /// Keep this suite's tests, and add what they miss
         #[arg(long, value_name = "SUITE")]
         extend: Vec<PathBuf>,
+        /// Fit this JSON suite to the model with few changes, and save it, or write it to `-o`
+        #[arg(long, value_name = "SUITE", conflicts_with = "extend")]
+        update: Option<PathBuf>,
         /// Split tests so that they have at most N steps
         #[arg(long, value_name = "N")]
         max_length: Option<std::num::NonZeroUsize>,

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use specwalk::{Command, Diagnostic, Report, Result, Settings, Status, names};
+use specwalk::{
+    Command, Diagnostic, Error, Options, Report, Result, Settings, Spec, Status, Updated, is_json,
+    names,
+};
 use specwalk_workbench::Server;
 
 use crate::args::{self, Cli, Job};
 use crate::guard::Guard;
-use crate::options::{open, open_with_suites, reader, start_threads};
+use crate::options::{Output, open, open_with_suites, reader, start_threads};
 use crate::output::{self, Destination};
 use crate::simulate;
 
@@ -20,9 +23,12 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             let invariants: Vec<&str> = invariant.iter().map(String::as_str).collect();
             to.write(&spec.check(&invariants, &options)?, &options)
         }
-        Job::Generate { paths, criteria, extend, max_length, output, input } => {
+        Job::Generate { paths, criteria, extend, update, max_length, output, input } => {
             let (spec, mut options) = open(&paths, &input, settings)?;
             options.max_length = max_length.map(usize::from);
+            if let Some(suite) = update {
+                return update_suite(&spec, &criteria.names(), suite, output, &options, verbose);
+            }
             let keep =
                 if extend.is_empty() { Vec::new() } else { spec.read_tests(&extend, &options)? };
             let guard = Guard { extended: &extend, ..Guard::new(spec.reader()) };
@@ -77,6 +83,36 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             output::print(script).map(|()| Status::Fine)
         }
     }
+}
+
+/// With no other destination, a suite that specwalk wrote is rewritten in place.
+fn update_suite(
+    spec: &Spec,
+    criteria: &[&str],
+    suite: PathBuf,
+    mut output: Output,
+    options: &Options,
+    verbose: bool,
+) -> Result<Status> {
+    if !is_json(&suite) {
+        return Err(Error::new("option", "`--update` takes a suite that was saved as `.json`"));
+    }
+    let suites = std::slice::from_ref(&suite);
+    let old = spec.read_tests(suites, options)?;
+    if output.output.is_none() && output.format.is_none() {
+        if spec.reader().suite(&suite)?.notation.is_empty() {
+            let message = format!("`{}` was written by hand, and is not replaced", suite.display());
+            return Err(Diagnostic::error("option", message).help("name a file with `-o`").into());
+        }
+        output.output = Some(suite.clone());
+    }
+    let guard = Guard { extended: suites, ..Guard::new(spec.reader()) };
+    let to = Destination::guarded(spec, Command::Generate, output, guard, verbose)?;
+    let Updated { report, changes } = spec.update(criteria, old, options)?;
+    if !report.is_spoilt() {
+        output::say(&(changes.join("\n") + "\n"));
+    }
+    to.write(&spec.replacing(&suite, report), options)
 }
 
 fn init(name: &str, file: Option<PathBuf>) -> Result<Status> {

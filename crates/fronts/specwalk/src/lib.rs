@@ -51,6 +51,7 @@ mod render;
 mod run;
 mod simulation;
 mod spec;
+mod update;
 
 pub use notations::{is_model, notation_for, notation_named, notations};
 pub use render::{common_formats, extension_of};
@@ -63,3 +64,4 @@ pub use specwalk_report as report;
 pub use specwalk_runner::Runner;
 pub use specwalk_tracing::SETTINGS as TRACING_SETTINGS;
 pub use specwalk_tree::pict;
+pub use update::Updated;
