@@ -12,42 +12,40 @@ use crate::{
 /// Every method gives the same result for the same arguments, on any number of threads. An `Err`
 /// means unusable input; a defect that was found is a diagnostic in the report. `criteria` are
 /// the names that the notation declares, without repeats.
+///
+/// A notation needs only `sources`, `measure`, `actions` and `start`.
 pub trait Model: Send + Sync {
     /// The texts that places point into.
     fn sources(&self) -> Vec<Source>;
 
-    fn layout(&self) -> Layout;
+    fn layout(&self) -> Layout {
+        Layout::Named
+    }
 
     /// The model's defects in `diagnostics`, and its size in `stats`. `invariants` are checked
     /// beside the model's own.
-    fn check(&self, invariants: &[Source], options: &Options) -> Result<Report>;
-
-    /// Lists the job's requirements as a plan, and has `specwalk_coverage::measure` judge them.
-    fn measure(&self, job: Job) -> Result<Report> {
-        match job.generates {
-            true => self.generate(job.criteria, job.tests, job.options),
-            false => self.cover(job.criteria, job.tests, job.options),
+    fn check(&self, invariants: &[Source], _options: &Options) -> Result<Report> {
+        match invariants {
+            [] => Ok(Report::default()),
+            _ => Err(Error::new("option", "this notation has no invariants")),
         }
     }
 
-    /// A suite that starts with `keep`, unchanged.
-    fn generate(&self, criteria: &[&str], keep: Vec<Test>, options: &Options) -> Result<Report> {
-        self.measure(Job { criteria, tests: keep, generates: true, options })
-    }
-
-    /// What `tests` cover.
-    fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
-        self.measure(Job { criteria, tests, generates: false, options })
-    }
+    /// Lists the job's requirements as a plan, and has `specwalk_coverage::measure` judge them.
+    fn measure(&self, job: Job) -> Result<Report>;
 
     /// A shortest run to a state where `goal` holds, as the one requirement of criterion `path`
     /// and, if it is covered, one test. With `after`, the search starts where that test ends, and
     /// the test holds only the new steps.
-    fn path(&self, goal: &Source, after: Option<&Test>, options: &Options) -> Result<Report>;
+    fn path(&self, _goal: &Source, _after: Option<&Test>, _options: &Options) -> Result<Report> {
+        Err(Error::new("option", "this notation has no goals to find a path to"))
+    }
 
     /// The model's pictures, the main one first. `tests` are the suite or the history on show: a
     /// model too large to draw whole is drawn around them.
-    fn pictures(&self, tests: &[Test], options: &Options) -> Result<Vec<Picture>>;
+    fn pictures(&self, _tests: &[Test], _options: &Options) -> Result<Vec<Picture>> {
+        Ok(Vec::new())
+    }
 
     fn actions(&self) -> Vec<Action>;
 
@@ -63,12 +61,6 @@ pub trait Model: Send + Sync {
 
     /// The plain interpreter in the state `given`; with no values, in the initial state.
     fn start(&self, given: &Values, options: &Options) -> Result<Box<dyn Machine + '_>>;
-
-    /// Whether each step stands alone, as a row of a covering array does.
-    fn is_stateless(&self, options: &Options) -> bool {
-        let has_no_state = |machine: Box<dyn Machine + '_>| machine.state().is_empty();
-        self.layout() == Layout::Rows && self.start(&Values::new(), options).is_ok_and(has_no_state)
-    }
 
     /// Whether the system is meant to refuse the calls that the model forbids. If not, the model
     /// only says nothing of them.
@@ -107,6 +99,29 @@ pub trait Model: Send + Sync {
     }
 }
 
+impl dyn Model + '_ {
+    /// A suite that starts with `keep`, unchanged.
+    pub fn generate(
+        &self,
+        criteria: &[&str],
+        keep: Vec<Test>,
+        options: &Options,
+    ) -> Result<Report> {
+        self.measure(Job { criteria, tests: keep, generates: true, options })
+    }
+
+    /// What `tests` cover.
+    pub fn cover(&self, criteria: &[&str], tests: Vec<Test>, options: &Options) -> Result<Report> {
+        self.measure(Job { criteria, tests, generates: false, options })
+    }
+
+    /// Whether each step stands alone, as a row of a covering array does.
+    pub fn is_stateless(&self, options: &Options) -> bool {
+        let has_no_state = |machine: Box<dyn Machine + '_>| machine.state().is_empty();
+        self.layout() == Layout::Rows && self.start(&Values::new(), options).is_ok_and(has_no_state)
+    }
+}
+
 /// What `generate` or `cover` asks of a model.
 pub struct Job<'a> {
     pub criteria: &'a [&'a str],
@@ -115,6 +130,13 @@ pub struct Job<'a> {
     /// Whether to add tests for what they miss.
     pub generates: bool,
     pub options: &'a Options,
+}
+
+impl<'a> Job<'a> {
+    /// To make a suite from nothing.
+    pub fn generate(criteria: &'a [&'a str], options: &'a Options) -> Self {
+        Self { criteria, tests: Vec::new(), generates: true, options }
+    }
 }
 
 /// Something that a step can do.

@@ -42,8 +42,19 @@ impl Spec {
         reader: Reader,
         options: &Options,
     ) -> Result<Self> {
-        let first = paths.first().ok_or_else(|| Error::new("option", "no model was given"))?;
+        let first = first_of(paths)?;
         let notation = notation.map_or_else(|| notation_for(first, &reader), notation_named)?;
+        Self::read(notation, paths, reader, options)
+    }
+
+    /// As [`load`](Self::load), in a notation that need not be one of specwalk's own.
+    pub fn read(
+        notation: &'static Notation,
+        paths: &[PathBuf],
+        reader: Reader,
+        options: &Options,
+    ) -> Result<Self> {
+        let first = first_of(paths)?;
         if paths.len() > 1 && !notation.several_files {
             let message =
                 format!("a `{}` model is one file, but {} were given", notation.name, paths.len());
@@ -259,6 +270,10 @@ impl Spec {
         let (notation, layout) = (self.notation.name.to_owned(), self.model.layout());
         Ok(Report { notation, layout, ..report }.with_shapes(self.model.shapes()))
     }
+}
+
+fn first_of(paths: &[PathBuf]) -> Result<&PathBuf> {
+    paths.first().ok_or_else(|| Error::new("option", "no model was given"))
 }
 
 /// Whether none of `tests` makes the same calls from the same start.

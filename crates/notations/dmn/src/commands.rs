@@ -32,7 +32,7 @@ impl Decisions {
     }
 
     fn sample(&self, options: &Options) -> Vec<Choice> {
-        let suite = self.generate(&["rows", "boundaries"], Vec::new(), options);
+        let suite = self.measure(Job::generate(&["rows", "boundaries"], options));
         let steps = suite.into_iter().flat_map(|suite| suite.tests).flat_map(|test| test.steps);
         steps
             .map(|step| Choice { call: step.call(), accepted: true, exercises: step.story })

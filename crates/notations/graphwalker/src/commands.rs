@@ -4,8 +4,8 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use specwalk_core::{
-    Action, Call, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report, Result,
-    Source, Test, Values,
+    Action, Call, Input, Job, Machine, Model, Options, Picture, Reader, Report, Result, Source,
+    Test, Values,
 };
 
 use crate::criteria::{EDGES, TAGS, VERTICES};
@@ -17,10 +17,6 @@ use crate::{check, offline, picture, plan};
 impl Model for Graph {
     fn sources(&self) -> Vec<Source> {
         self.sources.clone()
-    }
-
-    fn layout(&self) -> Layout {
-        Layout::Named
     }
 
     fn demands_refusals(&self) -> bool {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use specwalk_core::{Model, Options, Severity, Source, Verdict};
+use specwalk_core::{Job, Model, Options, Severity, Source, Verdict};
 use specwalk_fuzz::reached;
 
 use crate::criteria::{CRITERIA, list};
@@ -330,9 +330,9 @@ fn sequences_cover_what_vectors_do() {
     let criteria: Vec<&str> = CRITERIA.iter().map(|criterion| criterion.name).collect();
     for (spec, visit_states) in specs(2).zip([true, false].into_iter().cycle()) {
         let mut options = options(visit_states);
-        let vectors = spec.generate(&criteria, Vec::new(), &options).unwrap();
+        let vectors = spec.measure(Job::generate(&criteria, &options)).unwrap();
         options.settings.set(crate::SEQUENCES, "");
-        let runs = spec.generate(&criteria, Vec::new(), &options).unwrap();
+        let runs = spec.measure(Job::generate(&criteria, &options)).unwrap();
         assert_eq!(runs.summary.tally, vectors.summary.tally);
         assert!(!runs.requirements.iter().any(|r| matches!(r.verdict, Verdict::Missed { .. })));
         assert_eq!(options.monitor.bug(), None);

@@ -66,8 +66,10 @@ impl Model for Tree {
     /// With no tests to show, the matrix holds the default suite.
     fn pictures(&self, tests: &[Test], options: &Options) -> Result<Vec<Picture>> {
         let criteria = self.default_criteria(options).unwrap_or(vec![PAIRWISE]);
-        let suite =
-            tests.is_empty().then(|| self.generate(&criteria, Vec::new(), options)).transpose()?;
+        let suite = tests
+            .is_empty()
+            .then(|| self.measure(Job::generate(&criteria, options)))
+            .transpose()?;
         let tests = suite.as_ref().map_or(tests, |suite| &suite.tests);
         Ok(vec![Picture::Matrix(picture::matrix(self, tests, options)?)])
     }

@@ -36,8 +36,9 @@ impl UseCases {
         self.sample.get_or_init(|| {
             let ladder: [&[&str]; 3] =
                 [&[RELATIONSHIPS, SCENARIOS], &[RELATIONSHIPS, PAIRWISE], &[RELATIONSHIPS]];
-            let report =
-                ladder.iter().find_map(|c| self.generate(c, Vec::new(), &Options::default()).ok());
+            let report = ladder
+                .iter()
+                .find_map(|c| self.measure(Job::generate(c, &Options::default())).ok());
             let steps =
                 report.into_iter().flat_map(|report| report.tests).flat_map(|test| test.steps);
             steps

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use specwalk_core::{
-    Action, Diagnostic, Error, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
-    Result, Source, Test, Values,
+    Action, Diagnostic, Error, Job, Machine, Model, Options, Picture, Reader, Report, Result,
+    Source, Test, Values,
 };
 
 use crate::code::{Program, SiteKind};
@@ -60,10 +60,6 @@ impl Executable {
 impl Model for Executable {
     fn sources(&self) -> Vec<Source> {
         self.program.schema.sources.clone()
-    }
-
-    fn layout(&self) -> Layout {
-        Layout::Named
     }
 
     fn demands_refusals(&self) -> bool {

@@ -1,0 +1,6 @@
+#![allow(clippy::unwrap_used)]
+
+mod conformance;
+mod mealy;
+mod toy;
+mod update;
