@@ -7,7 +7,6 @@ use specwalk_core::{
 };
 use specwalk_coverage::faults::FAULTS;
 use specwalk_coverage::{Aim, Answer, Judge, Moment, Plan, Replay, Suite, measure_with_faults};
-use specwalk_logic::Term;
 use specwalk_transitions::{Lowering, Reach};
 
 use crate::criteria::{Criteria, Goal};
@@ -23,8 +22,8 @@ struct ContractsPlan<'a> {
     requirements: Vec<Requirement>,
     /// The engine knows them by the same numbers.
     goals: Vec<Goal>,
-    /// Whether saved tests must steer clear of the system's choices. The engine then has each goal
-    /// a second time, after all the first, for runs that need not.
+    /// Whether tests must steer clear of the system's choices. The engine then has each goal a
+    /// second time, after all the first, for runs in which the system happens to pick well.
     is_steered: bool,
     /// Whether `faults` is among the criteria, whose suite is many short tests.
     has_faults: bool,
@@ -82,10 +81,10 @@ impl<'a> ContractsPlan<'a> {
         let mut targets = Targets::new(model, &model.initial, job.generates)?;
         let mut open = HashMap::<_, Vec<GoalId>>::new();
         for goal in &goals {
-            let id = targets.call(goal, job.generates)?;
+            let id = targets.call(goal, true)?;
             open.entry((goal.use_case, goal.instance.clone())).or_default().push(id);
         }
-        let is_steered = targets.ground.has_chosen != Term::FALSE;
+        let is_steered = model.use_cases.iter().any(|use_case| use_case.has_out());
         if is_steered {
             goals.iter().try_for_each(|goal| targets.call(goal, false).map(drop))?;
         }

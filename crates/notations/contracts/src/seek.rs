@@ -45,9 +45,9 @@ impl<'a> Targets<'a> {
         })
     }
 
-    /// With `is_saved`, the step must be one that a saved test can count on: the system has had no
-    /// choice before it, and it meets the goal whatever the system picks.
-    pub fn call(&mut self, goal: &Goal, is_saved: bool) -> Result<usize> {
+    /// With `is_sure`, the step must be one that a test can count on: it meets the goal whatever the
+    /// system picks and, where that is tracked, the system has had no choice before it.
+    pub fn call(&mut self, goal: &Goal, is_sure: bool) -> Result<usize> {
         let use_case = &self.ground.model.use_cases[goal.use_case];
         let commands: Vec<usize> = match &goal.instance {
             Some(instance) => self.ground.picks(goal.use_case, instance),
@@ -63,10 +63,10 @@ impl<'a> Targets<'a> {
                 instance.bounds,
                 if goal.accepted { instance.pre } else { instance.refused },
             ]);
-            if is_saved {
+            if is_sure {
                 all.push(self.ground.program.terms.not(self.ground.has_chosen));
             }
-            if is_saved && goal.accepted && use_case.has_out() {
+            if is_sure && goal.accepted && use_case.has_out() {
                 for pick in
                     self.ground.picks(goal.use_case, &self.ground.instances[command].arguments)
                 {

@@ -141,11 +141,13 @@ fn no_verdict_contradicts_brute_force() {
             let (missed, infeasible) = (ids(&sought, "missed"), ids(&sought, "infeasible"));
             assert!(missed.is_subset(&feasible) && infeasible.is_disjoint(&feasible), "{about}");
             assert!(
-                !is_whole || missed == feasible && sought.summary.tally.undecided == 0,
+                !is_whole
+                    || missed == feasible
+                        && (truth.has_choice || sought.summary.tally.undecided == 0),
                 "{about}"
             );
             proved += usize::from(!is_whole) * infeasible.len();
-            undecided += sought.summary.tally.undecided;
+            undecided += usize::from(!truth.has_choice) * sought.summary.tally.undecided;
             // Polishing a suite takes longer than all the rest.
             if seed % 5 > 0 {
                 continue;

@@ -281,3 +281,10 @@ fn what_is_unused_or_unbounded_gets_a_warning() {
     let codes: Vec<&str> = report.diagnostics.iter().map(|found| found.code.as_str()).collect();
     assert_eq!(codes, ["unused", "new", "unused"]);
 }
+
+#[test]
+fn what_only_a_lucky_pick_would_cover_is_not_called_missed() {
+    let model = load("{ a, b : T } { p(a) } UC A(out x : T) post if p(x) then q()");
+    let report = model.cover(&["all-effects"], vec![], &Options::default()).unwrap();
+    assert_eq!(tally(&report), [0, 0, 0, 2]);
+}
