@@ -43,7 +43,7 @@ def rows(env: Env, file: str, first: str) -> list[list[str]]:
 def regulator(env: Env) -> None:
     model = write(env, corpus.regulator())
     for options in [[], ["--any-state"]]:
-        tests = env.report("generate", model, *options)["tests"]
+        tests = env.report("generate", model, "--criterion", "bounds", *options)["tests"]
         first = [t for t in tests if t["name"].startswith("Sensor: LOW -> READY")]
         pairs = [(t["given"]["Temp"], t["steps"][0]["inputs"]["Temp"]) for t in first]
         expect("LOW to READY", pairs, [(-100, 120), (119, 179)])
@@ -176,7 +176,8 @@ def exported_c(env: Env) -> None:
     # The last two stand for the model's `<`, whose off point is what `boundaries` adds.
     thresholds = [match.start() for match in re.finditer(">=", REGULATOR_C)]
     both = ["--criterion", "bounds,boundaries"]
-    for options, count in [([], 3), (both, 5), ([*both, "--sequences"], 5)]:
+    jobs = [(["--criterion", "bounds"], 3), (both, 5), ([*both, "--sequences"], 5), ([], 5)]
+    for options, count in jobs:
         env.specwalk("generate", model, *options, "-o", suite)
         env.specwalk("export", suite, "--to", "c", "-o", env.scratch / "tests.c")
         mutants = [REGULATOR_C[: at + 1] + REGULATOR_C[at + 2 :] for at in thresholds[:count]]
@@ -219,7 +220,7 @@ def agreement(env: Env) -> None:
         (corpus.injection(10), ["check"], 1),
         (corpus.cruise("and not TooFast"), ["generate", *every], 0),
         (tcas_text, ["check"], 1),
-        (tcas_text, ["generate", "--any-state"], 0),
+        (tcas_text, ["generate", "--any-state", "--criterion", "bounds"], 0),
         ((ROOT / "examples/kiln.scr").read_text(), ["generate", "--any-state", *every], 0),
         (flight_guidance(levels=3), ["check", "--any-state"], 0),
     ]

@@ -4,12 +4,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use specwalk_core::{Job, Model, Options, Severity, Source, Verdict};
+use specwalk_core::{Job, Model, Options, Severity, Shown, Source, Verdict};
+use specwalk_coverage::faults::{Mutants, Trial};
 use specwalk_fuzz::reached;
 
 use crate::criteria::{CRITERIA, list};
+use crate::defect::Defect;
 use crate::expr::Expr;
-use crate::fault::Fault;
+use crate::faults::FaultyTables;
 use crate::goal::Goal;
 use crate::interpreter::Interpreter;
 use crate::reach::{Prover, Reach, Search, Vector};
@@ -280,11 +282,12 @@ fn check_finds_exactly_the_reachable_defects_by_the_shortest_runs() {
         let mut expected = Vec::new();
         for table in &spec.tables {
             let pairs =
-                (0..table.rows.len()).flat_map(|b| (0..b).map(move |a| Fault::Overlap(a, b)));
-            for fault in pairs.chain(Fault::candidates(&spec, table)) {
-                let length = distance(Goal::of(&fault.condition(&spec, table), table.has_memory()));
+                (0..table.rows.len()).flat_map(|b| (0..b).map(move |a| Defect::Overlap(a, b)));
+            for defect in pairs.chain(Defect::candidates(&spec, table)) {
+                let length =
+                    distance(Goal::of(&defect.condition(&spec, table), table.has_memory()));
                 expected.extend(
-                    length.map(|length| (fault.diagnostic(&spec, table, None).code, length)),
+                    length.map(|length| (defect.diagnostic(&spec, table, None).code, length)),
                 );
             }
             let dead = table
@@ -304,11 +307,11 @@ fn check_finds_exactly_the_reachable_defects_by_the_shortest_runs() {
         expected.extend((modes.len()..3).map(|_| ("unreachable-mode".to_owned(), 0)));
         expected.sort();
 
-        // The interpreter names faults in its own way, and must meet no other kind.
+        // The interpreter names defects in its own way, and must meet no other kind.
         for (old, new, _) in steps.iter().step_by(7) {
             let changes: Move = spec.inputs.iter().map(|&input| (input, new[input])).collect();
             let met = Interpreter::at(&spec, old.clone()).apply(&changes).findings;
-            assert!(met.iter().all(|fault| expected.iter().any(|(code, _)| *code == fault.code)));
+            assert!(met.iter().all(|defect| expected.iter().any(|(code, _)| *code == defect.code)));
         }
         for visit_states in [true, false] {
             let options = options(visit_states);
@@ -327,7 +330,7 @@ fn check_finds_exactly_the_reachable_defects_by_the_shortest_runs() {
 
 #[test]
 fn sequences_cover_what_vectors_do() {
-    let criteria: Vec<&str> = CRITERIA.iter().map(|criterion| criterion.name).collect();
+    let criteria: Vec<&str> = CRITERIA[1..].iter().map(|criterion| criterion.name).collect();
     for (spec, visit_states) in specs(2).zip([true, false].into_iter().cycle()) {
         let mut options = options(visit_states);
         let vectors = spec.measure(Job::generate(&criteria, &options)).unwrap();
@@ -343,4 +346,65 @@ fn sequences_cover_what_vectors_do() {
                 .all(|test| Interpreter::start(&spec, &test.given).unwrap().state == spec.initial)
         );
     }
+}
+
+/// The random tables have defects. Here these count as what they compute, unless any state will do.
+#[test]
+fn verdicts_on_faults_agree_with_brute_force() {
+    let mut verdicts = BTreeSet::new();
+    for (number, spec) in specs(4).enumerate() {
+        let (any_state, by_runs) = (number % 4 == 3, number % 4 == 1);
+        let mut options = options(number % 8 < 2 || number % 8 == 6);
+        if by_runs {
+            options.settings.set(crate::SEQUENCES, "");
+        }
+        let reach = match any_state {
+            true => Reach::any_state(&spec, &options),
+            false => Reach::from(&spec, spec.initial.clone(), &options),
+        };
+        let mut found = crate::check::for_suite(&reach);
+        found.defects.retain(|_| any_state);
+        let faulty = FaultyTables::new(&reach, &found.defects);
+        let job = Job { criteria: &["faults"], tests: vec![], generates: true, options: &options };
+        let what = format!("{}\n{}", spec.source.name(), spec.source.text());
+        let report = crate::plan::measure_with(&reach, found, job);
+        let report = report.unwrap_or_else(|error| panic!("{error}\n{what}"));
+        assert_eq!(options.monitor.bug(), None, "{what}");
+
+        let steps = steps(&spec, any_state);
+        for (id, fault) in faulty.faults().iter().enumerate() {
+            let what = format!("{}\n{what}", fault.requirement.id);
+            let differs = |(old, new, _): &(State, State, usize)| {
+                let changes: Move = spec.inputs.iter().map(|&input| (input, new[input])).collect();
+                faulty.faulty_step(id, &old.clone().into(), &changes).answer != *new
+            };
+            let listed = report.requirements.iter().find(|r| r.id == fault.requirement.id);
+            verdicts.insert(listed.map_or("unlisted", |listed| listed.verdict.name()));
+            match listed.map(|listed| (&listed.verdict, listed.shown)) {
+                None | Some((Verdict::Infeasible { .. }, _)) => {
+                    assert!(!steps.iter().any(differs), "{what}");
+                }
+                Some((Verdict::Covered { test, step }, shown)) => {
+                    let test = report.tests.iter().find(|other| other.name == *test).unwrap();
+                    let mut model = Interpreter::start(&spec, &test.given).unwrap();
+                    assert!(steps.iter().any(|step| step.0 == model.state), "{what}");
+                    assert!(by_runs || test.steps.len() == 1, "{what}");
+                    let Trial { start: mut mutant, moves } = faulty.read(test, *step).unwrap();
+                    for changes in moves {
+                        mutant = faulty.faulty_step(id, &mutant, &changes).next.unwrap_or(mutant);
+                        model.apply(&changes);
+                    }
+                    let is_seen = |&v: &usize| match shown {
+                        Some(Shown::State) => true,
+                        _ if by_runs => spec.variables[v].role == crate::spec::Role::Controlled,
+                        _ => !any_state || test.steps[0].expect.values.contains_key(spec.name(v)),
+                    };
+                    let mut seen = model.outputs().filter(is_seen);
+                    assert!(seen.any(|v| model.state[v] != mutant.state[v]), "{what}");
+                }
+                Some((verdict, _)) => assert_eq!(verdict.name(), "undecided", "{what}"),
+            }
+        }
+    }
+    assert!(["covered", "infeasible", "unlisted"].iter().all(|name| verdicts.contains(name)));
 }

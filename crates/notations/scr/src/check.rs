@@ -5,8 +5,8 @@ use specwalk_core::{
     Diagnostic, Limit, Options, Report, Severity, Step, Table as Grid, Values, Witness,
 };
 
+use crate::defect::{Defect, shown};
 use crate::expr::{Expr, Time};
-use crate::fault::{Fault, shown};
 use crate::goal::{Goal, Guard};
 use crate::interpreter::Interpreter;
 use crate::reach::{Prover, Reach, Search, Vector};
@@ -18,8 +18,8 @@ pub const INVARIANTS: &str = "Invariants";
 #[derive(Default)]
 pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
-    /// For each fault that was shown, its table and what holds in the steps that have it.
-    pub faults: Vec<(usize, Expr)>,
+    /// For each defect that was shown, its table and what holds in the steps that have it.
+    pub defects: Vec<(usize, Expr)>,
     pub smtlib: String,
 }
 
@@ -27,7 +27,7 @@ impl Findings {
     fn join(all: Vec<Self>) -> Self {
         all.into_iter().fold(Self::default(), |mut all, mut next| {
             all.diagnostics.append(&mut next.diagnostics);
-            all.faults.append(&mut next.faults);
+            all.defects.append(&mut next.defects);
             all.smtlib += &next.smtlib;
             all
         })
@@ -78,7 +78,7 @@ pub fn for_suite(reach: &Reach) -> Findings {
     found
 }
 
-/// The faults of every table and assumption and, if `thorough`, the dead rows and modes.
+/// The defects of every table and assumption and, if `thorough`, the dead rows and modes.
 fn tables(reach: &Reach, thorough: bool) -> Findings {
     let spec = reach.spec;
     let mut all = reach.each_table(&Vec::from_iter(0..spec.tables.len()), |&index| {
@@ -86,7 +86,7 @@ fn tables(reach: &Reach, thorough: bool) -> Findings {
         let slice = reach.slice(table.roots());
         let (prover, found) = (Prover::new(reach, &slice), Findings::default());
         let mut checker = Checker { reach, table, prover, found };
-        checker.faults(index);
+        checker.defects(index);
         if thorough {
             let steps = checker.dead_rows();
             checker.dead_modes(&steps);
@@ -107,40 +107,40 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn faults(&mut self, index: usize) {
+    fn defects(&mut self, index: usize) {
         let (spec, table, start) = (self.reach.spec, self.table, &self.reach.start[..]);
         let applies = |&row: &usize| table.rows[row].guard.holds(start, start);
         let mut at_start = Vec::new();
         if !table.has_memory() {
             let rows: Vec<usize> = (0..table.rows.len()).filter(applies).collect();
-            at_start = Fault::in_step(spec, table, &rows, start, start);
+            at_start = Defect::in_step(spec, table, &rows, start, start);
         }
-        let overlaps = self.prover.overlaps(table).into_iter().map(|(a, b)| Fault::Overlap(a, b));
+        let overlaps = self.prover.overlaps(table).into_iter().map(|(a, b)| Defect::Overlap(a, b));
         let others = overlaps
-            .chain(Fault::candidates(spec, table))
-            .filter(|fault| !at_start.contains(fault));
-        for fault in at_start.iter().copied().chain(others) {
-            let condition = fault.condition(spec, table);
+            .chain(Defect::candidates(spec, table))
+            .filter(|defect| !at_start.contains(defect));
+        for defect in at_start.iter().copied().chain(others) {
+            let condition = defect.condition(spec, table);
             let diagnostic = if !table.has_memory() && condition.holds(start, start) {
-                let found = fault.diagnostic(spec, table, Some((start, start)));
+                let found = defect.diagnostic(spec, table, Some((start, start)));
                 Diagnostic { message: found.message + ", in the initial state", ..found }
             } else {
                 match self.prover.nearest(&Goal::of(&condition, table.has_memory())) {
                     Search::Impossible => continue,
                     Search::Unknown(limit) => {
-                        let open = undecided(fault.diagnostic(spec, table, None), &limit);
+                        let open = undecided(defect.diagnostic(spec, table, None), &limit);
                         self.found.diagnostics.push(open);
                         continue;
                     }
                     Search::Found(vector) => {
                         let found =
-                            fault.diagnostic(spec, table, Some((&vector.run.state, &vector.new)));
+                            defect.diagnostic(spec, table, Some((&vector.run.state, &vector.new)));
                         with_run(self.reach, found, &vector, table.variable)
                     }
                 }
             };
             self.found.diagnostics.push(diagnostic);
-            self.found.faults.push((index, condition));
+            self.found.defects.push((index, condition));
         }
     }
 
@@ -273,7 +273,7 @@ fn breach(
             vec![with_run(reach, found, &vector, 0)]
         }
     };
-    Findings { diagnostics, faults: Vec::new(), smtlib: prover.smtlib() }
+    Findings { diagnostics, defects: Vec::new(), smtlib: prover.smtlib() }
 }
 
 fn undecided(mut finding: Diagnostic, limit: &Limit) -> Diagnostic {

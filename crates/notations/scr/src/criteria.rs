@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use specwalk_core::{Criterion, Requirement};
+use specwalk_coverage::faults::FAULTS;
 use specwalk_logic::paths::paths;
 use specwalk_logic::{Relation, mcdc};
 
@@ -14,6 +15,11 @@ use crate::picture;
 use crate::spec::{Row, Spec, Table, TableKind};
 
 pub const CRITERIA: &[Criterion] = &[
+    Criterion {
+        name: FAULTS,
+        summary: "a test that fails for each small mistake in a row",
+        default: true,
+    },
     Criterion {
         name: "bounds",
         summary: "a low and a high vector for each path through each table",
@@ -67,7 +73,9 @@ pub fn list<'a>(spec: &'a Spec, table: &'a Table, criterion: &'a str) -> Listing
         "bounds" => table.live_rows().for_each(|(index, _)| all.bounds(spec, table, index)),
         "rows" => all.rows(spec, table),
         "boundaries" => decisions.for_each(|(index, _)| all.boundaries(spec, table, index)),
-        _ => decisions.for_each(|(index, _)| all.mcdc(spec, table, index)),
+        "mcdc" => decisions.for_each(|(index, _)| all.mcdc(spec, table, index)),
+        // Faults are no goals of the model's own steps.
+        _ => {}
     }
     all
 }

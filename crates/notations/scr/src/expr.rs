@@ -252,6 +252,28 @@ impl Expr {
         })
     }
 
+    /// The same, with every variable read at `time`.
+    pub fn at(&self, time: Time) -> Self {
+        let compared = |c: &Comparison| {
+            Arc::new(Comparison { left: c.left.at(time), right: c.right.at(time), ..c.clone() })
+        };
+        match self {
+            Self::Const(_) => self.clone(),
+            Self::Read(variable, _) => Self::Read(*variable, time),
+            Self::Not(inner) => Self::Not(Arc::new(inner.at(time))),
+            Self::Divisor(inner) => Self::Divisor(Arc::new(inner.at(time))),
+            Self::And(all) => Self::And(all.iter().map(|part| part.at(time)).collect()),
+            Self::Or(all) => Self::Or(all.iter().map(|part| part.at(time)).collect()),
+            Self::Compare(c) => Self::Compare(compared(c)),
+            Self::Pick(c) => Self::Pick(compared(c)),
+            Self::Abs(c) => Self::Abs(compared(c)),
+            Self::Arithmetic(operator, pair) => {
+                Self::Arithmetic(*operator, Arc::new(pair.each_ref().map(|part| part.at(time))))
+            }
+            Self::If(parts) => Self::If(Arc::new(parts.each_ref().map(|part| part.at(time)))),
+        }
+    }
+
     /// The conditions that must all hold for it to.
     pub fn conjuncts(&self) -> Vec<Self> {
         match self {

@@ -5,8 +5,8 @@ use specwalk_core::{
     show_value,
 };
 
+use crate::defect::{Defect, shown};
 use crate::expr::{Time, VarId};
-use crate::fault::{Fault, shown};
 use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
@@ -142,15 +142,16 @@ impl<'a> Interpreter<'a> {
             let rows = &mut self.applied[index];
             rows.clear();
             rows.extend((0..table.rows.len()).filter(|&row| table.rows[row].guard.holds(old, new)));
-            let faults = Fault::in_step(spec, table, rows, old, new);
+            let defects = Defect::in_step(spec, table, rows, old, new);
             let tainted = |&(variable, time): &(VarId, Time)| {
                 if time == Time::Old { before[variable] } else { self.undefined[variable] }
             };
-            self.undefined[table.variable] = !faults.is_empty()
+            self.undefined[table.variable] = !defects.is_empty()
                 || table.reads.iter().any(tainted)
                 || (table.has_memory() && rows.is_empty() && before[table.variable]);
-            findings
-                .extend(faults.iter().map(|fault| fault.diagnostic(spec, table, Some((old, new)))));
+            findings.extend(
+                defects.iter().map(|defect| defect.diagnostic(spec, table, Some((old, new)))),
+            );
         }
         findings
     }

@@ -6,19 +6,21 @@
 //!    old and a new state.
 //! 2. [`interpreter`] walks those expressions, and [`unrolling`] lowers them to the solver's
 //!    terms, so that each checks the other.
-//! 3. A defect ([`fault`]) or a part of a requirement ([`criteria`]) is a [`goal::Goal`] about one
+//! 3. A defect ([`defect`]) or a part of a requirement ([`criteria`]) is a [`goal::Goal`] about one
 //!    step, which [`reach`] finds or proves impossible, with a solver for each table's [`mod@slice`].
 //! 4. [`check`] asks that of the defects, and [`seek`] of the criteria's goals. [`suite`] makes
 //!    tests of the steps that were found, and [`plan`] hands all this to the coverage layer.
+//! 5. [`faults`] makes mutants of the tables, and seeks the steps that tell them from the model.
 
 #[cfg(test)]
 mod brute_force;
 mod check;
 mod criteria;
 mod cuts;
+mod defect;
 mod domain;
 mod expr;
-mod fault;
+mod faults;
 mod goal;
 mod interpreter;
 mod model;
@@ -61,8 +63,8 @@ pub static NOTATIONS: &[Notation] = &[Notation {
         Setting {
             name: SEQUENCES,
             value: None,
-            summary: "Chain the vectors into runs from the initial state",
-            commands: &[Generate, Run],
+            summary: "Test by runs from the initial state, seen at the controlled variables",
+            commands: &[Generate, Cover, Run],
         },
         Setting {
             name: SIMULTANEOUS,

@@ -121,7 +121,7 @@ impl Model for Spec {
         if !criteria.is_empty() {
             let found = check::for_suite(&reach);
             return Ok(
-                (found.smtlib + &Goals::seek(&reach, &criteria, &found.faults).smtlib).into()
+                (found.smtlib + &Goals::seek(&reach, &criteria, &found.defects).smtlib).into()
             );
         }
         let listed = report.tables.iter().filter(|table| table.title == check::INVARIANTS);

@@ -5,16 +5,16 @@ use std::collections::HashSet;
 use specwalk_core::{
     Diagnostic, GoalId, Job, Limit, Outcome, Report, Requirement, Result, Test, names,
 };
+use specwalk_coverage::faults::FAULTS;
 use specwalk_coverage::{Aim, Answer, Plan, Replay, Suite};
 
-use crate::criteria::MAX_PATHS;
+use crate::check::Findings;
+use crate::criteria::{CRITERIA, MAX_PATHS};
+use crate::faults::{self, FaultSeeker, FaultyTables, Size};
 use crate::interpreter::Interpreter;
 use crate::reach::Reach;
 use crate::seek::{Goals, Solved, Tracker};
 use crate::{check, suite};
-
-/// How many values of the old state a hint names.
-const MAX_NAMED: usize = 12;
 
 /// A finding's code, with its line and column.
 type DefectKey = (String, Option<(u32, u32)>);
@@ -29,23 +29,34 @@ struct TablePlan<'a> {
     tracker: Tracker,
     /// The goals that the last step was the first to meet.
     met: Vec<GoalId>,
+    /// Whether `faults` is among the criteria, whose suite is many short tests.
+    has_faults: bool,
     /// Whether the test that is being replayed may start where it does.
     counts: bool,
-    /// Whether it may start where no run does, so that what it breaks is no fault of the model's.
+    /// Whether it may start where no run does, so that what it breaks is no defect of the model's.
     is_hypothetical: bool,
     /// The defects that the report has already.
     reported: HashSet<DefectKey>,
 }
 
 pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
-    let found = check::for_suite(reach);
-    let goals = Goals::seek(reach, job.criteria, &found.faults);
+    measure_with(reach, check::for_suite(reach), job)
+}
+
+/// `found` is what is wrong with the model itself.
+pub fn measure_with(reach: &Reach, found: Findings, job: Job) -> Result<Report> {
+    let without_faults: Vec<&str> = job.criteria.iter().copied().filter(|&c| c != FAULTS).collect();
+    let obstacle = obstacle_to_faults(reach, job.criteria, &found)?;
+    let job = if obstacle.is_some() { Job { criteria: &without_faults, ..job } } else { job };
+    let has_faults = job.criteria.contains(&FAULTS);
+    let goals = Goals::seek(reach, job.criteria, &found.defects);
     let (tracker, reported) = (goals.nothing_met(), found.diagnostics.iter().map(key).collect());
     let mut plan = TablePlan {
         reach,
         goals,
         tracker,
         met: Vec::new(),
+        has_faults,
         counts: true,
         is_hypothetical: false,
         reported,
@@ -53,9 +64,15 @@ pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
     let has_doubt = |r: &&Requirement| r.ways.iter().flatten().any(|&g| plan.doubt(g).is_some());
     let unproved = plan.goals.requirements.iter().filter(has_doubt).count();
 
-    let mut report = specwalk_coverage::measure(&mut plan, job)?;
+    let mut report = if has_faults {
+        let faulty = FaultyTables::new(reach, &found.defects);
+        specwalk_coverage::measure_with_faults(&mut plan, &faulty, &FaultSeeker(&faulty), job)?
+    } else {
+        specwalk_coverage::measure(&mut plan, job)?
+    };
     report.stats = check::stats(reach);
     let mut notes = check::notes(reach);
+    notes.extend(obstacle.map(|why| format!("`{FAULTS}` is left out, since {why}")));
     if plan.goals.thinned {
         notes.push(format!(
             "a row with over {MAX_PATHS} paths gets each alternative, but not each combination"
@@ -72,6 +89,30 @@ pub fn measure(reach: &Reach, job: Job) -> Result<Report> {
     report.notes.splice(0..0, notes);
     report.diagnostics.splice(0..0, found.diagnostics);
     Ok(report)
+}
+
+/// Why `faults`, if it is among the criteria, is left out.
+fn obstacle_to_faults(
+    reach: &Reach,
+    criteria: &[&str],
+    found: &Findings,
+) -> Result<Option<&'static str>> {
+    if !criteria.contains(&FAULTS) {
+        return Ok(None);
+    }
+    let is_default = CRITERIA.iter().all(|c| c.default == criteria.contains(&c.name));
+    Ok(match faults::size(reach.spec) {
+        _ if !found.defects.is_empty() && !reach.is_any_state() => {
+            Some("the tables have a defect of their own")
+        }
+        Size::Large if is_default => Some("the model is large; `--criterion faults` asks for it"),
+        Size::TooLarge if is_default => Some("the tables are too large for it"),
+        Size::TooLarge => {
+            let error = Diagnostic::error("limit", "the tables are too large for `faults`");
+            return Err(error.help("split the largest, or name other criteria").into());
+        }
+        Size::Usual | Size::Large => None,
+    })
 }
 
 impl TablePlan<'_> {
@@ -163,15 +204,12 @@ impl<'a> Plan for TablePlan<'a> {
     fn hint(&mut self, goal: GoalId) -> Option<String> {
         let (spec, sought) = (self.reach.spec, &self.goals.all[goal]);
         let vector = sought.vector()?.unpack(&self.reach.start);
-        let assign =
-            |(v, value): (usize, i64)| format!("{} = {}", spec.name(v), spec.domain(v).show(value));
         let bearing = spec.influences([sought.table.variable]);
-        let stored = bearing.into_iter().filter(|&v| spec.is_stored(v)).take(MAX_NAMED + 1);
-        let mut old: Vec<String> = stored.map(|v| assign((v, vector.run.state[v]))).collect();
-        old.iter_mut().skip(MAX_NAMED).for_each(|more| *more = "...".to_owned());
-        let new = vector.last(spec).into_iter().map(assign).collect::<Vec<_>>().join(", ");
+        let stored = bearing.into_iter().filter(|&v| spec.is_stored(v));
+        let old = spec.show_values(&stored.map(|v| (v, vector.run.state[v])).collect::<Vec<_>>());
+        let new = spec.show_values(&vector.last(spec));
         let step = if new.is_empty() { "change nothing".to_owned() } else { format!("set {new}") };
-        Some(if old.is_empty() { step } else { format!("from {}, {step}", old.join(", ")) })
+        Some(if old.is_empty() { step } else { format!("from {old}, {step}") })
     }
 
     fn doubt(&self, goal: GoalId) -> Option<Limit> {
@@ -179,6 +217,6 @@ impl<'a> Plan for TablePlan<'a> {
     }
 
     fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
-        Ok(suite::suite(self.reach, &self.goals, aims, self.tracker.clone()))
+        Ok(suite::suite(self.reach, &self.goals, aims, self.tracker.clone(), self.has_faults))
     }
 }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use specwalk_core::{GoalId, Limit, Requirement};
+use specwalk_coverage::faults::FAULTS;
 
 use crate::criteria;
 use crate::expr::{Expr, VarId};
@@ -77,18 +78,21 @@ impl Sought<'_> {
 }
 
 impl<'a> Goals<'a> {
-    /// `faults` are the tables' defects: each a table, and what holds in the steps that have it.
-    pub fn seek(reach: &'a Reach<'a>, criteria: &[&str], faults: &[(usize, Expr)]) -> Self {
+    /// `defects` are the tables' defects: each a table, and what holds in the steps that have it.
+    pub fn seek(reach: &'a Reach<'a>, criteria: &[&str], defects: &[(usize, Expr)]) -> Self {
         let spec = reach.spec;
         // Each job has its own solver, so that a criterion gives the same vectors in any company.
-        let jobs: Vec<(&str, &Table)> =
-            criteria.iter().flat_map(|&c| spec.tables.iter().map(move |t| (c, t))).collect();
+        let jobs: Vec<(&str, &Table)> = criteria
+            .iter()
+            .filter(|&&c| c != FAULTS)
+            .flat_map(|&c| spec.tables.iter().map(move |t| (c, t)))
+            .collect();
         let solved = reach.each_table(&jobs, |&(criterion, table)| {
             let mut listing = criteria::list(spec, table, criterion);
             let slice = reach.slice(table.roots());
             let near =
-                faults.iter().filter(|f| reach.is_any_state() && slice.tables.contains(&f.0));
-            let sound: Vec<Expr> = near.map(|fault| fault.1.negated()).collect();
+                defects.iter().filter(|f| reach.is_any_state() && slice.tables.contains(&f.0));
+            let sound: Vec<Expr> = near.map(|defect| defect.1.negated()).collect();
             let mut prover = Prover::new(reach, &slice);
             let sought = seek_each(&mut prover, table, std::mem::take(&mut listing.goals), &sound);
             (criterion, listing, sought, prover.smtlib())

@@ -1,5 +1,7 @@
 //! Chaining vectors into few runs from the initial state, so that a black box can be driven.
 
+use std::cmp::Reverse;
+
 use specwalk_core::Requirement;
 use specwalk_coverage::Aim;
 
@@ -32,8 +34,7 @@ pub fn chain<'r>(
     tracker: &mut Tracker,
 ) -> Vec<Chain<'r>> {
     let spec = reach.spec;
-    let vector = |&aim: &Aim<'r>| Some((aim, goals.all[aim.goal].vector()?.unpack(&reach.start)));
-    let vectors: Vec<Pending> = aims.iter().filter_map(vector).collect();
+    let vectors = pending(reach, goals, aims);
     let mut pending: Vec<&Pending> = vectors.iter().collect();
     pending.sort_by_key(|next| next.1.run.length());
     let states_left = reach.explicit.as_ref().map_or(0, |explicit| SEARCHES * explicit.allowance);
@@ -61,6 +62,36 @@ pub fn chain<'r>(
         pending.retain(|other| other.0.goal != next.0.goal && !tracker.met[other.0.goal]);
     }
     chains
+}
+
+/// A run for each vector that no other run meets on its way, with the requirement that it is for.
+pub fn apart<'r>(
+    reach: &Reach,
+    goals: &Goals,
+    aims: &[Aim<'r>],
+    tracker: &mut Tracker,
+) -> Vec<(&'r Requirement, Vec<Move>)> {
+    let mut pending = pending(reach, goals, aims);
+    pending.sort_by_key(|(_, vector)| Reverse(vector.run.length()));
+    let mut runs = Vec::new();
+    for (aim, vector) in pending {
+        if tracker.met[aim.goal] {
+            continue;
+        }
+        let moves: Vec<Move> =
+            vector.run.moves().cloned().chain([vector.last(reach.spec)]).collect();
+        moves.iter().try_fold(reach.start.clone(), |old, changes| {
+            reach.spec.step(&old, changes).inspect(|new| drop(goals.observe(tracker, &old, new)))
+        });
+        runs.push((aim, moves));
+    }
+    runs.sort_by_key(|(aim, _)| aim.index);
+    runs.into_iter().map(|(aim, moves)| (aim.requirement, moves)).collect()
+}
+
+fn pending<'r>(reach: &Reach, goals: &Goals, aims: &[Aim<'r>]) -> Vec<Pending<'r>> {
+    let vector = |&aim: &Aim<'r>| Some((aim, goals.all[aim.goal].vector()?.unpack(&reach.start)));
+    aims.iter().filter_map(vector).collect()
 }
 
 struct Linker<'a> {

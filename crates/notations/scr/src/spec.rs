@@ -97,6 +97,11 @@ impl Table {
         matches!(self.kind, TableKind::Transitions | TableKind::Events)
     }
 
+    /// Whether it is a plain definition of a truth value: a row for true, and one for otherwise.
+    pub fn is_defined_condition(&self) -> bool {
+        self.kind == TableKind::Definition && self.rows.len() > 1
+    }
+
     /// Each mode of its class, or just `None` if it has no class.
     pub fn modes(&self, spec: &Spec) -> Vec<Option<i64>> {
         self.mode_class
@@ -161,6 +166,11 @@ impl Spec {
         self.by_name.contains_key(name) || self.constants.contains_key(name)
     }
 
+    /// The variable that `_x` names.
+    pub fn old_name(&self, name: &str) -> Option<VarId> {
+        if self.declares(name) { None } else { self.by_name.get(name.strip_prefix('_')?).copied() }
+    }
+
     pub fn table_of(&self, variable: VarId) -> Option<&Table> {
         self.variables[variable].table.map(|table| &self.tables[table])
     }
@@ -171,6 +181,14 @@ impl Spec {
 
     pub fn is_memory(&self, variable: VarId) -> bool {
         self.table_of(variable).is_some_and(Table::has_memory)
+    }
+
+    /// Whether it is a number that remembers a value of an input, as a peak or a stored time does.
+    pub fn copies_input(&self, variable: VarId) -> bool {
+        let rows =
+            self.table_of(variable).filter(|table| table.has_memory()).map(|table| &table.rows);
+        let mut reads = rows.into_iter().flatten().flat_map(|row| row.value.reads());
+        self.domain(variable).is_numeric() && reads.any(|read| self.is_input(read.0))
     }
 
     /// No value of `expr` lies outside these, in any step.
@@ -215,7 +233,7 @@ impl Spec {
 
     /// A defect does not end a run, since it would hide the others: the first of two overlapping
     /// rows wins, a gap gives the neutral value, and a result is held within its range.
-    fn result(&self, table: &Table, old: &[i64], new: &[i64]) -> i64 {
+    pub fn result(&self, table: &Table, old: &[i64], new: &[i64]) -> i64 {
         let domain = self.domain(table.variable);
         match table.rows.iter().find(|row| row.guard.holds(old, new)) {
             Some(row) => domain.clamp(row.value.eval(old, new)),
@@ -238,10 +256,16 @@ impl Spec {
         if changes != 1 && !self.simultaneous {
             return None;
         }
+        let new = self.advance(old, inputs);
+        self.broken_assumption(old, &new).is_none().then_some(new)
+    }
+
+    /// The state after the inputs take these values, whether or not they may.
+    pub fn advance(&self, old: &[i64], inputs: &[(VarId, i64)]) -> State {
         let mut new = old.to_vec();
         inputs.iter().for_each(|&(input, value)| new[input] = value);
         self.advance_tables(&self.order, old, &mut new);
-        self.broken_assumption(old, &new).is_none().then_some(new)
+        new
     }
 
     /// `roots` and all that their values depend on, now or in the past, the nearest first.
@@ -258,6 +282,16 @@ impl Spec {
     pub fn values(&self, state: &[i64], variables: impl IntoIterator<Item = VarId>) -> Values {
         let named = |v: VarId| (self.name(v).to_owned(), self.domain(v).to_value(state[v]));
         variables.into_iter().map(named).collect()
+    }
+
+    /// `Sensor = LOW, Temp = 119`, cut short if there are many.
+    pub fn show_values(&self, values: &[(VarId, i64)]) -> String {
+        const MAX_NAMED: usize = 12;
+        let one = |&(v, value): &(VarId, i64)| {
+            format!("{} = {}", self.name(v), self.domain(v).show(value))
+        };
+        let more = (values.len() > MAX_NAMED).then(|| "...".to_owned());
+        values.iter().take(MAX_NAMED).map(one).chain(more).collect::<Vec<_>>().join(", ")
     }
 
     /// A variable's name, with a prime if it is the new value of a step.

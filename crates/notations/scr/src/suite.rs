@@ -1,7 +1,7 @@
 //! Vectors as tests: each on its own, or chained into runs.
 
 use rayon::prelude::*;
-use specwalk_core::{Step, Test, Values};
+use specwalk_core::{Requirement, Step, Test, Values};
 use specwalk_coverage::{Aim, Suite};
 
 use crate::interpreter::Interpreter;
@@ -16,8 +16,14 @@ const MAX_VALUES: usize = 5_000_000;
 /// So does one whose values might take more bytes, since it must stay small enough to be read back.
 const MAX_BYTES: usize = 100_000_000;
 
-/// `tracker` has seen the tests that are kept.
-pub fn suite(reach: &Reach, goals: &Goals, aims: &[Aim], mut tracker: Tracker) -> Suite {
+/// `tracker` has seen the tests that are kept. If tests should stand `apart`, runs are not chained.
+pub fn suite(
+    reach: &Reach,
+    goals: &Goals,
+    aims: &[Aim],
+    mut tracker: Tracker,
+    apart: bool,
+) -> Suite {
     let spec = reach.spec;
     let bytes: usize = spec.variables.iter().map(|variable| variable.name.len() + 24).sum();
     let is_sparse = |states: usize| {
@@ -25,7 +31,16 @@ pub fn suite(reach: &Reach, goals: &Goals, aims: &[Aim], mut tracker: Tracker) -
             || states.saturating_mul(bytes) > MAX_BYTES
     };
     let (sparse, tests);
-    if reach.options.settings.flag(crate::SEQUENCES) {
+    let by_runs = reach.options.settings.flag(crate::SEQUENCES);
+    if by_runs && apart {
+        let runs = sequences::apart(reach, goals, aims, &mut tracker);
+        sparse = is_sparse(runs.iter().map(|(_, moves)| moves.len()).sum());
+        let named = |(purpose, moves): &(&Requirement, Vec<Move>)| {
+            let (name, tags) = (purpose.text.clone(), purpose.tags.clone());
+            Test { name, tags, ..test(spec, &reach.start, moves, sparse) }
+        };
+        tests = runs.iter().map(named).collect();
+    } else if by_runs {
         let chains = sequences::chain(reach, goals, aims, &mut tracker);
         sparse = is_sparse(chains.iter().map(|chain| chain.moves.len()).sum());
         tests =
@@ -79,12 +94,8 @@ fn single(reach: &Reach, aim: &Aim, sought: &Sought, sparse: bool) -> Option<Tes
 }
 
 fn sequence(reach: &Reach, chain: &Chain, number: usize, sparse: bool) -> Test {
-    let spec = reach.spec;
-    let mut machine = Interpreter::at(spec, reach.start.clone());
-    let given = given(spec, &machine, sparse);
-    let steps =
-        chain.moves.iter().map(|changes| step(spec, &mut machine, changes, sparse)).collect();
-    let mut test = Test::new(format!("run {number}"), given, steps);
+    let mut test = test(reach.spec, &reach.start, &chain.moves, sparse);
+    test.name = format!("run {number}");
     for &(index, purpose) in &chain.purposes {
         test.steps[index].story.push(format!("for {}: {}", purpose.criterion, purpose.text));
         test.tags.extend_from_slice(&purpose.tags);
@@ -92,6 +103,14 @@ fn sequence(reach: &Reach, chain: &Chain, number: usize, sparse: bool) -> Test {
     test.tags.sort();
     test.tags.dedup();
     test
+}
+
+/// The test that makes these moves. It has no name yet.
+pub fn test(spec: &Spec, start: &[i64], moves: &[Move], sparse: bool) -> Test {
+    let mut machine = Interpreter::at(spec, start.to_vec());
+    let given = given(spec, &machine, sparse);
+    let steps = moves.iter().map(|changes| step(spec, &mut machine, changes, sparse)).collect();
+    Test::new("", given, steps)
 }
 
 fn given(spec: &Spec, machine: &Interpreter, sparse: bool) -> Values {

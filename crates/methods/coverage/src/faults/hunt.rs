@@ -182,7 +182,8 @@ impl<'a, M: Mutants> Hunt<'a, M> {
         let (mutants, options) = (self.mutants, self.options);
         self.leads.par_iter_mut().enumerate().for_each(|(fault, lead)| {
             if let Lead::Infected(runs) = lead
-                && let Some(trial) = carry(mutants, fault, runs, options)
+                && let Some(trial) =
+                    carry(mutants, fault, runs, options).or_else(|| mutants.carry(fault, runs))
             {
                 *lead = Lead::Shown(trial);
             }

@@ -78,6 +78,11 @@ pub trait Mutants: Sync + Sized {
         None
     }
 
+    /// A run that shows a fault, where random walks on from its infections found none.
+    fn carry(&self, _fault: FaultId, _infections: &[Trial<Self>]) -> Option<Trial<Self>> {
+        None
+    }
+
     /// Named runs for faults that have no mutant, such as state that only the real code keeps.
     /// They need not repeat what `suite` does.
     fn more(&self, _suite: &[&Trial<Self>], _seed: u64) -> Vec<(String, Trial<Self>)> {

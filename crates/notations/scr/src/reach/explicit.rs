@@ -86,17 +86,20 @@ impl<'a> Explicit<'a> {
         Some(self.machine.run(&self.space, self.space.id_of(&self.machine.pack(state))?))
     }
 
-    /// The nearest step that meets `goal`, among the states that were visited.
+    /// The nearest step that meets `goal`, among the states that were visited, unless time is up.
     pub fn nearest(&self, goal: &Goal) -> Option<Vector> {
         let ids = (0..self.space.len() as StateId).into_par_iter().with_min_len(64);
         let (id, new) = ids.by_exponential_blocks().find_map_first(|id| {
+            if self.options.monitor.stopped().is_some() {
+                return Some(None);
+            }
             let old = self.machine.unpack(self.space.state(id));
             let met = self.machine.each_step(&old, |new| match goal.holds(&old, new) {
                 true => ControlFlow::Break(new.to_vec()),
                 false => ControlFlow::Continue(()),
             });
-            Some((id, met?))
-        })?;
+            Some(Some((id, met?)))
+        })??;
         let best = !self.machine.too_many_steps.load(Ordering::Relaxed);
         Some(Vector { run: self.machine.run(&self.space, id), new, best })
     }
@@ -147,9 +150,28 @@ impl Stepper<'_> {
         let expected =
             limits.zip(&choices).map(expected_values).fold(1usize, usize::saturating_mul);
         // Memory multiplies the states. In a small model, trying costs too little to guess at that.
-        let with_memory =
-            if self.stored.len() > spec.inputs.len() && expected > 1000 { 3 } else { 1 };
+        let with_memory = match self.stored.len() > spec.inputs.len() && expected > 1000 {
+            true => self.stored_readings().saturating_mul(3),
+            false => 1,
+        };
         (expected.saturating_mul(with_memory) <= allowance).then_some((fan_out, allowance))
+    }
+
+    /// A low guess at how many values the tables remember of the inputs, as a peak or a time does.
+    fn stored_readings(&self) -> usize {
+        let spec = self.spec;
+        let readings = |table: &Table| {
+            let reads = table.rows.iter().flat_map(|row| row.value.reads()).map(|read| read.0);
+            let sizes =
+                reads.filter(|&read| spec.is_input(read)).map(|read| spec.domain(read).size());
+            let most = sizes.max().unwrap_or(0).min(spec.domain(table.variable).size());
+            (most / 16).clamp(1, 1 << 40) as usize
+        };
+        spec.tables
+            .iter()
+            .filter(|table| table.has_memory())
+            .map(readings)
+            .fold(1, usize::saturating_mul)
     }
 
     fn pack(&self, state: &[i64]) -> Vec<u64> {

@@ -3,6 +3,7 @@
 //! Whatever a walk never saw is guessed to be impossible. Guesses that some step can break are
 //! dropped until the rest hold by induction (Houdini).
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use specwalk_logic::{Houdini, Relation, Term};
@@ -10,8 +11,9 @@ use specwalk_logic::{Houdini, Relation, Term};
 use super::scope::Reach;
 use super::tuning::{LEMMA_PATIENCE, LEMMA_SHARE, MAX_GUESSES};
 use super::walk::walk;
-use crate::expr::{Expr, VarId};
+use crate::expr::{Expr, Time, VarId};
 use crate::slice::Slice;
+use crate::spec::Spec;
 use crate::unrolling::Unrolling;
 
 /// The lemmas about each variable. They read only the variables that bear on it.
@@ -64,6 +66,8 @@ fn guess(reach: &Reach, slice: &Slice, variable: VarId) -> Vec<Expr> {
         Expr::bound(variable, Relation::AtLeast, least),
         Expr::bound(variable, Relation::AtMost, most),
     ];
+    let holds = |guess: &Expr| walk.runs.iter().all(|run| guess.holds(&run.state, &run.state));
+    guesses.extend(orderings(spec, variable).into_iter().filter(holds));
     let regions = |variable| 0..=spec.cuts(variable).len();
     for region in regions(variable).take(MAX_GUESSES) {
         let seen = |other: VarId, other_region| {
@@ -84,6 +88,29 @@ fn guess(reach: &Reach, slice: &Slice, variable: VarId) -> Vec<Expr> {
     }
     guesses.truncate(MAX_GUESSES);
     guesses
+}
+
+/// That a number stays on one side of what it copies, as a peak or a stored time does: always, or
+/// in one mode.
+fn orderings(spec: &Spec, variable: VarId) -> Vec<Expr> {
+    let Some(table) = spec.table_of(variable).filter(|_| spec.domain(variable).is_numeric()) else {
+        return Vec::new();
+    };
+    let is_copy = |value: &Expr| {
+        value.reads().next().is_some() && value.reads().all(|read| read.0 != variable)
+    };
+    let values = table.rows.iter().map(|row| row.value.at(Time::New));
+    let mut all = Vec::new();
+    for value in values.filter(is_copy).collect::<IndexSet<_>>() {
+        for relation in [Relation::AtMost, Relation::AtLeast] {
+            let order = Expr::compare(relation, Expr::Read(variable, Time::New), value.clone());
+            let modes = table.modes(spec).into_iter().filter_map(|mode| table.mode_class.zip(mode));
+            let elsewhere = modes.map(|(class, mode)| Expr::bound(class, Relation::Unequal, mode));
+            all.extend(elsewhere.map(|elsewhere| Expr::or([elsewhere, order.clone()])));
+            all.push(order);
+        }
+    }
+    all
 }
 
 /// The guesses that hold together by induction. Few or none are left if the solver gives up.

@@ -81,6 +81,12 @@ impl Prover<'_> {
         Reason { text, contradiction }
     }
 
+    /// Whether a goal is impossible from any state, reachable or not.
+    pub fn is_contradiction(&mut self, goal: &Goal) -> bool {
+        let query = [goal.lower(&mut self.unrolling, 1), self.unrolling.rules(1)].concat();
+        matches!(self.solver.solve(&self.unrolling.terms, &query), Answer::Unsat(_))
+    }
+
     /// A condition decides only where the guard's other conjuncts hold, so those can be named.
     fn deciding(&mut self, goal: &Goal, decides: &Decides, whole: Term) -> Vec<Constraint> {
         let condition = &decides.guard.conditions[decides.condition];

@@ -80,7 +80,7 @@ impl<'a> Reach<'a> {
     }
 
     /// An amount of searching that the default conflict budget allows, scaled to the user's.
-    pub(super) fn effort(&self, by_default: usize) -> usize {
+    pub fn effort(&self, by_default: usize) -> usize {
         let scaled = by_default as u128 * u128::from(self.options.budget.conflicts);
         (scaled / u128::from(Budget::default().conflicts)).min(1 << 40) as usize
     }

@@ -45,8 +45,10 @@ impl Prover<'_> {
             return found;
         }
         let explicit = self.reach.explicit.as_ref();
-        let visited_all = explicit.is_some_and(|all| all.is_complete());
-        match (explicit.and_then(|all| all.nearest(goal)), found) {
+        let nearest = explicit.and_then(|all| all.nearest(goal));
+        let visited_all = explicit.is_some_and(|all| all.is_complete())
+            && self.reach.options.monitor.stopped().is_none();
+        match (nearest, found) {
             (Some(nearest), _) => Search::Found(nearest),
             (None, Search::Found(_)) if visited_all => self.disagreement(),
             (None, Search::Found(vector)) => self.shorten(goal, &vector),

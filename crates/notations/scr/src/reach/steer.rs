@@ -33,16 +33,25 @@ impl Prover<'_> {
 
     fn steer_from_pool(&mut self, goal: &Goal) -> Option<Step> {
         // The start, and then the latest first.
-        let candidates = (1..self.pool.len()).chain([0]).collect();
-        self.steer_from(candidates, goal, MAX_DETOURS, &mut self.reach.effort(STEERING_QUERIES))
+        let (slice, queries) = (self.slice, self.reach.effort(STEERING_QUERIES));
+        let mut attempt = |kept: &[VarId]| {
+            let candidates = (1..self.pool.len()).chain([0]).collect();
+            self.steer_from(candidates, goal, kept, MAX_DETOURS, &mut queries.clone())
+        };
+        // A number that copies an input, as a peak does, may come right once that input has moved.
+        let is_apart = |&variable: &VarId| !slice.spec.copies_input(variable);
+        let apart: Vec<VarId> = slice.memory.iter().copied().filter(is_apart).collect();
+        attempt(&slice.memory).or_else(|| (apart != slice.memory).then(|| attempt(&apart))?)
     }
 
     /// Tries runs of the pool, the last candidate first. Where the history of each is in the way,
-    /// it makes a detour to change that, and `detours` says how deeply those may nest.
+    /// it makes a detour to change that, and `detours` says how deeply those may nest. The history is
+    /// that of the variables that are `kept`.
     fn steer_from(
         &mut self,
         mut candidates: Vec<usize>,
         goal: &Goal,
+        kept: &[VarId],
         detours: usize,
         queries: &mut usize,
     ) -> Option<Step> {
@@ -56,7 +65,7 @@ impl Prover<'_> {
             let index = candidates.pop()?;
             let from = self.pool[index].clone();
             let history: Vec<Term> =
-                slice.memory.iter().map(|&v| self.unrolling.fixed(v, 0, from.state[v])).collect();
+                kept.iter().map(|&v| self.unrolling.fixed(v, 0, from.state[v])).collect();
             let stay =
                 |&v: &VarId| Objective::Prefer(self.unrolling.variable(v, 0), from.state[v].into());
             // The first try leaves it to chance, which is much cheaper in a large model.
@@ -68,8 +77,7 @@ impl Prover<'_> {
                 Answer::Sat(solution) => solution,
                 Answer::Unknown(_) => return None,
                 Answer::Unsat(core) => {
-                    let blamed =
-                        slice.memory.iter().zip(&history).filter(|(_, term)| core.contains(term));
+                    let blamed = kept.iter().zip(&history).filter(|(_, term)| core.contains(term));
                     let blamed: Vec<VarId> = blamed.map(|(&variable, _)| variable).collect();
                     candidates.retain(|&other| {
                         blamed.iter().any(|&v| self.pool[other].state[v] != from.state[v])
@@ -77,7 +85,8 @@ impl Prover<'_> {
                     if candidates.is_empty() && detours > 0 {
                         left.extend(blamed.iter().map(|&v| (v, from.state[v])));
                         let detour = leaving(&blamed, &left);
-                        let away = self.steer_from(vec![index], &detour, detours - 1, queries)?;
+                        let away =
+                            self.steer_from(vec![index], &detour, kept, detours - 1, queries)?;
                         #[cfg(test)]
                         specwalk_fuzz::reached("detour");
                         candidates.push(self.pool.len());

@@ -112,6 +112,12 @@ pub enum Node {
     Arithmetic(Operator, Box<Ast>, Box<Ast>),
     Call(Name, Vec<Ast>),
     If(Box<[Ast; 3]>),
+    /// Its operand in the new state, in the old, or as a name with no mark is read. Only a mutant
+    /// has one, and the operand may come from elsewhere in the file.
+    Read {
+        is_new: Option<bool>,
+        operand: Box<Ast>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +142,9 @@ impl Ast {
             Node::Truth(_) | Node::Number(_) | Node::Name(_) | Node::Primed(_) | Node::Inmode => {
                 Vec::new()
             }
-            Node::Event(_, a) | Node::Not(a) | Node::Negate(a) => vec![a],
+            Node::Event(_, a) | Node::Not(a) | Node::Negate(a) | Node::Read { operand: a, .. } => {
+                vec![a]
+            }
             Node::When(a, b) | Node::Implies(a, b) | Node::Arithmetic(_, a, b) => vec![a, b],
             Node::And(all)
             | Node::Or(all)
@@ -145,6 +153,32 @@ impl Ast {
             | Node::Call(_, all) => all.iter().collect(),
             Node::If(all) => all.iter().collect(),
         }
+    }
+
+    /// Another expression in its place.
+    pub fn with(&self, node: Node) -> Self {
+        Self { node, span: self.span.clone(), height: self.height }
+    }
+
+    /// With another expression for one of its [`operands`](Self::operands).
+    pub fn with_operand(&self, at: usize, operand: Self) -> Self {
+        let mut node = self.node.clone();
+        match &mut node {
+            Node::Truth(_) | Node::Number(_) | Node::Name(_) | Node::Primed(_) | Node::Inmode => {}
+            Node::Event(_, a) | Node::Not(a) | Node::Negate(a) | Node::Read { operand: a, .. } => {
+                **a = operand;
+            }
+            Node::When(a, b) | Node::Implies(a, b) | Node::Arithmetic(_, a, b) => {
+                **(if at == 0 { a } else { b }) = operand;
+            }
+            Node::And(all)
+            | Node::Or(all)
+            | Node::Compare(all, _)
+            | Node::In(all)
+            | Node::Call(_, all) => all[at] = operand,
+            Node::If(all) => all[at] = operand,
+        }
+        self.with(node)
     }
 
     /// The first part, itself included, that passes `test`.

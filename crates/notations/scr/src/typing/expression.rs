@@ -34,15 +34,10 @@ pub struct Typer<'a> {
     met: Vec<(Span, String)>,
 }
 
-/// The variable that `_x` names.
-fn old_name(spec: &Spec, name: &str) -> Option<VarId> {
-    if spec.declares(name) { None } else { spec.by_name.get(name.strip_prefix('_')?).copied() }
-}
-
 /// Whether an expression marks any value as old or new.
 pub fn is_two_state(spec: &Spec, ast: &Ast) -> bool {
     ast.has(&|node| match node {
-        Node::Name(name) => old_name(spec, name).is_some(),
+        Node::Name(name) => spec.old_name(name).is_some(),
         _ => matches!(node, Node::Primed(_) | Node::Event(..)),
     })
 }
@@ -62,7 +57,7 @@ impl<'a> Typer<'a> {
     /// In a step, a name with no mark is the old value. Beside T-VEC's `_x` it is the new one.
     pub fn new(spec: &'a Spec, source: &'a Source, ast: &Ast, two_state: bool) -> Self {
         let underscored =
-            ast.has(&|node| matches!(node, Node::Name(name) if old_name(spec, name).is_some()));
+            ast.has(&|node| matches!(node, Node::Name(name) if spec.old_name(name).is_some()));
         let mixed = underscored && ast.has(&|node| matches!(node, Node::Primed(_)));
         let bare = if two_state && !underscored { Time::Old } else { Time::New };
         Self { spec, source, two_state, bare, mixed, in_event: false, modes: None, met: Vec::new() }
@@ -77,7 +72,8 @@ impl<'a> Typer<'a> {
     pub fn guard(&mut self, ast: &Ast) -> Typing<Expr> {
         fn enters(ast: &Ast) -> bool {
             match &ast.node {
-                Node::Event(Edge::Rises | Edge::Changes, inner) => {
+                Node::Event(Edge::Rises | Edge::Changes, inner)
+                | Node::Read { is_new: Some(true), operand: inner } => {
                     inner.has(&|node| matches!(node, Node::Inmode))
                 }
                 Node::And(_) | Node::Or(_) | Node::When(..) => {
@@ -91,7 +87,7 @@ impl<'a> Typer<'a> {
             return Ok(Expr::and([self.membership(time).unwrap_or(Expr::TRUE), self.truth(ast)?]));
         }
         let either = matches!(ast.node, Node::Or(_));
-        if matches!(ast.node, Node::Event(..)) {
+        if matches!(ast.node, Node::Event(..) | Node::Read { .. }) {
             return self.truth(ast);
         }
         let mut parts = Vec::new();
@@ -182,6 +178,13 @@ impl<'a> Typer<'a> {
         let typed = match &ast.node {
             Node::Name(name) | Node::Primed(name) => self.name(ast, name, hint)?,
             Node::If(parts) => self.choice(parts, hint)?,
+            Node::Read { is_new, operand } => {
+                let time = is_new.map_or(self.bare, |new| if new { Time::New } else { Time::Old });
+                let known = self.met.len();
+                let typed = self.at(time, |typer| typer.any(operand, hint))?;
+                self.met.truncate(known);
+                typed
+            }
             Node::Number(_) | Node::Negate(_) | Node::Arithmetic(..) | Node::Call(..) => {
                 Typed::Number(self.arithmetic(ast)?)
             }
@@ -295,7 +298,7 @@ impl<'a> Typer<'a> {
         if let Some(constant) = spec.constants.get(name) {
             return Ok(constant.value.clone());
         }
-        let (variable, time) = match (spec.by_name.get(name), old_name(spec, name)) {
+        let (variable, time) = match (spec.by_name.get(name), spec.old_name(name)) {
             (Some(&variable), _) if primed => {
                 self.require_step(ast).map(|()| (variable, Time::New))?
             }
@@ -386,7 +389,7 @@ impl<'a> Typer<'a> {
     ) -> Typing<((Typed, String), (Typed, String))> {
         let is_value = |ast: &Ast| {
             matches!(&ast.node, Node::Name(name)
-                if !self.spec.by_name.contains_key(name) && old_name(self.spec, name).is_none())
+                if !self.spec.by_name.contains_key(name) && self.spec.old_name(name).is_none())
         };
         let swapped = is_value(a) && !is_value(b);
         let first = self.worded(if swapped { b } else { a }, hint)?;

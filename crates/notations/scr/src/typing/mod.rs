@@ -9,10 +9,10 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use specwalk_core::{Diagnostic, Error, Result, Severity, Source};
 
-use self::expression::Typing;
+use self::expression::{Typer, Typing};
 use crate::expr::{Expr, Time, VarId};
-use crate::spec::{Claim, Role, Spec};
-use crate::syntax::{self, File, parse_expression, parse_file};
+use crate::spec::{Claim, Role, Spec, Table};
+use crate::syntax::{self, Ast, File, parse_expression, parse_file};
 
 /// Reads a specification, and reports all of its syntax errors or else all name and type errors.
 pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
@@ -68,6 +68,23 @@ pub fn claim(spec: &Spec, source: &Source) -> Result<Claim> {
         .map_err(|error| (*error).into())
 }
 
+/// A mutant's cell, if it is well typed. Its names are read as in the `original`.
+pub fn edited_cell(
+    spec: &Spec,
+    table: &Table,
+    modes: &[i64],
+    original: &Ast,
+    edited: &Ast,
+    is_guard: bool,
+) -> Option<Expr> {
+    let mut typer = Typer::new(spec, &spec.source, original, table.has_memory())
+        .in_modes(table.mode_class.map(|class| (class, modes)));
+    match is_guard {
+        true => typer.guard(edited).and_then(|guard| typer.checked(guard, edited)).ok(),
+        false => typer.value(edited, spec.domain(table.variable)).ok(),
+    }
+}
+
 struct Checker {
     spec: Spec,
     types: HashMap<String, crate::domain::Domain>,
@@ -87,7 +104,7 @@ impl Checker {
         Diagnostic::error(code, message).at(self.spec.place(span))
     }
 
-    fn mention(&mut self, ast: &syntax::Ast) {
+    fn mention(&mut self, ast: &Ast) {
         let spellings =
             ast.names().into_iter().flat_map(|name| [name, name.trim_start_matches('_')]);
         self.used.extend(spellings.map(String::from));
@@ -131,7 +148,7 @@ impl Checker {
     /// An old value orders nothing, so a table may read its own.
     fn order(&mut self) {
         let spec = &self.spec;
-        let needs = |table: &crate::spec::Table| {
+        let needs = |table: &Table| {
             let new = table.reads.iter().filter(|&&(_, time)| time == Time::New);
             new.filter_map(|&(variable, _)| spec.variables[variable].table).collect()
         };

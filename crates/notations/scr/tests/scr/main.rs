@@ -1,6 +1,7 @@
 //! SCR tables through the interface that the commands use.
 
 mod checking;
+mod faults;
 mod reading;
 mod suites;
 mod traces;

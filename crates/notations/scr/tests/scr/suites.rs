@@ -137,7 +137,7 @@ fn a_vector_from_an_unreachable_state_counts_only_from_any_state() {
 fn extending_keeps_tests_and_adds_only_what_they_miss() {
     let own = read("given Temp,Temp\n-100,120\n119,178\n").unwrap();
     let report = load(REGULATOR).generate(&["bounds"], own, &Options::default()).unwrap();
-    assert_eq!(temperatures(&report, "t:"), ["-100/120", "119/178"]);
+    assert_eq!(temperatures(&report, "row "), ["-100/120", "119/178"]);
     assert_eq!(temperatures(&report, "Sensor: LOW -> READY"), ["119/179"]);
 }
 

@@ -9,15 +9,15 @@ use crate::spec::{Row, Spec, Table};
 
 /// The numbers are those of rows, but a gap has its mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum Defect {
     Overlap(usize, usize),
     Gap(Option<i64>),
     OutOfRange(usize),
     DivisionByZero(usize),
 }
 
-impl Fault {
-    /// The faults of a table in one step, given the rows that apply.
+impl Defect {
+    /// The defects of a table in one step, given the rows that apply.
     pub fn in_step(
         spec: &Spec,
         table: &Table,
@@ -27,22 +27,22 @@ impl Fault {
     ) -> Vec<Self> {
         let by_zero = |&row: &usize| table.rows[row].divides_by_zero.holds(old, new);
         let value = |row: usize| table.rows[row].value.eval(old, new);
-        let mut faults: Vec<Self> =
+        let mut defects: Vec<Self> =
             (0..table.rows.len()).filter(by_zero).map(Self::DivisionByZero).collect();
         let outside =
             |row: &usize| !spec.domain(table.variable).contains(value(*row)) && !by_zero(row);
-        faults.extend(rows.iter().copied().filter(outside).map(Self::OutOfRange));
+        defects.extend(rows.iter().copied().filter(outside).map(Self::OutOfRange));
         for (index, &first) in rows.iter().enumerate() {
             let clash = rows[index + 1..].iter().find(|&&second| value(first) != value(second));
-            faults.extend(clash.map(|&second| Self::Overlap(first, second)));
+            defects.extend(clash.map(|&second| Self::Overlap(first, second)));
         }
         if rows.is_empty() && !table.has_memory() {
-            faults.push(Self::Gap(table.mode_class.map(|class| new[class])));
+            defects.push(Self::Gap(table.mode_class.map(|class| new[class])));
         }
-        faults
+        defects
     }
 
-    /// The faults to ask about, other than overlaps.
+    /// The defects to ask about, other than overlaps.
     pub fn candidates(spec: &Spec, table: &Table) -> Vec<Self> {
         let modes = if table.has_memory() { Vec::new() } else { table.modes(spec) };
         let rows = (0..table.rows.len())
@@ -50,7 +50,7 @@ impl Fault {
         modes.into_iter().map(Self::Gap).chain(rows).collect()
     }
 
-    /// Holds in the steps that have this fault.
+    /// Holds in the steps that have this defect.
     pub fn condition(self, spec: &Spec, table: &Table) -> Expr {
         match self {
             Self::Overlap(a, b) => {
@@ -76,7 +76,7 @@ impl Fault {
         }
     }
 
-    /// The fault as a finding. With a `step`, it was shown; without, it was not ruled out.
+    /// The defect as a finding. With a `step`, it was shown; without, it was not ruled out.
     pub fn diagnostic(
         self,
         spec: &Spec,
