@@ -128,7 +128,7 @@ fn runs(definitions: &Definitions, sort: Sort, rng: &mut Rng) -> Vec<Run> {
 fn move_to_nearest(goal: &mut Goal, definitions: &Definitions, runs: &[Run]) {
     let mut loose = goal.clone();
     let Some(edge) = loose.edge() else { return };
-    edge.reach = None;
+    (edge.reach, edge.is_sought) = (None, true);
     let step = edge.step.clone();
     let on_its_side = runs.iter().filter(|run| loose.holds(definitions, run));
     if let Some(nearest) = on_its_side.filter_map(|run| loose.distance(definitions, run)).min() {
@@ -218,7 +218,7 @@ fn judge(seed: u64) {
         Decisions::read(&source, &options).unwrap(),
         &crate::syntax::read(&source, &options).unwrap(),
     );
-    let runs = runs(definitions, sort, rng);
+    let (model, runs): (&dyn Model, _) = (&model, runs(definitions, sort, rng));
 
     let given = runs[..rng.usize(..6)].iter().map(|run| definitions.test("given", run)).collect();
     let suite = model.generate(ALL, given, &options).unwrap();
@@ -249,6 +249,8 @@ impl Drop for OnPanic {
 fn verdicts_and_findings_agree_with_trying_the_inputs() {
     // In this one, a test meets by luck the half of an MC/DC pair that the solver left undecided.
     judge(265);
+    // In this one, the solver knows nothing of `2 ** x`, and so not which value is nearest.
+    judge(1414);
     for seed in 0..specwalk_fuzz::models(30) {
         judge(seed);
         if seed % 100 == 99 {

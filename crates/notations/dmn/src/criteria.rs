@@ -60,6 +60,8 @@ pub struct Edge {
     /// The distance between neighbouring values of the column.
     pub step: BigDecimal,
     pub reach: Option<BigDecimal>,
+    /// Whether its place is still being looked for. It lies where it does whatever masks it.
+    pub is_sought: bool,
 }
 
 /// The requirements, and the goals that they refer to by position.
@@ -126,7 +128,8 @@ fn of_rule(
                 };
                 let strict = matches!(side.relation, Relation::Less | Relation::Greater);
                 let reach = Some(if strict { step.clone() } else { BigDecimal::zero() });
-                let edge = Edge { relation: side.relation, step: step.clone(), reach };
+                let edge =
+                    Edge { relation: side.relation, step: step.clone(), reach, is_sought: false };
                 all.push((format!("{text}, {place}"), vec![decide(side.inside, Some(edge))]));
             }
         }
@@ -195,10 +198,9 @@ impl Goal {
             && !(self.minds_masks(table) && is_masked(table, self.rule, &evaluation.matched, run))
     }
 
-    /// An edge with no reach is still being looked for. It lies where it does whatever masks it.
     pub fn minds_masks(&self, table: &Table) -> bool {
         let is_sought =
-            matches!(self.kind, GoalKind::Decide { edge: Some(Edge { reach: None, .. }), .. });
+            matches!(self.kind, GoalKind::Decide { edge: Some(Edge { is_sought: true, .. }), .. });
         table.policy.masks() && !is_sought
     }
 
@@ -208,6 +210,12 @@ impl Goal {
         let cell = &definitions.table(self.decision).rules[self.rule].cells[column];
         let endpoint = cell.conditions[condition].endpoint.eval(run);
         Some((run.decisions[self.decision].columns[column].amount()? - endpoint.amount()?).abs())
+    }
+
+    pub fn set_reach(&mut self, reach: BigDecimal, is_sought: bool) {
+        if let Some(edge) = self.edge() {
+            (edge.reach, edge.is_sought) = (Some(reach), is_sought);
+        }
     }
 
     pub fn edge(&mut self) -> Option<&mut Edge> {

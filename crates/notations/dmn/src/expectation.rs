@@ -7,7 +7,7 @@ use specwalk_core::names::tidy;
 use specwalk_core::{Shape, Shapes, Step, Value, VariableShape};
 
 use crate::decimal::unit;
-use crate::interpreter::{Evaluation, Run};
+use crate::interpreter::Run;
 use crate::model::{Decision, Definitions, Policy};
 use crate::value::{Kind, Scalar};
 
@@ -60,7 +60,7 @@ pub fn disagreement(definitions: &Definitions, step: &Step, run: &Run) -> Option
         let (evaluation, shape) = (&run.decisions[index], shape(decision));
         let actual = evaluation.result(decision);
         if shape.matches(expected, &actual)
-            || shape.matches(&as_meant(expected, decision, evaluation), &actual)
+            || shape.matches(&as_meant(expected, decision, &[]), &actual)
         {
             return None;
         }
@@ -69,9 +69,21 @@ pub fn disagreement(definitions: &Definitions, step: &Step, run: &Run) -> Option
     })
 }
 
+/// Writes in full the long decimals that a TCK case has cut short, as that format allows. Every
+/// command can then compare them by the one rule.
+pub fn complete_decimals(definitions: &Definitions, step: &mut Step, run: &Run) {
+    for (name, expected) in &mut step.expect.values {
+        let Some((index, decision)) = definitions.decision(&tidy(name)) else { continue };
+        let completed = as_meant(expected, decision, &run.decisions[index].hits);
+        if completed != as_meant(expected, decision, &[]) {
+            *expected = completed;
+        }
+    }
+}
+
 /// An expected result as specwalk would have written it. Text may stand for a value of any kind, an
-/// output that is left out is null, and a long decimal may be cut short.
-fn as_meant(expected: &Value, decision: &Decision, actual: &Evaluation) -> Value {
+/// output that is left out is null, and a long decimal of `hits` may be cut short.
+fn as_meant(expected: &Value, decision: &Decision, hits: &[Vec<Scalar>]) -> Value {
     let parts = decision.results();
     let scalar = |part: usize, written: &Value| {
         let Some(value) = parts[part].1.and_then(|kind| Scalar::from_value(kind, written)) else {
@@ -79,7 +91,7 @@ fn as_meant(expected: &Value, decision: &Decision, actual: &Evaluation) -> Value
         };
         let is_cut_from =
             |long: &&Scalar| long.amount().zip(value.amount()).is_some_and(is_cut_short);
-        actual.hits.iter().map(|hit| &hit[part]).find(is_cut_from).unwrap_or(&value).to_value()
+        hits.iter().map(|hit| &hit[part]).find(is_cut_from).unwrap_or(&value).to_value()
     };
     let hit = |written: &Value| match written.as_object() {
         Some(given) if parts.len() > 1 => {

@@ -362,7 +362,7 @@ impl<'a> Search<'a> {
     }
 
     /// The solver's cells allow it, but no value in them that was tried does.
-    fn imprecise(&self) -> Limit {
+    pub fn imprecise(&self) -> Limit {
         let places = names::count(self.encoding.grid.places as usize, "decimal place");
         Limit::new(format!("tries at {places}"), &format!("--{PLACES}"))
     }

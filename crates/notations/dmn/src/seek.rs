@@ -6,9 +6,13 @@ use specwalk_logic::{Relation, Term, mcdc};
 
 use crate::criteria::{Goal, GoalKind, comparison};
 use crate::encode::Encoding;
+use crate::interpreter::Run;
 use crate::model::{Column, Definitions, Table};
 use crate::search::{Found, Part, Search};
 use crate::value::Scalar;
+
+/// How often a nearer value is taken for a boundary, before its place is left undecided.
+const NEARER_TRIES: usize = 8;
 
 impl Search<'_> {
     /// Inputs for a goal, or why there are none. A boundary that no value comes within a step of is
@@ -19,23 +23,37 @@ impl Search<'_> {
         let (Some(edge), Found::Impossible(_) | Found::Unknown(_)) = (moved.edge(), &tight) else {
             return tight;
         };
-        edge.reach = None;
-        let step = edge.step.clone();
+        let (step, written) = (edge.step.clone(), edge.reach.take());
+        edge.is_sought = true;
         if let loose @ (Found::Impossible(_) | Found::Unknown(_)) = self.seek_unmoved(&moved) {
             return loose;
         }
         let (parts, distance) = moved.parts(definitions, &mut self.encoding);
-        let run = match self.nearest(&parts, distance, &|run| moved.holds(definitions, run)) {
+        let mut run = match self.nearest(&parts, distance, &|run| moved.holds(definitions, run)) {
             Ok(run) => run,
             Err(limit) => return Found::Unknown(limit),
         };
-        let nearest = moved.distance(definitions, &run).unwrap_or_default();
-        // Only a proof that no value is nearer may move a boundary.
-        if nearest > step && !matches!(tight, Found::Impossible(_)) {
-            return tight;
-        }
-        if let Some(edge) = moved.edge() {
-            edge.reach = Some((nearest / &step).with_scale_round(0, RoundingMode::Up) * step);
+        // What is nearest to the solver may not be so in fact, and only a proof that no value is
+        // nearer may move a boundary.
+        for tries in 1.. {
+            let nearest = moved.distance(definitions, &run).unwrap_or_default();
+            let reach = (nearest / &step).with_scale_round(0, RoundingMode::Up) * &step;
+            if Some(&reach) <= written.as_ref() {
+                let is_met = goal.holds(definitions, &run);
+                return if is_met { Found::Inputs(run.inputs) } else { tight };
+            }
+            moved.set_reach(&reach - &step, true);
+            match self.seek_unmoved(&moved) {
+                Found::Impossible(_) => {
+                    moved.set_reach(reach, false);
+                    break;
+                }
+                Found::Inputs(inputs) if tries < NEARER_TRIES => {
+                    run = Run::new(definitions, inputs)
+                }
+                Found::Inputs(_) => return Found::Unknown(self.imprecise()),
+                unknown => return unknown,
+            }
         }
         crate::reached("boundary moved");
         *goal = moved;

@@ -3,6 +3,7 @@
 use specwalk_core::xml::{self, Node};
 use specwalk_core::{Diagnostic, Error, Result, Source, Step, Test, Value};
 
+use crate::expectation::complete_decimals;
 use crate::machine::ACTION;
 use crate::model::Definitions;
 use crate::syntax::{child, children, content, name};
@@ -55,6 +56,10 @@ fn test(definitions: &Definitions, source: &Source, case: Node) -> Result<Test> 
         if step.expect.values.insert(name(result), expected).is_some() {
             return Err(twice(result));
         }
+    }
+    // A call that does not fit the model is reported when the test is replayed.
+    if let Ok((run, _)) = definitions.run(&step.call()) {
+        complete_decimals(definitions, &mut step, &run);
     }
     let name = case.attribute("name").or(case.attribute("id")).unwrap_or_default();
     Ok(Test {

@@ -171,10 +171,26 @@ fn a_result_too_large_for_json_is_expected_as_its_digits() {
 
 #[test]
 fn only_collect_may_list_its_hits_in_any_order() {
-    let tests = "x,expect D\n1,\"[0.33333333333, 2]\"\n";
+    let tests = "x,expect D\n1,\"[0.3333333333333333, 2]\"\n";
     for (policy, findings) in [("COLLECT", 0), ("RULE ORDER", 1)] {
         let model = load(&one("x: number", policy, "x => o", &["- => 2", "- => x / 3"]));
         assert_eq!(cover(&*model, "t.csv", tests).unwrap().diagnostics.len(), findings);
+    }
+}
+
+#[test]
+fn only_a_tck_case_may_cut_a_decimal_short_and_it_is_read_in_full() {
+    let model = load(&model("x: number", &[("D", literal("x / 3"))]));
+    let case = "<testCases><testCase><inputNode name='x'><value>1</value></inputNode>\
+        <resultNode name='D'><expected><value>0.33333333</value></expected></resultNode>\
+        </testCase></testCases>";
+    let report = cover(&*model, "t.xml", case).unwrap();
+    assert!(report.diagnostics.is_empty());
+    assert_eq!(report.tests[0].steps[0].expect.values["D"], json!(1.0 / 3.0));
+    for (file, text) in
+        [("t.csv", "x,expect D\n1,0.33333333\n"), ("t.xml", &case.replace("333<", "<"))]
+    {
+        assert_eq!(cover(&*model, file, text).unwrap().diagnostics[0].code, "wrong-expectation");
     }
 }
 
