@@ -9,7 +9,7 @@ use fastrand::Rng;
 use specwalk_core::{Call, Model, Options, Reader, Report, Test, Values, Verdict};
 use specwalk_fuzz::{assert_reached, models};
 
-use crate::criteria::{COMBINATIONS as C2, RELATIONSHIPS as C1};
+use crate::criteria::{COMBINATIONS as C2, FLOWS, RELATIONSHIPS as C1};
 
 /// A group, and one of its states.
 type State = (usize, usize);
@@ -171,6 +171,8 @@ fn holds(condition: &Condition, states: &[usize]) -> bool {
 struct Trace<'a> {
     calls: Vec<(usize, bool, Option<State>, &'a str)>,
     turns: Vec<bool>,
+    /// The conditions met, by their addresses, and whether each held.
+    ways: Vec<(usize, bool)>,
 }
 
 fn follow<'a>(flow: &'a [Step], states: &[usize], trace: &mut Trace<'a>) -> bool {
@@ -181,6 +183,7 @@ fn follow<'a>(flow: &'a [Step], states: &[usize], trace: &mut Trace<'a>) -> bool
         }
         Step::If(condition, then, otherwise) => {
             trace.turns.push(holds(condition, states));
+            trace.ways.push((std::ptr::from_ref(condition).addr(), holds(condition, states)));
             follow(if holds(condition, states) { then } else { otherwise }, states, trace)
         }
         Step::End => false,
@@ -192,6 +195,7 @@ fn follow<'a>(flow: &'a [Step], states: &[usize], trace: &mut Trace<'a>) -> bool
 struct Met {
     ids: BTreeSet<String>,
     paths: HashSet<(usize, Vec<bool>)>,
+    ways: HashSet<(usize, bool)>,
 }
 
 impl Met {
@@ -199,6 +203,7 @@ impl Met {
         let mut trace = Trace::default();
         follow(&cases[id].flow, states, &mut trace);
         self.paths.insert((id, trace.turns.clone()));
+        self.ways.extend(&trace.ways);
         self.ids.extend(trace.calls.iter().map(|&(callee, extends, ..)| match extends {
             true => format!("{C1}:U{callee} extends U{id}"),
             false => format!("{C1}:U{id} includes U{callee}"),
@@ -263,6 +268,9 @@ impl Met {
     fn assert_is(&self, report: &Report, counts: fn(&Verdict) -> bool, text: &str) {
         let found = report.requirements.iter().filter(|requirement| counts(&requirement.verdict));
         let (paths, others): (Vec<_>, Vec<_>) = found.partition(|r| r.criterion == "all-scenarios");
+        let (ways, others): (Vec<&_>, Vec<&_>) =
+            others.into_iter().partition(|r: &&specwalk_core::Requirement| r.criterion == FLOWS);
+        assert_eq!(ways.len(), self.ways.len(), "{text}");
         let ids: BTreeSet<String> = others.iter().map(|r| r.id.clone()).collect();
         assert_eq!(ids, self.ids, "{text}");
         assert_eq!(paths.len(), self.paths.len(), "{text}");
@@ -285,7 +293,7 @@ fn infeasible(report: &Report) -> Vec<&String> {
 
 #[test]
 fn verdicts_agree_with_brute_force() {
-    let criteria = [C1, C2, "pairwise", "all-scenarios"];
+    let criteria = [C1, C2, "pairwise", FLOWS, "all-scenarios"];
     let covered = |verdict: &Verdict| matches!(verdict, Verdict::Covered { .. });
     let possible = |verdict: &Verdict| !matches!(verdict, Verdict::Infeasible { .. });
     let mut proofs = 0;
@@ -318,7 +326,7 @@ fn verdicts_agree_with_brute_force() {
         if seed % 4 == 0 {
             let mut options = Options::default();
             options.budget.conflicts = 0;
-            let report = model.generate(&criteria[..3], Vec::new(), &options).unwrap();
+            let report = model.generate(&criteria[..4], Vec::new(), &options).unwrap();
             Met { paths: HashSet::new(), ..Met::by_tests(&cases, &report.tests) }
                 .assert_is(&report, covered, &text);
             assert!(infeasible(&report).into_iter().all(|id| !truth.ids.contains(id)), "{text}");
@@ -345,10 +353,29 @@ fn verdicts_agree_with_brute_force() {
     ]);
 }
 
+/// Tests that answer the simulator at random.
+fn walks(model: &dyn Model, cases: usize, count: usize, rng: &mut Rng) -> Vec<Test> {
+    let mut machine = model.start(&Values::new(), &Options::default()).unwrap();
+    let mut walks = Vec::new();
+    for id in (0..cases).cycle().take(count) {
+        let mut call = Call::new(format!("U{id}"), Values::new());
+        while let Some(question) = machine.ask(&call).unwrap() {
+            call.inputs.insert(question.input, rng.choice(question.answers).unwrap());
+        }
+        let outcome = machine.step(&call).unwrap();
+        walks.push(Test::new(
+            "walk",
+            Values::new(),
+            vec![specwalk_core::Step::new(call, &outcome)],
+        ));
+    }
+    walks
+}
+
 /// Parents are picked at random, so these models have cycles too.
 #[test]
 fn no_walk_through_specializations_meets_what_is_called_infeasible() {
-    let (criteria, options) = ([C1, C2, "all-scenarios"], Options::default());
+    let (criteria, options) = ([C1, C2, FLOWS, "all-scenarios"], Options::default());
     for seed in 0..models(300) / 5 {
         let mut rng = Rng::with_seed(seed);
         let cases = random_cases(&mut rng);
@@ -360,23 +387,42 @@ fn no_walk_through_specializations_meets_what_is_called_infeasible() {
             text = text.replace(&heading, &heading.replace("actors", &clause));
         }
         let model = open(&text);
-        let mut machine = model.start(&Values::new(), &options).unwrap();
-        let mut walks = Vec::new();
-        for id in (0..cases.len()).cycle().take(20) {
-            let mut call = Call::new(format!("U{id}"), Values::new());
-            while let Some(question) = machine.ask(&call).unwrap() {
-                call.inputs.insert(question.input, rng.choice(question.answers).unwrap());
-            }
-            let outcome = machine.step(&call).unwrap();
-            walks.push(Test::new(
-                "walk",
-                Values::new(),
-                vec![specwalk_core::Step::new(call, &outcome)],
-            ));
-        }
+        let walks = walks(&*model, cases.len(), 20, &mut rng);
         let walked = model.cover(&criteria, walks, &options).unwrap();
         let generated = generate(&*model, &criteria);
         assert_eq!(generated.summary.tally.undecided, 0, "{text}");
         assert_eq!(infeasible(&walked), infeasible(&generated), "{text}");
     }
+}
+
+#[test]
+fn no_walk_through_failures_meets_what_is_called_infeasible() {
+    let (criteria, options) = ([C1, C2, FLOWS, "all-scenarios"], Options::default());
+    let (mut failures, mut undecided, mut all) = (0, 0, 0);
+    for seed in 0..models(300) / 2 {
+        let mut rng = Rng::with_seed(seed);
+        let cases = random_cases(&mut rng);
+        let mut text = String::new();
+        for piece in self::text(&cases).replace("end;", "fail;").split_inclusive(';') {
+            let is_call = piece.contains("inclusion(") || piece.contains("extension(");
+            text += piece;
+            text +=
+                if is_call && rng.u8(..3) == 0 { "on_failure { action(recover); }" } else { "" };
+        }
+        let model = open(&text);
+        let walked = model.cover(&criteria, walks(&*model, cases.len(), 60, &mut rng), &options);
+        let generated = model.generate(&criteria, Vec::new(), &options);
+        let generated = generated.unwrap_or_else(|error| panic!("{error}\n{text}"));
+        assert_eq!(infeasible(&walked.unwrap()), infeasible(&generated), "{text}");
+        let is_failure = |r: &&specwalk_core::Requirement| {
+            r.text.ends_with("fails") && r.verdict.name() == "covered"
+        };
+        failures += generated.requirements.iter().filter(is_failure).count();
+        undecided += generated.summary.tally.undecided;
+        all += generated.summary.tally.requirements;
+    }
+    assert!(
+        failures > 20 && undecided * 100 < all,
+        "{failures} failures, {undecided} of {all} undecided"
+    );
 }

@@ -69,7 +69,7 @@ fn acts(system: &System, flow: &[Statement]) -> bool {
         Statement::If(branch) => {
             !branch.extending && acts(system, &branch.then) || acts(system, &branch.otherwise)
         }
-        Statement::End(_) => false,
+        Statement::End(_) | Statement::Fail(_) => false,
     })
 }
 
@@ -77,7 +77,9 @@ fn acts(system: &System, flow: &[Statement]) -> bool {
 fn dead_steps(reach: &mut Reach, id: CaseId, flow: &[Statement], found: &mut Vec<Diagnostic>) {
     for (position, statement) in flow.iter().enumerate() {
         let Statement::If(branch) = statement else {
-            if let (Statement::End(_), Some(next)) = (statement, flow.get(position + 1)) {
+            if let (Statement::End(_) | Statement::Fail(_), Some(next)) =
+                (statement, flow.get(position + 1))
+            {
                 return found.push(after_end(reach.system, next));
             }
             continue;
@@ -90,7 +92,7 @@ fn dead_steps(reach: &mut Reach, id: CaseId, flow: &[Statement], found: &mut Vec
                 Diagnostic::warning("dead-branch", message).at(branch.place.clone())
             };
             match why_never(reach, id, &[(reached, true), (holds, way)]) {
-                _ if !way && steps.is_empty() => {}
+                _ if branch.is_implied || !way && steps.is_empty() => {}
                 Ok(None) => dead_steps(reach, id, steps, found),
                 Ok(Some(why)) => found.push(dead(why)),
                 Err(limit) => {
@@ -140,7 +142,7 @@ fn why_never(
 
 fn after_end(system: &System, statement: &Statement) -> Diagnostic {
     let place: &Place = match statement {
-        Statement::Action(_, place) | Statement::End(place) => place,
+        Statement::Action(_, place) | Statement::End(place) | Statement::Fail(place) => place,
         &Statement::Call(site) => &system.sites[site].place,
         Statement::If(branch) => &branch.place,
     };

@@ -9,7 +9,7 @@ use specwalk_core::{
     Report, Result, Source, Test, Values, names,
 };
 
-use crate::criteria::{self, COMBINATIONS, Goal, PAIRWISE, RELATIONSHIPS, SCENARIOS};
+use crate::criteria::{self, COMBINATIONS, FLOWS, Goal, PAIRWISE, RELATIONSHIPS, SCENARIOS};
 use crate::inputs::{ACTOR, choices};
 use crate::machine::Simulator;
 use crate::model::*;
@@ -52,8 +52,9 @@ impl UseCases {
         report.stats = check::stats(&self.system);
         report.diagnostics.splice(..0, self.system.findings.clone());
         let cases = &self.system.cases;
-        let is_free =
-            |case: &&UseCase| case.groups.iter().any(|g| g.optional && g.name != "specialization");
+        let is_free = |case: &&UseCase| {
+            case.chosen_groups().any(|(_, g)| g.optional && g.name != "specialization")
+        };
         let free: Vec<&String> = cases.iter().filter(is_free).map(|case| &case.name).collect();
         let open: Vec<&String> =
             cases.iter().filter(|case| case.open).map(|case| &case.name).collect();
@@ -196,6 +197,6 @@ impl Model for UseCases {
 
     fn default_criteria(&self, _options: &Options) -> Option<Vec<&'static str>> {
         let too_many = criteria::check_size(&self.system, &[COMBINATIONS]).is_err();
-        too_many.then(|| vec![RELATIONSHIPS, PAIRWISE])
+        too_many.then(|| vec![RELATIONSHIPS, PAIRWISE, FLOWS])
     }
 }

@@ -16,6 +16,7 @@ pub const EXTENSIONS: &str = "all-extensions";
 pub const RELATIONSHIPS: &str = "all-relationships";
 pub const COMBINATIONS: &str = "all-extended-combinations";
 pub const PAIRWISE: &str = "pairwise";
+pub const FLOWS: &str = "all-flows";
 pub const SCENARIOS: &str = "all-scenarios";
 
 pub const CRITERIA: &[Criterion] = &[
@@ -29,6 +30,11 @@ pub const CRITERIA: &[Criterion] = &[
         true,
     ),
     criterion(PAIRWISE, "each combination of every two extensions of a use case", false),
+    criterion(
+        FLOWS,
+        "each alternative flow is taken and passed by, and each specialization runs",
+        true,
+    ),
     criterion(SCENARIOS, "each path through each use case's own flow", false),
 ];
 
@@ -64,6 +70,8 @@ pub enum GoalKind {
     Relation(RelationId),
     /// Positions among the use case's extensions, and whether each is taken.
     Combination(Vec<(usize, bool)>),
+    /// A branch, and whether its condition holds.
+    Turn(usize, bool),
     Scenario(Path),
 }
 
@@ -190,6 +198,7 @@ pub fn goals(
             match name {
                 COMBINATIONS => goals.extend(combinations(reach, case)),
                 PAIRWISE => goals.extend(pairs(reach, case)),
+                FLOWS => goals.extend(flows(reach, case)),
                 SCENARIOS => goals.extend(scenarios(reach, case, doubts)?),
                 _ => break,
             }
@@ -252,6 +261,35 @@ fn pairs<'a>(reach: &'a Reach, id: CaseId) -> impl Iterator<Item = Goal> + 'a {
         });
         combination(reach, PAIRWISE, id, pair.to_vec(), format!("{} {first}, {second}", case.name))
     })
+}
+
+/// Both ways of each `if` in a written flow, and the use case itself if it is a specialization.
+fn flows(reach: &Reach, id: CaseId) -> Vec<Goal> {
+    let (system, mut goals) = (reach.system, Vec::new());
+    let (case, mut branches) = (&system.cases[id], HashMap::new());
+    if !case.parents.is_empty() {
+        let parents: Vec<&str> =
+            system.parents(id).map(|parent| &*system.cases[parent].name).collect();
+        let name = format!("{} specializes {}", case.name, parents.join(" and "));
+        let mut goal = Goal::new(system, FLOWS, id, GoalKind::Execution, name);
+        goal.elements.extend(picture::generalization_ids(system, id));
+        goals.push(goal);
+    }
+    index_branches(if case.described { &case.flow } else { &[] }, &mut branches);
+    let mut repeats: HashMap<&str, usize> = HashMap::new();
+    for branch in (0..case.branches).filter_map(|branch| branches.get(&branch)) {
+        let repeat = repeats.entry(&branch.text).and_modify(|n| *n += 1).or_insert(1);
+        let number = if *repeat > 1 { format!(" #{repeat}") } else { String::new() };
+        let (reached, holds) = reach.logics[id].branches[branch.id];
+        for (way, word) in [(true, "when"), (false, "unless")] {
+            let name = format!("{} {word} {}{number}", case.name, branch.text);
+            let mut literals = vec![(reached, true), (holds, way)];
+            literals.retain(|&literal| literal != (specwalk_logic::Term::TRUE, true));
+            let goal = Goal::new(system, FLOWS, id, GoalKind::Turn(branch.id, way), name);
+            goals.push(Goal { literals, place: branch.place.clone(), ..goal });
+        }
+    }
+    goals
 }
 
 /// The paths that some choice of the use case's own states takes. Each path that is found is

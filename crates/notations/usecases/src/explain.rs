@@ -35,7 +35,11 @@ impl Reach<'_> {
                 let chosen = (read.iter().map(|group| group.0 as usize))
                     .map(|group| State { group, index: states[group] })
                     .filter(|state| !system.fixed(entry).contains(state))
-                    .filter(|state| state.index > 0 || !case.groups[state.group].optional);
+                    .filter(|state| {
+                        state.index > 0
+                            || !case.groups[state.group].optional
+                            || case.groups[state.group].outcome_of.is_some()
+                    });
                 let chosen = names::list(chosen.map(|state| case.state_name(state)), "and");
                 part += &if chosen.is_empty() { chosen } else { format!(" with {chosen}") };
             }
@@ -62,6 +66,9 @@ impl Reach<'_> {
                     case.extensions[taken[position].0]
                 }
                 (&GoalKind::Relation(relation), _) => relation,
+                (GoalKind::Turn(..), Some(0)) if goal.literals.len() > 1 => {
+                    return "coming to this `if`".to_owned();
+                }
                 _ => return "it".to_owned(),
             };
             let other = &system.cases[system.relations[relation].other].name;
@@ -72,6 +79,9 @@ impl Reach<'_> {
         };
         let core: Vec<Literal> = core.into_iter().collect::<IndexSet<_>>().into_iter().collect();
         match core[..] {
+            [(Term::TRUE | Term::FALSE, _)] if matches!(goal.kind, GoalKind::Turn(..)) => {
+                "no choice of states leads there".to_owned()
+            }
             [(Term::TRUE, _)] => format!("{} is impossible: nothing guards it", subject(core[0])),
             [(Term::FALSE, _)] => {
                 format!("the flow of `{}` never comes to {}", case.name, subject(core[0]))

@@ -12,7 +12,7 @@ use specwalk_logic::Term;
 
 use crate::criteria::{Goal, GoalKind};
 use crate::inputs;
-use crate::interpreter::{States, run};
+use crate::interpreter::{Execution, States, run};
 use crate::logic::{Literal, Solved};
 use crate::model::*;
 use crate::seek::{ContextId, Found, Reach};
@@ -97,14 +97,30 @@ impl Generator<'_, '_> {
         let mut meets = IndexSet::new();
         meets.extend(matches!(goal.kind, GoalKind::Start(_)).then_some(aim));
         let mut earlier: HashMap<CaseId, Vec<usize>> = HashMap::new();
+        // For each call that can fail, whether its caller would have it do so.
+        let mut failures: HashMap<SiteId, bool> = HashMap::new();
         let run = run(system, start, |case, entry| -> Result<States> {
             let pinned = pinned.get(&entry).map_or(&[][..], Vec::as_slice);
             let context = entry.map_or(Some(root), |site| self.reach.site_contexts[site]);
-            let states = self.choose(case, entry, context, pinned, earlier.get(&case));
-            meets.extend(self.settle(case, &states));
+            let fails = entry.and_then(|site| failures.get(&site)).copied();
+            let states = self.choose(case, entry, context, pinned, fails, earlier.get(&case));
+            let mut outcomes = system.cases[case].outcomes().peekable();
+            if outcomes.peek().is_none() {
+                meets.extend(self.settle(case, &states));
+            }
+            failures.extend(outcomes.map(|(group, site)| (site, states[group] == FAILED)));
             earlier.entry(case).or_insert_with(|| states.clone());
             Ok(states.into_iter().map(Some).collect())
         })?;
+        // What a caller meets is known only once its calls are over.
+        for Execution { case, states, .. } in &run.executions {
+            if system.cases[*case].outcomes().next().is_some() {
+                let known = states.iter().zip(&self.reach.logics[*case].first_states);
+                let states: Vec<usize> =
+                    known.map(|(state, &first)| state.unwrap_or(first)).collect();
+                meets.extend(self.settle(*case, &states));
+            }
+        }
         Ok(Scenario { aim, call: inputs::write(system, goal.starter(system, start), &run), meets })
     }
 
@@ -116,22 +132,27 @@ impl Generator<'_, '_> {
         entry: Option<SiteId>,
         context: Option<ContextId>,
         pinned: &[Literal],
+        fails: Option<bool>,
         earlier: Option<&Vec<usize>>,
     ) -> Vec<usize> {
         let system = self.reach.system;
         let fixed = system.fixed(entry);
         let mut states =
-            earlier.cloned().unwrap_or_else(|| vec![0; system.cases[case].groups.len()]);
+            earlier.cloned().unwrap_or_else(|| self.reach.logics[case].first_states.clone());
         fixed.iter().for_each(|state| states[state.group] = state.index);
         let is_done =
             self.open[case].is_empty() && context.is_some_and(|c| !self.remaining.below(c));
-        if states.len() == fixed.len() || earlier.is_some() && pinned.is_empty() && is_done {
+        let is_free = pinned.is_empty() && fails.is_none();
+        if states.len() == fixed.len() || earlier.is_some() && is_free && is_done {
             crate::reached("states left as they were");
             return states;
         }
         let values = self.reach.logics[case].evaluate(&states);
         let mut draft = Draft { case, fixed, decided: IndexMap::new(), states, values };
         draft.add(self.reach, pinned);
+        if let Some(fails) = fails {
+            draft.add(self.reach, &[(self.reach.logics[case].fails, fails)]);
+        }
         self.meet_goals(&mut draft);
         let calls =
             context.map_or(Vec::new(), |context| self.reach.contexts[context].calls.clone());

@@ -160,7 +160,7 @@ impl Scope {
 pub fn input_name(system: &System, id: CaseId, site: Option<SiteId>, group: usize) -> String {
     let case = &system.cases[id];
     let scope = site.map_or(&case.name, |site| &system.sites[site].name);
-    if case.groups.len() == 1 && ![ACTOR, STATES].contains(&key(scope).as_str()) {
+    if case.chosen_groups().nth(1).is_none() && ![ACTOR, STATES].contains(&key(scope).as_str()) {
         return scope.clone();
     }
     format!("{scope}.{}", case.groups[group].name)
@@ -181,7 +181,11 @@ pub fn choices(system: &System, start: CaseId, sites: &[Vec<SiteId>]) -> Vec<Inp
     let called = entries.into_iter().map(|site| (system.sites[site].callee, Some(site)));
     let free = [(start, None)].into_iter().chain(called).flat_map(|(case, entry)| {
         let is_free = move |group: &usize| system.fixed(entry).iter().all(|s| s.group != *group);
-        (0..system.cases[case].groups.len()).filter(is_free).map(move |group| (case, group))
+        system.cases[case]
+            .chosen_groups()
+            .map(|(group, _)| group)
+            .filter(is_free)
+            .map(move |group| (case, group))
     });
     let input = |(case, group): (CaseId, usize)| Input {
         name: input_name(system, case, None, group),
@@ -198,7 +202,7 @@ pub fn write(system: &System, actor: Option<ActorId>, run: &Run) -> Call {
     let mut general = HashMap::new();
     for (&entry, &execution) in &run.entries {
         let (execution, fixed) = (&run.executions[execution], system.fixed(entry));
-        for (group, alternatives) in system.cases[execution.case].groups.iter().enumerate() {
+        for (group, alternatives) in system.cases[execution.case].chosen_groups() {
             let free = alternatives.states.len() > 1 && fixed.iter().all(|s| s.group != group);
             let (Some(index), true) = (execution.states[group], free) else { continue };
             let site = match general.get(&(execution.case, group)) {

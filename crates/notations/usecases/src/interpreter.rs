@@ -1,6 +1,6 @@
 //! The plain interpreter.
 //!
-//! Nothing flows back from a called use case to its caller, and a test gives each site one set of
+//! A called use case tells its caller only whether it failed, and a test gives each site one set of
 //! states. So a site does the same whenever it is reached, and is executed once: a run costs the
 //! size of the model, however many paths lead through it. A site that gives a use case the states
 //! of an earlier execution repeats that too.
@@ -24,6 +24,8 @@ pub struct Execution {
     pub states: States,
     pub path: Path,
     pub events: Vec<Event>,
+    /// The outcome that its flow has stopped at, as a group and its call, until that call is over.
+    awaits: Option<(usize, SiteId)>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +33,7 @@ pub enum Event {
     Action(usize),
     Call(SiteId),
     End,
+    Fail,
 }
 
 /// Executions in the order in which they start, and the story that they make.
@@ -58,7 +61,8 @@ pub fn run<E: From<Diagnostic>>(
     let mut known = HashMap::new();
     // Gives the execution, if it is a new one.
     let mut enter = |run: &mut Run, case, entry| -> Result<Option<usize>, E> {
-        let (states, new) = (choose(case, entry)?, run.executions.len());
+        let (mut states, new) = (choose(case, entry)?, run.executions.len());
+        system.cases[case].outcomes().for_each(|(group, _)| states[group] = None);
         let execution = match known.entry((case, system.skipped_parent(case, entry), states)) {
             Entry::Occupied(earlier) => {
                 crate::reached("execution repeated");
@@ -76,24 +80,35 @@ pub fn run<E: From<Diagnostic>>(
     };
     let mut run = Run::default();
     enter(&mut run, start, None)?;
-    let mut stack = vec![(0, 0)];
-    while let Some((execution, next)) = stack.pop() {
-        let Some(&event) = run.executions[execution].events.get(next) else { continue };
-        stack.push((execution, next + 1));
+    let mut stack = vec![(0, None, 0)];
+    while let Some((execution, entry, next)) = stack.pop() {
+        let current = &run.executions[execution];
+        let Some(&event) = current.events.get(next) else {
+            if let Some((group, site)) = current.awaits {
+                let (case, mut states) = (current.case, current.states.clone());
+                states[group] = Some(run.executions[run.entries[&Some(site)]].has_failed().into());
+                run.executions[execution] = execute(system, case, entry, states)
+                    .map_err(|group| unchosen(&system.cases[case], group))?;
+                stack.push((execution, entry, next));
+            }
+            continue;
+        };
+        stack.push((execution, entry, next + 1));
         let mut moment = Moment { depth: stack.len(), event, repeats: true };
         if let Event::Call(site) = event
             && !run.entries.contains_key(&Some(site))
             && let Some(new) = enter(&mut run, system.sites[site].callee, Some(site))?
         {
             moment.repeats = false;
-            stack.push((new, 0));
+            stack.push((new, Some(site), 0));
         }
         run.moments.push(moment);
     }
     Ok(run)
 }
 
-/// One use case's own part. Fails with a group whose state is needed and not known.
+/// One use case's own part, as far as the outcomes of its calls are known. Fails with any other group
+/// whose state is needed and not known.
 pub fn execute(
     system: &System,
     id: CaseId,
@@ -102,8 +117,11 @@ pub fn execute(
 ) -> Result<Execution, usize> {
     let case = &system.cases[id];
     let events = system.inherited(id, entry).map(Event::Call).collect();
-    let mut execution = Execution { case: id, states, path: Vec::new(), events };
-    execution.follow(&case.flow)?;
+    let mut execution = Execution { case: id, states, path: Vec::new(), events, awaits: None };
+    if let Err(group) = execution.follow(&case.flow) {
+        execution.awaits = Some((group, case.groups[group].outcome_of.ok_or(group)?));
+        return Ok(execution);
+    }
     for &(state, site) in &case.specializations {
         if execution.states[state.group] == Some(state.index) {
             execution.events.push(Event::Call(site));
@@ -130,9 +148,17 @@ impl Execution {
                     self.events.push(Event::End);
                     return Ok(false);
                 }
+                Statement::Fail(_) => {
+                    self.events.push(Event::Fail);
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.events.last(), Some(Event::Fail))
     }
 
     /// A state that is not known is needed only if the known ones leave the answer open.

@@ -18,15 +18,23 @@ pub struct Logic {
     pub goes_on: Vec<Term>,
     /// When each site other than a parent's is reached.
     pub sites: Vec<(SiteId, Term)>,
+    /// When the flow fails.
+    pub fails: Term,
+    /// The first state that each group can have.
+    pub first_states: Vec<usize>,
     /// The budget of a query that was left unanswered, if one was.
     pub spent: Option<Limit>,
 }
 
 impl Logic {
-    pub fn new(case: &UseCase) -> Self {
+    /// `certain` are the outcomes of calls that can have no other.
+    pub fn new(case: &UseCase, certain: &[State]) -> Self {
         let mut terms = Terms::default();
-        for group in &case.groups {
-            terms.declare("", 0, group.states.len() as i64 - 1);
+        let mut ranges: Vec<_> =
+            case.groups.iter().map(|group| (0, group.states.len() - 1)).collect();
+        certain.iter().for_each(|state| ranges[state.group] = (state.index, state.index));
+        for &(first, last) in &ranges {
+            terms.declare("", first as i64, last as i64);
         }
         let branches = vec![(Term::FALSE, Term::FALSE); case.branches];
         let mut logic = Self {
@@ -35,6 +43,8 @@ impl Logic {
             branches,
             goes_on: vec![Term::FALSE; case.branches],
             sites: Vec::new(),
+            fails: Term::FALSE,
+            first_states: ranges.iter().map(|&(first, _)| first).collect(),
             spent: None,
         };
         logic.follow(&case.flow, Term::TRUE);
@@ -66,6 +76,10 @@ impl Logic {
                     self.goes_on[branch.id] = reached;
                 }
                 Statement::End(_) => reached = Term::FALSE,
+                Statement::Fail(_) => {
+                    self.fails = self.terms.or([self.fails, reached]);
+                    reached = Term::FALSE;
+                }
             }
         }
         reached
@@ -107,7 +121,7 @@ impl Logic {
         let groups = 0..self.terms.variables().len() as u32;
         if assumed.iter().all(|&term| term == Term::TRUE) {
             crate::reached("true without the solver");
-            return Solved::States(groups.map(|_| 0).collect());
+            return Solved::States(self.first_states.clone());
         }
         let solver = self.solver.get_or_insert_with(|| Box::new(Solver::new(options)));
         match solver.solve(&self.terms, &assumed) {

@@ -74,7 +74,7 @@ impl<'a> Simulator<'a> {
             match moment.event {
                 Event::Action(action) => drop(self.actions.insert(action)),
                 Event::Call(site) => self.relations.extend(self.system.sites[site].relation()),
-                Event::End => {}
+                Event::End | Event::Fail => {}
             }
         }
     }
@@ -102,6 +102,7 @@ impl<'a> Simulator<'a> {
                     call_line(system, site) + &shown_states(system, execution) + again
                 }
                 Event::End => "the flow ends".to_owned(),
+                Event::Fail => "the flow fails".to_owned(),
             };
             story.push("  ".repeat(moment.depth.min(MAX_INDENT)) + &line);
         }
@@ -157,7 +158,8 @@ impl Machine for Simulator<'_> {
         }
         let asked = run(system, start, |case, entry| {
             let states = inputs.states(case, entry).map_err(Stop::Fail)?;
-            match states.iter().position(Option::is_none) {
+            let mut groups = system.cases[case].chosen_groups().map(|(group, _)| group);
+            match groups.find(|&group| states[group].is_none()) {
                 Some(group) => Err(Stop::Ask(question(system, case, entry, group))),
                 None => Ok(states),
             }

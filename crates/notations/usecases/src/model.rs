@@ -19,6 +19,9 @@ pub type SiteId = usize;
 /// The most extensions of one use case whose combinations are listed: 4,096 rows.
 pub const MAX_COMBINED: usize = 12;
 
+/// Among the states of a call's outcome, the one in which it fails.
+pub const FAILED: usize = 1;
+
 #[derive(Default)]
 pub struct System {
     pub actors: Vec<Actor>,
@@ -26,6 +29,8 @@ pub struct System {
     pub associations: Vec<Association>,
     pub relations: Vec<Relation>,
     pub sites: Vec<Site>,
+    /// The use cases that go by the outcome of a call, each after those that it calls.
+    pub awaiting: Vec<CaseId>,
     /// The text of each action, by its key.
     pub actions: IndexMap<String, String>,
     /// By the keys of names and identifiers.
@@ -55,6 +60,8 @@ pub struct UseCase {
     pub described: bool,
     /// Whether a test may start it with no actor: see `Element::loose`.
     pub open: bool,
+    /// Whether its flow has a `fail`, or passes a callee's failure on.
+    pub can_fail: bool,
     pub groups: Vec<Group>,
     pub state_keys: HashMap<String, State>,
     pub flow: Vec<Statement>,
@@ -79,6 +86,8 @@ pub struct Group {
     pub keys: Vec<String>,
     /// An option that specwalk made up, whose first state declines it and holds by default.
     pub optional: bool,
+    /// The call whose success or failure this is. No test chooses such a state: the callee does.
+    pub outcome_of: Option<SiteId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -100,6 +109,7 @@ pub enum Statement {
     Call(SiteId),
     If(Box<Branch>),
     End(Place),
+    Fail(Place),
 }
 
 pub struct Branch {
@@ -110,6 +120,8 @@ pub struct Branch {
     pub place: Place,
     /// Whether it is an extension's condition.
     pub extending: bool,
+    /// Whether it passes on a failure that the flow does not mention.
+    pub is_implied: bool,
     pub then: Vec<Statement>,
     pub otherwise: Vec<Statement>,
 }
@@ -228,8 +240,18 @@ impl UseCase {
         for (index, key) in keys.iter().enumerate() {
             self.state_keys.entry(key.clone()).or_insert(State { group, index });
         }
-        self.groups.push(Group { name, states, keys, optional });
+        self.groups.push(Group { name, states, keys, optional, outcome_of: None });
         group
+    }
+
+    /// The groups that are outcomes, each with its call.
+    pub fn outcomes(&self) -> impl Iterator<Item = (usize, SiteId)> {
+        self.groups.iter().enumerate().filter_map(|(at, group)| Some((at, group.outcome_of?)))
+    }
+
+    /// The groups whose states a test chooses.
+    pub fn chosen_groups(&self) -> impl Iterator<Item = (usize, &Group)> {
+        self.groups.iter().enumerate().filter(|(_, group)| group.outcome_of.is_none())
     }
 
     pub fn state_name(&self, state: State) -> &str {
@@ -237,7 +259,7 @@ impl UseCase {
     }
 
     pub fn unknown_state(&self, name: &str) -> Diagnostic {
-        let states = || self.groups.iter().flat_map(|group| &group.states);
+        let states = || self.chosen_groups().flat_map(|(_, group)| &group.states);
         let help = match states().count() {
             0 => "it has no `initial_states`".to_owned(),
             _ => format!("its states include {}", names::list(states().take(8), "and")),

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use specwalk_core::{GoalId, Machine, Outcome, Requirement, Result, Step, Test, Values};
+use specwalk_core::{GoalId, Limit, Machine, Outcome, Requirement, Result, Step, Test, Values};
 use specwalk_coverage::{Aim, Answer, Plan, Replay, Suite};
 
 use crate::criteria::{Goal, GoalKind};
@@ -59,12 +59,14 @@ impl<'a> Plan for ScenarioPlan<'a> {
                 continue;
             }
             let taken: HashSet<RelationId> = execution.relations(system).collect();
+            let turns: HashSet<&(usize, bool)> = execution.path.iter().collect();
             let row = execution.combination(system);
             let is_met = |&&id: &&GoalId| match &self.goals[id].kind {
                 GoalKind::Start(_) => false,
                 GoalKind::Execution => true,
                 GoalKind::Relation(relation) => taken.contains(relation),
                 GoalKind::Combination(marks) => marks.iter().all(|&(at, mark)| row[at] == mark),
+                GoalKind::Turn(branch, way) => turns.contains(&(*branch, *way)),
                 GoalKind::Scenario(path) => *path == execution.path,
             };
             self.by_case[execution.case].iter().filter(is_met).for_each(|&id| replay.meet(id));
@@ -98,6 +100,18 @@ impl<'a> Plan for ScenarioPlan<'a> {
             tests.push(Test::new(&goal.name, Values::new(), vec![Step::new(call, &outcome)]));
         }
         let limit = self.reach.logics.iter().find_map(|logic| logic.spent.clone());
+        // Proofs let each execution's calls fail on their own, but a test gives a site one outcome.
+        let system = self.reach.system;
+        let is_nested = |&id: &CaseId| system.cases[id].callers > 1;
+        let shared = || Limit::new("one outcome for each call in a test", "--extend");
+        let limit = limit.or_else(|| may_repeat(system).iter().any(is_nested).then(shared));
         Ok(Suite { tests, limit, ..Suite::default() })
     }
+}
+
+/// The use cases that go by an outcome, and all that call them.
+fn may_repeat(system: &System) -> indexmap::IndexSet<CaseId> {
+    let mut callers = vec![Vec::new(); system.cases.len()];
+    system.sites.iter().for_each(|site| callers[site.callee].push(site.caller));
+    closure(system.awaiting.iter().copied(), |case| callers[case].clone())
 }

@@ -55,7 +55,17 @@ pub enum Found {
 
 impl<'a> Reach<'a> {
     pub fn new(system: &'a System, options: &'a Options) -> Self {
-        let mut logics: Vec<Logic> = system.cases.iter().map(Logic::new).collect();
+        let mut logics: Vec<Logic> =
+            system.cases.iter().map(|case| Logic::new(case, &[])).collect();
+        for &id in &system.awaiting {
+            let outcomes = system.cases[id].outcomes().filter_map(|(group, site)| {
+                let site = &system.sites[site];
+                let index = certain_outcome(&mut logics[site.callee], &site.fixed, options)?;
+                Some(State { group, index })
+            });
+            let certain: Vec<State> = outcomes.collect();
+            logics[id] = Logic::new(&system.cases[id], &certain);
+        }
         let mut site_terms = vec![Term::TRUE; system.sites.len()];
         let mut ways = vec![Vec::new(); system.relations.len()];
         for &(site, term) in logics.iter().flat_map(|logic| &logic.sites) {
@@ -170,4 +180,13 @@ impl<'a> Reach<'a> {
             Some((caller, vec![(self.site_terms[site], true)]))
         })
     }
+}
+
+/// The outcome of a call, if it is proved to have no other.
+fn certain_outcome(callee: &mut Logic, fixed: &[State], options: &Options) -> Option<usize> {
+    let fails = callee.fails;
+    let never = |&outcome: &bool| {
+        matches!(callee.solve(fixed, &[(fails, !outcome)], options), Solved::Impossible)
+    };
+    [false, true].into_iter().find(never).map(usize::from)
 }

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod alternatives;
 mod billing;
 
 mod flows;

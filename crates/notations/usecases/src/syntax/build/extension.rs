@@ -216,6 +216,7 @@ fn extension_keys(steps: &[Step], keys: &mut IndexSet<String>) {
     for step in steps {
         match step {
             Step::Extension(name, _) => drop(keys.insert(key(&name.text))),
+            Step::OnFailure(_, steps) => extension_keys(steps, keys),
             Step::If { then, otherwise, .. } => {
                 extension_keys(then, keys);
                 extension_keys(otherwise, keys);

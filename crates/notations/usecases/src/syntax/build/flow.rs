@@ -39,6 +39,7 @@ impl Builder<'_> {
             };
             self.system.cases[base].flow.push(statement);
         }
+        self.pass_failures_on();
         for case in &self.system.cases {
             if case.branches.max(case.groups.len()).max(case.specializations.len()) > MAX_BRANCHES {
                 let limit = names::thousands(MAX_BRANCHES as u128);
@@ -85,6 +86,24 @@ impl Builder<'_> {
                     flow.push(Statement::If(branch));
                 }
                 Step::End(place) => flow.push(Statement::End(place.clone())),
+                Step::Fail(place) => {
+                    self.system.cases[base].can_fail = true;
+                    flow.push(Statement::Fail(place.clone()));
+                }
+                Step::OnFailure(place, steps) => match flow.last() {
+                    Some(&Statement::Call(site)) => {
+                        let mut branch = self.failure_branch(site);
+                        branch.then = self.lower(base, steps, label, extenders);
+                        flow.push(Statement::If(branch));
+                    }
+                    // An unknown use case leaves no call, and has been reported.
+                    _ if !self.errors.is_empty() => {}
+                    _ => {
+                        let message =
+                            "`on_failure` must directly follow an `inclusion` or an `extension`";
+                        self.errors.push(Diagnostic::error("syntax", message).at(place.clone()));
+                    }
+                },
             }
         }
         flow
@@ -109,7 +128,16 @@ impl Builder<'_> {
         let id = self.system.cases[base].branches;
         self.system.cases[base].branches += 1;
         let (place, then, otherwise) = (place.clone(), Vec::new(), Vec::new());
-        Box::new(Branch { id, condition, text, place, extending, then, otherwise })
+        Box::new(Branch {
+            id,
+            condition,
+            text,
+            place,
+            extending,
+            is_implied: false,
+            then,
+            otherwise,
+        })
     }
 
     pub(super) fn call<'n>(

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod extension;
+mod failure;
 mod flow;
 mod structure;
 
@@ -38,6 +39,7 @@ pub fn build(document: Document, diagrams: Vec<Diagram>) -> Result<System> {
     builder.read_clauses();
     builder.lower_flows();
     builder.add_generalizations();
+    builder.order_outcomes();
     builder.stop_on_errors()?;
     builder.check_lists();
     builder.check_against_diagrams();

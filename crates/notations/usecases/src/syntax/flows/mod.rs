@@ -67,4 +67,7 @@ pub enum Step {
         otherwise: Vec<Step>,
     },
     End(Place),
+    Fail(Place),
+    /// What to do if the call before it fails.
+    OnFailure(Place, Vec<Step>),
 }

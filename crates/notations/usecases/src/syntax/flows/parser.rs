@@ -22,8 +22,17 @@ const CLAUSES: &[&str] = &[
     "actor",
 ];
 
-const STEPS: &[&str] =
-    &["action", "inclusion", "extension", "extension_condition", "extension_point", "if", "end"];
+const STEPS: &[&str] = &[
+    "action",
+    "inclusion",
+    "extension",
+    "extension_condition",
+    "extension_point",
+    "if",
+    "end",
+    "fail",
+    "on_failure",
+];
 
 /// Later errors mostly follow from the first ones.
 const MAX_ERRORS: usize = 50;
@@ -187,12 +196,13 @@ impl Parser<'_> {
                 self.branch(Some(label), depth)?
             }
             "if" => self.branch(None, depth)?,
+            "on_failure" => Step::OnFailure(self.scanner.place_from(start), self.block(depth + 1)?),
             _ => {
                 let place = self.scanner.place_from(start);
                 if self.scanner.eat('(') {
                     self.scanner.expect(')')?;
                 }
-                Step::End(place)
+                if keyword == "fail" { Step::Fail(place) } else { Step::End(place) }
             }
         };
         self.scanner.eat(';');
