@@ -143,7 +143,8 @@ def through_run(env: Env, model: str, cases: list[Case]) -> Any:
     """Requires each verdict of `run`, and gives the suite, with what it expects filled in."""
     calls, suite, script = (env.scratch / f"{name}.json" for name in ("calls", "suite", "script"))
     calls.write_text(json.dumps({"tests": [{"name": c.name, "steps": c.steps} for c in cases]}))
-    criterion = ["-c", "all-instances"] if model.endswith(".contracts") else []
+    named = {".contracts": ["-c", "all-instances"], ".dmn": ["-c", "rows"]}
+    criterion = named.get((FIXTURES / model).suffix, [])
     filled = env.report("generate", FIXTURES / model, *criterion, "--extend", calls)
     filled["tests"] = filled["tests"][: len(cases)]
     # An adapter is started again after an error, so each case gets a run of its own.

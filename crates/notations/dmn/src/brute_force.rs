@@ -9,10 +9,13 @@ mod xml;
 
 use bigdecimal::RoundingMode;
 use fastrand::Rng;
-use specwalk_core::{Model, Options, Report, Severity, Source, Test};
+use specwalk_core::{Model, Options, Report, Severity, Source, Test, Verdict};
+use specwalk_coverage::faults::{FAULTS, Mutants};
 
 use crate::commands::Decisions;
 use crate::criteria::{self, Goal};
+use crate::expectation::shape;
+use crate::faults::{Change, FaultyDecisions};
 use crate::interpreter::Run;
 use crate::model::Definitions;
 use crate::value::Scalar;
@@ -162,6 +165,39 @@ fn judge_suite(definitions: &Definitions, report: &Report, runs: &[Run], sort: S
     }
 }
 
+/// Each mutant is evaluated whole here, with none of the product's shortcuts.
+fn judge_faults(definitions: &Definitions, report: &Report, runs: &[Run], sort: Sort) {
+    let run = |test: &Test| definitions.run(&test.steps[0].call()).unwrap().0;
+    let tested: Vec<Run> = report.tests.iter().map(run).collect();
+    let faulty = FaultyDecisions::new(definitions);
+    for (fault, mutant) in faulty.faults().iter().zip(&faulty.mutants) {
+        let decision = &definitions.decisions[mutant.decision];
+        let logic = mutant.change.applied(&decision.logic);
+        let shows = |run: &Run| {
+            let model = &run.decisions[mutant.decision];
+            let applies = match mutant.change {
+                Change::Order { rule, earlier } => {
+                    [rule, earlier].iter().all(|at| model.matched.contains(at))
+                }
+                _ => true,
+            };
+            let result = decision.typed(logic.evaluate(run), run).result(decision);
+            applies && !shape(decision).matches(&model.result(decision), &result)
+        };
+        let judged = report.requirements.iter().find(|other| other.id == fault.requirement.id);
+        let verdict = judged.map(|judged| &judged.verdict);
+        let is_right = match verdict {
+            Some(Verdict::Covered { test, .. }) => {
+                shows(&tested[report.tests.iter().position(|other| other.name == *test).unwrap()])
+            }
+            None | Some(Verdict::Infeasible { .. }) => !runs.iter().chain(&tested).any(shows),
+            Some(Verdict::Undecided(_)) => sort.computes,
+            Some(_) => false,
+        };
+        assert!(is_right, "{} is {verdict:?}", fault.requirement.id);
+    }
+}
+
 fn judge_findings(definitions: &Definitions, report: &Report, runs: &[Run], sort: Sort) {
     for (index, table) in definitions.tables() {
         let name = format!("`{}`", definitions.decisions[index].name);
@@ -223,6 +259,24 @@ fn judge(seed: u64) {
     let given = runs[..rng.usize(..6)].iter().map(|run| definitions.test("given", run)).collect();
     let suite = model.generate(ALL, given, &options).unwrap();
     judge_suite(definitions, &suite, &runs, sort);
+    if rules < 10 {
+        let suite = model.generate(&[FAULTS], Vec::new(), &options).unwrap();
+        judge_faults(definitions, &suite, &runs, sort);
+    }
+    // Nothing reads a list, so those policies can only be the last decision's.
+    if seed.is_multiple_of(2)
+        && rules < 10
+        && let Some((first, last)) = xml.rsplit_once("hitPolicy='")
+    {
+        let policy = pick(rng, &["COLLECT", "RULE ORDER", "OUTPUT ORDER"]);
+        let xml = format!("{first}hitPolicy='{policy}'>{}", last.split_once('>').unwrap().1);
+        let (source, _shown) = (Source::new("m.dmn", &xml), OnPanic(xml.clone()));
+        let (lists, _) = &crate::syntax::read(&source, &options).unwrap();
+        let model: &dyn Model = &Decisions::read(&source, &options).unwrap();
+        let runs: Vec<Run> = runs.iter().map(|run| Run::new(lists, run.inputs.clone())).collect();
+        let suite = model.generate(&[FAULTS], Vec::new(), &options).unwrap();
+        judge_faults(lists, &suite, &runs, sort);
+    }
     judge_findings(definitions, &model.check(&[], &options).unwrap(), &runs, sort);
     // A longer result has been rounded, which proofs assume not to happen.
     let [a, b] = [0, 1].map(|decision| runs[0].decisions[decision].output(0).to_string());
@@ -251,6 +305,8 @@ fn verdicts_and_findings_agree_with_trying_the_inputs() {
     judge(265);
     // In this one, the solver knows nothing of `2 ** x`, and so not which value is nearest.
     judge(1414);
+    // In this one, two output values overlap, so that their order is seldom seen.
+    judge(36);
     for seed in 0..specwalk_fuzz::models(30) {
         judge(seed);
         if seed % 100 == 99 {
@@ -272,6 +328,8 @@ fn verdicts_and_findings_agree_with_trying_the_inputs() {
         "full refutation",
         "search for fewer faults",
         "rounded",
+        "whole mutant",
+        "rules left out",
         "boundary moved",
         "moved boundary met by a given test",
         "rule made to win",

@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use specwalk_core::names::tidy;
+use specwalk_core::names::{self, tidy};
 use specwalk_core::{
     Action, Choice, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
     Requirement, Result, Shapes, Source, Test, Values,
 };
 use specwalk_coverage as coverage;
+use specwalk_coverage::faults::FAULTS;
 
+use crate::faults::{self, FaultSeeker, FaultyDecisions};
 use crate::interpreter::Run;
 use crate::machine::{ACTION, Simulator};
 use crate::model::Definitions;
@@ -66,7 +68,21 @@ impl Model for Decisions {
 
     fn measure(&self, job: Job) -> Result<Report> {
         let (definitions, generates) = (&self.definitions, job.generates);
-        let mut report = coverage::measure(&mut RulePlan::new(definitions, &job), job)?;
+        let (mut plan, criteria, options) =
+            (RulePlan::new(definitions, &job), job.criteria, job.options);
+        let mut report = if criteria.contains(&FAULTS) {
+            faults::check_size(definitions)?;
+            let faulty = &FaultyDecisions::new(definitions);
+            coverage::measure_with_faults(&mut plan, faulty, &FaultSeeker { faulty, options }, job)?
+        } else {
+            coverage::measure(&mut plan, job)?
+        };
+        if self.default_criteria(options).is_some_and(|default| default == criteria) {
+            report.notes.push(format!(
+                "the default leaves out `{FAULTS}` for a model of more than {} values, names and operators, or with a very long entry; `--criterion rows,{FAULTS}` gives a stronger suite, and takes longer",
+                names::thousands(faults::MAX_DEFAULT_SIZE as u128)
+            ));
+        }
         for test in report.tests.iter_mut().filter(|test| generates && test.data.is_empty()) {
             test.data = definitions.data(Vec::new());
         }
@@ -74,6 +90,10 @@ impl Model for Decisions {
         report.notes.extend(check::notes(definitions, report.summary.tally.infeasible > 0));
         report.diagnostics.splice(..0, definitions.warnings.clone());
         Ok(report)
+    }
+
+    fn default_criteria(&self, _: &Options) -> Option<Vec<&'static str>> {
+        (!faults::suits_default(&self.definitions)).then(|| vec!["rows"])
     }
 
     /// Decisions have no state, so what came before makes no difference.

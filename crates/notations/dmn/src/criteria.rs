@@ -3,6 +3,7 @@
 use bigdecimal::{BigDecimal, Zero};
 use rustc_hash::FxHashMap;
 use specwalk_core::{Criterion, Requirement};
+use specwalk_coverage::faults::FAULTS;
 use specwalk_logic::{Relation, mcdc};
 
 use crate::decimal::unit;
@@ -17,6 +18,11 @@ pub const CRITERIA: &[Criterion] = &[
     Criterion {
         name: "rows",
         summary: "each rule matches, and wins if only one can",
+        default: true,
+    },
+    Criterion {
+        name: FAULTS,
+        summary: "each small fault of a rule or an expression would change a result",
         default: true,
     },
     Criterion {
@@ -68,8 +74,9 @@ pub struct Edge {
 pub fn requirements(definitions: &Definitions, criteria: &[&str]) -> (Vec<Requirement>, Vec<Goal>) {
     let (mut requirements, mut goals) = (Vec::new(), Vec::new());
     let mut counts = FxHashMap::<(&str, String), usize>::default();
+    let criteria = criteria.iter().filter(|&&criterion| criterion != FAULTS);
     for (&criterion, (decision, table)) in
-        criteria.iter().flat_map(|c| definitions.tables().map(move |t| (c, t)))
+        criteria.flat_map(|c| definitions.tables().map(move |t| (c, t)))
     {
         let steps: Vec<_> =
             (0..table.columns.len()).map(|at| step(definitions, table, at)).collect();

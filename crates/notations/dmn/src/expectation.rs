@@ -25,7 +25,7 @@ pub fn shapes(decisions: &[Decision]) -> Shapes {
     Shapes { variables: variables.collect(), ..Shapes::default() }
 }
 
-fn shape(decision: &Decision) -> Shape {
+pub fn shape(decision: &Decision) -> Shape {
     let parts = decision.results();
     let special = |&(name, kind): &(&str, Option<Kind>)| match kind? {
         Kind::Duration | Kind::Months => Some((name.to_owned(), Shape::Duration)),

@@ -10,6 +10,7 @@
 //! | `feel`, `syntax`, `tck`, `records` | reading models and tests |
 //! | `criteria` | requirements and their goals |
 //! | `encode`, `search`, `seek` | the same model for the solver, whose inputs the interpreter must confirm |
+//! | `faults` | the mutants of a model, and inputs that show them |
 //! | `pack`, `plan`, `check`, `commands` | suites, findings and reports |
 
 mod arithmetic;
@@ -22,6 +23,7 @@ mod decimal;
 mod encode;
 mod expectation;
 mod expr;
+mod faults;
 mod feel;
 mod interpreter;
 mod kind;

@@ -167,8 +167,8 @@ impl Definitions {
     }
 
     /// `Age = 18, Risk = "Low"`.
-    pub fn describe(&self, decision: usize, inputs: &[Scalar]) -> String {
-        let values = self.witness(Some(decision), inputs);
+    pub fn describe(&self, decision: impl Into<Option<usize>>, inputs: &[Scalar]) -> String {
+        let values = self.witness(decision.into(), inputs);
         let each: Vec<String> =
             values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         if each.is_empty() { "any input".to_owned() } else { each.join(", ") }

@@ -45,11 +45,13 @@ pub struct Decision {
     pub inputs: BTreeSet<usize>,
 }
 
+#[derive(Clone)]
 pub enum Logic {
     Literal { expr: Expr, text: String, kind: Option<Kind> },
     Table(Table),
 }
 
+#[derive(Clone)]
 pub struct Table {
     pub policy: Policy,
     pub columns: Vec<Column>,
@@ -67,6 +69,7 @@ pub struct Table {
     pub enforces_values: bool,
 }
 
+#[derive(Clone)]
 pub struct Column {
     pub text: String,
     pub expr: Expr,
@@ -75,6 +78,7 @@ pub struct Column {
     pub values: Tests,
 }
 
+#[derive(Clone)]
 pub struct Output {
     pub name: String,
     pub kind: Option<Kind>,
@@ -82,6 +86,7 @@ pub struct Output {
     pub values: Vec<Tests>,
 }
 
+#[derive(Clone)]
 pub struct Rule {
     pub place: Place,
     pub cells: Vec<Tests>,

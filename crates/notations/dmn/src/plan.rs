@@ -205,8 +205,8 @@ impl<'a> Plan for RulePlan<'a> {
         }
         drop_needless(&mut made, self.goals.len(), |(_, met)| met);
         let mut tests: Vec<Test> = made.into_iter().map(|(test, _)| test).collect();
-        // A model of literal expressions has no requirements, and is still worth a test.
-        if tests.is_empty() && !self.extends {
+        // A model with no requirements is still worth a test.
+        if tests.is_empty() && self.runs.is_empty() && !self.extends {
             let run = Run::new(self.definitions, self.search.baseline.clone());
             tests.push(self.definitions.test("plain inputs", &run));
         }

@@ -119,6 +119,14 @@ impl<'a> Search<'a> {
         Some(self.round(self.confirmed(&query, &found, base, confirm)?, confirm))
     }
 
+    /// Whether a quick proof shows that `parts` never hold together.
+    pub fn is_refuted(&self, parts: &[Part]) -> bool {
+        let query = self.without_products(&self.query(parts, []));
+        let answer =
+            self.solver(&query, &self.small_budget).solve(&self.encoding.terms, &query.parts);
+        matches!(answer, Answer::Unsat(_))
+    }
+
     /// A run in which `parts` hold and `distance` is as small as it can be.
     pub fn nearest(&self, parts: &[Part], distance: Term, confirm: Confirm) -> Result<Run, Limit> {
         let query = self.query(parts, [distance]);

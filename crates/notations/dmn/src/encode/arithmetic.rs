@@ -132,7 +132,12 @@ impl Encoding {
             let (given, found) = ((a.cell, this.slack(a)), (result.cell, this.odd(result)));
             let (factor, product) = if divide { (found, given) } else { (given, found) };
             let other = (b.cell, this.slack(b));
-            let open = [a, b, result].map(|operand| this.at_edge(operand, kind));
+            let open = [a, b].map(|operand| this.at_edge(operand, kind));
+            // A product beyond the edge is still bounded on its other side.
+            let beyond = |sign| {
+                if divide { this.at_edge(result, kind) } else { this.reaches(result, kind, sign) }
+            };
+            let beyond = [1, -1].map(beyond);
             let (scale, terms) = (this.grid.scale(kind), &mut this.terms);
             let [x, y] = [(factor, other), (other, factor)].map(|((cell, _), (_, loose))| {
                 let size = terms.abs(cell);
@@ -142,7 +147,9 @@ impl Encoding {
             let slack = terms.sum(0, [(scale, product.1), (1, x), (1, y), (1, both)]);
             let exact = terms.mul(factor.0, other.0);
             let error = terms.sum(0, [(scale, product.0), (-1, exact)]);
-            let sides = [1, -1].map(|sign| this.within(error, slack, sign, open.to_vec()));
+            let sides = [(1, beyond[0]), (-1, beyond[1])].map(|(sign, beyond)| {
+                this.within(error, slack, sign, vec![open[0], open[1], beyond])
+            });
             let near = this.terms.and(sides);
             let fact = this.terms.or([by_zero, near]);
             this.products.insert(fact, [a.cell, b.cell]);

@@ -22,6 +22,7 @@ const MAX_EDGE: i128 = 1 << 61;
 /// Over 10,000 years.
 const TEMPORAL_EDGE: i128 = 2 * DAY as i128 * 4_000_000;
 
+#[derive(Clone)]
 pub struct Grid {
     pub places: i64,
     number_edge: i128,

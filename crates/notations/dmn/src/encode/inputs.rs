@@ -13,6 +13,7 @@ use crate::value::{Kind, Scalar};
 /// 2025-01-01, for a date that the model says nothing about.
 const SOME_DAY: i64 = 20_089;
 
+#[derive(Clone)]
 pub struct InputTerms {
     pub symbol: Symbol,
     /// Where its type allows its value.

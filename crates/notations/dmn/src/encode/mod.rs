@@ -16,7 +16,7 @@ use self::grid::Grid;
 pub use self::inputs::InputTerms;
 pub use self::table::TableTerms;
 use crate::expr::{Condition, Expr, Tests};
-use crate::model::{Definitions, Logic};
+use crate::model::{Decision, Definitions, Logic};
 use crate::value::Kind;
 
 /// A value that depends on the inputs.
@@ -29,6 +29,9 @@ pub struct Symbol {
     exact: bool,
     /// Symbols with one id have one value.
     pub id: u32,
+    /// The id of the symbol that it was chosen from, or else its own. Cells alone could not show
+    /// that two choices have one value.
+    source: Term,
 }
 
 /// A three-valued truth: null where neither term holds.
@@ -38,12 +41,14 @@ pub struct Truth {
     pub fails: Term,
 }
 
+#[derive(Clone)]
 enum Origin {
     Input(usize),
     /// A result of arithmetic: what is known of it, and then its operands.
     Result(Vec<Term>),
 }
 
+#[derive(Clone)]
 pub struct Encoding {
     pub terms: Terms,
     pub grid: Grid,
@@ -58,7 +63,8 @@ pub struct Encoding {
     pub faults: Vec<Term>,
     /// For the fact about each product or quotient of two variables, the cells of its operands.
     pub products: FxHashMap<Term, [Term; 2]>,
-    results: Vec<Vec<Symbol>>,
+    /// For each decision, the parts of its result.
+    pub results: Vec<Vec<Symbol>>,
     known: FxHashMap<Expr, Symbol>,
     /// The order of two symbols where they share a cell.
     ties: FxHashMap<(u32, u32), Term>,
@@ -93,20 +99,31 @@ impl Encoding {
         };
         encoding.declare_inputs(definitions, claims);
         for (index, decision) in definitions.decisions.iter().enumerate() {
-            let (mut results, mut fault) = match &decision.logic {
-                Logic::Literal { expr, .. } => (vec![encoding.symbol(expr)], Term::FALSE),
-                Logic::Table(table) => encoding.table(index, table),
-            };
-            let allowed = encoding.allows(&decision.allowed, results[0]);
-            if allowed != Term::TRUE {
-                let (null, refused) = (encoding.null(), encoding.terms.not(allowed));
-                results[0] = encoding.choose(allowed, results[0], null);
-                fault = encoding.terms.or([fault, refused]);
-            }
+            let (results, fault) = encoding.decision(index, decision, &decision.logic);
             encoding.results.push(results);
             encoding.faults.push(fault);
         }
         encoding
+    }
+
+    /// The results of a decision that has this logic, and where it fails.
+    pub fn decision(
+        &mut self,
+        index: usize,
+        decision: &Decision,
+        logic: &Logic,
+    ) -> (Vec<Symbol>, Term) {
+        let (mut results, mut fault) = match logic {
+            Logic::Literal { expr, .. } => (vec![self.symbol(expr)], Term::FALSE),
+            Logic::Table(table) => self.table(index, table),
+        };
+        let allowed = self.allows(&decision.allowed, results[0]);
+        if allowed != Term::TRUE {
+            let (null, refused) = (self.null(), self.terms.not(allowed));
+            results[0] = self.choose(allowed, results[0], null);
+            fault = self.terms.or([fault, refused]);
+        }
+        (results, fault)
     }
 
     /// What is known of the arithmetic beneath `roots`, and the inputs that they depend on.
@@ -225,6 +242,17 @@ impl Encoding {
         self.terms.and(each)
     }
 
+    /// Where two lists of values differ, though they may have been chosen from the same ones.
+    pub fn differ(&mut self, a: &[Symbol], b: &[Symbol]) -> Term {
+        let mut each = Vec::new();
+        for (&a, &b) in a.iter().zip(b) {
+            let apart = [self.terms.ne(a.source, b.source), self.terms.ne(a.null, b.null)];
+            let both = [self.terms.or(apart), self.compare(Relation::Unequal, a, b).holds];
+            each.push(self.terms.and(both));
+        }
+        self.terms.or(each)
+    }
+
     /// Where two values, taken to be not null, stand in `relation`.
     fn order(&mut self, relation: Relation, a: Symbol, b: Symbol) -> Term {
         let by_cell = relation.term(&mut self.terms, a.cell, b.cell);
@@ -250,7 +278,7 @@ impl Encoding {
         self.terms.ite(shared, by_tie, by_cell)
     }
 
-    fn tests(&mut self, tests: &Tests, subject: Symbol) -> Truth {
+    pub fn tests(&mut self, tests: &Tests, subject: Symbol) -> Truth {
         if tests.conditions.is_empty() {
             return Truth { holds: Term::TRUE, fails: Term::FALSE };
         }
@@ -297,7 +325,11 @@ impl Encoding {
             _ => self.terms.ite(condition, a.cell, b.cell),
         };
         let null = self.terms.ite(condition, a.null, b.null);
-        self.new_symbol(a.kind.or(b.kind), null, cell, a.exact && b.exact)
+        let mut chosen = self.new_symbol(a.kind.or(b.kind), null, cell, a.exact && b.exact);
+        if !chosen.exact {
+            chosen.source = self.terms.ite(condition, a.source, b.source);
+        }
+        chosen
     }
 
     /// The one that stands in `relation` to the other, or null if either is.
@@ -305,7 +337,10 @@ impl Encoding {
         let improves = self.order(relation, next, best);
         let chosen = self.choose(improves, next, best);
         let null = self.terms.or([best.null, next.null]);
-        self.new_symbol(chosen.kind, null, chosen.cell, chosen.exact)
+        Symbol {
+            source: chosen.source,
+            ..self.new_symbol(chosen.kind, null, chosen.cell, chosen.exact)
+        }
     }
 
     fn odd(&mut self, symbol: Symbol) -> Term {
@@ -334,7 +369,14 @@ impl Encoding {
 
     fn new_symbol(&mut self, kind: Option<Kind>, null: Term, cell: Term, exact: bool) -> Symbol {
         self.symbols += 1;
-        Symbol { kind, null, cell, exact, id: self.symbols }
+        Symbol {
+            kind,
+            null,
+            cell,
+            exact,
+            id: self.symbols,
+            source: self.terms.constant(i64::from(self.symbols)),
+        }
     }
 
     /// No cell lies beyond 2^61, so the ends fit.

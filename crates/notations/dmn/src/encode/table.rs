@@ -8,6 +8,7 @@ use crate::expr::Expr;
 use crate::model::{Output, Policy, Table};
 use crate::value::{Kind, Scalar};
 
+#[derive(Clone)]
 pub struct TableTerms {
     pub columns: Vec<Symbol>,
     /// For each column, where it is within its input values.
@@ -15,6 +16,7 @@ pub struct TableTerms {
     pub rules: Vec<RuleTerms>,
 }
 
+#[derive(Clone)]
 pub struct RuleTerms {
     /// Where each cell passes.
     pub cells: Vec<Term>,
@@ -237,6 +239,25 @@ impl Encoding {
         }
     }
 
+    /// Where two unequal hits stand in another order under the second table's priorities.
+    pub fn reorders(&mut self, tables: [&Table; 2], rules: &[RuleTerms]) -> Term {
+        let heard = rules.iter().zip(&tables[0].rules).filter(|(_, written)| !written.is_silent);
+        let ranked: Vec<_> =
+            heard.map(|(rule, _)| (rule, tables.map(|table| self.ranks(table, rule)))).collect();
+        let mut each = Vec::new();
+        for (at, (lower, ranks)) in ranked.iter().enumerate() {
+            for (upper, others) in &ranked[..at] {
+                let [old, new] = [0, 1].map(|table| self.outranks(&ranks[table], &others[table]));
+                if old != new {
+                    let turns = self.terms.ne(old, new);
+                    let differ = self.differ(&lower.outputs, &upper.outputs);
+                    each.push(self.terms.and([lower.guard, upper.guard, turns, differ]));
+                }
+            }
+        }
+        self.terms.or(each)
+    }
+
     fn outranks(&mut self, ranks: &[Term], others: &[Term]) -> Term {
         ranks.iter().zip(others).rfold(Term::FALSE, |later, (&rank, &other)| {
             let (tied, less) = (self.terms.eq(rank, other), self.terms.lt(rank, other));
@@ -244,9 +265,9 @@ impl Encoding {
         })
     }
 
-    /// Under `PRIORITY`, the position of each output among its listed values.
+    /// Under `PRIORITY` and `OUTPUT ORDER`, the position of each output among its listed values.
     fn ranks(&mut self, table: &Table, rule: &RuleTerms) -> Vec<Term> {
-        if table.policy != Policy::Priority {
+        if !matches!(table.policy, Policy::Priority | Policy::OutputOrder) {
             return Vec::new();
         }
         let rank = |(output, &value): (&Output, &Symbol)| {

@@ -8,7 +8,7 @@ use specwalk_core::Value;
 use self::expression::extreme;
 use crate::arithmetic::Operator;
 use crate::expr::{Expr, Tests};
-use crate::model::{Decision, Definitions, Logic, Policy, Table};
+use crate::model::{Decision, Definitions, Logic, Policy, Rule, Table};
 use crate::value::Scalar;
 
 /// The inputs of one test, and what each decision made of them.
@@ -37,25 +37,43 @@ pub struct Evaluation {
 impl Run {
     pub fn new(definitions: &Definitions, inputs: Vec<Scalar>) -> Self {
         let mut run = Self { inputs, decisions: Vec::new() };
-        for decision in &definitions.decisions {
-            let mut evaluation = match &decision.logic {
-                Logic::Literal { expr, .. } => {
-                    Evaluation { hits: vec![vec![expr.eval(&run)]], ..Evaluation::default() }
-                }
-                Logic::Table(table) => evaluate(table, &run),
-            };
-            let result = evaluation.output(0);
-            if !allows(&decision.allowed, &result, &run) {
-                evaluation.fault = Some(format!("its type does not allow {result}"));
-                evaluation.hits.clear();
-            }
-            run.decisions.push(evaluation);
-        }
+        run.finish(definitions);
         run
+    }
+
+    /// Evaluates the decisions that it lacks.
+    pub fn finish(&mut self, definitions: &Definitions) {
+        for decision in &definitions.decisions[self.decisions.len()..] {
+            let evaluation = decision.typed(decision.logic.evaluate(self), self);
+            self.decisions.push(evaluation);
+        }
     }
 
     pub fn faults(&self) -> usize {
         self.decisions.iter().filter(|decision| decision.fault.is_some()).count()
+    }
+}
+
+impl Logic {
+    pub fn evaluate(&self, run: &Run) -> Evaluation {
+        match self {
+            Self::Literal { expr, .. } => {
+                Evaluation { hits: vec![vec![expr.eval(run)]], ..Evaluation::default() }
+            }
+            Self::Table(table) => evaluate(table, run),
+        }
+    }
+}
+
+impl Decision {
+    /// The evaluation, which fails if the decision's type does not allow its result.
+    pub fn typed(&self, mut evaluation: Evaluation, run: &Run) -> Evaluation {
+        let result = evaluation.output(0);
+        if !allows(&self.allowed, &result, run) {
+            evaluation.fault = Some(format!("its type does not allow {result}"));
+            evaluation.hits.clear();
+        }
+        evaluation
     }
 }
 
@@ -131,7 +149,18 @@ fn evaluate(table: &Table, run: &Run) -> Evaluation {
     evaluation.matched = (0..table.rules.len())
         .filter(|&rule| table.rules[rule].cells.iter().zip(&evaluation.columns).all(passes))
         .collect();
-    if evaluation.matched.is_empty() {
+    let rules: Vec<&Rule> = evaluation.matched.iter().map(|&rule| &table.rules[rule]).collect();
+    conclude(table, evaluation, &rules, run)
+}
+
+/// Completes an evaluation whose `matched` is known. `rules` are those rules, in the same order.
+pub fn conclude(
+    table: &Table,
+    mut evaluation: Evaluation,
+    rules: &[&Rule],
+    run: &Run,
+) -> Evaluation {
+    if rules.is_empty() {
         (evaluation.hits, evaluation.list) = match (&table.default, table.policy) {
             (Some(default), _) => (vec![values(default, run)], table.listed_default),
             (None, Policy::Count) if table.empty_collect => (vec![vec![Scalar::number(0)]], false),
@@ -140,17 +169,14 @@ fn evaluate(table: &Table, run: &Run) -> Evaluation {
         return evaluation;
     }
 
-    let outputs = |&rule: &usize| values(&table.rules[rule].outputs, run);
-    let heard = evaluation.matched.iter().filter(|&&rule| !table.rules[rule].is_silent);
-    let hits: Vec<_> = heard.map(outputs).collect();
+    let outputs = |rule: &&Rule| values(&rule.outputs, run);
+    let hits: Vec<_> = rules.iter().filter(|rule| !rule.is_silent).map(outputs).collect();
     let result = combine(table, hits.clone(), run);
-    let wins = |rule: &usize| match table.policy {
-        Policy::First => *rule == evaluation.matched[0],
-        policy => {
-            !policy.has_losers() || table.rules[*rule].is_silent || outputs(rule) == result[0]
-        }
+    let wins = |&at: &usize| match table.policy {
+        Policy::First => at == 0,
+        policy => !policy.has_losers() || rules[at].is_silent || outputs(&rules[at]) == result[0],
     };
-    evaluation.winners = evaluation.matched.iter().copied().filter(wins).collect();
+    evaluation.winners = (0..rules.len()).filter(wins).map(|at| evaluation.matched[at]).collect();
     let clash = match table.policy {
         Policy::Unique => hits.len() > 1,
         Policy::Any => hits.iter().any(|hit| *hit != hits[0]),

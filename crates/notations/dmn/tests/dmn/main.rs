@@ -2,6 +2,7 @@
 
 mod checks;
 mod evaluation;
+mod faults;
 mod masking;
 mod reading;
 mod suites;
