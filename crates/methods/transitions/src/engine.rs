@@ -161,6 +161,11 @@ impl<'a> Engine<'a> {
         self.possible(goals).into_iter().filter(|&goal| !self.is_reached(goal)).collect()
     }
 
+    /// Whether every reachable state has been visited, which makes any goal cheap to settle.
+    pub fn has_all_states(&self) -> bool {
+        self.whole_space().is_some()
+    }
+
     /// The visited states, if they are all that can be reached.
     pub(crate) fn whole_space(&self) -> Option<&Space> {
         self.space.as_ref().filter(|space| space.is_complete() && self.machine.is_enumerable())

@@ -52,6 +52,23 @@ pub const COSTLY: &[Stage] = &[
     stage("last best-first search", |engine, goals| best_first(engine, goals, EFFORTS[2])),
 ];
 
+/// For goals that long random walks have not met, most of which are impossible. The cheaper come
+/// first, and none needs a visited state.
+pub const PROOFS: [Stage; 3] = [
+    stage("pairs", stages::pairs),
+    stage("induction", |engine, goals| induction(engine, goals, false)),
+    stage("Houdini", |engine, goals| induction(engine, goals, true)),
+];
+
+/// For goals at a boundary of numbers, which walks seldom hit and which can mostly be met.
+pub const EXACT_VALUES: &[Stage] = &[
+    stage("chaining", |engine, goals| drop(stages::chaining(engine, goals))),
+    stage("quick unrolling", |engine, goals| unrolling(engine, goals, QUICK_UNROLLING_PARTS)),
+];
+
+/// Visits every state if that takes about a second, which is less than a failing search or proof.
+pub const MODEST: &[Stage] = &[stage("modest exhaustive search", stages::modest_exhaustive_search)];
+
 /// The stages for a goal that has been met, until its witness is known to be the shortest.
 pub const SHORTENING: &[Stage] = &[
     stage("move removal", stages::move_removal),
@@ -65,6 +82,11 @@ impl Engine<'_> {
         self.climb(&[CHEAP, PLANNING, COSTLY].concat(), goals);
     }
 
+    /// As [`decide`](Self::decide), for goals that are likely to be impossible.
+    pub fn refute(&mut self, goals: &[usize]) {
+        self.climb(&[CHEAP, &PROOFS[1..], MODEST, PLANNING, COSTLY].concat(), goals);
+    }
+
     /// Settles those of `goals` that are easy, for when any one of several will do.
     pub fn try_for(&mut self, goals: &[usize]) {
         self.climb(&[CHEAP, PLANNING].concat(), goals);
@@ -73,6 +95,11 @@ impl Engine<'_> {
     /// Gives each of `stages` in turn those of `goals` that are still unsettled.
     pub fn climb(&mut self, stages: &[Stage], goals: &[usize]) {
         self.visit_nearest();
+        self.apply(stages, goals);
+    }
+
+    /// As [`climb`](Self::climb), without first visiting the nearest states.
+    pub fn apply(&mut self, stages: &[Stage], goals: &[usize]) {
         for stage in stages {
             let open = self.unsettled(goals);
             if !open.is_empty() {

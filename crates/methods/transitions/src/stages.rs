@@ -1,7 +1,9 @@
 //! The means of settling goals. Each takes goals that are open, and notes in the engine the runs
 //! and proofs that it finds. The methods themselves are in [`specwalk_search::guarded`].
 
-use specwalk_search::guarded::{Chain, Ic3Answer, Move, Walker, Way, shorten, unroll};
+use specwalk_search::guarded::{
+    Chain, Ic3Answer, Move, Walker, Way, has_more_states_than, shorten, unroll,
+};
 use specwalk_search::{Ending, Search, StateId};
 
 use crate::engine::Engine;
@@ -94,6 +96,15 @@ pub fn ic3(engine: &mut Engine, goals: &[usize]) {
 pub fn exhaustive_search(engine: &mut Engine, goals: &[usize]) {
     let work = if engine.explore().is_some() { usize::MAX } else { tuning::LAST_SCAN_WORK };
     scan(engine, goals, work);
+}
+
+pub fn modest_exhaustive_search(engine: &mut Engine, goals: &[usize]) {
+    let machine = &engine.machine;
+    if machine.is_enumerable()
+        && !has_more_states_than(machine, tuning::MODEST_STATES, &engine.options.monitor)
+    {
+        exhaustive_search(engine, goals);
+    }
 }
 
 /// Takes out of each goal's witness the moves that it can do without.

@@ -11,6 +11,8 @@ pub const NEAREST_WORK: usize = 10_000_000;
 pub const LAST_SCAN_WORK: usize = 50 * NEAREST_WORK;
 /// States. Looking through so few for every goal is cheaper than starting the prover.
 pub const FEW_STATES: usize = 4096;
+/// States. So many are visited in about a second.
+pub const MODEST_STATES: usize = 400_000;
 /// Variables. A condition that reads no more is cheap enough to give to the solver early.
 pub const FEW_VARIABLES: usize = 12;
 

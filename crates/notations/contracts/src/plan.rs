@@ -7,6 +7,7 @@ use specwalk_core::{
 };
 use specwalk_coverage::faults::FAULTS;
 use specwalk_coverage::{Aim, Answer, Judge, Moment, Plan, Replay, Suite, measure_with_faults};
+use specwalk_transitions::ladder::{CHEAP, PROOFS};
 use specwalk_transitions::{Lowering, Reach};
 
 use crate::criteria::{Criteria, Goal};
@@ -51,7 +52,8 @@ pub(crate) fn measure(model: &Contracts, job: Job) -> Result<Report> {
         true => Report::new(&[], job.tests),
         false if plan.has_faults => {
             let (faulty, options) = (&FaultyContracts::new(model)?, job.options);
-            measure_with_faults(&mut plan, faulty, &FaultSeeker { faulty, options }, job)?
+            let is_small = plan.seeker.engine.has_all_states();
+            measure_with_faults(&mut plan, faulty, &FaultSeeker { faulty, options, is_small }, job)?
         }
         false => specwalk_coverage::measure(&mut plan, job)?,
     };
@@ -230,6 +232,9 @@ impl<'a> Plan for ContractsPlan<'a> {
         let goals = |all: &[&Requirement]| -> Vec<GoalId> {
             all.iter().flat_map(|r| r.ways.concat()).collect()
         };
+        if self.has_faults {
+            engine.climb(&[CHEAP, &PROOFS[1..2]].concat(), &goals(open));
+        }
         engine.try_for(&goals(open));
         let mut hard = open.to_vec();
         hard.retain(|r| !r.ways.iter().any(|way| way.iter().all(|&goal| engine.is_reached(goal))));
@@ -267,7 +272,7 @@ impl<'a> Plan for ContractsPlan<'a> {
     fn suite(&mut self, aims: &[Aim], _: &Replay) -> Result<Suite> {
         let goals: Vec<GoalId> = aims.iter().map(|aim| aim.goal).collect();
         if self.has_faults && self.graph.is_none() {
-            self.seeker.engine.decide(&goals);
+            self.seeker.engine.refute(&goals);
             return Ok(Suite::default());
         }
         let tour = self.graph.as_ref().map(|graph| graph.runs(&self.seeker, self.options));

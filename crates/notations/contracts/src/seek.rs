@@ -6,6 +6,7 @@ use std::sync::Arc;
 use specwalk_core::{Call, Diagnostic, Options, Result, Step, Test, Values, Witness};
 use specwalk_logic::Term;
 use specwalk_search::guarded::{self, Move, Way};
+use specwalk_transitions::ladder::CHEAP;
 use specwalk_transitions::{Engine, Lowering, Reach, check_fault};
 
 use crate::criteria::{Goal, Known, Need};
@@ -167,13 +168,13 @@ impl<'a> Targets<'a> {
 impl Seeker<'_> {
     /// Whether a short search shows one of [`faults`](Self::faults).
     pub fn has_plain_fault(&mut self) -> bool {
-        self.engine.try_for(&self.faults);
+        self.engine.climb(CHEAP, &self.faults);
         self.faults.iter().any(|&goal| self.engine.is_reached(goal))
     }
 
     /// The use cases that can contradict themselves, leave a range or need null, each with a run.
     pub fn faults(&mut self) -> Result<Vec<Diagnostic>> {
-        self.engine.decide(&self.faults);
+        self.engine.refute(&self.faults);
         let mut found = Vec::new();
         for (&goal, use_case) in self.faults.clone().iter().zip(&self.ground.model.use_cases) {
             if let Reach::Undecided(limit) = self.engine.reach(goal) {

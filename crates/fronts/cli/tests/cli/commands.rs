@@ -46,7 +46,9 @@ fn a_suite_of_format_1_still_opens_whole() {
     folder.write("m.contracts", include_str!("format-1/lending.contracts"));
     folder.write("old.json", include_str!("format-1/lending.json"));
     let old: Value = serde_json::from_str(&folder.read("old.json")).unwrap();
-    let now = folder.json(0, "cover m.contracts old.json --fail-under 100", &[]);
+    let criteria: Vec<&str> = old["criteria"].as_object().unwrap().keys().map(|k| &**k).collect();
+    let now =
+        folder.json(0, "cover m.contracts old.json --fail-under 100 -c", &[&criteria.join(",")]);
     assert_eq!((&now["tests"], &now["criteria"]), (&old["tests"], &old["criteria"]));
     assert!(folder.expect(0, "export old.json --to csv", &[]).out.contains("robustness:"));
 }

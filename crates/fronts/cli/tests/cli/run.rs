@@ -182,7 +182,7 @@ fn shards_and_filters_pick_tests() {
     assert_eq!((shared.len(), &shared), (7, &names(0, "--jobs 3", "sh a.sh")));
     assert_eq!(names(0, "--filter 4", "sh a.sh"), ["walk 4"]);
     assert_eq!(names(1, "--fail-fast", "sh a.sh : 0"), ["walk 1"]);
-    folder.expect(2, "run m.contracts --filter nothing --adapter", &["sh a.sh"]);
+    folder.expect(2, "run m.contracts --filter nowhere --adapter", &["sh a.sh"]);
 }
 
 #[test]

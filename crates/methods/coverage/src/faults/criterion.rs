@@ -96,12 +96,8 @@ impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
 impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
     fn search(&mut self, tests: &[Test], earned: &[usize], generates: bool) -> Result<Vec<Test>> {
         self.replay(tests, earned);
-        // The hunt does not start from the tests' infections, so that it goes the same way, and
-        // gives the same verdicts, whichever tests are measured.
-        let lead = |fault| if self.is_shown(fault) { Lead::Covered } else { Lead::None };
-        let leads = (0..self.seen.len()).map(lead).collect();
-        let mut hunt = Hunt::new(self.mutants, leads, self.options);
-        hunt.run(self.seeker)?;
+        let mut hunt = Hunt::new(self.mutants, self.options);
+        hunt.run(self.seeker, |fault| self.is_shown(fault))?;
         self.leads = hunt.leads;
 
         let (leads, seen) = (&self.leads, &self.seen);

@@ -1,12 +1,11 @@
 //! Finding a run that shows each fault, by the cheapest means that works.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use fastrand::Rng;
 use rayon::prelude::*;
 use specwalk_core::{Error, Limit, Options, Result, Shown};
 
-use super::lockstep::{Lockstep, Moved, Pair};
+use super::focus::{carry, vary};
+use super::lockstep::Lockstep;
 use super::mutants::{FaultId, Mutants, Trial};
 use super::shrink::shrink;
 
@@ -16,12 +15,16 @@ const WALK_LENGTHS: [usize; 6] = [6, 12, 24, 48, 96, 192];
 const ROUND_MOVES: usize = 1536;
 /// Walks that run at once. Each such batch watches only what the earlier ones have not shown.
 const BATCH: usize = 8;
+/// Moves in a walk that goes on from an earlier run.
+const ONWARD_LENGTH: usize = 40;
+/// Such walks start from the runs of so many of the latest faults, and of more while they find none.
+const LATEST: usize = 16;
+/// They end after so many batches that meet no new fault. The engine is dearer than all of them.
+const IDLE_BATCHES: usize = 16;
 /// How many infections of a fault are kept. One may be harmless where another can be shown.
 const INFECTIONS: usize = 4;
-/// Moves that are tried, for each fault, to carry an infection to an answer.
-const CARRYING_MOVES: usize = 6_000;
-/// The longest walk on from an infection, in moves.
-const MAX_CARRY: usize = 80;
+/// How many other faults lend their runs to one that no walk has met.
+const NEIGHBOURS: usize = 12;
 
 /// A notation's engine, which settles the faults that walks never met.
 pub trait Seeker<M: Mutants> {
@@ -62,15 +65,29 @@ pub struct Hunt<'a, M: Mutants> {
 }
 
 impl<'a, M: Mutants> Hunt<'a, M> {
-    pub(super) fn new(mutants: &'a M, leads: Vec<Lead<M>>, options: &'a Options) -> Self {
-        Self { mutants, options, leads }
+    pub(super) fn new(mutants: &'a M, options: &'a Options) -> Self {
+        Self { mutants, options, leads: mutants.faults().iter().map(|_| Lead::None).collect() }
     }
 
-    pub(super) fn run(&mut self, seeker: &impl Seeker<M>) -> Result<()> {
+    /// The walks do not heed what the given tests cover, so that they go the same way, and give the
+    /// same verdicts, whichever tests are measured.
+    pub(super) fn run(
+        &mut self,
+        seeker: &impl Seeker<M>,
+        is_covered: impl Fn(FaultId) -> bool,
+    ) -> Result<()> {
         self.walk()?;
+        let covered: Vec<FaultId> =
+            (0..self.leads.len()).filter(|&fault| is_covered(fault)).collect();
+        for &fault in &covered {
+            if self.is_open(fault) {
+                self.leads[fault] = Lead::Covered;
+            }
+        }
         if !self.open().is_empty() {
             seeker.seek(self)?;
         }
+        covered.into_iter().for_each(|fault| self.leads[fault] = Lead::Covered);
         self.carry();
         Ok(())
     }
@@ -118,6 +135,13 @@ impl<'a, M: Mutants> Hunt<'a, M> {
         !matches!(self.leads[fault], Lead::Shown(_) | Lead::Covered)
     }
 
+    /// A mutant that stays infected costs a step at each step, so walks drop one that has enough.
+    fn lacks_runs(&self, fault: FaultId) -> bool {
+        let has_enough =
+            matches!(&self.leads[fault], Lead::Infected(runs) if runs.len() >= INFECTIONS);
+        self.is_watched(fault) && !has_enough
+    }
+
     fn note(&mut self, fault: FaultId, shown: Shown, run: impl Fn() -> Trial<M>) -> Result<()> {
         match (&mut self.leads[fault], shown) {
             (Lead::Impossible(_) | Lead::NoFault, _) => {
@@ -132,24 +156,71 @@ impl<'a, M: Mutants> Hunt<'a, M> {
         Ok(())
     }
 
-    /// Random walks from the initial state, each beside all the mutants that are not yet shown.
+    /// Random walks from the initial state, and then on from the runs that met a fault last, since
+    /// those lead to where the model has been seen least.
     fn walk(&mut self) -> Result<()> {
         let Some(start) = self.mutants.initial() else { return Ok(()) };
-        let mut rng = Rng::with_seed(self.options.seed);
+        let (mut rng, mut met) = (Rng::with_seed(self.options.seed), Vec::new());
+        let from_start = vec![Trial { start, moves: Vec::new() }; BATCH];
         for length in WALK_LENGTHS {
             for _ in 0..ROUND_MOVES / length / BATCH {
-                let is_done = !(0..self.leads.len()).any(|fault| self.is_watched(fault));
-                if is_done || self.options.monitor.stopped().is_some() {
-                    return Ok(());
-                }
-                let seeds: Vec<u64> = (0..BATCH).map(|_| rng.u64(..)).collect();
-                let walks: Vec<_> =
-                    seeds.into_par_iter().map(|seed| self.one_walk(&start, length, seed)).collect();
-                for (trial, sightings) in walks {
-                    for (fault, shown, length) in sightings {
-                        self.note(fault, shown, || trial.prefix(length))?;
-                    }
-                }
+                self.walk_from(&from_start, length, &mut rng, &mut met)?;
+            }
+        }
+        let mut idle = 0;
+        while idle < IDLE_BATCHES && !met.is_empty() && !self.open().is_empty() {
+            let latest = &met[met.len().saturating_sub(LATEST << (idle / 4))..];
+            let picks: Vec<FaultId> =
+                (0..BATCH).map(|_| latest[rng.usize(..latest.len())]).collect();
+            let shortest = |fault| self.shortest(fault);
+            let (starts, known): (Vec<_>, _) =
+                (picks.into_par_iter().filter_map(shortest).collect(), met.len());
+            self.walk_from(&starts, ONWARD_LENGTH, &mut rng, &mut met)?;
+            idle = if met.len() > known { 0 } else { idle + 1 };
+        }
+        Ok(())
+    }
+
+    fn shortest(&self, fault: FaultId) -> Option<Trial<M>> {
+        match &self.leads[fault] {
+            Lead::Shown(run) => Some(shrink(self.mutants, fault, Shown::Answer, run)),
+            Lead::Infected(runs) => Some(shrink(self.mutants, fault, Shown::State, &runs[0])),
+            _ => None,
+        }
+    }
+
+    /// Looks for each fault from the runs of its neighbours, which lie in the same part of the model.
+    pub fn walk_near(&mut self, faults: &[FaultId]) -> Result<()> {
+        let near = |&fault: &FaultId| {
+            let others = (1..self.leads.len()).flat_map(|by| [fault.wrapping_sub(by), fault + by]);
+            let others = others.filter(|&other| other < self.leads.len());
+            let runs: Vec<Trial<M>> =
+                others.filter_map(|other| self.shortest(other)).take(NEIGHBOURS).collect();
+            vary(self.mutants, fault, &runs, self.options)
+        };
+        let found: Vec<Trial<M>> = faults.par_iter().filter_map(near).collect();
+        found.iter().try_for_each(|trial| self.offer(trial))
+    }
+
+    /// One walk on from each run, beside all the mutants that are not yet shown. Adds to `met` the
+    /// faults that no run had met before.
+    fn walk_from(
+        &mut self,
+        runs: &[Trial<M>],
+        length: usize,
+        rng: &mut Rng,
+        met: &mut Vec<FaultId>,
+    ) -> Result<()> {
+        let is_done = !(0..self.leads.len()).any(|fault| self.is_watched(fault));
+        if is_done || self.options.monitor.stopped().is_some() {
+            return Ok(());
+        }
+        let seeded: Vec<_> = runs.iter().map(|run| (run, rng.u64(..))).collect();
+        let walk = |(run, seed)| self.one_walk(run, length, seed);
+        for (trial, sightings) in seeded.into_par_iter().map(walk).collect::<Vec<_>>() {
+            for (fault, shown, length) in sightings {
+                met.extend(self.is_open(fault).then_some(fault));
+                self.note(fault, shown, || trial.prefix(length))?;
             }
         }
         Ok(())
@@ -158,23 +229,22 @@ impl<'a, M: Mutants> Hunt<'a, M> {
     /// A walk, and each fault that it meets, with the number of moves that this takes.
     fn one_walk(
         &self,
-        start: &M::State,
+        run: &Trial<M>,
         length: usize,
         seed: u64,
     ) -> (Trial<M>, Vec<(FaultId, Shown, usize)>) {
-        let (mut rng, mut lockstep) =
-            (Rng::with_seed(seed), Lockstep::new(self.mutants, start.clone()));
-        let (mut moves, mut met) = (Vec::new(), Vec::new());
-        for _ in 0..length {
-            let Some(step) = self.mutants.sample(&lockstep.state, &moves, seed, &mut rng) else {
-                continue;
-            };
-            if let Some(sightings) = lockstep.step(&step, |fault| self.is_watched(fault)) {
-                moves.push(step);
-                met.extend(sightings.into_iter().map(|(fault, shown)| (fault, shown, moves.len())));
+        let (mut rng, mut trial, mut met) = (Rng::with_seed(seed), run.prefix(0), Vec::new());
+        let mut lockstep = Lockstep::new(self.mutants, run.start.clone());
+        for index in 0..run.moves.len() + length {
+            let sample = || self.mutants.sample(&lockstep.state, &trial.moves, seed, &mut rng);
+            let Some(step) = run.moves.get(index).cloned().or_else(sample) else { continue };
+            if let Some(sightings) = lockstep.step(&step, |fault| self.lacks_runs(fault)) {
+                trial.moves.push(step);
+                let length = trial.moves.len();
+                met.extend(sightings.into_iter().map(|(fault, shown)| (fault, shown, length)));
             }
         }
-        (Trial { start: start.clone(), moves }, met)
+        (trial, met)
     }
 
     /// Walks on from the infections that no answer has shown yet.
@@ -194,49 +264,4 @@ impl<'a, M: Mutants> Hunt<'a, M> {
 pub(super) fn disagreement(mutants: &impl Mutants, fault: FaultId) -> Error {
     let id = &mutants.faults()[fault].requirement.id;
     Error::bug(format!("the search and the interpreter disagree on `{id}`"))
-}
-
-/// A seed of the fault's own, so that an edit elsewhere in the model leaves its walks alone.
-pub(super) fn seed_of(mutants: &impl Mutants, fault: FaultId, options: &Options) -> u64 {
-    let id = &mutants.faults()[fault].requirement.id;
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((id, options.seed))
-}
-
-fn carry<M: Mutants>(
-    mutants: &M,
-    fault: FaultId,
-    infections: &[Trial<M>],
-    options: &Options,
-) -> Option<Trial<M>> {
-    let mut rng = Rng::with_seed(seed_of(mutants, fault, options));
-    // A shrunk infection gives short tests, and a whole one a richer state to go on from.
-    let shrunk = infections.iter().map(|run| shrink(mutants, fault, Shown::State, run));
-    let starts: Vec<Trial<M>> = shrunk.chain(infections.iter().cloned()).collect();
-    let mut left = CARRYING_MOVES;
-    for (round, start) in starts.iter().cycle().enumerate() {
-        let length = MAX_CARRY.min(8 + 2 * round);
-        left = left.checked_sub(length + start.moves.len())?;
-        if options.monitor.stopped().is_some() {
-            break;
-        }
-        let (mut trial, style) = (start.clone(), rng.u64(..));
-        let mut pair = Pair::following(mutants, fault, start);
-        for _ in 0..length {
-            // A call at the mutant's boundaries is as telling as one at the model's.
-            let state = if rng.bool() { &pair.model } else { &pair.mutant };
-            let Some(step) = mutants.sample(state, &trial.moves, style, &mut rng) else { continue };
-            match pair.after(mutants, fault, &step) {
-                Moved::Shown => {
-                    trial.moves.push(step);
-                    return Some(trial);
-                }
-                Moved::To(next) if next.is_infected() => {
-                    trial.moves.push(step);
-                    pair = next;
-                }
-                Moved::To(_) | Moved::Idle | Moved::Invalid => {}
-            }
-        }
-    }
-    None
 }

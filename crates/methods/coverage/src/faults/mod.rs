@@ -8,11 +8,13 @@
 //! |---|---|
 //! | `lockstep` | runs the model and its mutants side by side; only this can cover a fault |
 //! | `shrink` | cuts a run to the steps that a fault needs |
+//! | `focus` | walks beside one mutant, to infect it or to carry an infection to an answer |
 //! | `hunt` | finds a run for each fault: random walks, then the notation's engine, which may prove that there is none, then walks on from each infection |
 //! | `select` | makes few short tests of those runs |
 //! | `criterion` | ties them to a suite and its report |
 
 mod criterion;
+mod focus;
 mod hunt;
 mod lockstep;
 mod mutants;

@@ -83,6 +83,12 @@ pub trait Mutants: Sync + Sized {
         None
     }
 
+    /// The run with what makes it more telling for real code, such as a clock that is not at 0. It
+    /// is used only if it still shows its fault.
+    fn enrich(&self, _trial: &Trial<Self>) -> Option<Trial<Self>> {
+        None
+    }
+
     /// Named runs for faults that have no mutant, such as state that only the real code keeps.
     /// They need not repeat what `suite` does.
     fn more(&self, _suite: &[&Trial<Self>], _seed: u64) -> Vec<(String, Trial<Self>)> {

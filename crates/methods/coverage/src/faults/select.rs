@@ -6,7 +6,8 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use specwalk_core::{Options, Shown, drop_needless};
 
-use super::hunt::{Lead, seed_of};
+use super::focus::seed_of;
+use super::hunt::Lead;
 use super::lockstep::Lockstep;
 use super::mutants::{FaultId, Mutants, Trial};
 use super::shrink::shrink;
@@ -47,9 +48,16 @@ pub fn select<M: Mutants>(
     let mut goals = vec![None; leads.len()];
     runs.iter().for_each(|&(fault, goal, _)| goals[fault] = Some(goal));
     let (mut is_met, mut chosen) = (vec![false; leads.len()], Vec::new());
-    for (aim, _, mut trial) in runs {
+    for (aim, goal, mut trial) in runs {
         if is_met[aim] {
             continue;
+        }
+        if let Some(richer) = mutants.enrich(&trial)
+            && richer.moves.len() <= options.max_length.unwrap_or(usize::MAX)
+            && let Some(seen) = Lockstep::run(mutants, &richer, |fault| fault == aim).1.get(&aim)
+            && seen.shown == goal
+        {
+            trial = richer;
         }
         let is_open = |fault: FaultId| goals[fault] == Some(Shown::Answer) && !is_met[fault];
         add_probes(mutants, &mut trial, is_open, seed_of(mutants, aim, options), options);

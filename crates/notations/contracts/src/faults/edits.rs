@@ -11,6 +11,10 @@ pub(super) struct Edit {
     /// What is wrong, such as `` `n < 3` for `n <= 3` ``.
     pub text: String,
     pub evidence: Evidence,
+    /// Whether it changes a comparison of numbers.
+    pub is_at_boundary: bool,
+    /// If it is off by one: the only place where it differs.
+    pub only_at: Option<Expr>,
 }
 
 /// What a test must do to notice an edit, in the model's words.
@@ -80,7 +84,13 @@ impl Site<'_> {
             let around = parent.filter(|_| is_leaf).map(|parent| self.text(parent));
             let place = around.as_ref().map_or(String::new(), |around| format!(" in `{around}`"));
             let text = format!("`{wrong}` for `{right}`{place}");
-            edits.push(Edit { whole, text, evidence: Evidence::Uses(around.unwrap_or(right)) });
+            edits.push(Edit {
+                whole,
+                text,
+                evidence: Evidence::Uses(around.unwrap_or(right)),
+                is_at_boundary: false,
+                only_at: None,
+            });
         }
         let inner = match expr {
             Expr::Quantified(_, binders, _) => &self.within(binders),
@@ -126,22 +136,23 @@ impl Site<'_> {
             return Vec::new();
         }
         let (right, mut edits) = (self.text(term), Vec::new());
-        let mut add = |whole: Expr, when: String, truth: bool| {
+        let is_at_boundary = !self.off_by_one(term).is_empty();
+        let mut add = |whole: Expr, when: String, truth: bool, only_at: Option<Expr>| {
             let text = format!("`{}` for `{right}`", self.text(&whole));
             let evidence = Evidence::When(when, sign.map(|sign| sign == truth));
-            edits.push(Edit { whole, text, evidence });
+            edits.push(Edit { whole, text, evidence, is_at_boundary, only_at });
         };
         let opposite = self.text(&term.clone().negated());
-        add(Expr::Truth(true), opposite.clone(), false);
-        add(Expr::Truth(false), right.clone(), true);
+        add(Expr::Truth(true), opposite.clone(), false, None);
+        add(Expr::Truth(false), right.clone(), true, None);
         for (whole, when, truth) in self.off_by_one(term) {
-            add(whole, self.text(&when), truth);
+            add(whole, self.text(&when), truth, Some(when));
         }
         if let Expr::Quantified(quantifier, binders, body) = term {
             let is_exists = *quantifier == Quantifier::Exists;
             let other = if is_exists { Quantifier::Forall } else { Quantifier::Exists };
             let when = format!("only some meet {}", self.within(binders).text(body));
-            add(Expr::Quantified(other, binders.clone(), body.clone()), when, is_exists);
+            add(Expr::Quantified(other, binders.clone(), body.clone()), when, is_exists, None);
         } else if !term.any(&|part| matches!(part, Expr::Quantified(..))) {
             for slot in self.indexing_slots(term) {
                 let Some(other) = self.other_than(slot) else { continue };
@@ -149,7 +160,12 @@ impl Site<'_> {
                 body.renumber(&|old| if old == slot { self.scope.len() } else { old });
                 let name = &self.scope[slot].name;
                 let when = format!("{opposite}, though another {name} differs");
-                add(Expr::Quantified(Quantifier::Exists, vec![other], body.into()), when, false);
+                add(
+                    Expr::Quantified(Quantifier::Exists, vec![other], body.into()),
+                    when,
+                    false,
+                    None,
+                );
             }
         }
         edits

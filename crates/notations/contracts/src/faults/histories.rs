@@ -32,6 +32,9 @@ enum Pair {
     /// The second changes nothing. That costs one step, so it is tried after each way.
     Probe(Way, usize),
     Change(usize, usize),
+    /// The second comes at once after a clock has set its entity back. Real code often notices that
+    /// only when it is next asked, so each use case must be the first to ask.
+    Expiry(usize, usize),
 }
 
 /// A run so far.
@@ -41,6 +44,8 @@ struct History {
     world: World,
     /// The last call that changed the state, and the cells that it changed.
     last: Option<(Move, Way, Vec<Cell>)>,
+    /// The entities that the very last call set back, if it was a clock's.
+    expired: Vec<i64>,
 }
 
 pub(super) struct Histories<'a> {
@@ -77,7 +82,7 @@ impl<'a> Histories<'a> {
     pub fn note(&mut self, moves: &[Move]) {
         let world = World { state: self.model.initial.clone(), has_chosen: false };
         let (mut history, mut taken) =
-            (History { moves: Vec::new(), world, last: None }, HashSet::new());
+            (History { moves: Vec::new(), world, last: None, expired: Vec::new() }, HashSet::new());
         for step in moves {
             let Some((next, pair)) = self.after(&history, step) else { return };
             self.pairs.extend(pair);
@@ -130,10 +135,16 @@ impl<'a> Histories<'a> {
         let step = Move { arguments: called.arguments, ..step };
         let before =
             history.last.as_ref().filter(|(last, _, cells)| self.meets(last, cells, &step));
-        let mut next = history.clone();
+        let is_late = self.entities(&step).iter().any(|entity| history.expired.contains(entity));
+        let expiry =
+            before.filter(|_| is_late).map(|(last, ..)| Pair::Expiry(last.use_case, step.use_case));
+        let mut next = History { expired: Vec::new(), ..history.clone() };
         next.moves.push(step.clone());
         let Some(world) = called.next else {
-            return Some((next, before.map(|(_, way, _)| Pair::Probe(way.clone(), step.use_case))));
+            return Some((
+                next,
+                expiry.or(before.map(|(_, way, _)| Pair::Probe(way.clone(), step.use_case))),
+            ));
         };
         if world.has_chosen {
             return None;
@@ -143,21 +154,22 @@ impl<'a> Histories<'a> {
         let changed: Vec<Cell> =
             cells.into_iter().filter(|&c| old.get(c) != new.get(c)).cloned().collect();
         let reset = changed.iter().filter(|cell| self.model.is_initial(cell, new.get(*cell)));
+        if self.model.is_clock(step.use_case) {
+            next.expired = reset.clone().flat_map(|cell| cell[1..].to_vec()).collect();
+        }
         let truths = self.preconditions[step.use_case].truths(&mut Scope::new(
             self.model,
             old,
             &step.arguments,
         ));
         let way = (step.use_case, truths, reset.map(|cell| cell[0]).collect());
-        let pair = before.map(|(last, ..)| Pair::Change(last.use_case, step.use_case));
+        let pair = expiry.or(before.map(|(last, ..)| Pair::Change(last.use_case, step.use_case)));
         Some((History { world, last: Some((step, way, changed)), ..next }, pair))
     }
 
     fn entities(&self, step: &Move) -> Vec<i64> {
         let each = self.model.use_cases[step.use_case].parameters.iter().zip(&step.arguments);
-        let is_entity =
-            |domain| matches!(domain, Domain::Members(k) if self.model.types[k].has_entities);
-        each.filter(|(p, member)| is_entity(p.domain) && **member != NULL)
+        each.filter(|(p, member)| self.model.is_entity(p.domain) && **member != NULL)
             .map(|(_, &m)| m)
             .collect()
     }
@@ -186,14 +198,9 @@ impl<'a> Histories<'a> {
         let mut all = Vec::new();
         for (number, use_case) in self.model.use_cases.iter().enumerate() {
             for round in 0..TRIES {
-                let mut step = self.sampler.call_of(
-                    number,
-                    &history.world.state,
-                    &history.moves[..0],
-                    &mut rng,
-                );
+                let mut step = self.sampler.call_of(number, &history.world.state, &[], &mut rng);
                 // The first tries take every entity that they can from the last change.
-                let mut known = self.entities(last);
+                let mut known = [history.expired.clone(), self.entities(last)].concat();
                 for (parameter, argument) in use_case.parameters.iter().zip(&mut step.arguments) {
                     let fits = |member: &i64| {
                         parameter.domain == Domain::Members(self.model.type_of(*member))
@@ -221,11 +228,19 @@ impl<'a> Histories<'a> {
                     continue;
                 }
                 match pair {
+                    Pair::Probe(..) | Pair::Expiry(..) if !history.expired.is_empty() => {
+                        // Only one call can be the first, so an expiry goes before the rest.
+                        change = if matches!(pair, Pair::Expiry(..)) {
+                            Some(step)
+                        } else {
+                            change.or(Some(step))
+                        };
+                    }
                     Pair::Probe(..) => {
                         added.insert(pair);
                         history = next;
                     }
-                    Pair::Change(..) => change = change.or(Some(step)),
+                    Pair::Change(..) | Pair::Expiry(..) => change = change.or(Some(step)),
                 }
             }
             let change = change.filter(|_| history.moves.len() < start + MAX_ADDED);

@@ -7,12 +7,14 @@ use specwalk_coverage::faults::{FAULTS, Fault};
 
 use super::edits::{Edit, Evidence, Site, constant};
 use crate::model::{
-    Answer, Binder, Clause, Comparison, Contracts, Domain, Effect, Expr, NULL, Quantifier, Role,
-    UseCase,
+    Answer, Binder, Clause, Comparison, Contracts, Domain, Effect, Expr, ListOperator, NULL,
+    Quantifier, Role, UseCase,
 };
 
 /// Each mutant is a copy of its use case, so a use case of n nodes costs about n² of them.
 const MAX_NODES: usize = 4_000_000;
+/// The most conditions of one postcondition on which real code is taken to branch.
+const MAX_BRANCHES: usize = 2;
 /// A parameter with more values than this is not tried at each.
 const MAX_VALUES: usize = 8;
 
@@ -21,6 +23,10 @@ pub(super) struct Mutant {
     pub number: usize,
     pub part: Part,
     pub use_case: UseCase,
+    /// Whether only some exact number may meet it.
+    pub is_at_boundary: bool,
+    /// A plain condition on the call that holds wherever it differs. It steers the planner.
+    pub only_at: Option<Expr>,
 }
 
 /// Where a fault lies.
@@ -52,10 +58,13 @@ pub(super) fn mutants(model: &Contracts) -> (Vec<Mutant>, Vec<Fault>) {
         maker.precondition();
         maker.arguments();
         maker.postcondition();
+        maker.one_sided_effects();
         maker.cleared_values(&written);
         maker.refused_effects();
         maker.result();
-        for (part, use_case, Words { wrong, right, place }) in maker.made {
+        for (part, use_case, Words { wrong, right, place, is_at_boundary, only_at }) in maker.made {
+            let is_bound = |part: &Expr| part.slot() >= Some(original.parameters.len());
+            let only_at = only_at.filter(|at| !at.any(&is_bound) && !original.has_out());
             let mut text = format!("{}: {wrong}", original.name);
             if let repeat @ 2.. = *times.entry(text.clone()).and_modify(|n| *n += 1).or_insert(1) {
                 text += &format!(" ({repeat})");
@@ -63,7 +72,7 @@ pub(super) fn mutants(model: &Contracts) -> (Vec<Mutant>, Vec<Fault>) {
             let requirement = Requirement::open(FAULTS, text, Vec::new()).at(place);
             let purpose = format!("{} {right}", original.name);
             faults.push(Fault { requirement: requirement.tagged(&original.tags), purpose });
-            mutants.push(Mutant { number, part, use_case });
+            mutants.push(Mutant { number, part, use_case, is_at_boundary, only_at });
         }
     }
     (mutants, faults)
@@ -75,11 +84,13 @@ struct Words {
     /// What the use case does right, to follow its name.
     right: String,
     place: Place,
+    is_at_boundary: bool,
+    only_at: Option<Expr>,
 }
 
 impl Words {
     fn new(wrong: String, right: String, place: &Place) -> Self {
-        Self { wrong, right, place: place.clone() }
+        Self { wrong, right, place: place.clone(), is_at_boundary: false, only_at: None }
     }
 
     /// `verbs` say what the use case does where the edited condition is true, and false.
@@ -91,7 +102,11 @@ impl Words {
             (Evidence::When(when, _), _) => format!("works when {when}"),
             (Evidence::Uses(value), _) => format!("uses {value}"),
         };
-        Self::new(edit.text.clone(), right, place)
+        Self {
+            is_at_boundary: edit.is_at_boundary,
+            only_at: edit.only_at.clone(),
+            ..Self::new(edit.text.clone(), right, place)
+        }
     }
 }
 
@@ -150,6 +165,7 @@ impl Maker<'_> {
                 let text = self.site.text(&is_it);
                 let words =
                     Words::new(format!("refuses `{text}`"), format!("accepts {text}"), place);
+                let words = Words { is_at_boundary: parameter.domain.is_numeric(), ..words };
                 let clause =
                     Clause { condition: is_it.negated(), refusal: None, place: place.clone() };
                 self.add(Part::Pre, words, |mutant| mutant.pre.push(clause));
@@ -164,6 +180,43 @@ impl Maker<'_> {
         let original = self.original;
         for (post, words) in effect_edits(&self.site, &original.post, &original.post_place) {
             self.add(Part::Post, words, |mutant| mutant.post = post);
+        }
+    }
+
+    /// Real code may branch where the model does not, and forget an effect on one side, as in an
+    /// insert that does what an update does not.
+    fn one_sided_effects(&mut self) {
+        let (original, mut terms) = (self.original, Vec::new());
+        let is_bound = |part: &Expr| part.slot() >= Some(original.parameters.len());
+        for effect in &original.post {
+            effect.visit(&mut |expr| {
+                let is_about_arguments =
+                    expr.any(&|part| part.slot().is_some()) && !expr.any(&is_bound);
+                let is_term = match expr {
+                    Expr::Read(table, _) => {
+                        self.site.model.tables[*table].data_type.domain == Domain::Truth
+                    }
+                    _ => matches!(expr, Expr::Compare(..) | Expr::OnList(ListOperator::Has, ..)),
+                };
+                if is_term && is_about_arguments && !terms.contains(&expr) {
+                    terms.push(expr);
+                }
+            });
+        }
+        for term in terms.into_iter().take(MAX_BRANCHES) {
+            for (index, effect) in original.post.iter().enumerate() {
+                if matches!(effect, Effect::If(..)) {
+                    continue;
+                }
+                for side in [term.clone(), term.clone().negated()] {
+                    let (what, when) = (target_text(&self.site, effect), self.site.text(&side));
+                    let wrong = format!("leaves `{what}` alone when `{when}`");
+                    let words =
+                        Words::new(wrong, format!("sets {what} when {when}"), &original.post_place);
+                    let one_sided = Effect::If(side, [Vec::new(), vec![effect.clone()]]);
+                    self.add(Part::Post, words, |mutant| mutant.post[index] = one_sided);
+                }
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use specwalk_coverage::faults::{Fault, FaultId, Mutants, Stepped, Trial};
 
 use super::histories::Histories;
 use super::kinds::{Mutant, Part, is_too_large, mutants};
-use super::outcome::{Move, Reply, World};
+use super::outcome::{Called, Move, Reply, World};
 use super::sample::Sampler;
 use crate::interpreter::Scope;
 use crate::model::Contracts;
@@ -159,6 +159,20 @@ impl Mutants for FaultyContracts<'_> {
 
     fn sample(&self, world: &World, earlier: &[Move], style: u64, rng: &mut Rng) -> Option<Move> {
         self.sampler.call(&world.state, earlier, style, rng)
+    }
+
+    /// A call such as `Tick()` does nothing to the model at the start, but moves a real clock off 0,
+    /// where a deadline and a duration are the same number.
+    fn enrich(&self, trial: &Trial<Self>) -> Option<Trial<Self>> {
+        let is_idle = |step: &&Move| {
+            let called = self.model.try_call(&trial.start, step);
+            let is_idle = |called: Called| {
+                called.next.is_none() && matches!(called.reply, Reply::Accepted { .. })
+            };
+            self.model.is_clock(step.use_case) && called.is_some_and(is_idle)
+        };
+        let tick = trial.moves.iter().find(is_idle)?;
+        Some(self.trial([std::slice::from_ref(tick), &trial.moves].concat()))
     }
 
     fn more(&self, suite: &[&Trial<Self>], seed: u64) -> Vec<(String, Trial<Self>)> {

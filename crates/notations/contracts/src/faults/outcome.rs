@@ -3,7 +3,7 @@
 use specwalk_core::Value;
 
 use crate::interpreter::Scope;
-use crate::model::{Contracts, Datum, Domain, NULL, State, UseCase};
+use crate::model::{Contracts, Datum, Domain, Effect, NULL, State, UseCase};
 
 /// The state of a run.
 #[derive(Clone)]
@@ -105,6 +105,17 @@ impl Contracts {
             }
         }
         next
+    }
+
+    pub(super) fn is_entity(&self, domain: Domain) -> bool {
+        matches!(domain, Domain::Members(kind) if self.types[kind].has_entities)
+    }
+
+    /// Whether a use case changes every entity and names none, as the passing of time does.
+    pub(super) fn is_clock(&self, number: usize) -> bool {
+        let UseCase { parameters, post, .. } = &self.use_cases[number];
+        !parameters.iter().any(|parameter| self.is_entity(parameter.domain))
+            && post.iter().any(|effect| matches!(effect, Effect::ForAll(..)))
     }
 
     /// The model's own call, if a test may make it.

@@ -10,6 +10,9 @@ use crate::model::{Binder, Contracts, Domain, Expr, NULL, State, UseCase};
 const TRIES: (usize, usize) = (8, 3);
 /// The share of calls that need not be accepted.
 const PROBES: f32 = 0.2;
+/// The share of calls whose use case is one that the walk has used, so that a second entity gets
+/// as far as the first.
+const REPEATS: f32 = 0.3;
 /// The share of entities that are taken from the latest calls, and how many calls those are.
 const REUSE: (f32, usize) = (0.55, 3);
 /// Most calls keep to so many entities of a type, since faults need entities to meet.
@@ -37,19 +40,26 @@ impl<'a> Sampler<'a> {
     }
 
     /// Three walks in four leave a quarter of the use cases out, so that the rest get further.
+    /// One in three prefers the highest numbers, which only sums of large ones reach.
     pub fn call(&self, state: &State, earlier: &[Move], style: u64, rng: &mut Rng) -> Option<Move> {
         let is_left_out = |number: usize| {
             !style.is_multiple_of(4) && Rng::with_seed(style ^ number as u64).u8(..4) == 0
         };
         let mut last = None;
         for _ in 0..TRIES.0 {
-            let number = rng.choice(0..self.model.use_cases.len())?;
-            if is_left_out(number) && last.is_some() || is_left_out(number) && rng.u8(..8) > 0 {
+            let number = match rng.choice(earlier) {
+                Some(step) if rng.f32() < REPEATS => step.use_case,
+                _ => rng.choice(0..self.model.use_cases.len())?,
+            };
+            if is_left_out(number) && rng.u8(..8) > 0 {
                 continue;
             }
             let (use_case, is_probe) = (&self.model.use_cases[number], rng.f32() < PROBES);
             for _ in 0..TRIES.1 {
-                let step = self.call_of(number, state, earlier, rng);
+                let mut step = self.call_of(number, state, earlier, rng);
+                if style.is_multiple_of(3) && rng.u8(..4) > 0 {
+                    raise_numbers(use_case, &mut step);
+                }
                 let mut scope = Scope::new(self.model, state, &step.arguments);
                 if !scope.holds(&use_case.assume) {
                     continue;
@@ -122,6 +132,14 @@ impl<'a> Sampler<'a> {
                 }
             }
             _ => rng.i64(low..=high),
+        }
+    }
+}
+
+fn raise_numbers(use_case: &UseCase, step: &mut Move) {
+    for (parameter, argument) in use_case.parameters.iter().zip(&mut step.arguments) {
+        if let Domain::Range(_, high, _) = parameter.domain {
+            *argument = high;
         }
     }
 }

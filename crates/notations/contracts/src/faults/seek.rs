@@ -7,7 +7,8 @@ use specwalk_core::{Limit, Options, Result};
 use specwalk_coverage::faults::{FaultId, Hunt, Seeker, Sought};
 use specwalk_logic::{Answer as Solved, Solver, Term};
 use specwalk_search::guarded::{Goal, Way};
-use specwalk_transitions::Reach;
+use specwalk_transitions::ladder::{CHEAP, COSTLY, EXACT_VALUES, MODEST, PLANNING, PROOFS};
+use specwalk_transitions::{Engine, Reach};
 
 use super::kinds::{Mutant, Part};
 use super::mutants::FaultyContracts;
@@ -21,9 +22,14 @@ use crate::seek::Targets;
 /// budget, so that the same faults are listed under any.
 const CONFLICTS: u64 = 500;
 
+/// Faults are many, so each query gets one of so many parts of the budget of conflicts.
+const BUDGET_PARTS: u64 = 10;
+
 pub(crate) struct FaultSeeker<'a> {
     pub faulty: &'a FaultyContracts<'a>,
     pub options: &'a Options,
+    /// Whether the model's states are few enough to look through.
+    pub is_small: bool,
 }
 
 impl<'a> Seeker<FaultyContracts<'a>> for FaultSeeker<'a> {
@@ -44,6 +50,47 @@ impl<'a> Seeker<FaultyContracts<'a>> for FaultSeeker<'a> {
 }
 
 impl<'a> FaultSeeker<'a> {
+    /// Most of these faults are harmless, so proofs come first. The rest are more often met by a
+    /// walk than by the planner, and a proof attempt on one that can be met is dear.
+    fn decide(
+        &self,
+        engine: &mut Engine,
+        hunt: &mut Hunt<FaultyContracts<'a>>,
+        sought: &[(FaultId, Vec<usize>)],
+    ) -> Result<()> {
+        let unsettled = |engine: &Engine, hunt: &Hunt<_>| {
+            let is_undecided = |&goal: &usize| matches!(engine.reach(goal), Reach::Undecided(_));
+            let mut open = sought.to_vec();
+            open.retain(|(fault, goals)| {
+                hunt.is_open(*fault)
+                    && goals.iter().any(is_undecided)
+                    && !goals.iter().any(|&goal| engine.is_reached(goal))
+            });
+            let (faults, goals): (Vec<FaultId>, Vec<Vec<usize>>) = open.into_iter().unzip();
+            (faults, goals.concat())
+        };
+        if !self.is_small {
+            engine.apply(&PROOFS[..2], &unsettled(engine, hunt).1);
+            hunt.walk_near(&unsettled(engine, hunt).0)?;
+            let (faults, _) = unsettled(engine, hunt);
+            let is_wanted =
+                |fault| faults.contains(&fault) && self.faulty.mutants[fault].is_at_boundary;
+            let at_boundaries = sought.iter().filter(|(fault, _)| is_wanted(*fault));
+            engine.apply(
+                EXACT_VALUES,
+                &Vec::from_iter(at_boundaries.flat_map(|(_, goals)| goals.clone())),
+            );
+            engine.apply(&PROOFS[2..], &unsettled(engine, hunt).1);
+        }
+        for stages in [[CHEAP, MODEST, PLANNING].concat(), COSTLY.to_vec()] {
+            let (_, goals) = unsettled(engine, hunt);
+            if !goals.is_empty() {
+                engine.climb(&stages, &goals);
+            }
+        }
+        Ok(())
+    }
+
     /// Gives the faults for which there may be a run, but not one that a test can hold.
     fn settle(
         &self,
@@ -69,19 +116,17 @@ impl<'a> FaultSeeker<'a> {
             match (goals.is_empty(), is_steered) {
                 (true, true) => unfit.push(fault),
                 (true, false) => hunt.settle(fault, Sought::NoFault)?,
-                _ => {
-                    sought.push((fault, goals.into_iter().map(|goal| targets.goal(goal)).collect()))
-                }
+                _ => sought.push((
+                    fault,
+                    goals.into_iter().map(|goal| targets.goal(goal)).collect::<Vec<_>>(),
+                )),
             }
         }
-        let sought: Vec<(FaultId, Vec<usize>)> = sought;
-        let mut seeker = targets.start(self.options);
-        let all: Vec<usize> = sought.iter().flat_map(|(_, goals)| goals).copied().collect();
-        seeker.engine.try_for(&all);
-        let hard =
-            sought.iter().filter(|(_, goals)| !goals.iter().any(|&g| seeker.engine.is_reached(g)));
-        let hard: Vec<usize> = hard.flat_map(|(_, goals)| goals).copied().collect();
-        seeker.engine.decide(&hard);
+        let mut options = self.options.clone();
+        options.budget.conflicts /= BUDGET_PARTS;
+        let mut seeker = targets.start(&options);
+        self.decide(&mut seeker.engine, hunt, &sought)?;
+        sought.retain(|(fault, _)| hunt.is_open(*fault));
 
         let has_out = model.use_cases.iter().any(UseCase::has_out);
         for (fault, goals) in sought {
@@ -166,8 +211,12 @@ fn goals(ground: &mut Ground, mutant: &Mutant) -> Vec<Goal> {
                 _ => Term::FALSE,
             },
         };
+        let at = mutant
+            .only_at
+            .as_ref()
+            .map_or(Term::TRUE, |at| ground.lowering(Some(command)).term(at));
         let (terms, instance) = (&mut ground.program.terms, &ground.instances[command]);
-        let mut needs = vec![differs, instance.bounds, terms.not(ground.has_chosen)];
+        let mut needs = vec![at, differs, instance.bounds, terms.not(ground.has_chosen)];
         if ground.has_chosen != Term::FALSE && mutant.part != Part::Pre {
             let allowed = terms.sum(0, picks.iter().map(|&pick| (1, ground.instances[pick].pre)));
             needs.push(terms.le(allowed, Term::TRUE));
