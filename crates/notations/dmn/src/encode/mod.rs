@@ -29,9 +29,9 @@ pub struct Symbol {
     exact: bool,
     /// Symbols with one id have one value.
     pub id: u32,
-    /// The id of the symbol that it was chosen from, or else its own. Cells alone could not show
-    /// that two choices have one value.
-    source: Term,
+    /// The id of the symbol that it was chosen from, if it is a choice and not exact. Cells alone
+    /// could not show that two such choices have one value.
+    source: Option<Term>,
 }
 
 /// A three-valued truth: null where neither term holds.
@@ -246,7 +246,8 @@ impl Encoding {
     pub fn differ(&mut self, a: &[Symbol], b: &[Symbol]) -> Term {
         let mut each = Vec::new();
         for (&a, &b) in a.iter().zip(b) {
-            let apart = [self.terms.ne(a.source, b.source), self.terms.ne(a.null, b.null)];
+            let sources = [a, b].map(|symbol| self.source(symbol));
+            let apart = [self.terms.ne(sources[0], sources[1]), self.terms.ne(a.null, b.null)];
             let both = [self.terms.or(apart), self.compare(Relation::Unequal, a, b).holds];
             each.push(self.terms.and(both));
         }
@@ -327,7 +328,8 @@ impl Encoding {
         let null = self.terms.ite(condition, a.null, b.null);
         let mut chosen = self.new_symbol(a.kind.or(b.kind), null, cell, a.exact && b.exact);
         if !chosen.exact {
-            chosen.source = self.terms.ite(condition, a.source, b.source);
+            let (a, b) = (self.source(a), self.source(b));
+            chosen.source = Some(self.terms.ite(condition, a, b));
         }
         chosen
     }
@@ -337,10 +339,12 @@ impl Encoding {
         let improves = self.order(relation, next, best);
         let chosen = self.choose(improves, next, best);
         let null = self.terms.or([best.null, next.null]);
-        Symbol {
-            source: chosen.source,
-            ..self.new_symbol(chosen.kind, null, chosen.cell, chosen.exact)
-        }
+        let source = (!chosen.exact).then(|| self.source(chosen));
+        Symbol { source, ..self.new_symbol(chosen.kind, null, chosen.cell, chosen.exact) }
+    }
+
+    fn source(&mut self, symbol: Symbol) -> Term {
+        symbol.source.unwrap_or_else(|| self.terms.constant(i64::from(symbol.id)))
     }
 
     fn odd(&mut self, symbol: Symbol) -> Term {
@@ -369,14 +373,7 @@ impl Encoding {
 
     fn new_symbol(&mut self, kind: Option<Kind>, null: Term, cell: Term, exact: bool) -> Symbol {
         self.symbols += 1;
-        Symbol {
-            kind,
-            null,
-            cell,
-            exact,
-            id: self.symbols,
-            source: self.terms.constant(i64::from(self.symbols)),
-        }
+        Symbol { kind, null, cell, exact, id: self.symbols, source: None }
     }
 
     /// No cell lies beyond 2^61, so the ends fit.
