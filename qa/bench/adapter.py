@@ -4,7 +4,7 @@ import json
 import statistics
 import sys
 
-from qa.harness import ROOT, Env, expect, measure, run, table
+from qa.harness import ROOT, Arg, Env, expect, measure, run, table
 
 STEPS = 20_000
 ROUNDS = 3
@@ -59,13 +59,15 @@ def main(env: Env) -> None:
     suite = env.scratch / "suite.json"
     suite.write_text(json.dumps({"tests": [{"steps": steps}]}))
     model = ROOT / "examples/lending/lending.contracts"
+    # With `faults`, the time would include a search for the faults that these steps miss.
+    words: list[Arg] = ["run", model, suite, "-c", "all-instances,all-preconditions,robustness"]
 
     rows = []
     for language, command in [("C", "./adapter"), ("Python", f"'{sys.executable}' adapter.py")]:
         times: tuple[list[float], list[float]] = ([], [])
         for _ in range(ROUNDS):
             bare = measure("./bare", STEPS, command, cwd=env.scratch)
-            own = measure(env.binary, "run", model, suite, "--adapter", command, cwd=env.scratch)
+            own = measure(env.binary, *words, "--adapter", command, cwd=env.scratch)
             expect("exit codes", (bare.code, own.code), (0, 0))
             times[0].append(bare.seconds)
             times[1].append(own.seconds)

@@ -28,8 +28,11 @@ def main(env: Env) -> None:
     expect("all-instances", figures(small, "all-instances"), [13, 1, 0, 13])
     expect("all-preconditions", figures(small, "all-preconditions")[:3], [5, 0, 0])
     expect("robustness", figures(small, "robustness")[:3], [9, 2, 0])
-    reasons = [r.get("reason", "") for r in env.report("generate", small)["requirements"]]
+    instances = env.report("generate", small, "-c", "all-instances")["requirements"]
+    reasons = [requirement.get("reason", "") for requirement in instances]
     assert any("`added(emma)` holds at the start" in reason for reason in reasons)
+    default = env.report("generate", small)["summary"]
+    expect("the default", (default["missed"], default["undecided"]), (0, 0))
     everyone = "forall(c: CUSTOMER) { exists(b: BOOK) { has(c, b) } }"
     expect("path", env.report("path", small, everyone)["summary"]["steps"], 5)
     expect("3×3", figures(library(3, 3), "all-edges"), [2076, 0, 0, 3330])
