@@ -12,7 +12,7 @@
 //! 2. `lane`, `criteria` and `syntax`: what a job asks for, and the readers.
 //! 3. `interpreter`, `suite` and `picture`: what a row means, and how it is shown.
 //! 4. `seek`, `submodels`, `arrays` and `combinations`: finding one row, or many.
-//! 5. `machine`, `check`, `tuples`, `plan`, `model` and `pict`: the commands.
+//! 5. `machine`, `check`, `tuples`, `plan`, `commands` and `pict`: the commands.
 
 mod arrays;
 mod check;
@@ -23,7 +23,7 @@ mod formula;
 mod interpreter;
 mod lane;
 mod machine;
-mod model;
+mod commands;
 mod outline;
 pub mod pict;
 mod picture;

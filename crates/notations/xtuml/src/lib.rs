@@ -11,7 +11,7 @@
 //! | `compile` | turns OAL into code, checks its types, and proves sets not empty |
 //! | `settings`, `entry`, `picture`, `session` | a run as a test sees it: calls by name, stubs, values |
 //! | `criteria`, `record`, `hints`, `subset`, `seek`, `plan` | coverage, for the coverage layer to judge |
-//! | `report`, `check`, `model` | the tables and formats, and the model as the rest of specwalk sees it |
+//! | `report`, `check`, `commands` | the tables and formats, and the model as the rest of specwalk sees it |
 //!
 //! The state search is of no use here, because an xtUML model's state space is unbounded.
 
@@ -23,7 +23,7 @@ mod entry;
 mod hints;
 mod interpreter;
 mod literal;
-mod model;
+mod commands;
 mod picture;
 mod plan;
 mod record;
@@ -56,5 +56,5 @@ pub static NOTATIONS: &[Notation] = &[Notation {
         Format { name: "lcov", summary: "an LCOV tracefile", commands: &[Command::Cover] },
     ],
     starter: Some(include_str!("starter.xtuml")),
-    load: model::load,
+    load: commands::load,
 }];
