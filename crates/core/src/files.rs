@@ -225,6 +225,11 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
     Error::new("file", format!("cannot read `{}`: {error}", path.display()))
 }
 
+/// Whether a path has this extension, in any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
 /// Replaces a file whole or not at all. A link is written through, and a device is written to.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {

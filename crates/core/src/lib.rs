@@ -20,12 +20,12 @@ mod value;
 pub mod xml;
 
 pub use diagnostic::{Diagnostic, Error, Label, Result, Severity, Witness};
-pub use files::{MAX_FILE, Reader, write_atomically};
+pub use files::{MAX_FILE, Reader, has_extension, write_atomically};
 pub use model::{Action, Choice, Input, Job, Machine, Model, Outcome, Question};
 pub use notation::{Command, Criterion, Format, Notation, Setting};
 pub use options::{Budget, Limit, Monitor, Options, Progress, Settings};
 pub use picture::Picture;
-pub use report::{Layout, Report, Row, Status, Summary, Table, Tally};
+pub use report::{Layout, Report, Row, Status, Summary, Table, Tally, stats};
 pub use requirement::{GoalId, Requirement, Shown, Verdict, covered_by_step};
 pub use shape::{Chosen, Shape, Shapes, Signature, VariableShape};
 pub use source::{Place, Source};

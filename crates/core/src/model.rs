@@ -158,7 +158,10 @@ pub struct Input {
 /// A model that is being run, one step at a time. To undo, start again and replay.
 pub trait Machine {
     /// The state, as a test's `given` would hold it. Facts that are false are left out.
-    fn state(&self) -> Values;
+    /// It is empty in a notation that keeps nothing between steps.
+    fn state(&self) -> Values {
+        Values::new()
+    }
 
     /// Any value of the state, or result of the last step. `None` if the model has no such name.
     fn value(&self, name: &str) -> Option<Value>;

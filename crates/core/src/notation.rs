@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Model, Options, Reader, Result};
+use crate::{Model, Options, Reader, Result, has_extension};
 
 pub struct Notation {
     /// Its value for `--notation`.
@@ -27,8 +27,7 @@ type Load = fn(&[PathBuf], &Reader, &Options) -> Result<Box<dyn Model>>;
 
 impl Notation {
     pub fn has_extension_of(&self, path: &Path) -> bool {
-        let extension = path.extension().unwrap_or_default();
-        self.extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        self.extensions.iter().any(|known| has_extension(path, known))
     }
 }
 
@@ -37,6 +36,17 @@ pub struct Criterion {
     /// What it asks for, in plain words.
     pub summary: &'static str,
     pub default: bool,
+}
+
+impl Criterion {
+    /// One that is used when the user names none.
+    pub const fn standard(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, default: true }
+    }
+
+    pub const fn optional(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, default: false }
+    }
 }
 
 /// An option that only some notations have. Notations that use one name must agree on `value`.

@@ -64,6 +64,12 @@ pub struct Node {
     pub initial: bool,
 }
 
+impl Node {
+    pub fn new(id: String, label: impl Into<String>, shape: Shape) -> Self {
+        Self { id, label: label.into(), shape, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
     #[default]
@@ -81,6 +87,13 @@ pub struct Edge {
     pub to: String,
     pub label: String,
     pub line: Line,
+}
+
+impl Edge {
+    /// An arrow with no label.
+    pub fn new(id: String, from: String, to: String) -> Self {
+        Self { id, from, to, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

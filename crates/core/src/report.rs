@@ -128,12 +128,24 @@ impl AddAssign for Tally {
     }
 }
 
+/// A model's size, for [`Report::stats`].
+pub fn stats<'a>(counts: impl IntoIterator<Item = (&'a str, usize)>) -> Values {
+    counts.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect()
+}
+
 /// A table in a report or a picture.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Table {
     pub title: String,
     pub columns: Vec<String>,
     pub rows: Vec<Row>,
+}
+
+impl Table {
+    pub fn new(title: &str, columns: &[&str], rows: impl IntoIterator<Item: Into<Row>>) -> Self {
+        let columns = columns.iter().map(|&name| name.to_owned()).collect();
+        Self { title: title.to_owned(), columns, rows: rows.into_iter().map(Into::into).collect() }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -63,11 +63,6 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Covered by the step at `index`, which counts from 0.
-    pub fn covered(test: &str, index: usize) -> Self {
-        Self::Covered { test: test.to_owned(), step: index + 1 }
-    }
-
     /// The test and the step to show it at. What a test's start covers goes with its first step.
     pub fn step(&self) -> Option<(&str, usize)> {
         let Self::Covered { test, step } = self else { return None };
@@ -95,25 +90,21 @@ impl Verdict {
 }
 
 impl Requirement {
-    /// A requirement whose id is made of its criterion and text.
-    pub fn new(criterion: &str, text: impl Into<String>, verdict: Verdict) -> Self {
+    /// One that awaits its verdict, and is covered in any of `ways`. Its id is made of its criterion
+    /// and text.
+    pub fn open(criterion: &str, text: impl Into<String>, ways: Vec<Vec<GoalId>>) -> Self {
         let text = text.into();
         Self {
             id: format!("{criterion}:{text}"),
             criterion: criterion.to_owned(),
             text,
-            verdict,
+            verdict: Verdict::Missed { hint: None },
             shown: None,
             place: None,
             tags: Vec::new(),
             elements: Vec::new(),
-            ways: Vec::new(),
+            ways,
         }
-    }
-
-    /// One that awaits its verdict, and is covered in any of `ways`.
-    pub fn open(criterion: &str, text: impl Into<String>, ways: Vec<Vec<GoalId>>) -> Self {
-        Self { ways, ..Self::new(criterion, text, Verdict::Missed { hint: None }) }
     }
 
     pub fn tagged(mut self, tags: &[String]) -> Self {

@@ -60,6 +60,11 @@ impl Source {
         }
     }
 
+    /// The place of all its text.
+    pub fn whole(&self) -> Place {
+        self.place(0..self.text().len())
+    }
+
     /// The byte range of a line, counted from 1, without its line end.
     pub fn line_range(&self, line: usize) -> Range<usize> {
         let starts = self.line_starts();

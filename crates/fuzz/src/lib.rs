@@ -101,13 +101,13 @@ fn anywhere(text: &str, rng: &mut Rng) -> Range<usize> {
 fn tokens(text: &str) -> Vec<Range<usize>> {
     let mut rest = text;
     let next = || {
+        if rest.is_empty() {
+            return None;
+        }
         let word = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
-        rest.split_at_checked(rest.ceil_char_boundary(word.max(1)))
-            .filter(|_| !rest.is_empty())
-            .map(|(token, after)| {
-                rest = after;
-                token
-            })
+        let (token, after) = rest.split_at(rest.ceil_char_boundary(word.max(1)));
+        rest = after;
+        Some(token)
     };
     split(text, std::iter::from_fn(next))
 }

@@ -8,7 +8,7 @@ use calamine::{Data, Dimensions, Reader as _, SheetType, SheetVisible, Sheets};
 use csv::StringRecord;
 
 use super::{Kind, Line, Origin, Sheet};
-use crate::{Diagnostic, Place, Reader, Result, names};
+use crate::{Diagnostic, Place, Reader, Result, has_extension, names};
 
 /// Counts each row up to its last filled cell.
 const MAX_CELLS: usize = 10_000_000;
@@ -18,8 +18,7 @@ type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub fn is_workbook(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["xls", "xlsx", "xlsm", "ods"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["xls", "xlsx", "xlsm", "ods"].iter().any(|known| has_extension(path, known))
 }
 
 /// The visible worksheets. A merged cell's text stands in its first cell alone.

@@ -1,6 +1,8 @@
 //! Comparisons of two numbers, and their boundary values.
 
-use crate::{Objective, Term, Terms};
+use std::cmp::Ordering;
+
+use crate::{Term, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Relation {
@@ -32,6 +34,11 @@ impl Relation {
             Self::AtLeast => a >= b,
             Self::Greater => a > b,
         }
+    }
+
+    /// Whether it holds of two values that stand in this order.
+    pub fn allows(self, order: Ordering) -> bool {
+        self.holds(order as i128, 0)
     }
 
     pub fn negated(self) -> Self {
@@ -86,18 +93,12 @@ impl Side {
     pub fn is_below(self) -> bool {
         matches!(self.relation, Relation::Less | Relation::AtMost)
     }
-
-    /// What to assume, and what to optimise, for the boundary value of `a` against `b`.
-    pub fn query(self, terms: &mut Terms, a: Term, b: Term) -> (Term, Objective) {
-        let distance = if self.is_below() { terms.sub(b, a) } else { terms.sub(a, b) };
-        (self.relation.term(terms, a, b), Objective::Minimize(distance))
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Answer, Solver};
+    use crate::{Answer, Objective, Solver};
 
     #[test]
     fn sides_are_the_nearest_values_even_where_the_edge_is_no_value() {
@@ -107,7 +108,9 @@ mod tests {
         let triple = terms.sum(0, [(3, read)]);
         let mut values = |relation: Relation, left| {
             let nearest = |side: Side| {
-                let (holds, objective) = side.query(&mut terms, left, limit);
+                let (above, below) = if side.is_below() { (limit, left) } else { (left, limit) };
+                let objective = Objective::Minimize(terms.sub(above, below));
+                let holds = side.relation.term(&mut terms, left, limit);
                 match Solver::new(&Default::default()).optimize(&terms, &[holds], &[objective]) {
                     Answer::Sat(found) => Some(found.value(x)),
                     _ => None,

@@ -32,11 +32,6 @@ impl Packing {
         Self { fields: fields.collect(), words: word + 1 }
     }
 
-    /// The length of a state.
-    pub fn words(&self) -> usize {
-        self.words
-    }
-
     pub fn field(&self, variable: usize) -> Field {
         self.fields[variable]
     }

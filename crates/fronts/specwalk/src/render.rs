@@ -37,14 +37,18 @@ pub fn extension_of(format: &str) -> &str {
 impl Spec {
     /// The formats in which this model's report on a command can be written, the default first.
     pub fn formats(&self, command: Command) -> Vec<&'static str> {
-        let own =
-            self.notation().formats.iter().filter(|format| format.commands.contains(&command));
         let mut all: Vec<_> =
-            common_formats(command).chain(own.map(|format| format.name)).collect();
+            common_formats(command).chain(self.notation_formats(command)).collect();
         if self.has_matrix() && !all.contains(&"xlsx") {
             all.push("xlsx");
         }
         all
+    }
+
+    /// The formats for a command that only this model's notation has.
+    fn notation_formats(&self, command: Command) -> impl Iterator<Item = &'static str> {
+        let formats = self.notation().formats.iter();
+        formats.filter(move |format| format.commands.contains(&command)).map(|format| format.name)
     }
 
     /// The format that a file's extension suggests.
@@ -101,11 +105,10 @@ impl Spec {
             &Options { max_nodes: options.max_nodes.or(Some(MAX_NODES)), ..options.clone() };
         let (mut lit, mut left) = (Vec::new(), MAX_LIT);
         for test in report.tests.iter().take(MAX_LIT) {
-            let Some(mut machine) =
-                self.model().start(&test.given, options).ok().filter(|_| left > 0)
-            else {
+            if left == 0 {
                 break;
-            };
+            }
+            let Ok(mut machine) = self.model().start(&test.given, options) else { break };
             let steps = test.steps.iter().take(left).map_while(|step| {
                 Some([machine.step(&step.call()).ok()?.elements, machine.elements()].concat())
             });
@@ -136,8 +139,7 @@ impl Spec {
                 tables.chain([report::requirements_table(report)]).collect(),
             );
         }
-        let mut own = self.notation().formats.iter();
-        if own.any(|own| own.name == format && own.commands.contains(&command)) {
+        if self.notation_formats(command).any(|name| name == format) {
             return self.model().render(format, report, options);
         }
         let pictures = || self.model().pictures(&report.tests, options);

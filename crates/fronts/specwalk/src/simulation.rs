@@ -118,8 +118,8 @@ fn bind<'t>(action: &Action, arguments: impl Iterator<Item = &'t str>) -> Result
     let known = || action.inputs.iter().map(|input| &input.name);
     let mut given = Values::new();
     for (position, argument) in arguments.enumerate() {
-        let (name, value) = match argument.split_once('=').filter(|_| !argument.starts_with('"')) {
-            Some((name, value)) => {
+        let (name, value) = match argument.split_once('=') {
+            Some((name, value)) if !argument.starts_with('"') => {
                 let name = name.trim();
                 let close = || known().find(|known| names::fold(known) == names::fold(name));
                 let found =
@@ -129,7 +129,7 @@ fn bind<'t>(action: &Action, arguments: impl Iterator<Item = &'t str>) -> Result
                     })?;
                 (found, value)
             }
-            None => {
+            _ => {
                 let inputs = names::count(action.inputs.len(), "input");
                 let too_many = || Error::new("arity", format!("`{}` takes {inputs}", action.name));
                 (known().nth(position).ok_or_else(too_many)?, argument)

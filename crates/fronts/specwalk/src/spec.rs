@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use specwalk_core::{
     Diagnostic, Error, Layout, Model, Notation, Options, Reader, Report, Requirement, Result,
-    Source, Step, Test, Value, name_tests, names, sheet,
+    Source, Step, Test, Value, has_extension, name_tests, names, sheet,
 };
 use specwalk_tracing::{Tracing, wants_matrix};
 
@@ -284,13 +284,11 @@ pub(crate) fn is_new(test: &Test, tests: &[Test]) -> bool {
 
 /// Whether a path is named as a JSON file, which suites are.
 pub fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    has_extension(path, "json")
 }
 
 fn is_sheet(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    sheet::is_workbook(path)
-        || ["csv", "tsv"].iter().any(|text| extension.eq_ignore_ascii_case(text))
+    sheet::is_workbook(path) || has_extension(path, "csv") || has_extension(path, "tsv")
 }
 
 /// A setting that would be silently ignored is an error.

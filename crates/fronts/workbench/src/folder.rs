@@ -75,8 +75,8 @@ impl Folder {
                 (notation.claims_folder)(siblings)
                     && separate.iter().all(|(_, other)| other.name == notation.name)
             });
-            if let Some(notation) =
-                claimant.filter(|_| !whole.iter().any(|(outer, _)| folder.starts_with(outer)))
+            if let Some(notation) = claimant
+                && !whole.iter().any(|(outer, _)| folder.starts_with(outer))
             {
                 let below = files.iter().filter(|file| file.starts_with(folder));
                 let size = below.filter(|file| notation.has_extension_of(file)).count();

@@ -126,7 +126,10 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         json!({"shown": shown.collect::<Value>(), "count": alike.count()})
     });
     let changes = replay.outcomes.iter().map(|outcome| &outcome.values);
-    let is_plotted = html::is_worth_plotting(history);
+    let mut plotted = Vec::new();
+    if html::is_worth_plotting(history) {
+        plotted.extend([&history.given].into_iter().chain(changes));
+    }
     let tally = coverage.summary.tally;
     Ok(json!({
         "steps": steps.collect::<Value>(),
@@ -140,7 +143,7 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         "pictures": (drawn != request.drawn).then(|| html::pictures(&pictures, &coverage, true)),
         "drawn": drawn,
         "lit": ([last.elements, machine.elements()].concat()),
-        "run": ([&history.given].into_iter().chain(changes).filter(|_| is_plotted).collect::<Vec<_>>()),
+        "run": plotted,
         "pickAction": action,
         "coverage": is_stateless.then(|| format!("{} of {} requirements covered", tally.covered, tally.requirements - tally.infeasible)),
     }))

@@ -97,6 +97,11 @@ pub enum Path {
         test: Box<Test>,
         confirmed: bool,
     },
+    /// The interpreter finds that the goal is met at `step`, from 0, and the test goes on from there.
+    Through {
+        test: Box<Test>,
+        step: usize,
+    },
     Impossible {
         reason: String,
     },
@@ -110,6 +115,7 @@ pub fn path(requirement: Requirement, found: Path) -> Result<Report> {
             let end = Moment { test: 0, step: test.steps.len().saturating_sub(1) };
             (vec![*test], Evidence::Met(end))
         }
+        Path::Through { test, step } => (vec![*test], Evidence::Met(Moment { test: 0, step })),
         Path::Found { confirmed: false, .. } => (Vec::new(), Evidence::Possible { hint: None }),
         Path::Impossible { reason } => (Vec::new(), Evidence::Impossible { reason }),
         Path::OutOfBudget(limit) => (Vec::new(), Evidence::OutOfBudget(limit)),

@@ -90,11 +90,10 @@ impl Exclusions {
         for id in excluded.iter().map(|requirement| &requirement.id).chain(excused) {
             let Some(index) = self.first_for(id) else { continue };
             is_used[index] = true;
-            rows.push(vec![id.clone(), self.0[index].justification.clone()].into());
+            rows.push(vec![id.clone(), self.0[index].justification.clone()]);
         }
         if !rows.is_empty() {
-            let columns = ["requirement", "justification"].map(String::from).into();
-            report.tables.push(Table { title: TITLE.to_owned(), columns, rows });
+            report.tables.push(Table::new(TITLE, &["requirement", "justification"], rows));
         }
         if !excluded.is_empty() {
             let count = names::count(excluded.len(), "excluded requirement");

@@ -85,9 +85,8 @@ impl Tracing {
         let mut excused = Vec::new();
         if let Some([version, hash]) = &self.origin {
             excused = matrix::add(report, planned, &excluded, listed, &self.exclusions);
-            let columns = ["specwalk", "model SHA-256"].map(String::from).into();
-            let rows = vec![vec![version.clone(), hash.clone()].into()];
-            report.tables.push(Table { title: ORIGIN.to_owned(), columns, rows });
+            let row = vec![version.clone(), hash.clone()];
+            report.tables.push(Table::new(ORIGIN, &["specwalk", "model SHA-256"], [row]));
         }
         self.exclusions.tell(report, &excluded, &excused);
     }

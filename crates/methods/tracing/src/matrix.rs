@@ -68,8 +68,7 @@ pub fn add(
         warnings.push(warning.help("write `@ID` in a comment beside a part of the model"));
     }
     let columns = ["id", "status", "place", "verdicts", "test", "result", "remarks"];
-    let columns = columns.map(String::from).into();
-    report.tables.push(Table { title: TITLE.to_owned(), columns, rows });
+    report.tables.push(Table::new(TITLE, &columns, rows));
     report.diagnostics.extend(warnings);
     excused
 }

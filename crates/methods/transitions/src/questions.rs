@@ -3,7 +3,7 @@
 //! Wherever an answer holds a run, the notation's interpreter must confirm it. If it does not,
 //! that is specwalk's own bug, and no finding about the model.
 
-use specwalk_core::{Diagnostic, Error, Place, Report, Requirement, Result, Test};
+use specwalk_core::{Diagnostic, Error, Place, Report, Requirement, Result};
 use specwalk_coverage::{Answer, Path};
 use specwalk_search::guarded::Move;
 
@@ -92,23 +92,20 @@ pub fn check_invariant<'a, L: Lowering<'a>>(
     Ok(())
 }
 
-/// The report of `path` to a goal that has been decided. `replay` gives the test for a run, and
-/// whether the goal holds where it ends.
+/// The report of `path` to a goal that has been decided. `replay` says what the interpreter makes
+/// of a run.
 pub fn path<'a, L: Lowering<'a>>(
     model: &mut L,
     goal: usize,
     text: &str,
-    replay: impl FnOnce(&L, &[Move]) -> (Test, bool),
+    replay: impl FnOnce(&L, &[Move]) -> Path,
 ) -> Result<Report> {
     let moves = model.engine().shortest(goal).unwrap_or_default();
     let reach = model.reach(goal);
     let found = match reach.clone() {
         Reach::Impossible => Path::Impossible { reason: model.reason(goal) },
         Reach::Undecided(limit) => Path::OutOfBudget(limit),
-        Reach::Reached { .. } => {
-            let (test, confirmed) = replay(model, &moves);
-            Path::Found { test: test.into(), confirmed }
-        }
+        Reach::Reached { .. } => replay(model, &moves),
     };
     let mut report = specwalk_coverage::path(Requirement::open("path", text, Vec::new()), found)?;
     if let Reach::Reached { shortest } = reach {

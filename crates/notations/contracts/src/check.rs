@@ -1,6 +1,9 @@
 //! `check` and `path`: the model's defects, and runs to states of the user's choosing.
 
-use specwalk_core::{Diagnostic, Machine, Options, Report, Result, Source, Test, Witness, names};
+use specwalk_core::{
+    Diagnostic, Machine, Options, Report, Result, Source, Test, Witness, names, stats,
+};
+use specwalk_coverage::Path;
 use specwalk_search::guarded::Move;
 use specwalk_transitions::{Reach, check_invariant, check_reached};
 
@@ -13,7 +16,7 @@ use crate::seek::{Seeker, Targets};
 pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> Result<Report> {
     let mut invariants = model.invariants.clone();
     for source in asked {
-        invariants.push((resolve::condition(model, source)?, source.place(0..source.text().len())));
+        invariants.push((resolve::condition(model, source)?, source.whole()));
     }
     let any_call = |use_case| Goal {
         use_case,
@@ -36,14 +39,11 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
     let mut seeker = targets.start(options);
 
     let mut report = Report { diagnostics: model.warnings.clone(), ..Report::default() };
-    report.stats.insert("use_cases".to_owned(), model.use_cases.len().into());
-    report.stats.insert("instances".to_owned(), seeker.ground.instances.len().into());
+    let instances = seeker.ground.instances.len();
+    report.stats = stats([("use_cases", model.use_cases.len()), ("instances", instances)]);
     let size = seeker.engine.explore().map(|space| (space.len(), space.transitions()));
     if let Some((states, transitions)) = size {
-        report.stats.extend([
-            ("states".to_owned(), states.into()),
-            ("transitions".to_owned(), transitions.into()),
-        ]);
+        report.stats.extend(stats([("states", states), ("transitions", transitions as usize)]));
     }
     report.diagnostics.extend(seeker.faults()?);
     seeker.engine.decide(&[calls.as_slice(), &breaches].concat());
@@ -124,8 +124,7 @@ pub(crate) fn path(
     after: Option<&Test>,
     options: &Options,
 ) -> Result<Report> {
-    let (wanted, place) =
-        (resolve::condition(model, source)?, source.place(0..source.text().len()));
+    let (wanted, place) = (resolve::condition(model, source)?, source.whole());
     let mut start = Run::given(model, after.map_or(&Default::default(), |test| &test.given))?;
     after
         .iter()
@@ -138,7 +137,8 @@ pub(crate) fn path(
     seeker.engine.decide(&[goal]);
     let replay = |seeker: &Seeker, moves: &[Move]| {
         let test = Test { name: model.text(&wanted, &[]), ..seeker.test(moves) };
-        (test, seeker.replay(moves).0.scope(&[]).holds(&wanted))
+        let confirmed = seeker.replay(moves).0.scope(&[]).holds(&wanted);
+        Path::Found { test: test.into(), confirmed }
     };
     let mut report = specwalk_transitions::path(&mut seeker, goal, source.text().trim(), replay)?;
     if let Reach::Reached { shortest: true } = seeker.engine.reach(goal) {

@@ -78,7 +78,7 @@ impl<'a> Scope<'a> {
             Expr::Implies(a, b) => (!self.holds(a) || self.holds(b)).into(),
             Expr::Compare(Comparison::Equal, a, b) => (self.value(a) == self.value(b)).into(),
             Expr::Compare(Comparison::Unequal, a, b) => (self.value(a) != self.value(b)).into(),
-            Expr::Compare(order, a, b) => order.holds(self.scalar(a), self.scalar(b)).into(),
+            Expr::Compare(order, a, b) => order.allows(self.scalar(a).cmp(&self.scalar(b))).into(),
             Expr::Arithmetic(operator, a, b) => {
                 operator.apply(self.scalar(a).into(), self.scalar(b).into()) as i64
             }

@@ -244,14 +244,11 @@ impl Lowering<'_> {
         let (a, b) = (self.row(a), self.row(b));
         let (left, right) = (Scalar::at(&a, 0).value, Scalar::at(&b, 0).value);
         match comparison {
-            Comparison::Less => self.terms.lt(left, right),
-            Comparison::AtMost => self.terms.le(left, right),
-            Comparison::Greater => self.terms.lt(right, left),
-            Comparison::AtLeast => self.terms.le(right, left),
             Comparison::Equal | Comparison::Unequal => {
                 let same = self.same(&a, &b);
                 self.terms.literal(same, comparison == Comparison::Equal)
             }
+            _ => comparison.term(self.terms, left, right),
         }
     }
 

@@ -88,13 +88,8 @@ fn spread<'a>(
                 whole &= runs.contains_key(&to);
                 if outcome.accepted && runs.contains_key(&to) {
                     let label = model.call_text(use_case, &arguments);
-                    edges.push(Edge {
-                        id: outcome.elements.concat(),
-                        from: from.clone(),
-                        to,
-                        label,
-                        ..Edge::default()
-                    });
+                    let edge = Edge::new(outcome.elements.concat(), from.clone(), to);
+                    edges.push(Edge { label, ..edge });
                 }
             }
         }

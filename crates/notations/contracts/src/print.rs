@@ -5,7 +5,7 @@ use specwalk_logic::decimal::{Ratio, Resolution};
 
 use crate::model::{
     Arithmetic, Binder, Cell, Contracts, DataType, Datum, Decimal, Domain, Expr, Form,
-    ListOperator, NULL, Role, State, UseCase, unquoted,
+    ListOperator, NULL, Role, State, UseCase, sign_of, unquoted,
 };
 
 impl std::fmt::Display for Decimal {
@@ -90,7 +90,7 @@ impl Contracts {
             Expr::Not(inner) => (3, format!("not {}", of(inner, 5))),
             Expr::Implies(a, b) => (3, format!("{{ {} }} implies {{ {} }}", of(a, 0), of(b, 0))),
             Expr::Compare(comparison, a, b) => {
-                (4, format!("{} {} {}", of(a, 5), comparison.sign(), of(b, 5)))
+                (4, format!("{} {} {}", of(a, 5), sign_of(*comparison), of(b, 5)))
             }
             Expr::Arithmetic(operator @ (Arithmetic::Min | Arithmetic::Max), a, b) => {
                 (9, format!("{}({}, {})", operator.sign(), of(a, 0), of(b, 0)))

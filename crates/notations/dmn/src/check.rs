@@ -26,11 +26,7 @@ pub fn check(
     let claims: Vec<Expr> = invariants.iter().map(|(.., claim)| claim.clone()).collect();
     let mut search = Search::new(definitions, &claims, options);
     let mut report = Report { diagnostics: definitions.warnings.clone(), ..Report::default() };
-    let mut allowed = specwalk_core::Table {
-        title: "Overlaps that the hit policy allows".to_owned(),
-        columns: ["decision", "rules", "input"].map(String::from).into(),
-        rows: Vec::new(),
-    };
+    let mut allowed = Vec::new();
     for (decision, table) in definitions.tables() {
         let total = Some(definitions.decisions.len() as u64);
         options.monitor.progress("decisions", decision as u64, total);
@@ -44,7 +40,7 @@ pub fn check(
             checker.clashes();
         }
         if table.policy != Policy::Unique {
-            allowed.rows.extend(checker.allowed_overlaps());
+            allowed.extend(checker.allowed_overlaps());
         }
         checker.gaps();
         (0..table.rules.len()).for_each(|rule| checker.rule(rule));
@@ -69,20 +65,26 @@ pub fn check(
         };
         report.diagnostics.push(found.at(place.clone()));
     }
-    report.tables.extend((!allowed.rows.is_empty()).then_some(allowed));
+    if !allowed.is_empty() {
+        let title = "Overlaps that the hit policy allows";
+        report.tables.push(specwalk_core::Table::new(
+            title,
+            &["decision", "rules", "input"],
+            allowed,
+        ));
+    }
     report.stats = stats(definitions);
     report.notes.extend(notes(definitions, true));
     report
 }
 
 pub fn stats(definitions: &Definitions) -> Values {
-    let counts = [
+    specwalk_core::stats([
         ("decisions", definitions.decisions.len()),
         ("tables", definitions.tables().count()),
         ("rules", definitions.tables().map(|(_, table)| table.rules.len()).sum()),
         ("inputs", definitions.inputs.len()),
-    ];
-    counts.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect()
+    ])
 }
 
 /// `proves` says whether the report holds anything that rests on a proof.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use specwalk_core::names::{self, tidy};
 use specwalk_core::{
     Action, Choice, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
-    Requirement, Result, Shapes, Source, Test, Values,
+    Requirement, Result, Shapes, Source, Test, Values, has_extension,
 };
 use specwalk_coverage as coverage;
 use specwalk_coverage::faults::FAULTS;
@@ -53,17 +53,10 @@ impl Model for Decisions {
 
     fn check(&self, invariants: &[Source], options: &Options) -> Result<Report> {
         let read = |invariant: &Source| {
-            Ok((
-                invariant.place(0..invariant.text().len()),
-                tidy(invariant.text()),
-                self.scope.claim(invariant)?,
-            ))
+            Ok((invariant.whole(), tidy(invariant.text()), self.scope.claim(invariant)?))
         };
-        Ok(check::check(
-            &self.definitions,
-            &invariants.iter().map(read).collect::<Result<Vec<_>>>()?,
-            options,
-        ))
+        let invariants = invariants.iter().map(read).collect::<Result<Vec<_>>>()?;
+        Ok(check::check(&self.definitions, &invariants, options))
     }
 
     fn measure(&self, job: Job) -> Result<Report> {
@@ -143,7 +136,7 @@ impl Model for Decisions {
     }
 
     fn read_tests(&self, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
-        match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
+        match has_extension(path, "xml") {
             true => tck::read(&self.definitions, &reader.xml(path)?),
             false => records::read(&self.definitions, path, reader),
         }

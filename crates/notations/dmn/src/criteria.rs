@@ -15,26 +15,13 @@ use crate::temporal::DAY;
 use crate::value::{Kind, Scalar};
 
 pub const CRITERIA: &[Criterion] = &[
-    Criterion {
-        name: "rows",
-        summary: "each rule matches, and wins if only one can",
-        default: true,
-    },
-    Criterion {
-        name: FAULTS,
-        summary: "each small fault of a rule or an expression would change a result",
-        default: true,
-    },
-    Criterion {
-        name: "boundaries",
-        summary: "each comparison on its edge, and just off it",
-        default: false,
-    },
-    Criterion {
-        name: "mcdc",
-        summary: "each test of each rule decides it both ways",
-        default: false,
-    },
+    Criterion::standard("rows", "each rule matches, and wins if only one can"),
+    Criterion::standard(
+        FAULTS,
+        "each small fault of a rule or an expression would change a result",
+    ),
+    Criterion::optional("boundaries", "each comparison on its edge, and just off it"),
+    Criterion::optional("mcdc", "each test of each rule decides it both ways"),
 ];
 
 /// What one step must do to a rule.

@@ -205,10 +205,6 @@ impl<'a> Simulator<'a> {
 }
 
 impl Machine for Simulator<'_> {
-    fn state(&self) -> Values {
-        Values::new()
-    }
-
     fn value(&self, name: &str) -> Option<Value> {
         let (index, decision) = self.definitions.decision(name)?;
         Some(self.last.decisions.get(index).map_or(Value::Null, |last| last.result(decision)))

@@ -54,11 +54,7 @@ fn requirements(definitions: &Definitions) -> Graph {
     let roots: IndexSet<&String> =
         definitions.inputs.values().map(|input| &input.path[0]).collect();
     let input_id = |name: &str| format!("input-{name}");
-    graph.nodes.extend(roots.iter().map(|&name| Node {
-        id: input_id(name),
-        label: name.clone(),
-        ..Node::default()
-    }));
+    graph.nodes.extend(roots.iter().map(|&name| Node::new(input_id(name), name, Shape::Rounded)));
     for (index, decision) in definitions.decisions.iter().enumerate() {
         let detail = match &decision.logic {
             Logic::Table(table) => format!(
@@ -77,20 +73,9 @@ fn requirements(definitions: &Definitions) -> Graph {
                 _ => None,
             })
             .collect();
-        let edge = |from: String| Edge {
-            id: format!("{id}-reads-{from}"),
-            from,
-            to: id.clone(),
-            ..Edge::default()
-        };
+        let edge = |from: String| Edge::new(format!("{id}-reads-{from}"), from, id.clone());
         graph.edges.extend(sources.into_iter().map(edge));
-        graph.nodes.push(Node {
-            id,
-            label,
-            details: vec![detail],
-            shape: Shape::Box,
-            initial: false,
-        });
+        graph.nodes.push(Node { details: vec![detail], ..Node::new(id, label, Shape::Box) });
     }
     graph
 }

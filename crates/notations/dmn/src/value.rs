@@ -56,7 +56,7 @@ impl Scalar {
         match relation {
             Relation::Equal => Some(self == other),
             Relation::Unequal => Some(self != other),
-            _ => self.order(other).map(|order| relation.holds(order as i128, 0)),
+            _ => self.order(other).map(|order| relation.allows(order)),
         }
     }
 

@@ -1,8 +1,9 @@
 //! `check` and `path`: the model's defects, and walks to places of the user's choosing.
 
 use specwalk_core::{
-    Diagnostic, Machine, Options, Report, Result, Severity, Source, Test, Verdict, names,
+    Diagnostic, Machine, Options, Report, Result, Severity, Source, Test, names, stats,
 };
+use specwalk_coverage::Path;
 use specwalk_search::guarded::Move;
 use specwalk_transitions::{check_invariant, check_reached};
 
@@ -72,8 +73,7 @@ pub(crate) fn check(graph: &Graph, asked: &[Source], options: &Options) -> Resul
         ("variables", graph.variables.len()),
         ("requirements", catalogue.tags.len()),
     ];
-    let stats = counts.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect();
-    let mut report = Report { stats, ..Report::default() };
+    let mut report = Report { stats: stats(counts), ..Report::default() };
     if let Some(mut finding) = graph.no_start() {
         // A model that others jump into is sound without a start of its own.
         if !graph.shared.is_empty() && asked.is_empty() {
@@ -162,18 +162,15 @@ pub(crate) fn path(
     let mut report = specwalk_transitions::path(&mut analysis, goal, text, |analysis, moves| {
         let found = analysis.visits(moves);
         let (end, _) = analysis.witness(moves);
-        let test = start.test(text.to_owned(), &found);
+        let test = Box::new(start.test(text.to_owned(), &found));
         let confirmed =
             test.steps.len() == found.len() && conditions.iter().all(|goal| end.holds(goal));
-        (test, confirmed)
+        // A walk to an edge goes on to the edge's vertex.
+        match found.iter().position(|visit| elements.contains(&visit.element)) {
+            Some(step) if confirmed => Path::Through { test, step },
+            _ => Path::Found { test, confirmed },
+        }
     })?;
     report.notes.extend(analysis.note());
-    // A walk to an edge goes on to the edge's vertex.
-    let found = analysis.visits(&analysis.engine.witness(goal, usize::MAX).unwrap_or_default());
-    if let Some(index) = found.iter().position(|visit| elements.contains(&visit.element))
-        && let Verdict::Covered { step, .. } = &mut report.requirements[0].verdict
-    {
-        *step = index + 1;
-    }
     Ok(report)
 }

@@ -1,7 +1,7 @@
 //! What each criterion asks for, and which steps give it.
 
 use indexmap::{IndexMap, IndexSet};
-use specwalk_core::{Diagnostic, Requirement, Result, names};
+use specwalk_core::{Criterion, Diagnostic, Requirement, Result, names};
 
 use crate::model::Graph;
 
@@ -9,6 +9,13 @@ pub(crate) const EDGES: &str = "all-edges";
 pub(crate) const VERTICES: &str = "all-vertices";
 pub(crate) const PAIRS: &str = "all-edge-pairs";
 pub(crate) const TAGS: &str = "all-requirements";
+
+pub(crate) const CRITERIA: &[Criterion] = &[
+    Criterion::standard(EDGES, "each drawn edge"),
+    Criterion::standard(VERTICES, "each drawn vertex"),
+    Criterion::optional(PAIRS, "each edge into a vertex, followed by each edge out of it"),
+    Criterion::optional(TAGS, "each requirement tag (default if there is one)"),
+];
 
 const MAX_PAIRS: usize = 200_000;
 

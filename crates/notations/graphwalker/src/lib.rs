@@ -23,7 +23,7 @@ mod seek;
 mod syntax;
 mod test_data;
 
-use specwalk_core::{Command, Criterion, Format, Notation, Setting};
+use specwalk_core::{Command, Format, Notation, Setting};
 
 const START: &str = "start-element";
 const UNBLOCK: &str = "unblock";
@@ -38,20 +38,7 @@ pub const NOTATIONS: &[Notation] = &[Notation {
     extensions: &["json", "graphml"],
     claims_folder: |files| !files.is_empty() && files.iter().all(|file| syntax::is_model(file)),
     several_files: true,
-    criteria: &[
-        Criterion { name: criteria::EDGES, summary: "each drawn edge", default: true },
-        Criterion { name: criteria::VERTICES, summary: "each drawn vertex", default: true },
-        Criterion {
-            name: criteria::PAIRS,
-            summary: "each edge into a vertex, followed by each edge out of it",
-            default: false,
-        },
-        Criterion {
-            name: criteria::TAGS,
-            summary: "each requirement tag (default if there is one)",
-            default: false,
-        },
-    ],
+    criteria: criteria::CRITERIA,
     settings: &[
         Setting {
             name: START,

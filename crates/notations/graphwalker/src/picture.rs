@@ -43,14 +43,8 @@ pub(crate) fn picture(graph: &Graph, tests: &[Test], options: &Options) -> Pictu
             Some(_) if !begins.contains(&edge) => continue,
             _ => {
                 let (id, initial) = (format!("{id}-start"), begins.contains(&edge));
-                let (label, shape) = ("Start".to_owned(), Shape::Ellipse);
-                canvas.nodes.push(Node {
-                    id: id.clone(),
-                    label,
-                    shape,
-                    initial,
-                    ..Node::default()
-                });
+                let start = Node::new(id.clone(), "Start", Shape::Ellipse);
+                canvas.nodes.push(Node { initial, ..start });
                 id
             }
         };

@@ -8,8 +8,8 @@ use specwalk_covering::{FREE, Job, Row, Sets, generate};
 use crate::criteria::{Criteria, Tuples, submodels};
 use crate::interpreter::Interpreter;
 use crate::lane::Lane;
+use crate::model::Tree;
 use crate::submodels::{self, Submodels};
-use crate::tree::Tree;
 use crate::tuning::FAULT_LANES_EFFORT;
 
 #[derive(Default)]

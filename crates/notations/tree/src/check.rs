@@ -4,17 +4,17 @@ mod conflicts;
 mod project;
 
 use indexmap::IndexMap;
-use specwalk_core::{Diagnostic, Options, Report, Result, Source, Value, Values};
+use specwalk_core::{Diagnostic, Options, Report, Result, Source, Values};
 use specwalk_covering::{Answer, Explainer, Oracle, Pick, Row};
 use specwalk_logic::Term;
 
 use crate::interpreter::{Interpreter, Judgement, reason};
 use crate::lane::Lane;
+use crate::model::{Case, Tree};
 use crate::scan::Span;
 use crate::seek::Seeker;
 use crate::suite::bound;
 use crate::syntax::condition::{self, Dialect};
-use crate::tree::{Case, Tree};
 
 use conflicts::{Binding, conflicts};
 
@@ -41,14 +41,13 @@ pub fn check(tree: &Tree, invariants: &[Source], options: &Options) -> Result<Re
 
 pub fn stats(tree: &Tree) -> Values {
     let (outline, parts) = (&tree.outline, &tree.parts);
-    let counts = [
+    specwalk_core::stats([
         ("parameters", outline.parameters.len()),
         ("values", outline.classes().count()),
         ("faults", outline.classes().filter(|(_, class)| class.fault).count()),
         ("constraints", parts.rules.iter().filter(|rule| !rule.structural).count()),
         ("cases", parts.cases.len()),
-    ];
-    counts.into_iter().map(|(name, count)| (name.to_owned(), Value::from(count))).collect()
+    ])
 }
 
 const CONTRADICTION: &str = "contradiction";

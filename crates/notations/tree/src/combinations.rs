@@ -4,8 +4,8 @@ use specwalk_core::{Diagnostic, Error, Options, Result, names};
 use specwalk_covering::{FREE, Row};
 
 use crate::lane::Lane;
+use crate::model::Tree;
 use crate::outline::Outline;
-use crate::tree::Tree;
 use crate::tuning::{MAX_COMBINATION_CELLS, MAX_COMBINATIONS};
 
 #[derive(Default)]

@@ -11,12 +11,12 @@ use specwalk_coverage as coverage;
 use crate::criteria::{PAIRWISE, Strengths, T_WISE};
 use crate::expression::{TRUE, evaluate};
 use crate::interpreter::{ACTION, Interpreter};
+use crate::model::{Case, Tree};
 use crate::scan::Span;
 use crate::seek::Seeker;
 use crate::suite::Writer;
 use crate::syntax::condition::{self, Dialect};
 use crate::syntax::workbook;
-use crate::tree::{Case, Tree};
 use crate::{check, picture, plan, project, records};
 
 impl Tree {

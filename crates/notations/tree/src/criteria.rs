@@ -1,16 +1,23 @@
 //! What the criteria and settings ask for: sets of parameters, in lanes of tests.
 
-use specwalk_core::{Diagnostic, Error, Options, Result, names};
+use specwalk_core::{Criterion, Diagnostic, Error, Options, Result, names};
 use specwalk_covering::{Group, Sets};
 
 use crate::lane::Lane;
+use crate::model::Tree;
 use crate::outline::Outline;
-use crate::tree::Tree;
 
 pub const EACH_VALUE: &str = "each-value";
 pub const PAIRWISE: &str = "pairwise";
 pub const T_WISE: &str = "t-wise";
 pub const ALL_COMBINATIONS: &str = "all-combinations";
+
+pub const CRITERIA: &[Criterion] = &[
+    Criterion::optional(EACH_VALUE, "every value"),
+    Criterion::standard(PAIRWISE, "every pair of valid values, and every fault"),
+    Criterion::optional(T_WISE, "as pairwise, for tuples of `--strength` values (3)"),
+    Criterion::optional(ALL_COMBINATIONS, "every test with at most one fault"),
+];
 
 const MAX_STRENGTH: usize = 6;
 const EFFORTS: [(&str, f64); 5] =

@@ -6,11 +6,11 @@
 //!
 //! Nothing here knows the solver's terms, so it checks `formula`'s encoding and the engines alike.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
 use num_rational::Ratio;
 use specwalk_covering::FREE;
+use specwalk_logic::Relation;
 
 use crate::outline::Outline;
 
@@ -104,7 +104,7 @@ fn meaning(
         Expression::Same(a, b) if [operands[a]?, operands[b]?].contains(&Undefined) => Undefined,
         Expression::Same(a, b) | Expression::Agree(a, b) => Truth(is_true(a)? == is_true(b)?),
         Expression::Compare(a, relation, b) => match (operands[a]?, operands[b]?) {
-            (Number(a), Number(b)) => Truth(relation.holds(a.cmp(&b))),
+            (Number(a), Number(b)) => Truth(relation.allows(a.cmp(&b))),
             _ => Undefined,
         },
         Expression::Constant(digits, unit) => Number(Ratio::new(digits, unit)),
@@ -124,29 +124,6 @@ fn meaning(
             _ => Undefined,
         },
     })
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-impl Relation {
-    pub fn holds(self, order: Ordering) -> bool {
-        match self {
-            Self::Equal => order.is_eq(),
-            Self::Unequal => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::AtMost => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::AtLeast => order.is_ge(),
-        }
-    }
 }
 
 /// `-1.50` as −150 hundredths.

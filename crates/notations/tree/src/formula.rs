@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use specwalk_logic::{Term, Terms, Var};
+use specwalk_logic::{Relation, Term, Terms, Var};
 
-use crate::expression::{Expression, Id, QUOTIENT, Relation};
+use crate::expression::{Expression, Id, QUOTIENT};
 use crate::outline::Outline;
 
 /// Lists the expressions that a reader finds, and encodes each.
@@ -176,14 +176,7 @@ impl<'a> Formulas<'a> {
         let ([.., a_defined], [.., b_defined]) = (self.fraction(a), self.fraction(b));
         let ([a, b, _], terms) = (self.align(a, b), &mut self.terms);
         let defined = terms.and([a_defined, b_defined]);
-        let holds = match relation {
-            Relation::Equal => terms.eq(a, b),
-            Relation::Unequal => terms.ne(a, b),
-            Relation::Less => terms.lt(a, b),
-            Relation::AtMost => terms.le(a, b),
-            Relation::Greater => terms.lt(b, a),
-            Relation::AtLeast => terms.le(b, a),
-        };
+        let holds = relation.term(terms, a, b);
         where_defined(terms, defined, holds)
     }
 

@@ -8,8 +8,8 @@ use specwalk_covering::{Answer, Blame, Explainer, FREE, Oracle, Pick, Row, picks
 
 use crate::expression::{Meaning, TRUE, evaluate};
 use crate::lane::Lane;
+use crate::model::{Expectation, Expected, Tree};
 use crate::outline::{Class, Parameter, only, typed};
-use crate::tree::{Expectation, Expected, Tree};
 
 /// The one thing that a test does.
 pub const ACTION: &str = "run";

@@ -3,8 +3,8 @@
 use specwalk_core::Options;
 use specwalk_covering::{Oracle, Pick};
 
+use crate::model::Tree;
 use crate::outline::Outline;
-use crate::tree::Tree;
 
 /// The tests that have one particular fault, or none. No test serves two lanes, so each is covered
 /// and measured on its own.

@@ -8,7 +8,7 @@
 //!
 //! Each module uses only those before it:
 //!
-//! 1. `outline`, `expression`, `formula`, `project` and `tree`: the checked model.
+//! 1. `outline`, `expression`, `formula`, `project` and `model`: the checked model.
 //! 2. `lane`, `criteria` and `syntax`: what a job asks for, and the readers.
 //! 3. `interpreter`, `suite` and `picture`: what a row means, and how it is shown.
 //! 4. `seek`, `submodels`, `arrays` and `combinations`: finding one row, or many.
@@ -17,13 +17,14 @@
 mod arrays;
 mod check;
 mod combinations;
+mod commands;
 mod criteria;
 mod expression;
 mod formula;
 mod interpreter;
 mod lane;
 mod machine;
-mod commands;
+mod model;
 mod outline;
 pub mod pict;
 mod picture;
@@ -35,35 +36,15 @@ mod seek;
 mod submodels;
 mod suite;
 mod syntax;
-mod tree;
 mod tuning;
 mod tuples;
 
-use specwalk_core::{Command, Criterion, Format, Notation, Setting};
+use specwalk_core::{Command, Format, Notation, Setting};
 
 const WORKBOOK: &str = "xlsx";
 
 const MEASURING: &[Command] = &[Command::Generate, Command::Cover, Command::Graph, Command::Run];
 const WRITING: &[Command] = &[Command::Generate, Command::Cover];
-
-const CRITERIA: &[Criterion] = &[
-    Criterion { name: criteria::EACH_VALUE, summary: "every value", default: false },
-    Criterion {
-        name: criteria::PAIRWISE,
-        summary: "every pair of valid values, and every fault",
-        default: true,
-    },
-    Criterion {
-        name: criteria::T_WISE,
-        summary: "as pairwise, for tuples of `--strength` values (3)",
-        default: false,
-    },
-    Criterion {
-        name: criteria::ALL_COMBINATIONS,
-        summary: "every test with at most one fault",
-        default: false,
-    },
-];
 
 const STRENGTH: Setting = Setting {
     name: "strength",
@@ -99,7 +80,7 @@ const TREE: Notation = Notation {
     extensions: &["tree", "xls", "xlsx", "xlsm", "ods"],
     claims_folder: syntax::claims,
     several_files: false,
-    criteria: CRITERIA,
+    criteria: criteria::CRITERIA,
     settings: &[STRENGTH, EFFORT, COMBINE_FAULTS],
     formats: &[
         AS_WORKBOOK,

@@ -1,7 +1,7 @@
 //! The interpreter as a machine, for replay and for `simulate`.
 
 use specwalk_core::{
-    Call, Choice, Diagnostic, Error, Machine, Outcome, Question, Result, Value, Values, names,
+    Call, Choice, Diagnostic, Error, Machine, Outcome, Question, Result, Value, names,
 };
 use specwalk_covering::{FREE, Row};
 
@@ -10,10 +10,6 @@ use crate::interpreter::{ACTION, Interpreter, Judgement, inputs};
 use crate::{arrays, picture};
 
 impl Machine for Interpreter<'_> {
-    fn state(&self) -> Values {
-        Values::new()
-    }
-
     fn value(&self, name: &str) -> Option<Value> {
         let outline = &self.tree.outline;
         let is_it = |known: &String| known == name || names::fold(known) == names::fold(name);

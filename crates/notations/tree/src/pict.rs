@@ -11,9 +11,9 @@ use crate::check;
 use crate::criteria::{self, Criteria, T_WISE, Tuples};
 use crate::interpreter::{Interpreter, Judgement};
 use crate::lane::Lane;
+use crate::model::Tree;
 use crate::scan::Span;
 use crate::syntax::pict::model::parse;
-use crate::tree::Tree;
 
 pub use crate::syntax::pict::{Failure, Syntax};
 

@@ -4,8 +4,8 @@ use specwalk_core::picture::{Branch, Matrix};
 use specwalk_core::{Options, Result, Test, Values};
 
 use crate::interpreter::{ACTION, Interpreter};
+use crate::model::Tree;
 use crate::outline::{Kind, Outline};
-use crate::tree::Tree;
 
 pub fn id(node: usize) -> String {
     format!("node-{node}")

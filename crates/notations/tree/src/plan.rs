@@ -17,8 +17,8 @@ use crate::combinations::{self, Combinations};
 use crate::criteria::Criteria;
 use crate::interpreter::{Interpreter, Judgement};
 use crate::lane::Lane;
+use crate::model::{Case, Tree};
 use crate::suite::Writer;
-use crate::tree::{Case, Tree};
 use crate::tuning::{MAX_LISTED, MAX_SUITE_CELLS};
 use crate::tuples::{Measure, Played};
 

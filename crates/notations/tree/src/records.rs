@@ -9,9 +9,9 @@ use specwalk_core::{Error, Options, Reader, Result, Test, Value, show_value};
 use specwalk_sheets::{Shape, Variable, is_blank};
 
 use crate::interpreter::{ACTION, Interpreter};
+use crate::model::{Expected, Tree};
 use crate::outline::{Outline, typed};
 use crate::suite::Writer;
-use crate::tree::{Expected, Tree};
 
 /// What people write where a value does not matter, or is not known.
 const OPEN: [&str; 3] = ["*", "?", "na"];

@@ -7,7 +7,7 @@ use specwalk_logic::{Answer, Solver, Term, Var};
 use crate::expression::Expression;
 use crate::formula::Formulas;
 use crate::interpreter::{Interpreter, inputs};
-use crate::tree::Tree;
+use crate::model::Tree;
 
 /// Looks among the tests that keep the constraints and have at most one fault.
 pub struct Seeker<'a> {

@@ -10,7 +10,7 @@ use specwalk_logic::{Term, Var};
 
 use crate::formula::table;
 use crate::lane::Lane;
-use crate::tree::Tree;
+use crate::model::Tree;
 use crate::tuning::{MAX_RETRIED_ROWS, SUBMODEL_RETRIES};
 
 /// A model's sub-models, and the strength at which they are combined.

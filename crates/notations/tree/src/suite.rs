@@ -7,8 +7,8 @@ use specwalk_covering::Pick;
 
 use crate::interpreter::{ACTION, Interpreter, inputs};
 use crate::lane::Lane;
+use crate::model::{Case, Tree};
 use crate::outline::{Kind, Outline, typed};
-use crate::tree::{Case, Tree};
 
 /// Turns rows into tests.
 pub struct Writer<'a> {

@@ -9,23 +9,19 @@ pub mod workbook;
 
 use std::path::{Path, PathBuf};
 
-use specwalk_core::{Diagnostic, Error, Place, Reader, Result, names, sheet, xml};
+use specwalk_core::{Diagnostic, Error, Place, Reader, Result, has_extension, names, sheet, xml};
 
+use crate::model::{Tree, title};
 use crate::outline::only;
 use crate::project::assemble::Project;
 use crate::project::fragments::Fragments;
 use crate::project::{BASE_FILE, mappings, markup};
-use crate::tree::{Tree, title};
 
 /// For `.tree` and ACTS files, whose values all become nodes before they are counted.
 pub const MAX_MEBIBYTES: u64 = 2;
 
 fn is_tree(path: &Path) -> bool {
     sheet::is_workbook(path) || has_extension(path, "tree")
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 fn is_classification(path: &Path) -> bool {

@@ -9,8 +9,8 @@ use specwalk_covering::{Answer, Explainer, Oracle, Pick, Row, picks};
 use crate::criteria::{ALL_COMBINATIONS, Criteria, Tuples};
 use crate::interpreter::{Interpreter, Judgement, reason};
 use crate::lane::Lane;
+use crate::model::Tree;
 use crate::picture;
-use crate::tree::Tree;
 use crate::tuning::{MAX_HINTED_PARAMETERS, MAX_LISTED};
 
 /// Stands for no row, and for no place among a set's tuples.

@@ -4,13 +4,13 @@ use specwalk_core::{Diagnostic, Place, Values};
 
 use crate::logic::{Literal, Solved};
 use crate::model::*;
-use crate::seek::{Found, Reach};
+use crate::seek::Reach;
 
 pub fn stats(system: &System) -> Values {
     let includes = system.relations.iter().filter(|r| r.kind == RelationKind::Include).count();
     let generalizations = (system.actors.iter().map(|actor| actor.parents.len()))
         .chain(system.cases.iter().map(|case| case.parents.len()));
-    let stats = [
+    let counts = [
         ("actors", system.actors.len()),
         ("use_cases", system.cases.len()),
         ("associations", system.associations.len()),
@@ -19,7 +19,7 @@ pub fn stats(system: &System) -> Values {
         ("generalizations", generalizations.sum()),
     ];
     let unread = (system.unread_links > 0).then_some(("other_links", system.unread_links));
-    stats.into_iter().chain(unread).map(|(name, n)| (name.to_owned(), n.into())).collect()
+    specwalk_core::stats(counts.into_iter().chain(unread))
 }
 
 pub fn defects(reach: &mut Reach) -> Vec<Diagnostic> {
@@ -131,11 +131,11 @@ fn why_never(
             }))
         }
         Solved::Unknown(limit) => Err(limit),
-        Solved::States(_) if reach.contexts_of[id].is_empty() => Ok(None),
-        Solved::States(_) => match reach.find(id, literals) {
-            Found::In(_) => Ok(None),
-            Found::Impossible => Ok(Some(reach.blame_callers(id, literals))),
-            Found::Unknown(limit) => Err(limit),
+        Solved::Found(_) if reach.contexts_of[id].is_empty() => Ok(None),
+        Solved::Found(_) => match reach.find(id, literals) {
+            Solved::Found(_) => Ok(None),
+            Solved::Impossible => Ok(Some(reach.blame_callers(id, literals))),
+            Solved::Unknown(limit) => Err(limit),
         },
     }
 }

@@ -140,12 +140,12 @@ impl Model for UseCases {
                 let case = self.system.case(name).map_err(|error| {
                     let help = "name a use case, or a relationship such as `A includes B`";
                     let error = Diagnostic { help: error.help.or(Some(help.to_owned())), ..*error };
-                    error.at(goal.place(0..goal.text().len()))
+                    error.at(goal.whole())
                 })?;
                 Goal::execution(&self.system, "path", case)
             }
         }];
-        let job = Job { criteria: &["path"], tests: Vec::new(), generates: true, options };
+        let job = Job::generate(&["path"], options);
         Ok(self.describe(specwalk_coverage::measure(&mut ScenarioPlan::new(reach, goals), job)?))
     }
 

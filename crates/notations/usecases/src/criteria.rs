@@ -20,27 +20,21 @@ pub const FLOWS: &str = "all-flows";
 pub const SCENARIOS: &str = "all-scenarios";
 
 pub const CRITERIA: &[Criterion] = &[
-    criterion(ASSOCIATIONS, "each actor takes part in each of its use cases", false),
-    criterion(INCLUSIONS, "each include is taken", false),
-    criterion(EXTENSIONS, "each extend is taken", false),
-    criterion(RELATIONSHIPS, "each association, include and extend (UCT's c1)", true),
-    criterion(
+    Criterion::optional(ASSOCIATIONS, "each actor takes part in each of its use cases"),
+    Criterion::optional(INCLUSIONS, "each include is taken"),
+    Criterion::optional(EXTENSIONS, "each extend is taken"),
+    Criterion::standard(RELATIONSHIPS, "each association, include and extend (UCT's c1)"),
+    Criterion::standard(
         COMBINATIONS,
         "each combination of a use case's extensions, taken or not (UCT's c2)",
-        true,
     ),
-    criterion(PAIRWISE, "each combination of every two extensions of a use case", false),
-    criterion(
+    Criterion::optional(PAIRWISE, "each combination of every two extensions of a use case"),
+    Criterion::standard(
         FLOWS,
         "each alternative flow is taken and passed by, and each specialization runs",
-        true,
     ),
-    criterion(SCENARIOS, "each path through each use case's own flow", false),
+    Criterion::optional(SCENARIOS, "each path through each use case's own flow"),
 ];
-
-const fn criterion(name: &'static str, summary: &'static str, default: bool) -> Criterion {
-    Criterion { name, summary, default }
-}
 
 /// Their pairs make 80,000 goals.
 const MAX_PAIRED: usize = 200;
@@ -312,7 +306,7 @@ fn scenarios(reach: &mut Reach, id: CaseId, doubts: &mut Vec<Diagnostic>) -> Res
             None => logic.solve(&[], &literals(&start), reach.options),
         };
         match solved {
-            Solved::States(states) => {
+            Solved::Found(states) => {
                 let states = states.into_iter().map(Some).collect();
                 let path = execute(system, id, None, states).map_or(Vec::new(), |done| done.path);
                 if !path.starts_with(&start) {

@@ -30,7 +30,7 @@ impl Reach<'_> {
                 Some(actor) => format!("`{}` starts `{}`", system.actors[actor].name, case.name),
                 None => format!("start `{}`", case.name),
             };
-            if let Solved::States(states) = self.solve(context, &literals) {
+            if let Solved::Found(states) = self.solve(context, &literals) {
                 let read = self.logics[id].terms.support(literals.iter().map(|&(term, _)| term));
                 let chosen = (read.iter().map(|group| group.0 as usize))
                     .map(|group| State { group, index: states[group] })

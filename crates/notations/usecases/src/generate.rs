@@ -15,7 +15,7 @@ use crate::inputs;
 use crate::interpreter::{Execution, States, run};
 use crate::logic::{Literal, Solved};
 use crate::model::*;
-use crate::seek::{ContextId, Found, Reach};
+use crate::seek::{ContextId, Reach};
 
 /// How many open goals an execution tries whole, before it goes term by term. Each try is a query.
 const WHOLE_TRIES: usize = 16;
@@ -26,7 +26,7 @@ type GoalId = usize;
 pub fn scenarios<'g>(reach: &mut Reach, goals: &[&'g Goal]) -> Result<Vec<(&'g Goal, Call)>> {
     let homes: Vec<Option<ContextId>> = (goals.iter())
         .map(|goal| match reach.find(goal.case, &goal.literals) {
-            Found::In(context) => Some(context),
+            Solved::Found(context) => Some(context),
             _ => None,
         })
         .collect();
@@ -260,7 +260,7 @@ impl Draft<'_> {
             let decided = self.decided.iter().map(|(&term, &value)| (term, value));
             let all: Vec<Literal> = decided.chain(literals.iter().copied()).collect();
             let logic = &mut reach.logics[self.case];
-            let Solved::States(states) = logic.solve(self.fixed, &all, reach.options) else {
+            let Solved::Found(states) = logic.solve(self.fixed, &all, reach.options) else {
                 return false;
             };
             (self.values, self.states) = (logic.evaluate(&states), states);

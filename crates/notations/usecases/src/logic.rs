@@ -111,7 +111,12 @@ impl Logic {
     }
 
     /// States that give `literals` their values.
-    pub fn solve(&mut self, fixed: &[State], literals: &[Literal], options: &Options) -> Solved {
+    pub fn solve(
+        &mut self,
+        fixed: &[State],
+        literals: &[Literal],
+        options: &Options,
+    ) -> Solved<Vec<usize>> {
         let mut assumed: Vec<Term> = fixed.iter().map(|&state| self.state(state)).collect();
         assumed.extend(literals.iter().map(|&(term, value)| self.terms.literal(term, value)));
         if assumed.contains(&Term::FALSE) {
@@ -121,12 +126,12 @@ impl Logic {
         let groups = 0..self.terms.variables().len() as u32;
         if assumed.iter().all(|&term| term == Term::TRUE) {
             crate::reached("true without the solver");
-            return Solved::States(self.first_states.clone());
+            return Solved::Found(self.first_states.clone());
         }
         let solver = self.solver.get_or_insert_with(|| Box::new(Solver::new(options)));
         match solver.solve(&self.terms, &assumed) {
             Answer::Sat(found) => {
-                Solved::States(groups.map(|g| found.value(Var(g)) as usize).collect())
+                Solved::Found(groups.map(|g| found.value(Var(g)) as usize).collect())
             }
             Answer::Unsat(_) => Solved::Impossible,
             Answer::Unknown(limit) => {
@@ -199,9 +204,9 @@ impl Logic {
     }
 }
 
-pub enum Solved {
-    /// The state of each group.
-    States(Vec<usize>),
+/// Whether some literals can have their values, and if so where or how.
+pub enum Solved<T> {
+    Found(T),
     Impossible,
     Unknown(Limit),
 }

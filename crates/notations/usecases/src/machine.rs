@@ -125,10 +125,6 @@ impl<'a> Simulator<'a> {
 }
 
 impl Machine for Simulator<'_> {
-    fn state(&self) -> Values {
-        Values::new()
-    }
-
     fn value(&self, name: &str) -> Option<Value> {
         let system = self.system;
         let name = key(name);

@@ -70,7 +70,7 @@ pub fn diagram(system: &System, shown: &IndexSet<CaseId>) -> Graph {
         false => format!("Use case diagram ({} of {} use cases)", shown.len(), system.cases.len()),
     };
     let mut graph = Graph { title, left_to_right: true, ..Graph::default() };
-    let node = |id, label, shape| Node { id, label, shape, ..Node::default() };
+
     let mut edge = |id, from, to, label, line| graph.edges.push(Edge { id, from, to, label, line });
     let mut actors: IndexSet<ActorId> = (0..if whole { system.actors.len() } else { 0 }).collect();
     for &id in shown {
@@ -117,11 +117,11 @@ pub fn diagram(system: &System, shown: &IndexSet<CaseId>) -> Graph {
         }
     }
     let actor =
-        |&id: &ActorId| node(actor_id(system, id), system.actors[id].name.clone(), Shape::Actor);
+        |&id: &ActorId| Node::new(actor_id(system, id), &system.actors[id].name, Shape::Actor);
     let case = |&id: &CaseId| {
         let UseCase { name, identifier, .. } = &system.cases[id];
         let label = identifier.as_ref().map_or(name.clone(), |number| format!("{name} ({number})"));
-        node(case_id(system, id), label, Shape::Ellipse)
+        Node::new(case_id(system, id), label, Shape::Ellipse)
     };
     graph.nodes = actors.iter().map(actor).chain(shown.iter().map(case)).collect();
     graph

@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::logic::Solved;
 use specwalk_core::{GoalId, Limit, Machine, Outcome, Requirement, Result, Step, Test, Values};
 use specwalk_coverage::{Aim, Answer, Plan, Replay, Suite};
 
@@ -11,7 +12,7 @@ use crate::generate;
 use crate::interpreter::Path;
 use crate::machine::Simulator;
 use crate::model::*;
-use crate::seek::{Found, Reach};
+use crate::seek::{ContextId, Reach};
 
 pub struct ScenarioPlan<'a> {
     reach: Reach<'a>,
@@ -20,7 +21,7 @@ pub struct ScenarioPlan<'a> {
     by_case: Vec<Vec<GoalId>>,
     /// The paths that were replayed. One that is taken again meets nothing new.
     seen: HashSet<(CaseId, Path)>,
-    found: HashMap<GoalId, Found>,
+    found: HashMap<GoalId, Solved<ContextId>>,
 }
 
 impl<'a> ScenarioPlan<'a> {
@@ -76,9 +77,9 @@ impl<'a> Plan for ScenarioPlan<'a> {
     fn seek(&mut self, id: GoalId) -> Answer {
         let goal = &self.goals[id];
         match self.found.entry(id).or_insert_with(|| self.reach.find(goal.case, &goal.literals)) {
-            Found::In(_) => Answer::Found,
-            Found::Impossible => Answer::Impossible,
-            Found::Unknown(limit) => Answer::OutOfBudget(limit.clone()),
+            Solved::Found(_) => Answer::Found,
+            Solved::Impossible => Answer::Impossible,
+            Solved::Unknown(limit) => Answer::OutOfBudget(limit.clone()),
         }
     }
 
@@ -87,7 +88,7 @@ impl<'a> Plan for ScenarioPlan<'a> {
     }
 
     fn hint(&mut self, id: GoalId) -> Option<String> {
-        let &Found::In(context) = self.found.get(&id)? else { return None };
+        let &Solved::Found(context) = self.found.get(&id)? else { return None };
         Some(self.reach.hint(&self.goals[id], context))
     }
 

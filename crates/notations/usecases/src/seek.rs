@@ -45,14 +45,6 @@ pub struct Reach<'a> {
     pub doubt: Option<Limit>,
 }
 
-/// Whether some execution can give some literals their values.
-pub enum Found {
-    /// In this context.
-    In(ContextId),
-    Impossible,
-    Unknown(Limit),
-}
-
 impl<'a> Reach<'a> {
     pub fn new(system: &'a System, options: &'a Options) -> Self {
         let mut logics: Vec<Logic> =
@@ -126,7 +118,7 @@ impl<'a> Reach<'a> {
                 .collect();
             for site in sites {
                 match self.solve(next, &[(self.site_terms[site], true)]) {
-                    Solved::States(_) => {
+                    Solved::Found(_) => {
                         let callee = enter(self, system.sites[site].callee, Some((next, site)));
                         self.contexts[next].calls.push((site, callee));
                         self.site_contexts[site] = Some(callee);
@@ -139,33 +131,34 @@ impl<'a> Reach<'a> {
         }
     }
 
-    pub fn solve(&mut self, context: ContextId, literals: &[Literal]) -> Solved {
+    /// The state of each group with which `literals` have their values in a context.
+    pub fn solve(&mut self, context: ContextId, literals: &[Literal]) -> Solved<Vec<usize>> {
         let context = &self.contexts[context];
         self.logics[context.case].solve(self.system.fixed(context.entry()), literals, self.options)
     }
 
     /// The context nearest to an actor in which `case` can give `literals` their values.
-    pub fn find(&mut self, case: CaseId, literals: &[Literal]) -> Found {
+    pub fn find(&mut self, case: CaseId, literals: &[Literal]) -> Solved<ContextId> {
         if let Some(limit) = self.options.monitor.stopped() {
-            return Found::Unknown(limit);
+            return Solved::Unknown(limit);
         }
         let mut doubt = self.doubt.clone();
         for index in 0..self.contexts_of[case].len() {
             let context = self.contexts_of[case][index];
             match self.solve(context, literals) {
-                Solved::States(_) => return Found::In(context),
+                Solved::Found(_) => return Solved::Found(context),
                 // What fails with no state fixed fails everywhere.
                 Solved::Impossible
                     if self.system.fixed(self.contexts[context].entry()).is_empty() =>
                 {
                     crate::reached("impossible with nothing fixed");
-                    return Found::Impossible;
+                    return Solved::Impossible;
                 }
                 Solved::Impossible => crate::reached("impossible for one caller"),
                 Solved::Unknown(limit) => doubt = Some(limit),
             }
         }
-        doubt.map_or(Found::Impossible, Found::Unknown)
+        doubt.map_or(Solved::Impossible, Solved::Unknown)
     }
 
     /// The contexts from `last` back to a start, each with what it must do: `literals` for the

@@ -3,7 +3,7 @@
 use specwalk_core::Diagnostic;
 
 use crate::code::{Program, SiteKind};
-use crate::schema::{Body, Dialect, State};
+use crate::model::{Body, Dialect, State};
 
 pub fn warnings(program: &Program) -> Vec<Diagnostic> {
     let (schema, mut warnings) = (&program.schema, Vec::new());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use specwalk_logic::decision::Decision;
 
-use crate::schema::{
+use crate::model::{
     AssociationId, BodyId, ClassId, Crossing, EventId, Field, MachineId, RoutineId, Schema, Span,
     StateId, Tie, TransitionId, Type,
 };

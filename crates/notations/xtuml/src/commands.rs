@@ -47,7 +47,7 @@ impl Executable {
         if in_oal < schema.bodies.len() {
             stats.push(("bodies_left_out", schema.bodies.len() - in_oal));
         }
-        stats.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect()
+        specwalk_core::stats(stats)
     }
 
     fn searching_is_not_offered(what: &str) -> Error {

@@ -4,25 +4,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::{Criterion, Requirement};
 
 use crate::code::{Keyword, Loop, Probe, Program, Query, Site, SiteKind};
-use crate::picture::{association_id, class_id, state_id, transition_id};
-use crate::schema::{
+use crate::model::{
     BodyId, Crossing, Home, RoutineKind, Schema, Shape, Span, State, StateId, Transition,
     TransitionId,
 };
-
-const fn criterion(name: &'static str, default: bool, summary: &'static str) -> Criterion {
-    Criterion { name, summary, default }
-}
+use crate::picture::{association_id, class_id, state_id, transition_id};
 
 pub const CRITERIA: &[Criterion] = &[
-    criterion("statement", true, "every statement is run"),
-    criterion("decision", true, "every if, elif, while and where is true, and false"),
-    criterion("condition", false, "every condition of a decision is true, and false"),
-    criterion("mcdc", false, "every condition changes its decision on its own"),
-    criterion("anav", true, "every conditional step of a navigation finds something, and nothing"),
-    criterion("iter", true, "every for each is skipped, and entered"),
-    criterion("states", false, "every state is reached"),
-    criterion("transitions", false, "every transition is taken"),
+    Criterion::standard("statement", "every statement is run"),
+    Criterion::standard("decision", "every if, elif, while and where is true, and false"),
+    Criterion::optional("condition", "every condition of a decision is true, and false"),
+    Criterion::optional("mcdc", "every condition changes its decision on its own"),
+    Criterion::standard(
+        "anav",
+        "every conditional step of a navigation finds something, and nothing",
+    ),
+    Criterion::standard("iter", "every for each is skipped, and entered"),
+    Criterion::optional("states", "every state is reached"),
+    Criterion::optional("transitions", "every transition is taken"),
 ];
 
 /// What a run must do to cover a requirement.

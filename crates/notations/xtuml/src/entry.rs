@@ -4,9 +4,7 @@ use rustc_hash::FxHashMap;
 use specwalk_core::{Action, Call, Diagnostic, Error, Input, Result, Value as Json, Values, names};
 
 use crate::interpreter::Stubs;
-use crate::schema::{
-    Class, ClassId, Field, Routine, RoutineId, RoutineKind, Schema, ScopeId, Type,
-};
+use crate::model::{Class, ClassId, Field, Routine, RoutineId, RoutineKind, Schema, ScopeId, Type};
 use crate::settings::{FOR, HOLD, INIT, MAX_TIME};
 use crate::value::Value;
 

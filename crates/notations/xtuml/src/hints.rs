@@ -5,10 +5,10 @@ use specwalk_logic::mcdc;
 
 use crate::code::{Choice, Program, Query, Site, SiteKind};
 use crate::criteria::{Goal, GoalKind, Subject};
-use crate::record::Record;
-use crate::schema::{
+use crate::model::{
     BodyId, Crossing, Home, RoutineKind, Schema, StateId, Transition, TransitionId, article,
 };
+use crate::record::Record;
 
 pub fn hint(program: &Program, record: &Record, goal: &Goal) -> String {
     let (schema, hints) = (&program.schema, Hints { program, schema: &program.schema, record });

@@ -4,7 +4,7 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | `schema` | classes, associations, state machines and routines, whatever file form they came from |
+//! | `model` | the schema: classes, associations, state machines and routines, whatever file form they came from |
 //! | `syntax` | reads the file forms into a schema, and parses OAL where it stands in its file |
 //! | `value`, `literal`, `code` | what a run works on, and bodies with their names resolved |
 //! | `interpreter` | runs that code, and keeps a trace of the probes that it passes |
@@ -17,18 +17,18 @@
 
 mod check;
 mod code;
+mod commands;
 mod compile;
 mod criteria;
 mod entry;
 mod hints;
 mod interpreter;
 mod literal;
-mod commands;
+mod model;
 mod picture;
 mod plan;
 mod record;
 mod report;
-mod schema;
 mod seek;
 mod session;
 mod settings;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use specwalk_core::{MAX_NESTING, Value as Json};
 
-use crate::schema::{Field, Schema, StructureId, Type};
+use crate::model::{Field, Schema, StructureId, Type};
 use crate::value::{Handle, Value};
 
 impl Schema {

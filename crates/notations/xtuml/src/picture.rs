@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use specwalk_core::Picture;
 use specwalk_core::picture::{Edge, Graph, Line, Node, Shape as Outline};
 
-use crate::schema::{
+use crate::model::{
     Association, AssociationId, AttributeKind, Class, ClassId, End, MachineId, Routine,
     RoutineKind, Schema, ScopeId, Shape, StateId, StateMachine, Transition, TransitionId,
 };
@@ -138,13 +138,8 @@ fn class_node(schema: &Schema, id: ClassId) -> Node {
         true => class.name.clone(),
         false => format!("{} {{{}}}", class.name, class.key_letters),
     };
-    Node {
-        id: class_id(id),
-        label,
-        details: attributes.chain(operations).collect(),
-        shape: Outline::Box,
-        ..Node::default()
-    }
+    let details = attributes.chain(operations).collect();
+    Node { details, ..Node::new(class_id(id), label, Outline::Box) }
 }
 
 fn state_diagram(schema: &Schema, machine: MachineId) -> Graph {
@@ -169,12 +164,7 @@ fn state_diagram(schema: &Schema, machine: MachineId) -> Graph {
     });
     let edges: Vec<Edge> = edges.collect();
     if edges.iter().any(|edge| edge.from == creation) {
-        nodes.push(Node {
-            id: creation,
-            label: "created".to_owned(),
-            shape: Outline::Ellipse,
-            ..Node::default()
-        });
+        nodes.push(Node::new(creation, "created", Outline::Ellipse));
     }
     let name = schema.qualified(schema[schema[machine].class].scope, &schema.machine_name(machine));
     Graph { title: format!("States of {name}"), nodes, edges, ..Graph::default() }

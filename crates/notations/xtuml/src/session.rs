@@ -9,8 +9,8 @@ use crate::code::Program;
 use crate::entry::Entry;
 use crate::interpreter::trace::Trace;
 use crate::interpreter::{Flow, Run, seconds};
+use crate::model::{AttributeKind, Class, ClassId, StateId, Type};
 use crate::picture;
-use crate::schema::{AttributeKind, Class, ClassId, StateId, Type};
 use crate::settings::{self, FOR, HOLD, INIT};
 use crate::value::{Handle, Value};
 

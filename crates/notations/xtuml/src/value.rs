@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::schema::{ClassId, EventId, MachineId, ScopeId};
+use crate::model::{ClassId, EventId, MachineId, ScopeId};
 use crate::syntax::oal::ast::Operator;
 
 /// An instance's class, its slot there, and which of the slot's tenants it is. A handle to a

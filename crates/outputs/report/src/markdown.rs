@@ -36,14 +36,14 @@ fn test(test: &Test, report: &Report) -> String {
         let call = call(step, report.layout);
         let expected = step.story.iter().cloned().chain([expectation(step)]);
         let expected: Vec<String> = expected.filter(|line| !line.is_empty()).collect();
-        vec![(index + 1).to_string(), call, expected.join("\n")].into()
+        vec![(index + 1).to_string(), call, expected.join("\n")]
     });
-    let columns = ["step", "call", "expect"].map(String::from).into();
+
     let mut out = format!("### {}\n\n", escape(&test.name));
     if !test.given.is_empty() {
         out += &format!("Given {}.\n\n", escape(&show_values(&test.given)));
     }
-    out + &grid(&Table { title: String::new(), columns, rows: rows.collect() })
+    out + &grid(&Table::new("", &["step", "call", "expect"], rows))
 }
 
 fn section(table: &Table) -> String {

@@ -2,9 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use specwalk_core::names::count;
-use specwalk_core::{
-    Failure, Layout, Report, Row, Step, Table, Test, TestResult, Value, show_value,
-};
+use specwalk_core::{Failure, Layout, Report, Step, Table, Test, TestResult, Value, show_value};
 
 use crate::view::{printable, steps};
 
@@ -99,15 +97,9 @@ pub(crate) fn results_table(report: &Report) -> Table {
     let rows = report.tests.iter().map(|test| {
         let result = test.result.map(|result| format!("{result:?}").to_lowercase());
         let account = account(test, report.layout, false);
-        Row::from(vec![
-            test.name.clone(),
-            test.steps.len().to_string(),
-            result.unwrap_or_default(),
-            account,
-        ])
+        vec![test.name.clone(), test.steps.len().to_string(), result.unwrap_or_default(), account]
     });
-    let columns = ["test", "steps", "result", "detail"].map(String::from).into();
-    Table { title: "Results".to_owned(), columns, rows: rows.collect() }
+    Table::new("Results", &["test", "steps", "result", "detail"], rows)
 }
 
 /// `name` is the suite's.

@@ -96,7 +96,7 @@ pub(crate) fn criteria_table(report: &Report) -> Table {
     }
     let columns =
         ["criterion", "requirements", "covered", "missed", "infeasible", "undecided", "coverage"];
-    Table { title: "Coverage".to_owned(), columns: columns.map(String::from).into(), rows }
+    Table::new("Coverage", &columns, rows)
 }
 
 pub fn requirements_table(report: &Report) -> Table {
@@ -105,8 +105,8 @@ pub fn requirements_table(report: &Report) -> Table {
         let verdict = r.verdict.name().to_owned();
         vec![r.criterion.clone(), r.text.clone(), verdict, r.verdict.detail(), r.tags.join(" ")]
     });
-    let rows = rows.map(Row::from).collect();
-    Table { title: "Requirements".to_owned(), columns: columns.map(String::from).into(), rows }
+
+    Table::new("Requirements", &columns, rows)
 }
 
 pub(crate) fn diagnostics_table(report: &Report) -> Table {
@@ -124,8 +124,8 @@ pub(crate) fn diagnostics_table(report: &Report) -> Table {
             witness.collect::<Vec<_>>().join("; "),
         ]
     });
-    let rows = rows.map(Row::from).collect();
-    Table { title: "Findings".to_owned(), columns: columns.map(String::from).into(), rows }
+
+    Table::new("Findings", &columns, rows)
 }
 
 /// `states: 46, transitions: 122`.

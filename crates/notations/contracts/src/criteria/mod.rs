@@ -9,7 +9,7 @@ mod strides;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use specwalk_core::{Diagnostic, GoalId, Place, Requirement, Result, names, show_value};
+use specwalk_core::{Criterion, Diagnostic, GoalId, Place, Requirement, Result, names, show_value};
 use specwalk_coverage::faults::FAULTS;
 use specwalk_logic::decision::Decision;
 
@@ -29,6 +29,21 @@ pub(crate) const EFFECTS: &str = "all-effects";
 pub(crate) const MCDC: &str = "mcdc";
 pub(crate) const VERTICES: &str = "all-vertices";
 pub(crate) const EDGES: &str = "all-edges";
+
+pub(crate) const CRITERIA: &[Criterion] = &[
+    Criterion::standard(FAULTS, "each small fault of the model changes an answer"),
+    Criterion::optional(INSTANCES, "each use case with each tuple of entities"),
+    Criterion::standard(PRECONDITIONS, "each way to make a precondition true"),
+    Criterion::standard(ROBUSTNESS, "each way to make it false, and then the forbidden call"),
+    Criterion::optional(
+        BOUNDARIES,
+        "both sides of each comparison of numbers, and the ends of each range (default if any)",
+    ),
+    Criterion::optional(EFFECTS, "each conditional effect taken and not taken"),
+    Criterion::optional(MCDC, "each term of a precondition alone decides the outcome"),
+    Criterion::optional(VERTICES, "each reachable state"),
+    Criterion::optional(EDGES, "each transition of the state graph, in the fewest steps"),
+];
 
 /// Targets, counted once for each instance that could meet them. Each pair is a term for the engine,
 /// and so many take about a gigabyte.
@@ -266,7 +281,7 @@ impl Subject<'_, '_> {
             };
             let family = self.new_family();
             for &(offset, direction) in offsets {
-                let value = comparison.holds(offset, 0);
+                let value = comparison.holds(offset.into(), 0);
                 let deciding =
                     outcomes(&decided.logic, condition, value).into_iter().map(|outcome| {
                         let decides = Need::Decides {

@@ -16,7 +16,7 @@ pub(crate) use self::data::*;
 pub(crate) use self::tree::*;
 pub(crate) use self::typing::rounded;
 use crate::syntax::Definition;
-pub(crate) use crate::syntax::{Arithmetic, Comparison, Quantifier, Role, unquoted};
+pub(crate) use crate::syntax::{Arithmetic, Comparison, Quantifier, Role, sign_of, unquoted};
 
 #[derive(Clone)]
 pub(crate) struct Contracts {

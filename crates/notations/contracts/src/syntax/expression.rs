@@ -5,7 +5,7 @@ use specwalk_syntax::Cursor;
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
-use super::{Arithmetic, Comparison, Expr, Kind, Parameter, Quantifier};
+use super::{Arithmetic, COMPARISONS, Expr, Kind, Parameter, Quantifier, sign_of};
 
 impl Parser<'_> {
     pub fn expression(&mut self) -> Parsed<Expr> {
@@ -52,7 +52,7 @@ impl Parser<'_> {
             self.advance();
             let membership = self.membership(left)?;
             Kind::Not(self.node(start, membership).into())
-        } else if let Some(comparison) = Comparison::ALL.into_iter().find(|c| self.eat(c.sign())) {
+        } else if let Some(comparison) = COMPARISONS.into_iter().find(|&c| self.eat(sign_of(c))) {
             Kind::Compare(comparison, left.into(), self.sum()?.into())
         } else {
             return Ok(left);

@@ -1,6 +1,7 @@
 //! The words of the language that the syntax tree and the checked model share.
 
 use specwalk_core::Value;
+pub(crate) use specwalk_logic::Relation as Comparison;
 
 /// Who gives a parameter its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,32 +13,13 @@ pub(crate) enum Role {
     Out,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Comparison {
-    Equal,
-    Unequal,
-    Less,
-    AtLeast,
-    Greater,
-    AtMost,
-}
+pub(crate) const COMPARISONS: [Comparison; 6] = {
+    use Comparison::*;
+    [Equal, Unequal, Less, AtLeast, Greater, AtMost]
+};
 
-impl Comparison {
-    /// Each stands beside its negation.
-    pub const ALL: [Self; 6] =
-        [Self::Equal, Self::Unequal, Self::Less, Self::AtLeast, Self::Greater, Self::AtMost];
-
-    pub fn sign(self) -> &'static str {
-        ["=", "/=", "<", ">=", ">", "<="][self as usize]
-    }
-
-    pub fn negated(self) -> Self {
-        Self::ALL[self as usize ^ 1]
-    }
-
-    pub fn holds(self, a: i64, b: i64) -> bool {
-        [a == b, a != b, a < b, a >= b, a > b, a <= b][self as usize]
-    }
+pub(crate) fn sign_of(comparison: Comparison) -> &'static str {
+    if comparison == Comparison::Unequal { "/=" } else { comparison.symbol() }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

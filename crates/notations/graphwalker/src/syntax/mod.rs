@@ -7,7 +7,7 @@ mod label;
 
 use std::path::{Path, PathBuf};
 
-use specwalk_core::{Error, Reader, Result, Source};
+use specwalk_core::{Error, Reader, Result, Source, has_extension};
 
 pub(crate) use drawing::{Drawing, Drawn, Text};
 
@@ -22,10 +22,9 @@ pub(crate) fn read(paths: &[PathBuf], reader: &Reader) -> Result<(Vec<Source>, V
         let files = if in_folder { reader.files_below(path)? } else { vec![path.clone()] };
         for file in files.iter().filter(|file| !in_folder || is_model(file)) {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let is_json = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("json"));
+            let is_json = has_extension(file, "json");
             let source = if is_json { reader.text(file)? } else { reader.xml(file)? };
-            let is_graphml = file.extension().is_some_and(|e| e.eq_ignore_ascii_case("graphml"));
-            if is_graphml || source.text().trim_start().starts_with('<') {
+            if has_extension(file, "graphml") || source.text().trim_start().starts_with('<') {
                 drawings.push(graphml::read(&source, &stem)?);
             } else {
                 drawings.extend(json::read(&source, &stem, in_folder)?);

@@ -3,8 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 use specwalk_core::{Diagnostic, Place};
 use specwalk_covering::Pick;
+use specwalk_logic::Relation;
 
-use crate::expression::{Expression, Relation};
+use crate::expression::Expression;
 
 use crate::seek::Seeker;
 

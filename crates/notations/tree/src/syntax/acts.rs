@@ -8,9 +8,9 @@ use super::condition::{self, Dialect};
 use super::hidden;
 use crate::criteria;
 use crate::expression::decimal;
+use crate::model::{Case, Parts, Rule, Tree, title};
 use crate::outline::{self, Kind, Node, Outline};
 use crate::scan::{Span, noting};
-use crate::tree::{Case, Parts, Rule, Tree, title};
 
 const SECTIONS: [&str; 5] = ["System", "Parameter", "Relation", "Constraint", "Test Set"];
 

@@ -6,8 +6,9 @@
 mod types;
 
 use specwalk_core::Result;
+use specwalk_logic::Relation;
 
-use crate::expression::{Expression, Id, QUOTIENT, Relation, decimal};
+use crate::expression::{Expression, Id, QUOTIENT, decimal};
 use crate::formula::Formulas;
 use crate::outline::is_wordy;
 use crate::scan::Span;

@@ -7,9 +7,9 @@ mod statements;
 use specwalk_core::{Diagnostic, Error, Result, Source, Values};
 
 use super::hidden;
+use crate::model::{Parts, Tree, title};
 use crate::outline::{self, Kind, Node, Outline};
 use crate::scan::{Span, noting};
-use crate::tree::{Parts, Tree, title};
 
 use lines::{Line, bindings, items, unquoted};
 

@@ -13,9 +13,9 @@ use specwalk_core::sheet::{Cell, Row, Sheet, read_workbook, refuse_errors};
 use specwalk_core::{Diagnostic, Error, MAX_NESTING, Place, Reader, Result};
 use specwalk_covering::FREE;
 
+use crate::model::{Case, Parts, Tree, title};
 use crate::outline::{self, Kind, Node, Outline};
 use crate::scan::noting;
-use crate::tree::{Case, Parts, Tree, title};
 
 const FORBIDDEN: &str = "Forbidden:";
 const TABLE: &str = "Classification Table:";

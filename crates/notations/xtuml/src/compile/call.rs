@@ -7,7 +7,7 @@ use super::expression::Typed;
 use super::names::position;
 use crate::code::{Call, Effect, Expr, NewEvent, Recipient, SELF};
 use crate::interpreter::builtin;
-use crate::schema::{Event, EventId, Field, Routine, RoutineId, RoutineKind, ScopeId, Span, Type};
+use crate::model::{Event, EventId, Field, Routine, RoutineId, RoutineKind, ScopeId, Span, Type};
 use crate::syntax::oal::ast::{self, Arguments, EventSpec, Name, Receiver};
 
 impl<'a> Compiler<'a, '_> {

@@ -3,7 +3,7 @@
 use super::Compiler;
 use super::names::position;
 use crate::code::{Effect, Expr, Operand, SELF, Slot, Target};
-use crate::schema::{
+use crate::model::{
     AttributeKind, ClassId, Constant, Home, Schema, Span, StructureId, Type, unquote,
 };
 use crate::syntax::oal::ast::{self, ExprKind as Is, Name, Operator, Unary};

@@ -16,7 +16,7 @@ use crate::code::{
     Action, Block, Code, Effect, Expr, Predicate, Program, Proof, SELF, Select, Selection,
     SiteKind, Slot, Statement, Target,
 };
-use crate::schema::{Crossing, Home, Routine, RoutineId, RoutineKind, Schema, Type, article};
+use crate::model::{Crossing, Home, Routine, RoutineId, RoutineKind, Schema, Type, article};
 use crate::syntax::oal::ast::Unary;
 use crate::value::{Value, holds};
 

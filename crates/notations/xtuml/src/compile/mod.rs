@@ -12,7 +12,7 @@ use specwalk_core::Diagnostic;
 
 use self::names::Names;
 use crate::code::{Code, Effect, Program, SELF, Site, SiteKind, Slot};
-use crate::schema::{
+use crate::model::{
     AttributeKind, BodyId, Class, Dialect, EventId, Field, Home, RoutineKind, Schema, ScopeId,
     Span, StateId, Type,
 };

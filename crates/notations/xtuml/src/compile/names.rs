@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use specwalk_core::Diagnostic;
 
 use super::Compiler;
-use crate::schema::{
+use crate::model::{
     Association, AssociationId, Class, ClassId, Constant, ConstantId, Enumeration, EnumerationId,
     Event, EventId, Routine, RoutineId, Schema, ScopeId,
 };

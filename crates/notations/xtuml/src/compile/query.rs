@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use crate::code::{Action, Keyword, Query, Relate, Select, Selection, SiteKind};
-use crate::schema::{ClassId, Crossing, Type};
+use crate::model::{ClassId, Crossing, Type};
 use crate::syntax::oal::ast::{self, Across, Name};
 
 impl<'a> Compiler<'a, '_> {

@@ -7,7 +7,7 @@ use super::expression::Typed;
 use crate::code::{
     Action, Block, Choice, Effect, Expr, Keyword, Loop, Predicate, SiteKind, Statement, Target,
 };
-use crate::schema::{Span, Type};
+use crate::model::{Span, Type};
 use crate::syntax::oal::ast::{self, ExprKind, Name, StatementKind as Is, Unary};
 use crate::value::{Value, on_scalars};
 

@@ -4,8 +4,8 @@ use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Timelike};
 use specwalk_core::Severity;
 
 use super::{Flow, Run};
-use crate::schema::Type::{self, Boolean, Date, Event, Integer, Real, String as Text, Timer, Void};
-use crate::schema::{Field, Routine};
+use crate::model::Type::{self, Boolean, Date, Event, Integer, Real, String as Text, Timer, Void};
+use crate::model::{Field, Routine};
 use crate::value::Value;
 
 /// A line of the log stays in memory, so it counts as this many steps.

@@ -9,7 +9,7 @@ use super::builtin::{self, Builtin};
 use super::events::Signal;
 use super::{Flow, Frame, Run, Stubs};
 use crate::code::{Call, Code, Program};
-use crate::schema::{
+use crate::model::{
     AssociationId, AttributeKind, BodyId, Dialect, Field, Port, PortId, Routine, RoutineId,
     RoutineKind, Schema, Type,
 };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::events::Sent;
-use crate::schema::Span;
+use crate::model::Span;
 use crate::value::{Occurrence, Value};
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use specwalk_core::{Diagnostic, Limit};
 
 use super::{Flow, Run, seconds};
 use crate::code::{Expr, NewEvent, Recipient};
-use crate::schema::{
+use crate::model::{
     Association, AssociationId, BodyId, Cell, ClassId, Dialect, EventId, MachineId, RoutineId,
     RoutineKind, Shape, Span, StateId, Transition,
 };

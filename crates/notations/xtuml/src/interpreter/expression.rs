@@ -6,7 +6,7 @@ use specwalk_core::{MAX_NESTING, names};
 
 use super::{Flow, Halt, Run};
 use crate::code::{Expr, Operand};
-use crate::schema::AttributeKind;
+use crate::model::AttributeKind;
 use crate::syntax::oal::ast::Operator;
 use crate::value::{Handle, Value, holds, on_integers};
 

@@ -26,7 +26,7 @@ use self::events::Queues;
 use self::trace::Trace;
 use self::world::World;
 use crate::code::Program;
-use crate::schema::{BodyId, RoutineId, Span, StateId};
+use crate::model::{BodyId, RoutineId, Span, StateId};
 use crate::value::{Addressee, MISMATCH, Value};
 
 /// How many steps pass between looks at the monitor: a few milliseconds' worth.

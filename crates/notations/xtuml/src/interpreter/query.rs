@@ -2,7 +2,7 @@
 
 use super::{Flow, Run};
 use crate::code::{Predicate, Relate, Select, Selection, SiteKind, Slot};
-use crate::schema::Tie;
+use crate::model::Tie;
 use crate::value::{Handle, Value};
 
 impl<'p> Run<'p> {

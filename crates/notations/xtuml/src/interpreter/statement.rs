@@ -2,7 +2,7 @@
 
 use super::{Flow, Run};
 use crate::code::{Action, Block, Expr, Operand, Predicate, SiteKind, Slot, Statement, Target};
-use crate::schema::{ClassId, StateId};
+use crate::model::{ClassId, StateId};
 use crate::value::{Handle, Value};
 
 /// How a block ended.

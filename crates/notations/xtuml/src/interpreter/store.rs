@@ -6,7 +6,7 @@ use specwalk_core::names;
 
 use super::{Flow, Run};
 use crate::code::Target;
-use crate::schema::MAX_ELEMENTS;
+use crate::model::MAX_ELEMENTS;
 use crate::value::Value;
 
 /// A way from a variable or an attribute into its parts: an index, and for an element what fills

@@ -2,7 +2,7 @@
 //! instances and links keep the order in which they were made.
 
 use crate::code::Program;
-use crate::schema::{AttributeKind, ClassId, Crossing, Role, StateId};
+use crate::model::{AttributeKind, ClassId, Crossing, Role, StateId};
 use crate::value::{Handle, Value};
 
 /// The end of a list.

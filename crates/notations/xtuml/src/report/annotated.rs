@@ -7,7 +7,7 @@ use specwalk_core::{Verdict, names};
 use super::analysis::{Analysis, Entry};
 use crate::code::SiteKind;
 use crate::criteria::Subject;
-use crate::schema::{Body, BodyId, Span, unquote};
+use crate::model::{Body, BodyId, Span, unquote};
 
 /// What stands on one line of a body.
 #[derive(Default)]

@@ -11,7 +11,7 @@ use specwalk_core::Verdict;
 
 use super::analysis::Analysis;
 use crate::criteria::{GoalKind, Subject};
-use crate::schema::Span;
+use crate::model::Span;
 
 /// How often each thing on a line happened.
 #[derive(Default)]

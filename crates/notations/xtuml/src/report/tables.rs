@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use specwalk_core::{Row, Table, Tally};
+use specwalk_core::{Table, Tally};
 
 use super::analysis::{Analysis, Entry};
 use crate::code::{Keyword, SiteKind};
 use crate::criteria::Subject;
 use crate::interpreter::seconds;
-use crate::schema::{Body, Dialect};
+use crate::model::{Body, Dialect};
 
 /// The paper's columns, and the criteria that fill them.
 const MODEL_LEVEL: [(&str, &str); 3] =
@@ -24,11 +24,6 @@ pub fn tables(analysis: &Analysis, criteria: &[&str]) -> Vec<Table> {
     tables.push(foreign(analysis));
     tables.retain(|table| !table.rows.is_empty());
     tables
-}
-
-fn table(title: &str, columns: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Table {
-    let columns = columns.iter().map(|&name| name.to_owned()).collect();
-    Table { title: title.to_owned(), columns, rows: rows.into_iter().map(Row::from).collect() }
 }
 
 fn runs(analysis: &Analysis) -> Table {
@@ -50,7 +45,7 @@ fn runs(analysis: &Analysis) -> Table {
     }
     let columns =
         ["test", "result", "covers", "alone", "successes", "failures", "events", "ignored", "end"];
-    table("Tests", &columns, rows)
+    Table::new("Tests", &columns, rows)
 }
 
 /// The paper's Table 2.
@@ -84,7 +79,7 @@ fn sources(analysis: &Analysis, columns: &[(&str, &str)]) -> Table {
         .map(|((_, name), counts)| [vec![name], counts.iter().map(blank).collect()].concat());
     let total =
         [vec!["Total number".to_owned()], total.iter().map(usize::to_string).collect()].concat();
-    table("Test requirements", &heading("Action source", columns), rows.chain([total]))
+    Table::new("Test requirements", &heading("Action source", columns), rows.chain([total]))
 }
 
 /// The paper's Table 3.
@@ -98,7 +93,7 @@ fn totals(analysis: &Analysis, columns: &[(&str, &str)]) -> Table {
     };
     let tallies: Vec<Tally> = columns.iter().map(tally).collect();
     let row = |name: &str, cell: fn(&Tally) -> String| {
-        [name.to_owned()].into_iter().chain(tallies.iter().map(cell)).collect()
+        [name.to_owned()].into_iter().chain(tallies.iter().map(cell)).collect::<Vec<_>>()
     };
     let rows = [
         row("Total", |tally| tally.requirements.to_string()),
@@ -109,7 +104,7 @@ fn totals(analysis: &Analysis, columns: &[(&str, &str)]) -> Table {
             percent.map(|percent| percent.to_string()).unwrap_or_default()
         }),
     ];
-    table("Test coverage at model level", &heading("Requirements", columns), rows)
+    Table::new("Test coverage at model level", &heading("Requirements", columns), rows)
 }
 
 fn heading<'a>(first: &'a str, columns: &[(&'a str, &str)]) -> Vec<&'a str> {
@@ -121,5 +116,5 @@ fn foreign(analysis: &Analysis) -> Table {
     let bodies = schema.all::<Body>().filter(|(_, body)| body.dialect != Dialect::Oal);
     let rows =
         bodies.map(|(id, body)| vec![schema.body_name(id), body.dialect.description().to_owned()]);
-    table("Left out", &["body", "because it is"], rows)
+    Table::new("Left out", &["body", "because it is"], rows)
 }

@@ -8,9 +8,9 @@ mod token;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
-use specwalk_core::{Diagnostic, Error, Place, Reader, Result, names};
+use specwalk_core::{Diagnostic, Error, Place, Reader, Result, has_extension, names};
 
-use crate::schema::{AttributeKind, ClassId, MAX_CLASSES, Schema, Scope, Type};
+use crate::model::{AttributeKind, ClassId, MAX_CLASSES, Schema, Scope, Type};
 
 /// One export can hold a whole project.
 const MAX_MEBIBYTES: u64 = 32;
@@ -64,10 +64,6 @@ fn is_sql(text: &str) -> bool {
 pub fn claims_folder(files: &[PathBuf]) -> bool {
     files.iter().any(|file| has_extension(file, "xtuml"))
         || !files.is_empty() && files.iter().all(|file| has_extension(file, "sql"))
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 /// A build leaves copies of a project's model beside its `models` folder, which are passed over.

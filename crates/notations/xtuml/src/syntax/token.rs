@@ -3,7 +3,7 @@
 
 use specwalk_syntax::{Cursor, after_comments};
 
-use crate::schema::Span;
+use crate::model::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -2,9 +2,10 @@
 
 use specwalk_core::names::fold;
 use specwalk_core::{Diagnostic, Result};
+use specwalk_logic::Relation;
 
 use super::{Dialect, Item, Parsed, Parser};
-use crate::expression::{Expression, Id, Relation, decimal};
+use crate::expression::{Expression, Id, decimal};
 use crate::outline::{Kind, Node};
 use crate::scan::Span;
 

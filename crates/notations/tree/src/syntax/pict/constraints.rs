@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use specwalk_core::names::visible;
 use specwalk_core::{Diagnostic, Error, Result, Severity};
-use specwalk_logic::Term;
+use specwalk_logic::{Relation, Term};
 use wildmatch::WildMatch;
 
 use super::{Syntax, number};
-use crate::expression::{Expression, Id, Relation};
+use crate::expression::{Expression, Id};
 use crate::formula::Formulas;
+use crate::model::{Parts, Rule};
 use crate::outline::Parameter;
 use crate::scan::{Span, noting};
-use crate::tree::{Parts, Rule};
 
 const RELATIONS: [(&str, Relation); 6] = [
     ("=", Relation::Equal),
@@ -158,7 +158,7 @@ impl<'s> Parser<'_, '_, 's> {
                 Relation::Equal | Relation::Unequal => self.member(parameter, &mut unknown)?,
                 _ => self.value(parameter)?,
             };
-            Box::new(move |key| key.partial_cmp(&value).is_some_and(|order| relation.holds(order)))
+            Box::new(move |key| key.partial_cmp(&value).is_some_and(|order| relation.allows(order)))
         } else if self.rest.eat("IN") {
             self.rest.expect("{")?;
             let mut members = Vec::new();

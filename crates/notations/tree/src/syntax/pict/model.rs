@@ -6,10 +6,10 @@ use specwalk_core::{Diagnostic, Error, Source};
 use specwalk_covering::MAX_VALUES;
 
 use super::{Failure, Syntax, constraints, number};
+use crate::model::{Parts, Tree, title};
 use crate::outline::{Kind, Node, Outline, is_wordy};
 use crate::scan::{Span, noting};
 use crate::syntax::hidden;
-use crate::tree::{Parts, Tree, title};
 
 struct Declared<'a> {
     node: Node,

@@ -9,10 +9,10 @@ use super::slips;
 use crate::criteria;
 use crate::expression::Expression;
 use crate::formula::Formulas;
+use crate::model::{Case, Expectation, Expected, Parts, Rule};
 use crate::outline::{Kind, Outline, typed};
 use crate::scan::Span;
 use crate::syntax::condition::{self, Dialect, Parser};
-use crate::tree::{Case, Expectation, Expected, Parts, Rule};
 
 #[derive(Clone, Copy)]
 pub enum Keyword {

@@ -8,9 +8,9 @@ use specwalk_logic::{Term, Var};
 
 use crate::expression::{Expression, Id};
 use crate::formula::Formulas;
+use crate::model::{Rule, Tree};
 use crate::outline::Kind;
 use crate::scan::Span;
-use crate::tree::{Rule, Tree};
 
 const OPERATORS: [&str; 3] = ["AND", "OR", "XOR"];
 const MAX_FORMULAS: usize = 20_000;

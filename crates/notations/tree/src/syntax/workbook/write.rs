@@ -6,8 +6,8 @@ use specwalk_core::{Error, Result, Test, show_value};
 use specwalk_covering::Row;
 
 use super::{CASES, FAULT, FORBIDDEN, TABLE, UNDER, forbidden};
+use crate::model::Tree;
 use crate::outline::{Kind, Outline};
-use crate::tree::Tree;
 
 const MAX_COLUMNS: usize = 16_384;
 

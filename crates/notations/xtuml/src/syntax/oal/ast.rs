@@ -1,6 +1,6 @@
 //! A body as it was written.
 
-use crate::schema::Span;
+use crate::model::Span;
 use crate::syntax::token::Token;
 
 #[derive(Clone, Copy)]

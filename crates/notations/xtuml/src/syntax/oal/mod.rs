@@ -8,7 +8,7 @@ mod statement;
 use specwalk_syntax::Cursor;
 
 use self::ast::{Block, Name};
-use crate::schema::Span;
+use crate::model::Span;
 use crate::syntax::token::{self, Kind, Language, Parsed, scan};
 
 /// Parses the body `text`, which stands at `span`. If `quoted`, every `'` in it is doubled.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Linker;
 use super::rows::{Groups, Key, Row, in_order};
 use super::types::core_name;
-use crate::schema::{Attribute, AttributeKind, Class, ClassId, End, Home, Reference, Shape, Type};
+use crate::model::{Attribute, AttributeKind, Class, ClassId, End, Home, Reference, Shape, Type};
 
 impl<'a> Linker<'a, '_> {
     /// `O_OBJ`: id, name, number, key letters, description, subsystem.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::rows::{Key, Row};
 use super::types::Columns;
 use super::{Ids, Linker};
-use crate::schema::{
+use crate::model::{
     BodyId, Cell, Event, EventId, Home, MachineId, RoutineKind, State, StateId, Transition,
 };
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use specwalk_core::Diagnostic;
 
 use self::rows::{Groups, Key, Row, Tables};
-use crate::schema::{
+use crate::model::{
     AssociationId, Body, BodyId, ClassId, Dialect, Home, RoutineId, Schema, Scope, ScopeId, Type,
 };
 

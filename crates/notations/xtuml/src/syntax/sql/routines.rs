@@ -3,7 +3,7 @@
 use super::rows::Row;
 use super::types::Columns;
 use super::{Ids, Linker};
-use crate::schema::{Field, Home, Port, PortId, Routine, RoutineId, RoutineKind, ScopeId, Type};
+use crate::model::{Field, Home, Port, PortId, Routine, RoutineId, RoutineKind, ScopeId, Type};
 
 /// `S_SPARM`, `O_TPARM` and `S_BPARM` agree, and name their owner in column 1.
 const PARAMETER: Columns =

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::schema::{Span, unquote};
+use crate::model::{Span, unquote};
 
 /// An id. An integer names a row only within its own file, while a UUID does so everywhere.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

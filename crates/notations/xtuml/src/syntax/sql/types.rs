@@ -4,7 +4,7 @@ use specwalk_core::MAX_NESTING;
 
 use super::Linker;
 use super::rows::{Key, Row, in_order};
-use crate::schema::{Constant, Enumeration, Field, MAX_ELEMENTS, Structure, Type};
+use crate::model::{Constant, Enumeration, Field, MAX_ELEMENTS, Structure, Type};
 
 /// Most files leave the core types out, and refer to them by these ids with the index at the end.
 const CORE_ID: &str = "ba5eda7a-def5-0000-0000-0000000000";

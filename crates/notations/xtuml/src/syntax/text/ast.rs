@@ -1,7 +1,7 @@
 //! Declarations in the textual syntax, as written. They form one flat list, since a definition may
 //! stand in another file than what contains it.
 
-use crate::schema::{ScopeId, Span};
+use crate::model::{ScopeId, Span};
 pub use crate::syntax::token::Token as Name;
 
 pub struct Declaration<'a> {

@@ -4,7 +4,7 @@ use specwalk_core::names;
 
 use super::Linker;
 use super::ast::{AttributeForm, Declaration, Half, Item, Name, Path};
-use crate::schema::{
+use crate::model::{
     Association, AssociationId, Attribute, AttributeKind, Class, ClassId, End, Home, Reference,
     ScopeId, Shape, Type,
 };

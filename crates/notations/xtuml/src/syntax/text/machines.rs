@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Linker;
 use super::ast::{Declaration, Item, Name, Path};
-use crate::schema::{
+use crate::model::{
     Cell, Event, EventId, Home, MachineId, Routine, RoutineKind, State, StateId, Transition,
 };
 use crate::syntax::token::Kind;

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::{Diagnostic, MAX_NESTING};
 
 use self::ast::{Declaration, Item, Name, Parameter, Path, TypeForm, TypeName};
-use crate::schema::{
+use crate::model::{
     Body, BodyId, ClassId, Constant, Dialect, Enumeration, Field, Home, Schema, Scope, ScopeId,
     Span, Structure, Type,
 };

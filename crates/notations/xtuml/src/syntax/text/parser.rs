@@ -8,7 +8,7 @@ use super::ast::{
     AttributeForm, Declaration, Half, Item, Name, Parameter, Path, Signature, TypeForm, TypeName,
 };
 use super::{Scopes, lexer};
-use crate::schema::{MAX_ELEMENTS, Schema, ScopeId, Span};
+use crate::model::{MAX_ELEMENTS, Schema, ScopeId, Span};
 use crate::syntax::token::{self, Kind, Language, Parsed, Token, scan};
 
 type Marks<'a> = Vec<(&'a str, Option<Name<'a>>)>;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::ast::{Declaration, Item, Path, Signature};
 use super::{Linker, Named};
-use crate::schema::{Home, Port, PortId, Routine, RoutineId, RoutineKind, Scope, ScopeId, Type};
+use crate::model::{Home, Port, PortId, Routine, RoutineId, RoutineKind, Scope, ScopeId, Type};
 
 impl<'a> Linker<'a, '_> {
     pub(super) fn routines(&mut self) {
