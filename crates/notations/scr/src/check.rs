@@ -9,6 +9,7 @@ use crate::defect::{Defect, shown};
 use crate::expr::{Expr, Time};
 use crate::goal::{Goal, Guard};
 use crate::interpreter::Interpreter;
+use crate::jump::Stretch;
 use crate::reach::{Prover, Reach, Search, Vector};
 use crate::spec::{Claim, Role, Row, Spec, Table, TableKind};
 
@@ -310,8 +311,7 @@ fn with_run(
 /// The run to a vector, and the vector.
 pub fn steps(reach: &Reach, vector: &Vector) -> Vec<Step> {
     let mut machine = Interpreter::at(reach.spec, reach.start.clone());
-    let last = vector.last(reach.spec);
-    vector.run.moves().chain([&last]).map(|changes| machine.record(changes)).collect()
+    Stretch::gather(&vector.moves(reach.spec)).iter().map(|next| machine.record(next)).collect()
 }
 
 fn initial_values(reach: &Reach) -> Vec<Diagnostic> {

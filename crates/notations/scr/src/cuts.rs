@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::expr::{Expr, VarId};
-use crate::spec::{Spec, Variable};
+use crate::spec::{Spec, Table, Variable};
 
 impl Spec {
     /// In ascending order, the values of a variable that differ in kind from the next one up.
@@ -17,6 +17,13 @@ impl Spec {
             if !domain.is_numeric() {
                 cuts.extend(domain.low..domain.high);
             }
+        }
+        // A long count usually rests at its lowest value.
+        let is_long_count =
+            |table: &&Table| self.is_counter(table.variable) && self.is_timer(table.variable);
+        for table in self.tables.iter().filter(is_long_count) {
+            let low = self.domain(table.variable).low;
+            cuts[table.variable].insert(low);
         }
         let rows = self.tables.iter().flat_map(|table| &table.rows);
         let claims = self.assumptions.iter().chain(&self.invariants).map(|claim| &claim.condition);

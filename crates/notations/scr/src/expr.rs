@@ -113,7 +113,7 @@ impl Expr {
             (_, &Self::Const(x), &Self::Const(y))
                 if x.max(y) < i128::MAX && x.min(y) > i128::MIN =>
             {
-                Self::Const(apply(operator, x, y))
+                Self::Const(operator.apply(x, y))
             }
             (Operator::Multiply, Self::Const(1), _) => b,
             (Operator::Multiply | Operator::Divide, _, Self::Const(1)) => a,
@@ -148,7 +148,7 @@ impl Expr {
             Self::And(all) => all.iter().all(|operand| operand.holds(old, new)).into(),
             Self::Or(all) => all.iter().any(|operand| operand.holds(old, new)).into(),
             Self::Compare(_) => self.holds(old, new).into(),
-            Self::Arithmetic(operator, pair) => apply(*operator, of(&pair[0]), of(&pair[1])),
+            Self::Arithmetic(operator, pair) => operator.apply(of(&pair[0]), of(&pair[1])),
             Self::Divisor(inner) => Some(of(inner)).filter(|&value| value != 0).unwrap_or(1),
             Self::If(parts) => of(&parts[if of(&parts[0]) != 0 { 1 } else { 2 }]),
             Self::Pick(c) => {
@@ -188,7 +188,7 @@ impl Expr {
                     Operator::Divide if y.0 <= 0 && 0 <= y.1 => (-size(x), size(x)),
                     _ => [(x.0, y.0), (x.0, y.1), (x.1, y.0), (x.1, y.1)]
                         .into_iter()
-                        .map(|(a, b)| apply(*operator, a, b))
+                        .map(|(a, b)| operator.apply(a, b))
                         .fold((i128::MAX, i128::MIN), |all, corner| hull(all, (corner, corner))),
                 }
             }
@@ -314,14 +314,16 @@ impl Expr {
     }
 }
 
-/// Nothing saturates in a model that passed the size check.
-#[inline]
-fn apply(operator: Operator, a: i128, b: i128) -> i128 {
-    match operator {
-        Operator::Add => a.saturating_add(b),
-        Operator::Subtract => a.saturating_sub(b),
-        Operator::Multiply => a.saturating_mul(b),
-        Operator::Divide => a.checked_div(b).unwrap_or(a),
-        Operator::Remainder => a.checked_rem(b).unwrap_or(0),
+impl Operator {
+    /// Nothing saturates in a model that passed the size check.
+    #[inline]
+    pub fn apply(self, a: i128, b: i128) -> i128 {
+        match self {
+            Self::Add => a.saturating_add(b),
+            Self::Subtract => a.saturating_sub(b),
+            Self::Multiply => a.saturating_mul(b),
+            Self::Divide => a.checked_div(b).unwrap_or(a),
+            Self::Remainder => a.checked_rem(b).unwrap_or(0),
+        }
     }
 }

@@ -7,6 +7,7 @@ use specwalk_core::{
 
 use crate::defect::{Defect, shown};
 use crate::expr::{Time, VarId};
+use crate::jump::Stretch;
 use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
@@ -74,18 +75,23 @@ impl<'a> Interpreter<'a> {
         )
     }
 
-    /// Makes a move that is known to be possible, and gives it as a step that lists the inputs
-    /// that change and expects the values that change.
-    pub fn record(&mut self, changes: &[(VarId, i64)]) -> Step {
+    /// Makes a move or a wait that is known to be possible, and gives it as a step that lists the
+    /// inputs that change and expects the values that change.
+    pub fn record(&mut self, stretch: &Stretch) -> Step {
         let (spec, old) = (self.spec, self.state.clone());
-        let outcome = self.apply(changes);
+        let outcome =
+            stretch.moves().map(|changes| self.apply(&changes)).last().unwrap_or_default();
         let changed = |&variable: &VarId| old[variable] != self.state[variable];
         let call =
             Call::new(ACTION, spec.values(&self.state, spec.changed_inputs(&old, &self.state)));
-        Step::new(
-            call,
-            &Outcome { values: self.defined(self.outputs().filter(changed)), ..outcome },
-        )
+        let values = self.defined(self.outputs().filter(changed));
+        Step::new(call, &Outcome { values, ..outcome }).repeated(stretch.times)
+    }
+
+    /// Makes each call of a step.
+    pub fn make(&mut self, step: &Step) -> Result<()> {
+        let call = step.call();
+        (0..step.times()).try_for_each(|_| self.step(&call).map(drop))
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = VarId> + use<'a> {
@@ -156,7 +162,8 @@ impl<'a> Interpreter<'a> {
         findings
     }
 
-    fn changes(&self, call: &Call) -> Result<Move> {
+    /// The values that a call gives to inputs.
+    pub fn inputs(&self, call: &Call) -> Result<Move> {
         let spec = self.spec;
         if call.action != ACTION {
             let error =
@@ -175,6 +182,11 @@ impl<'a> Interpreter<'a> {
                 }
             }
         }
+        Ok(changes)
+    }
+
+    fn changes(&self, call: &Call) -> Result<Move> {
+        let (spec, mut changes) = (self.spec, self.inputs(call)?);
         changes.retain(|&(input, value)| self.state[input] != value);
         if changes.len() > 1 && !spec.simultaneous && !spec.is_combinational() {
             let all = names::list(changes.iter().map(|change| spec.name(change.0)), "and");

@@ -5,7 +5,7 @@
 //! 1. [`syntax`] and [`typing`] make a [`spec::Spec`] of integer expressions ([`expr`]) over an
 //!    old and a new state.
 //! 2. [`interpreter`] walks those expressions, and [`unrolling`] lowers them to the solver's
-//!    terms, so that each checks the other.
+//!    terms, so that each checks the other. [`jump`] skips the steps of a long wait.
 //! 3. A defect ([`defect`]) or a part of a requirement ([`criteria`]) is a [`goal::Goal`] about one
 //!    step, which [`reach`] finds or proves impossible, with a solver for each table's [`mod@slice`].
 //! 4. [`check`] asks that of the defects, and [`seek`] of the criteria's goals. [`suite`] makes
@@ -23,6 +23,7 @@ mod expr;
 mod faults;
 mod goal;
 mod interpreter;
+mod jump;
 mod model;
 mod number;
 mod picture;

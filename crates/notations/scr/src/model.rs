@@ -60,7 +60,7 @@ impl Model for Spec {
         let mut machine =
             Interpreter::start(self, after.map_or(&Values::new(), |test| &test.given))?;
         for step in after.iter().flat_map(|test| &test.steps) {
-            machine.step(&step.call())?;
+            machine.make(step)?;
         }
         let mut test = Box::new(Test::new(&claim.text, machine.state(), Vec::new()));
         let requirement = Requirement::open("path", claim.text, Vec::new());
@@ -78,7 +78,7 @@ impl Model for Spec {
             Search::Found(vector) => {
                 test.steps = check::steps(&reach, &vector);
                 notes.extend((!vector.best).then(|| "a shorter run may exist".to_owned()));
-                let runs = test.steps.iter().all(|step| machine.step(&step.call()).is_ok());
+                let runs = test.steps.iter().all(|step| machine.make(step).is_ok());
                 let ends = machine.previous.is_some_and(|old| goal.holds(&old, &machine.state));
                 Path::Found { test, confirmed: runs && ends }
             }

@@ -93,7 +93,7 @@ impl<'a> Goals<'a> {
             let near =
                 defects.iter().filter(|f| reach.is_any_state() && slice.tables.contains(&f.0));
             let sound: Vec<Expr> = near.map(|defect| defect.1.negated()).collect();
-            let mut prover = Prover::new(reach, &slice);
+            let mut prover = Prover::for_tests(reach, &slice);
             let sought = seek_each(&mut prover, table, std::mem::take(&mut listing.goals), &sound);
             (criterion, listing, sought, prover.smtlib())
         });

@@ -47,7 +47,7 @@ pub fn chain<'r>(
         let (next, moves) = link.filter(|(_, moves)| moves.len() <= room).unwrap_or_else(|| {
             chains.push(Chain::default());
             state = reach.start.clone();
-            (first, first.1.run.moves().cloned().chain([first.1.last(spec)]).collect())
+            (first, first.1.moves(spec))
         });
         let Some(chain) = chains.last_mut() else { break };
         for changes in moves {
@@ -78,8 +78,7 @@ pub fn apart<'r>(
         if tracker.met[aim.goal] {
             continue;
         }
-        let moves: Vec<Move> =
-            vector.run.moves().cloned().chain([vector.last(reach.spec)]).collect();
+        let moves = vector.moves(reach.spec);
         moves.iter().try_fold(reach.start.clone(), |old, changes| {
             reach.spec.step(&old, changes).inspect(|new| drop(goals.observe(tracker, &old, new)))
         });
@@ -120,7 +119,7 @@ impl Linker<'_> {
             self.states_left = self.states_left.saturating_sub(visited);
             let run = run?;
             let &next = pending.iter().find(|next| next.1.run.state == run.state)?;
-            return Some((next, run.moves().cloned().chain([next.1.last(spec)]).collect()));
+            return Some((next, run.moves().chain([next.1.last(spec)]).collect()));
         }
         let distance = |next: &&Pending| {
             let old = &next.1.run.state;
@@ -147,8 +146,8 @@ impl Linker<'_> {
                 .retain(|&change| !ramp(&self.slice, &mut state, change, RAMP_STEPS, &mut moves));
         }
         for changes in run.moves().take(if retrace { run.length() } else { 0 }) {
-            state = spec.step(&state, changes)?;
-            moves.push(changes.clone());
+            state = spec.step(&state, &changes)?;
+            moves.push(changes);
         }
         let last = next.1.last(spec);
         let new = spec.step(&state, &last)?;

@@ -77,6 +77,13 @@ impl<'a> Slice<'a> {
         self.spec.simultaneous || self.spare.is_some()
     }
 
+    /// Those of its timers that may count while its inputs rest.
+    pub fn long_counters(&self) -> Vec<VarId> {
+        let is_one =
+            |&v: &VarId| self.may_idle() && self.spec.is_counter(v) && self.spec.is_timer(v);
+        self.memory.iter().copied().filter(is_one).collect()
+    }
+
     /// Computes its variables that follow from the stored ones.
     pub fn settle(&self, state: &mut [i64]) {
         self.spec.settle_tables(&self.tables, state);

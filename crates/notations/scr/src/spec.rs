@@ -10,7 +10,7 @@ use specwalk_logic::Relation;
 use crate::domain::Domain;
 use crate::expr::{Comparison, Expr, Interval, Time, VarId};
 use crate::number::Constant;
-use crate::syntax::Span;
+use crate::syntax::{Ast, Span, plain};
 pub use crate::syntax::{Role, TableKind};
 
 /// A value for each variable.
@@ -21,6 +21,8 @@ pub struct Spec {
     pub variables: Vec<Variable>,
     pub by_name: HashMap<String, VarId>,
     pub constants: HashMap<String, Constant>,
+    /// The term for each `DUR`, by its [`duration_key`](Self::duration_key).
+    pub durations: HashMap<String, VarId>,
     /// The monitored variables.
     pub inputs: Vec<VarId>,
     /// In the order of the file.
@@ -166,6 +168,21 @@ impl Spec {
         self.by_name.contains_key(name) || self.constants.contains_key(name)
     }
 
+    /// An expression of the file, on one line.
+    pub fn text(&self, ast: &Ast) -> String {
+        let lines = self.source.text()[ast.span.clone()].lines();
+        plain(&lines.filter_map(|line| line.split('#').next()).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The condition of a `DUR`, with spaces only between words.
+    pub fn duration_key(&self, condition: &Ast) -> String {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        self.text(condition).split(' ').fold(String::new(), |key, next| {
+            let gap = if key.ends_with(is_word) && next.starts_with(is_word) { " " } else { "" };
+            key + gap + next
+        })
+    }
+
     /// The variable that `_x` names.
     pub fn old_name(&self, name: &str) -> Option<VarId> {
         if self.declares(name) { None } else { self.by_name.get(name.strip_prefix('_')?).copied() }
@@ -189,6 +206,26 @@ impl Spec {
             self.table_of(variable).filter(|table| table.has_memory()).map(|table| &table.rows);
         let mut reads = rows.into_iter().flatten().flat_map(|row| row.value.reads());
         self.domain(variable).is_numeric() && reads.any(|read| self.is_input(read.0))
+    }
+
+    /// Whether an assumption limits its steps, as with a clock.
+    pub fn is_gradual(&self, input: VarId) -> bool {
+        let limits = self.assumptions.iter().filter(|claim| claim.two_state);
+        limits.flat_map(|claim| claim.condition.reads()).any(|read| read.0 == input)
+    }
+
+    /// Whether it is a number that is computed from its own old value.
+    pub fn is_counter(&self, variable: VarId) -> bool {
+        let mut rows = self.table_of(variable).into_iter().flat_map(|table| &table.rows);
+        self.domain(variable).is_numeric()
+            && rows.any(|row| row.value.reads().any(|read| read == (variable, Time::Old)))
+    }
+
+    /// Whether it is a counter or a stored input with too many values to try in turn.
+    pub fn is_timer(&self, variable: VarId) -> bool {
+        const MANY: u128 = if cfg!(test) { 6 } else { 20 };
+        self.domain(variable).size() > MANY
+            && (self.is_counter(variable) || self.copies_input(variable))
     }
 
     /// No value of `expr` lies outside these, in any step.

@@ -5,10 +5,10 @@ use specwalk_core::{Requirement, Step, Test, Values};
 use specwalk_coverage::{Aim, Suite};
 
 use crate::interpreter::Interpreter;
+use crate::jump::Stretch;
 use crate::reach::{Reach, Vector};
 use crate::seek::{Goals, Sought, Tracker};
 use crate::sequences::{self, Chain};
-use crate::slice::Move;
 use crate::spec::Spec;
 
 /// A suite with more values than this lists only those that differ.
@@ -34,8 +34,10 @@ pub fn suite(
     let by_runs = reach.options.settings.flag(crate::SEQUENCES);
     if by_runs && apart {
         let runs = sequences::apart(reach, goals, aims, &mut tracker);
+        let runs: Vec<_> =
+            runs.into_iter().map(|(aim, moves)| (aim, Stretch::gather(&moves))).collect();
         sparse = is_sparse(runs.iter().map(|(_, moves)| moves.len()).sum());
-        let named = |(purpose, moves): &(&Requirement, Vec<Move>)| {
+        let named = |(purpose, moves): &(&Requirement, Vec<Stretch>)| {
             let (name, tags) = (purpose.text.clone(), purpose.tags.clone());
             Test { name, tags, ..test(spec, &reach.start, moves, sparse) }
         };
@@ -81,7 +83,7 @@ fn single(reach: &Reach, aim: &Aim, sought: &Sought, sparse: bool) -> Option<Tes
     let (spec, table, vector) = (reach.spec, sought.table, sought.vector()?.unpack(&reach.start));
     let mut machine = Interpreter::at(spec, vector.run.state.clone());
     let given = given(spec, &machine, sparse);
-    let mut step = step(spec, &mut machine, &vector.last(spec), sparse);
+    let mut step = step(spec, &mut machine, &vector.last(spec).into(), sparse);
     step.expect.values.extend(machine.defined([table.variable]));
     let mut test = Test::new(&aim.requirement.text, given, vec![step]);
     test.tags = aim.requirement.tags.clone();
@@ -94,9 +96,16 @@ fn single(reach: &Reach, aim: &Aim, sought: &Sought, sparse: bool) -> Option<Tes
 }
 
 fn sequence(reach: &Reach, chain: &Chain, number: usize, sparse: bool) -> Test {
-    let mut test = test(reach.spec, &reach.start, &chain.moves, sparse);
+    // No wait is gathered across a step that is a vector.
+    let (mut moves, mut indices, mut done) = (Vec::new(), Vec::new(), 0);
+    for &(index, _) in &chain.purposes {
+        moves.extend(Stretch::gather(&chain.moves[done..index + 1]));
+        indices.push(moves.len() - 1);
+        done = index + 1;
+    }
+    let mut test = test(reach.spec, &reach.start, &moves, sparse);
     test.name = format!("run {number}");
-    for &(index, purpose) in &chain.purposes {
+    for (index, (_, purpose)) in indices.into_iter().zip(&chain.purposes) {
         test.steps[index].story.push(format!("for {}: {}", purpose.criterion, purpose.text));
         test.tags.extend_from_slice(&purpose.tags);
     }
@@ -106,7 +115,7 @@ fn sequence(reach: &Reach, chain: &Chain, number: usize, sparse: bool) -> Test {
 }
 
 /// The test that makes these moves. It has no name yet.
-pub fn test(spec: &Spec, start: &[i64], moves: &[Move], sparse: bool) -> Test {
+pub fn test(spec: &Spec, start: &[i64], moves: &[Stretch], sparse: bool) -> Test {
     let mut machine = Interpreter::at(spec, start.to_vec());
     let given = given(spec, &machine, sparse);
     let steps = moves.iter().map(|changes| step(spec, &mut machine, changes, sparse)).collect();
@@ -118,7 +127,7 @@ fn given(spec: &Spec, machine: &Interpreter, sparse: bool) -> Values {
     machine.defined((0..spec.variables.len()).filter(|variable| !sparse || differs(variable)))
 }
 
-fn step(spec: &Spec, machine: &mut Interpreter, changes: &Move, sparse: bool) -> Step {
+fn step(spec: &Spec, machine: &mut Interpreter, changes: &Stretch, sparse: bool) -> Step {
     let mut step = machine.record(changes);
     if !sparse {
         step.inputs = spec.values(&machine.state, spec.inputs.iter().copied());

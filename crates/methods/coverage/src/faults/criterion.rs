@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use specwalk_core::{Limit, Options, Requirement, Result, Shown, Step, Test, names};
+use specwalk_core::{Limit, Options, Requirement, Result, Shown, Test, names};
 
 use super::hunt::{Hunt, Lead, Seeker, disagreement};
 use super::lockstep::{Lockstep, Pair};
@@ -162,9 +162,10 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
                 }
             };
             let evidence = match evidence {
-                Evidence::Met(Moment { test, step: call }) => {
-                    Evidence::Met(Moment { test, step: step_of(&judge.report.tests[test], call) })
-                }
+                Evidence::Met(Moment { test, step: call }) => Evidence::Met(Moment {
+                    test,
+                    step: self.mutants.step_of(&judge.report.tests[test], call),
+                }),
                 other => other,
             };
             judge.report.summary.shown_in_state += usize::from(shown == Some(Shown::State));
@@ -179,14 +180,4 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
         }
         Ok(())
     }
-}
-
-/// The step that makes a test's `call`-th call, since a step may be repeated.
-fn step_of(test: &Test, call: usize) -> usize {
-    let mut calls = 0;
-    let reaches = |step: &Step| {
-        calls += step.times();
-        calls > call
-    };
-    test.steps.iter().position(reaches).unwrap_or(call)
 }

@@ -1,7 +1,7 @@
 //! What a notation gives: its kinds of fault, and a plain interpreter that can run each.
 
 use fastrand::Rng;
-use specwalk_core::{Requirement, Test};
+use specwalk_core::{Requirement, Step, Test};
 
 /// The criterion's name.
 pub const FAULTS: &str = "faults";
@@ -49,6 +49,16 @@ pub trait Mutants: Sync + Sized {
 
     /// The first `steps` steps of a test that agrees with the model, with a move for each call.
     fn read(&self, test: &Test, steps: usize) -> Option<Trial<Self>>;
+
+    /// The step of a test that makes one of the moves that were [`read`](Self::read) from it.
+    fn step_of(&self, test: &Test, number: usize) -> usize {
+        let mut calls = 0;
+        let reaches = |step: &Step| {
+            calls += step.times();
+            calls > number
+        };
+        test.steps.iter().position(reaches).unwrap_or(number)
+    }
 
     /// The test that makes these moves, with what the model expects of each.
     fn write(&self, trial: &Trial<Self>) -> Test;

@@ -7,6 +7,8 @@ use super::mutants::{FaultId, Mutants, Trial};
 
 /// Pairs of steps are dropped only from runs this short, since that takes cubic time.
 const MAX_PAIRED: usize = 16;
+/// Moves that one pass over a run may replay, so a very long run loses only long stretches.
+const MAX_PASS: usize = 40_000;
 
 /// A run that notices the fault as `trial` does, and from which no step can be dropped.
 pub fn shrink<M: Mutants>(mutants: &M, fault: FaultId, goal: Shown, trial: &Trial<M>) -> Trial<M> {
@@ -19,7 +21,7 @@ pub fn shrink<M: Mutants>(mutants: &M, fault: FaultId, goal: Shown, trial: &Tria
     loop {
         let before = kept.len();
         let mut chunk = before.div_ceil(2);
-        while chunk > 0 {
+        while chunk > kept.len().pow(2) / MAX_PASS {
             let mut at = 0;
             while at + chunk < kept.len() {
                 match needed(&[&kept[..at], &kept[at + chunk..]].concat()) {

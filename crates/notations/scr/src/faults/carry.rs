@@ -1,15 +1,16 @@
 //! Carrying an infection to a controlled variable, by a breadth-first search of the model beside
 //! one mutant. A move takes one input to a threshold, and only states of a new kind are kept.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::FxHashSet;
 use specwalk_coverage::faults::{FaultId, Mutants, Trial};
 
 use super::mutants::{FaultyTables, World};
 use crate::expr::VarId;
+use crate::jump::Stretch;
 use crate::reach::ramp;
-use crate::slice::{Move, Slice};
+use crate::reach::tuning::MAX_WAIT;
 
 /// Steps that are tried for one fault. Scaled by `--max-conflicts`.
 const STEPS: usize = 20_000;
@@ -22,7 +23,7 @@ const CLEAN_MOVES: usize = 2;
 struct Node {
     model: World,
     mutant: World,
-    moves: Vec<Move>,
+    moves: Vec<Stretch>,
     clean_moves: usize,
 }
 
@@ -33,7 +34,6 @@ pub fn carry<'a>(
     infections: &[Trial<FaultyTables<'a>>],
 ) -> Option<Trial<FaultyTables<'a>>> {
     let (reach, start) = (faulty.reach, infections.first()?.start.clone());
-    let slice = Slice::whole(reach.spec);
     let mut search = Search { faulty, fault, steps: 0 };
     let root = Node { model: start.clone(), mutant: start.clone(), moves: vec![], clean_moves: 0 };
     let (mut pending, mut seen) = (VecDeque::new(), FxHashSet::default());
@@ -46,12 +46,7 @@ pub fn carry<'a>(
         if search.steps > reach.effort(STEPS) || reach.options.monitor.stopped().is_some() {
             break;
         }
-        for change in search.changes(&node) {
-            let mut moves = Vec::new();
-            ramp(&slice, &mut node.model.state.clone(), change, RAMP_STEPS, &mut moves);
-            if moves.is_empty() && reach.spec.simultaneous {
-                moves.push(Vec::new());
-            }
+        for moves in search.ways_on(&node) {
             let mut next = match search.after(&node, &moves) {
                 Ok(next) => next,
                 Err(moves) => return Some(Trial { start, moves }),
@@ -73,7 +68,7 @@ struct Search<'s, 'a> {
 
 impl Search<'_, '_> {
     /// Where more moves lead or, as the error, the whole run if they show the fault.
-    fn after(&mut self, node: &Node, moves: &[Move]) -> Result<Node, Vec<Move>> {
+    fn after(&mut self, node: &Node, moves: &[Stretch]) -> Result<Node, Vec<Stretch>> {
         let mut node = node.clone();
         self.steps += moves.len().max(1);
         for changes in moves {
@@ -87,6 +82,25 @@ impl Search<'_, '_> {
             node.mutant = mutant.next.unwrap_or(node.mutant);
         }
         Ok(node)
+    }
+
+    /// Ramps, and waits that bring a counter to a threshold in the model or in the mutant.
+    fn ways_on(&self, node: &Node) -> Vec<Vec<Stretch>> {
+        let (slice, mut all) = (&self.faulty.whole, Vec::new());
+        for change in self.changes(node) {
+            let mut moves = Vec::new();
+            ramp(slice, &mut node.model.state.clone(), change, RAMP_STEPS, &mut moves);
+            all.push(moves.into_iter().map(Stretch::from).collect());
+        }
+        let mut waits = BTreeSet::from_iter(slice.spec.simultaneous.then_some(1));
+        for counter in slice.long_counters() {
+            for now in [&node.model, &node.mutant].map(|world| world.state[counter]) {
+                waits
+                    .extend(slice.spec.samples(counter).iter().map(|at| at.abs_diff(now) as usize));
+            }
+        }
+        all.extend(waits.range(1..=MAX_WAIT).map(|&times| vec![Stretch::wait(times)]));
+        all
     }
 
     /// Each input to its thresholds, and to the numbers on which the model and the mutant differ.

@@ -5,7 +5,7 @@ use specwalk_logic::Relation;
 use crate::domain::{Domain, Form};
 use crate::number::Typed;
 use crate::spec::{Role, Spec, Table};
-use crate::syntax::{Ast, Edge, Node, Operator, parse_expression, plain};
+use crate::syntax::{Ast, Edge, Node, Operator, parse_expression};
 
 /// An enumeration with more values than this is not tried with each.
 pub const MAX_VALUES: usize = 8;
@@ -63,6 +63,8 @@ impl Editor<'_> {
     pub fn edits(self, ast: &Ast) -> Vec<Edit> {
         match &ast.node {
             _ if self.variables(ast).next().is_none() && !ast.has_event() => Vec::new(),
+            // The terms of a `DUR` have its faults.
+            node if node.duration_of().is_some() => Vec::new(),
             Node::Compare(all, relations) if relations.len() > 1 => {
                 self.edits(&ast.with(Node::And(links(all, relations))))
             }
@@ -394,7 +396,17 @@ impl Editor<'_> {
 
     /// The least step of the numbers that an expression reads, and of `result`.
     fn unit(self, ast: &Ast, result: Option<&Domain>) -> String {
-        let domains = self.variables(ast).map(|variable| self.spec.domain(variable)).chain(result);
+        let (mut pending, mut read) = (vec![ast], Vec::new());
+        while let Some(part) = pending.pop() {
+            match (part.node.duration_of(), part.operands()) {
+                (Some(condition), _) => {
+                    read.extend(self.spec.durations.get(&self.spec.duration_key(condition)))
+                }
+                (None, operands) if operands.is_empty() => read.extend(self.variables(part)),
+                (None, operands) => pending.extend(operands),
+            }
+        }
+        let domains = read.into_iter().map(|variable| self.spec.domain(variable)).chain(result);
         let steps = domains.filter(|domain| domain.is_numeric()).map(|domain| domain.show(1));
         let size = |step: &String| step.parse().unwrap_or(1.0);
         steps.min_by(|a, b| f64::total_cmp(&size(a), &size(b))).unwrap_or_else(|| "1".to_owned())
@@ -426,15 +438,8 @@ impl Editor<'_> {
     }
 
     fn text(self, ast: &Ast) -> String {
-        text(self.spec, ast)
+        self.spec.text(ast)
     }
-}
-
-/// An expression as the model spells it, on one line.
-pub fn text(spec: &Spec, ast: &Ast) -> String {
-    let lines = spec.source.text()[ast.span.clone()].lines();
-    let code: Vec<&str> = lines.filter_map(|line| line.split('#').next()).collect();
-    plain(&code.join(" "))
 }
 
 type Junction = fn(Vec<Ast>) -> Node;

@@ -9,7 +9,7 @@ use specwalk_core::Requirement;
 use specwalk_coverage::faults::{FAULTS, Fault};
 use specwalk_logic::Relation;
 
-use super::edits::{Edit, Editor, Kind, MAX_VALUES, text};
+use super::edits::{Edit, Editor, Kind, MAX_VALUES};
 use crate::domain::Form;
 use crate::expr::{Expr, Operator, Time};
 use crate::spec::{Row, Spec, Table, TableKind};
@@ -18,7 +18,7 @@ use crate::{picture, typing};
 
 /// Parts of expressions in all tables. Each test is replayed beside all mutants, so the work grows
 /// with the square of this.
-const MAX_USUAL_PARTS: usize = 6_000;
+const MAX_USUAL_PARTS: usize = 4_000;
 /// The sum of the squares of the tables' parts. Each mutant holds a copy of its cell, and its goal
 /// reads its whole table.
 const MAX_SQUARES: usize = 100_000_000;
@@ -56,30 +56,46 @@ pub struct Mutant {
     scope: Expr,
     /// The table's value where the changed row fails to apply, and no other does.
     fallback: Expr,
-    /// Holds in the model's steps in which the mutant's table has another value.
-    pub differs: Expr,
+    /// The mutant's table has another value in the model's steps that meet one of these.
+    pub ways: Vec<Expr>,
+    /// A bit for each of the first conjuncts of the row's guard that the mutant shares. Where one of
+    /// those is false, neither row applies.
+    pub shared: u64,
 }
 
 impl Mutant {
-    /// The value of its table, where `new` holds what the model's table gives. A row that applies
-    /// too often wins over the others. Ranges bound the model, and not a faulty system.
+    /// The value of its table, where `new` holds what the model's table gives. Ranges bound the
+    /// model, and not a faulty system.
     pub fn value(&self, spec: &Spec, old: &[i64], new: &[i64]) -> i64 {
-        let table = &spec.tables[self.table];
-        let (row, right) = (&table.rows[self.row], new[table.variable]);
-        let value = match (&self.change, row.guard.holds(old, new)) {
-            _ if !self.scope.holds(old, new) => return right,
-            (Change::Value(value), true) => value,
-            (Change::Guard(guard), false) if guard.holds(old, new) => &row.value,
-            (Change::Guard(guard), true)
-                if !guard.holds(old, new)
-                    && !rivals(table, self.row).any(|other| other.guard.holds(old, new)) =>
-            {
-                &self.fallback
-            }
-            _ => return right,
-        };
-        i64::try_from(value.eval(old, new)).unwrap_or(!right)
+        let right = new[spec.tables[self.table].variable];
+        let wrong = self.formula(spec, |condition| condition.holds(old, new));
+        wrong.map_or(right, |value| i64::try_from(value.eval(old, new)).unwrap_or(!right))
     }
+
+    /// What it computes in a step in which the change takes effect. A row that applies too often
+    /// wins over the others.
+    pub fn formula<'s>(
+        &'s self,
+        spec: &'s Spec,
+        mut holds: impl FnMut(&Expr) -> bool,
+    ) -> Option<&'s Expr> {
+        let table = &spec.tables[self.table];
+        let row = &table.rows[self.row];
+        match (&self.change, holds(&row.guard)) {
+            _ if !holds(&self.scope) => None,
+            (Change::Value(value), applies) => applies.then_some(value),
+            (Change::Guard(guard), false) => holds(guard).then_some(&row.value),
+            (Change::Guard(guard), true) => {
+                let mut guards = rivals(table, self.row).map(|other| &other.guard).chain([guard]);
+                (!guards.any(holds)).then_some(&self.fallback)
+            }
+        }
+    }
+}
+
+/// The first 64 truth values.
+pub fn bits(all: impl Iterator<Item = bool>) -> u64 {
+    all.zip(0..64).map(|(is_set, at)| u64::from(is_set) << at).sum()
 }
 
 /// The other rows that have a condition of their own.
@@ -96,7 +112,7 @@ pub fn mutants(spec: &Spec, index: usize, sound: &Expr) -> Vec<(Mutant, Fault)> 
     for (number, row) in table.live_rows() {
         let alone = &Expr::and(rivals(table, number).map(|other| other.guard.negated()));
         let slips = Slips { spec, table, row, alone };
-        let mut seen = FxHashSet::default();
+        let (conjuncts, mut seen) = (row.guard.conjuncts(), FxHashSet::default());
         for (slip, mode) in slips.all() {
             let is_idle = [Change::Guard(row.guard.clone()), Change::Value(row.value.clone())]
                 .contains(&slip.change);
@@ -128,10 +144,16 @@ pub fn mutants(spec: &Spec, index: usize, sound: &Expr) -> Vec<(Mutant, Fault)> 
             requirement.elements.extend(picture::elements(table, row, None));
 
             let scope = Expr::and(within.into_iter().chain([slip.scope, sound.clone()]));
-            let differs = Expr::and([scope.clone(), slips.differs(&slip.change, &fallback)]);
+            let ways = slips.ways(&slip.change, &fallback).into_iter();
+            let ways = ways.map(|way| Expr::and([scope.clone(), way])).collect();
+            let kept = match &slip.change {
+                Change::Guard(guard) => guard.conjuncts(),
+                Change::Value(_) => conjuncts.clone(),
+            };
+            let shared = bits(conjuncts.iter().map(|conjunct| kept.contains(conjunct)));
             let (change, fallback) = (slip.change, fallback.clone());
             all.push((
-                Mutant { table: index, row: number, change, scope, fallback, differs },
+                Mutant { table: index, row: number, change, scope, fallback, ways, shared },
                 Fault { requirement, purpose: subject + &slip.right },
             ));
         }
@@ -281,7 +303,7 @@ impl Slips<'_> {
         let events = if matches!(event.node, Node::Or(_)) { event.operands() } else { vec![event] };
         let slip = |event: &Ast| {
             let scope = typing::edited_cell(spec, table, &row.modes, guard, event, true)?;
-            let (text, nowhere) = (text(spec, event), Expr::Const(i128::from(domain.high) + 1));
+            let (text, nowhere) = (spec.text(event), Expr::Const(i128::from(domain.high) + 1));
             let (wrong, right) =
                 (format!("`{text}` leads to a dead end"), format!(" goes on after {text}"));
             Some(Slip { scope, ..Slip::new(Change::Value(nowhere), &wrong, &right) })
@@ -364,22 +386,27 @@ impl Slips<'_> {
         place(variable) < place(self.table.variable)
     }
 
-    /// [`Mutant::value`] as a condition for the solver.
-    fn differs(self, change: &Change, fallback: &Expr) -> Expr {
+    /// [`Mutant::value`] as conditions for the solver, of which a step must meet one. It finds
+    /// conjunctions easiest, and what is most seldom true goes first.
+    fn ways(self, change: &Change, fallback: &Expr) -> Vec<Expr> {
         let (applies, right) = (&self.row.guard, Expr::Read(self.table.variable, Time::New));
         let is_wrong =
             |value: &Expr| Expr::compare(Relation::Unequal, value.clone(), right.clone());
-        match change {
-            Change::Value(value) => Expr::and([applies.clone(), is_wrong(value)]),
-            Change::Guard(guard) => Expr::or([
-                Expr::and([
-                    applies.clone(),
-                    guard.negated(),
-                    is_wrong(fallback),
-                    self.alone.clone(),
-                ]),
-                Expr::and([guard.clone(), applies.negated(), is_wrong(&self.row.value)]),
-            ]),
-        }
+        let guard = match change {
+            Change::Value(value) => return vec![Expr::and([applies.clone(), is_wrong(value)])],
+            Change::Guard(guard) => guard,
+        };
+        let only = |one: &Expr, other: &Expr| {
+            let shared: FxHashSet<Expr> = one.conjuncts().into_iter().collect();
+            let lacking = other.conjuncts().into_iter().filter(|part| !shared.contains(part));
+            [Expr::and(lacking).negated(), one.clone()]
+        };
+        let too_seldom =
+            only(applies, guard).into_iter().chain([is_wrong(fallback), self.alone.clone()]);
+        let too_often = only(guard, applies).into_iter().chain([is_wrong(&self.row.value)]);
+        [Expr::and(too_seldom), Expr::and(too_often)]
+            .into_iter()
+            .filter(|way| *way != Expr::FALSE)
+            .collect()
     }
 }

@@ -15,4 +15,6 @@ mod starts;
 
 pub use kinds::{Size, size};
 pub use mutants::FaultyTables;
+#[cfg(test)]
+pub use mutants::World;
 pub use seek::FaultSeeker;

@@ -1,19 +1,22 @@
 //! The tables and their mutants, as the coverage layer sees them.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use indexmap::IndexSet;
 use rayon::prelude::*;
-use specwalk_core::{Machine, Test};
+use specwalk_core::{Test, names};
 use specwalk_coverage::faults::{Fault, FaultId, Mutants, Stepped, Trial};
 
 use super::carry::carry;
-use super::kinds::{Mutant, mutants};
+use super::kinds::{Mutant, bits, mutants};
 use super::sample::Sampler;
 use super::starts::{WrongStart, wrong_starts};
 use crate::expr::{Expr, Time, VarId};
 use crate::interpreter::Interpreter;
+use crate::jump::{Line, Stretch};
 use crate::reach::Reach;
-use crate::slice::Move;
+use crate::slice::{Move, Slice};
 use crate::spec::{Role, Spec, State};
 use crate::suite;
 
@@ -35,6 +38,8 @@ pub struct FaultyTables<'a> {
     spec: &'a Spec,
     /// In the order of their tables and rows.
     pub(super) mutants: Vec<Mutant>,
+    /// For each row, the conjuncts of its guard, and its mutants.
+    rows: Vec<(Vec<Expr>, Range<FaultId>)>,
     pub(super) starts: Vec<WrongStart>,
     /// Those of `mutants`, and then those of `starts`.
     faults: Vec<Fault>,
@@ -45,6 +50,7 @@ pub struct FaultyTables<'a> {
     /// Those and all that bear on them.
     bearing: IndexSet<VarId>,
     sampler: Sampler<'a>,
+    pub(super) whole: Slice<'a>,
 }
 
 impl<'a> FaultyTables<'a> {
@@ -52,8 +58,14 @@ impl<'a> FaultyTables<'a> {
     pub fn new(reach: &'a Reach<'a>, defects: &[(usize, Expr)]) -> Self {
         let spec = reach.spec;
         let of_table = |index| mutants(spec, index, &sound(spec, index, defects));
-        let (mutants, mut faults): (_, Vec<_>) =
+        let (mutants, mut faults): (Vec<Mutant>, Vec<_>) =
             (0..spec.tables.len()).into_par_iter().flat_map_iter(of_table).unzip();
+        let mut rows = Vec::<(_, Range<FaultId>)>::new();
+        for of_row in mutants.chunk_by(|a, b| (a.table, a.row) == (b.table, b.row)) {
+            let first = rows.last().map_or(0, |last| last.1.end);
+            let guard = &spec.tables[of_row[0].table].rows[of_row[0].row].guard;
+            rows.push((guard.conjuncts(), first..first + of_row.len()));
+        }
         let by_runs = reach.options.settings.flag(crate::SEQUENCES);
         let wrong_starts = if by_runs { wrong_starts(spec) } else { Vec::new() };
         let (starts, more): (_, Vec<_>) = wrong_starts.into_iter().unzip();
@@ -65,10 +77,22 @@ impl<'a> FaultyTables<'a> {
             visible.retain(is_controlled);
         }
         let (bearing, sampler) = (spec.influences(visible.clone()), Sampler::new(spec));
-        Self { reach, spec, mutants, starts, faults, by_runs, visible, bearing, sampler }
+        Self {
+            reach,
+            spec,
+            mutants,
+            rows,
+            starts,
+            faults,
+            by_runs,
+            visible,
+            bearing,
+            sampler,
+            whole: Slice::whole(spec),
+        }
     }
 
-    pub(super) fn trial(&self, state: State, moves: Vec<Move>) -> Trial<Self> {
+    pub(super) fn trial(&self, state: State, moves: Vec<Stretch>) -> Trial<Self> {
         Trial { start: World { state, is_start: self.by_runs }, moves }
     }
 
@@ -80,29 +104,52 @@ impl<'a> FaultyTables<'a> {
         }
     }
 
-    /// What a move gives, if `advance` computes the new state of a step.
-    fn stepped(&self, old: &World, changes: &Move, advance: impl Fn() -> State) -> Stepped<Self> {
-        let is_idle = changes.iter().all(|&(input, value)| old.state[input] == value);
-        if is_idle && !self.spec.simultaneous && !self.spec.is_combinational() {
-            return Stepped { answer: old.state.clone(), next: None };
-        }
-        let new = World::from(advance());
-        Stepped { answer: new.state.clone(), next: (new != *old).then_some(new) }
+    /// What a move or a wait gives, if `make` takes a state through it. Where one input must change
+    /// in a step, a call that changes none is no step.
+    fn stepped(
+        &self,
+        old: &World,
+        stretch: &Stretch,
+        make: impl Fn(&Stretch, &mut State) -> bool,
+    ) -> Option<Stepped<Self>> {
+        let mut state = old.state.clone();
+        let is_idle = stretch.first.iter().all(|&(input, value)| state[input] == value);
+        let is_made = match self.spec.simultaneous {
+            true => make(stretch, &mut state),
+            false if is_idle && !self.spec.is_combinational() => {
+                return Some(Stepped { answer: state, next: None });
+            }
+            false => make(&stretch.first.clone().into(), &mut state),
+        };
+        let new = World::from(state);
+        is_made.then(|| Stepped { answer: new.state.clone(), next: (new != *old).then_some(new) })
     }
 
-    fn faulty_advance(&self, mutant: &Mutant, old: &State, changes: &Move) -> State {
+    fn faulty_advance(&self, mutant: Option<&Mutant>, old: &State, changes: &Move) -> State {
         let (spec, mut new) = (self.spec, self.spec.advance(old, changes));
+        let Some(mutant) = mutant else { return new };
         let table = &spec.tables[mutant.table];
         // The step kept a value whose inputs are unchanged, but the fault may have set that value.
         let kept = new[table.variable];
         new[table.variable] = spec.result(table, old, &new);
         new[table.variable] = mutant.value(spec, old, &new);
-        // A vector sees the table's own value, so what follows from it adds nothing.
-        if self.by_runs && new[table.variable] != kept {
+        if new[table.variable] != kept {
             let later = spec.order.rsplit(|&table| table == mutant.table).next();
             spec.advance_tables(later.unwrap_or_default(), old, &mut new);
         }
         new
+    }
+
+    /// Shows a jump what the tables evaluate.
+    fn narrow(&self, mutant: Option<&Mutant>, line: &mut Line) {
+        for (index, table) in self.spec.tables.iter().enumerate() {
+            let own = mutant.filter(|mutant| mutant.table == index);
+            let course = match own.and_then(|own| own.formula(self.spec, |part| line.holds(part))) {
+                Some(formula) => line.eval(formula),
+                None => line.result(self.spec, table),
+            };
+            line.follow(self.spec, table.variable, course);
+        }
     }
 }
 
@@ -124,7 +171,8 @@ fn sound(spec: &Spec, table: usize, defects: &[(usize, Expr)]) -> Expr {
 
 impl Mutants for FaultyTables<'_> {
     type State = World;
-    type Move = Move;
+    /// One move, which a wait may follow. A test sees only where that ends.
+    type Move = Stretch;
     /// The new state, of which only a part is visible.
     type Answer = State;
 
@@ -132,52 +180,70 @@ impl Mutants for FaultyTables<'_> {
         &self.faults
     }
 
-    fn step(&self, old: &World, changes: &Move) -> Option<Stepped<Self>> {
-        let stepped = self.stepped(old, changes, || self.spec.advance(&old.state, changes));
-        let is_allowed = (stepped.next.is_none() && !self.spec.simultaneous)
-            || self.spec.broken_assumption(&old.state, &stepped.answer).is_none();
-        is_allowed.then_some(stepped)
-    }
-
-    fn faulty_step(&self, fault: FaultId, old: &World, changes: &Move) -> Stepped<Self> {
-        self.stepped(old, changes, || match self.mutants.get(fault) {
-            Some(mutant) => self.faulty_advance(mutant, &old.state, changes),
-            None if old.is_start => {
-                let start = self.starts[fault - self.mutants.len()].state(self.spec);
-                self.spec.advance(&start, changes)
-            }
-            None => self.spec.advance(&old.state, changes),
+    fn step(&self, old: &World, stretch: &Stretch) -> Option<Stepped<Self>> {
+        let step = |old: &State, changes: &Move| {
+            let new = self.spec.advance(old, changes);
+            self.spec.broken_assumption(old, &new).is_none().then_some(new)
+        };
+        let narrow = |line: &mut Line| {
+            self.narrow(None, line);
+            line.assume(&self.whole);
+        };
+        self.stepped(old, stretch, |stretch, state| {
+            stretch.make(state, &mut stretch.times.clone(), step, narrow) == stretch.times
         })
     }
 
-    fn rejects(&self, _: &Move, expected: &State, actual: &State) -> bool {
+    fn faulty_step(&self, fault: FaultId, old: &World, stretch: &Stretch) -> Stepped<Self> {
+        let mutant = self.mutants.get(fault);
+        let step = |old: &State, changes: &Move| Some(self.faulty_advance(mutant, old, changes));
+        let stepped = self.stepped(old, stretch, |stretch, state| {
+            if mutant.is_none() && old.is_start {
+                *state = self.starts[fault - self.mutants.len()].state(self.spec);
+            }
+            stretch.make(state, &mut stretch.times.clone(), step, |line| self.narrow(mutant, line));
+            true
+        });
+        stepped.unwrap_or_else(|| unreachable!("no assumption stops a mutant"))
+    }
+
+    fn rejects(&self, _: &Stretch, expected: &State, actual: &State) -> bool {
         self.visible.iter().any(|&variable| expected[variable] != actual[variable])
     }
 
-    fn suspects(&self, old: &World, _: &Move, new: &State) -> Vec<FaultId> {
-        let can_act = |&fault: &FaultId| match self.mutants.get(fault) {
-            Some(mutant) => mutant.differs.holds(&old.state, new),
-            None => old.is_start,
-        };
-        (0..self.faults.len()).filter(can_act).collect()
+    fn suspects(&self, old: &World, stretch: &Stretch, new: &State) -> Vec<FaultId> {
+        if stretch.times > 1 {
+            return (0..self.faults.len()).collect();
+        }
+        let mut all = Vec::new();
+        for (conjuncts, faults) in &self.rows {
+            let failing = bits(conjuncts.iter().map(|conjunct| !conjunct.holds(&old.state, new)));
+            all.extend(faults.clone().filter(|&fault| {
+                let Mutant { shared, ways, .. } = &self.mutants[fault];
+                shared & failing == 0 && ways.iter().any(|way| way.holds(&old.state, new))
+            }));
+        }
+        all.extend((self.mutants.len()..self.faults.len()).filter(|_| old.is_start));
+        all
     }
 
     fn read(&self, test: &Test, steps: usize) -> Option<Trial<Self>> {
-        let mut machine = Interpreter::start(self.spec, &test.given).ok()?;
+        let machine = Interpreter::start(self.spec, &test.given).ok()?;
         let start = machine.state.clone();
         if self.reach.excludes(&start) || (self.by_runs && start != self.reach.start) {
             return None;
         }
-        let mut moves = Vec::new();
+        let (mut inputs, mut moves) = (start.clone(), Vec::new());
         for step in &test.steps[..steps] {
-            for _ in 0..step.times() {
-                let old = machine.state.clone();
-                machine.step(&step.call()).ok()?;
-                let changed = self.spec.changed_inputs(&old, &machine.state);
-                moves.push(changed.map(|input| (input, machine.state[input])).collect());
-            }
+            let mut first = machine.inputs(&step.call()).ok()?;
+            first.retain(|&(input, value)| std::mem::replace(&mut inputs[input], value) != value);
+            moves.push(Stretch { first, stride: 0, times: step.times() });
         }
         Some(self.trial(start, moves))
+    }
+
+    fn step_of(&self, _: &Test, number: usize) -> usize {
+        number
     }
 
     fn write(&self, trial: &Trial<Self>) -> Test {
@@ -189,9 +255,10 @@ impl Mutants for FaultyTables<'_> {
         let stored =
             spec.stored().into_iter().map(|variable| (variable, trial.start.state[variable]));
         let unusual: Move = stored.filter(|&(v, value)| value != spec.initial[v]).collect();
-        let step = |changes: &Move| match &changes[..] {
-            [] => "change nothing".to_owned(),
-            _ => format!("set {}", spec.show_values(changes)),
+        let step = |Stretch { first, times, .. }: &Stretch| match (&first[..], times) {
+            ([], 1) => "change nothing".to_owned(),
+            ([], _) => format!("wait {}", names::count(*times, "step")),
+            _ => format!("set {}", spec.show_values(first)),
         };
         let steps = trial.moves.iter().map(step).collect::<Vec<_>>().join(", then ");
         match &unusual[..] {
@@ -210,7 +277,13 @@ impl Mutants for FaultyTables<'_> {
         self.by_runs.then(|| World { state: self.reach.start.clone(), is_start: true })
     }
 
-    fn sample(&self, world: &World, earlier: &[Move], style: u64, rng: &mut Rng) -> Option<Move> {
+    fn sample(
+        &self,
+        world: &World,
+        earlier: &[Stretch],
+        style: u64,
+        rng: &mut Rng,
+    ) -> Option<Stretch> {
         self.by_runs.then(|| self.sampler.next(&world.state, earlier, style, rng))?
     }
 

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use crate::expr::VarId;
-use crate::reach::ramp;
+use crate::jump::Stretch;
+use crate::reach::{ramp, wait};
 use crate::slice::{Move, Slice};
 use crate::spec::{Spec, State};
 
@@ -13,22 +14,38 @@ pub struct Sampler<'a> {
     samples: Vec<Vec<i64>>,
     /// For each input, whether an assumption limits its steps.
     is_slow: Vec<bool>,
+    counters: Vec<VarId>,
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        let mut is_slow = vec![false; spec.variables.len()];
-        for claim in spec.assumptions.iter().filter(|claim| claim.two_state) {
-            claim.condition.reads().for_each(|(variable, _)| is_slow[variable] = true);
-        }
+        let is_slow = (0..spec.variables.len()).map(|variable| spec.is_gradual(variable)).collect();
         let samples = (0..spec.variables.len()).map(|variable| spec.samples(variable)).collect();
-        Self { slice: Slice::whole(spec), samples, is_slow }
+        let slice = Slice::whole(spec);
+        Self { counters: slice.long_counters(), slice, samples, is_slow }
     }
 
-    pub fn next(&self, state: &State, earlier: &[Move], style: u64, rng: &mut Rng) -> Option<Move> {
+    pub fn next(
+        &self,
+        state: &State,
+        earlier: &[Stretch],
+        style: u64,
+        rng: &mut Rng,
+    ) -> Option<Stretch> {
+        let wait = wait(&self.slice, &self.counters, state, rng);
+        wait.or_else(|| self.one_move(state, earlier, style, rng).map(Stretch::from))
+    }
+
+    fn one_move(
+        &self,
+        state: &State,
+        earlier: &[Stretch],
+        style: u64,
+        rng: &mut Rng,
+    ) -> Option<Move> {
         let spec = self.slice.spec;
         // Counters move while nothing happens, so one idle step tends to be followed by more.
-        let was_idle = earlier.last().is_some_and(Vec::is_empty);
+        let was_idle = earlier.last().is_some_and(|last| last.first.is_empty());
         if spec.simultaneous && rng.u8(..8) < if was_idle { 6 } else { 1 } {
             return Some(Vec::new());
         }
@@ -50,10 +67,11 @@ impl<'a> Sampler<'a> {
     }
 
     /// The next threshold of a slow input that the last move left between two.
-    fn onward(&self, earlier: &[Move]) -> Option<(VarId, i64)> {
+    fn onward(&self, earlier: &[Stretch]) -> Option<(VarId, i64)> {
         let (last, before) = earlier.split_last()?;
-        let &(input, value) = last.first().filter(|change| self.is_slow[change.0])?;
-        let previous = before.iter().rev().flatten().find(|change| change.0 == input);
+        let &(input, value) = last.first.first().filter(|change| self.is_slow[change.0])?;
+        let previous =
+            before.iter().rev().flat_map(|step| &step.first).find(|change| change.0 == input);
         let previous = previous.map_or(self.slice.spec.initial[input], |change| change.1);
         let above = self.samples[input].binary_search(&value).err()?;
         Some((input, self.samples[input][if previous < value { above } else { above - 1 }]))

@@ -6,7 +6,9 @@ use specwalk_core::Result;
 use specwalk_coverage::faults::{FaultId, Hunt, Seeker, Sought, Trial};
 
 use super::mutants::FaultyTables;
+use crate::expr::Expr;
 use crate::goal::Goal;
+use crate::jump::Stretch;
 use crate::reach::{Prover, Search, Vector};
 
 /// How many of the latest vectors are tried for a fault before the solver is asked.
@@ -18,7 +20,7 @@ impl<'a> Seeker<FaultyTables<'a>> for FaultSeeker<'a> {
     fn seek(&self, hunt: &mut Hunt<FaultyTables<'a>>) -> Result<()> {
         let (faulty, mut open) = (self.0, hunt.open());
         for fault in open.split_off(open.partition_point(|&fault| fault < faulty.mutants.len())) {
-            let moves = vec![faulty.starts[fault - faulty.mutants.len()].infection.clone()];
+            let moves = vec![faulty.starts[fault - faulty.mutants.len()].infection.clone().into()];
             hunt.settle(fault, Sought::Found(faulty.trial(faulty.reach.start.clone(), moves)))?;
         }
         let same_table =
@@ -40,30 +42,35 @@ impl<'a> FaultSeeker<'a> {
         let (faulty, reach) = (self.0, self.0.reach);
         let table = &reach.spec.tables[faulty.mutants[faults[0]].table];
         // A mutant may read what the model's table, being constant there, does not.
-        let reads = faults.iter().flat_map(|&fault| faulty.mutants[fault].differs.reads());
+        let reads =
+            faults.iter().flat_map(|&fault| &faulty.mutants[fault].ways).flat_map(Expr::reads);
         let slice =
             reach.slice(table.roots().into_iter().chain(reads.map(|read| read.0)).collect());
-        let (mut prover, mut recent) = (Prover::new(reach, &slice), VecDeque::<Vector>::new());
+        let (mut prover, mut recent) =
+            (Prover::for_tests(reach, &slice), VecDeque::<Vector>::new());
         let mut all = Vec::new();
         for &fault in faults {
-            let goal = Goal::of(&faulty.mutants[fault].differs, true);
             if reach.options.monitor.stopped().is_some() {
                 break;
             }
-            if let Some(known) =
-                recent.iter().find(|known| goal.holds(&known.run.state, &known.new))
-            {
+            let ways = &faulty.mutants[fault].ways;
+            let shows =
+                |known: &&Vector| ways.iter().any(|way| way.holds(&known.run.state, &known.new));
+            if let Some(known) = recent.iter().find(shows) {
                 all.push((fault, Sought::Found(self.trial(known))));
                 continue;
             }
-            let sought = match prover.find(&goal) {
+            let goals: Vec<Goal> = ways.iter().map(|way| Goal::of(way, true)).collect();
+            let sought = match find_any(&mut prover, &goals) {
                 Search::Found(vector) => {
                     let trial = self.trial(&vector);
                     recent.truncate(RECENT_VECTORS - 1);
                     recent.push_front(vector);
                     Sought::Found(trial)
                 }
-                Search::Impossible if prover.is_contradiction(&goal) => Sought::NoFault,
+                Search::Impossible if goals.iter().all(|goal| prover.is_contradiction(goal)) => {
+                    Sought::NoFault
+                }
                 Search::Impossible => {
                     let name = reach.spec.name(table.variable);
                     let reason = format!("no run reaches a step in which it would change `{name}`");
@@ -77,12 +84,35 @@ impl<'a> FaultSeeker<'a> {
     }
 
     fn trial(&self, vector: &Vector) -> Trial<FaultyTables<'a>> {
-        let (reach, last) = (self.0.reach, vector.last(self.0.reach.spec));
-        match self.0.by_runs {
-            true => self
-                .0
-                .trial(reach.start.clone(), vector.run.moves().cloned().chain([last]).collect()),
-            false => self.0.trial(vector.run.state.clone(), vec![last]),
+        let (faulty, last) = (self.0, vector.last(self.0.reach.spec).into());
+        if !faulty.by_runs {
+            return faulty.trial(vector.run.state.clone(), vec![last]);
+        }
+        let mut moves = Vec::new();
+        for stretch in vector.run.stretches() {
+            match moves.last_mut() {
+                Some(Stretch { first, times, .. })
+                    if first.is_empty() && stretch.first.is_empty() =>
+                {
+                    *times += stretch.times
+                }
+                _ if stretch.first.is_empty() => moves.push(stretch.clone()),
+                _ => moves.extend(stretch.moves().map(Stretch::from)),
+            }
+        }
+        moves.push(last);
+        faulty.trial(faulty.reach.start.clone(), moves)
+    }
+}
+
+fn find_any(prover: &mut Prover, goals: &[Goal]) -> Search {
+    let mut result = Search::Impossible;
+    for goal in goals {
+        match prover.find(goal) {
+            found @ Search::Found(_) => return found,
+            unknown @ Search::Unknown(_) => result = unknown,
+            Search::Impossible => {}
         }
     }
+    result
 }

@@ -9,7 +9,7 @@ use specwalk_core::Options;
 use specwalk_search::{Ending, Search, Space, StateId, Successors, System};
 
 use super::run::{Run, Vector};
-use super::tuning::{MAX_FAN_OUT, MIN_WORK, WORK_PER_STATE};
+use super::tuning::{LONG_COUNT, MAX_FAN_OUT, MIN_WORK, WORK_PER_STATE};
 use crate::expr::{Interval, Time, VarId};
 use crate::goal::Goal;
 use crate::slice::Move;
@@ -126,6 +126,11 @@ impl Stepper<'_> {
     /// if the inputs alone are likely to make more.
     fn estimate(&self, options: &Options) -> Option<(usize, usize)> {
         let spec = self.spec;
+        let is_far =
+            |&v: &VarId| spec.cuts(v).iter().any(|cut| cut.abs_diff(self.start[v]) > LONG_COUNT);
+        if self.stored.iter().filter(|&&variable| spec.is_counter(variable)).any(is_far) {
+            return None;
+        }
         let choices: Vec<usize> = self.choices(&self.start)?.iter().map(Vec::len).collect();
         let combinations =
             choices.iter().fold(1usize, |all, &count| all.saturating_mul(count.max(1)));

@@ -66,8 +66,15 @@ fn guess(reach: &Reach, slice: &Slice, variable: VarId) -> Vec<Expr> {
         Expr::bound(variable, Relation::AtLeast, least),
         Expr::bound(variable, Relation::AtMost, most),
     ];
+    // A count that is guarded by a limit ends one past it, which a walk may not get to see.
+    for &cut in spec.cuts(variable).iter().filter(|_| spec.is_counter(variable)) {
+        guesses.extend((cut >= most).then(|| Expr::bound(variable, Relation::AtMost, cut + 1)));
+        guesses.extend((cut < least).then(|| Expr::bound(variable, Relation::AtLeast, cut)));
+    }
     let holds = |guess: &Expr| walk.runs.iter().all(|run| guess.holds(&run.state, &run.state));
-    guesses.extend(orderings(spec, variable).into_iter().filter(holds));
+    guesses.extend(
+        [orderings(spec, variable), deadlines(spec, variable)].concat().into_iter().filter(holds),
+    );
     let regions = |variable| 0..=spec.cuts(variable).len();
     for region in regions(variable).take(MAX_GUESSES) {
         let seen = |other: VarId, other_region| {
@@ -108,6 +115,33 @@ fn orderings(spec: &Spec, variable: VarId) -> Vec<Expr> {
             let elsewhere = modes.map(|(class, mode)| Expr::bound(class, Relation::Unequal, mode));
             all.extend(elsewhere.map(|elsewhere| Expr::or([elsewhere, order.clone()])));
             all.push(order);
+        }
+    }
+    all
+}
+
+/// That a mode lies before or after a deadline: a comparison of its table that reads a timer and
+/// another variable.
+fn deadlines(spec: &Spec, variable: VarId) -> Vec<Expr> {
+    let domain = spec.domain(variable);
+    let table = spec.table_of(variable).filter(|_| !domain.is_numeric());
+    let parts = table.into_iter().flat_map(|table| &table.rows).flat_map(|row| row.guard.parts());
+    let is_deadline = |part: &&Expr| {
+        let reads = || part.reads().map(|read| read.0);
+        matches!(part, Expr::Compare(_))
+            && reads().any(|v| spec.is_timer(v) && reads().any(|other| other != v))
+    };
+    let unworded = |part: &Expr| match part.at(Time::New) {
+        Expr::Compare(c) => Expr::compare(c.relation, c.left.clone(), c.right.clone()),
+        other => other,
+    };
+    let mut all = Vec::new();
+    for deadline in parts.filter(is_deadline).map(unworded).collect::<IndexSet<_>>() {
+        for mode in domain.low..=domain.high {
+            let elsewhere = Expr::bound(variable, Relation::Unequal, mode);
+            all.extend(
+                [true, false].map(|side| Expr::or([elsewhere.clone(), deadline.literal(side)])),
+            );
         }
     }
     all

@@ -5,13 +5,13 @@
 //! |---|---|---|
 //! | any (`--any-state`) | one query | the same query |
 //! | few enough to visit ([`explicit`]) | one query against a decision [`diagram`] of them | the same query |
-//! | too many | [`steer`]ing inputs from known runs; then [`bounded`] model checking | [`lemmas`] guessed from a random [`walk`] and proved by Houdini; then [`ic3`] |
+//! | too many | [`steer`]ing inputs from known runs, and setting [`timers`]; then [`bounded`] model checking | [`lemmas`] guessed from a random [`walk`] and proved by Houdini; then [`ic3`] |
 //!
 //! [`stages`] puts these in order, and [`reason`] words a proof. The interpreter replays every run
 //! that is found before it is believed.
 //!
 //! Each of these uses only those before it: `tuning`, `run`, `explicit`, `diagram`, `scope`,
-//! `walk`, `lemmas`, `bounded`, `ic3`, `prover`, `steer`, `stages`, `reason`.
+//! `walk`, `lemmas`, `bounded`, `ic3`, `prover`, `steer`, `timers`, `stages`, `reason`.
 
 mod bounded;
 mod diagram;
@@ -24,6 +24,7 @@ mod run;
 mod scope;
 mod stages;
 mod steer;
+mod timers;
 pub mod tuning;
 mod walk;
 
@@ -35,6 +36,7 @@ pub use self::prover::Prover;
 pub use self::run::{Packed, Search, Vector, ramp};
 pub use self::scope::Reach;
 use self::scope::Scope;
+pub use self::walk::wait;
 use crate::spec::{Spec, State};
 
 impl<'a> Reach<'a> {

@@ -7,7 +7,7 @@ use super::bounded::Bounded;
 use super::ic3::SliceIc3;
 use super::run::{Run, Search, Vector};
 use super::scope::{Reach, Scope};
-use super::tuning::MAX_OVERLAPS;
+use super::tuning::{MAX_OVERLAPS, RAMP_STEPS};
 use crate::expr::Expr;
 use crate::goal::Goal;
 use crate::slice::{Move, Slice};
@@ -26,6 +26,8 @@ pub struct Prover<'a> {
     pub(super) pool: Vec<Run>,
     /// The latest runs of the slice that were replayed, each with its run in the whole model.
     pub(super) replayed: Vec<(Run, Run)>,
+    /// The most steps of one ramp.
+    pub(super) longest: usize,
     pub(super) has_walked: bool,
     pub(super) bounded: Option<Bounded<'a>>,
     pub(super) ic3: Option<SliceIc3<'a>>,
@@ -39,6 +41,13 @@ pub(super) struct Step {
     pub new: State,
 }
 
+impl Step {
+    /// The run that ends with it.
+    pub fn made(self) -> Run {
+        self.run.then([self.last], self.new)
+    }
+}
+
 impl<'a> Prover<'a> {
     pub fn new(reach: &'a Reach<'a>, slice: &'a Slice<'a>) -> Self {
         let mut prover = Self {
@@ -50,6 +59,7 @@ impl<'a> Prover<'a> {
             lemmas: Vec::new(),
             pool: vec![Run::at(reach.start.clone())],
             replayed: Vec::new(),
+            longest: reach.effort(RAMP_STEPS),
             has_walked: false,
             bounded: None,
             ic3: None,
@@ -62,6 +72,17 @@ impl<'a> Prover<'a> {
             }
         }
         prover
+    }
+
+    /// One whose vectors become tests. Unless those are runs, a run is only a proof that the old
+    /// state is reachable, and may have any length.
+    pub fn for_tests(reach: &'a Reach<'a>, slice: &'a Slice<'a>) -> Self {
+        let prover = Self::new(reach, slice);
+        if reach.options.settings.flag(crate::SEQUENCES) {
+            prover
+        } else {
+            Self { longest: 1 << 40, ..prover }
+        }
     }
 
     /// The queries so far, if the [`Reach`] is recording.

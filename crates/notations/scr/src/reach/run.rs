@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use specwalk_core::Limit;
 
+use super::tuning::MAX_STEPPED;
 use crate::expr::VarId;
+use crate::jump::Stretch;
 use crate::slice::{Move, Slice};
 use crate::spec::{Spec, State};
 
@@ -13,7 +15,7 @@ use crate::spec::{Spec, State};
 #[derive(Clone)]
 pub struct Run {
     pub state: State,
-    legs: Vec<Arc<[Move]>>,
+    legs: Vec<Arc<[Stretch]>>,
 }
 
 impl Run {
@@ -26,18 +28,22 @@ impl Run {
         Self { state, legs: self.legs.clone() }
     }
 
-    pub fn moves(&self) -> impl Iterator<Item = &Move> {
+    pub fn stretches(&self) -> impl Iterator<Item = &Stretch> {
         self.legs.iter().flat_map(|leg| leg.iter())
     }
 
+    pub fn moves(&self) -> impl Iterator<Item = Move> {
+        self.stretches().flat_map(Stretch::moves)
+    }
+
     pub fn length(&self) -> usize {
-        self.legs.iter().map(|leg| leg.len()).sum()
+        self.stretches().map(|stretch| stretch.times).sum()
     }
 
     /// This run and then `moves`, which end in `state`.
-    pub fn then(&self, moves: Vec<Move>, state: State) -> Self {
+    pub fn then(&self, moves: impl IntoIterator<Item: Into<Stretch>>, state: State) -> Self {
         let mut legs = self.legs.clone();
-        legs.push(moves.into());
+        legs.push(moves.into_iter().map(Into::into).collect());
         // Joining legs of like length keeps their number logarithmic.
         while let [.., a, b] = &legs[..]
             && a.len() <= 2 * b.len()
@@ -61,6 +67,11 @@ pub struct Vector {
 }
 
 impl Vector {
+    /// The moves of its run, and its own.
+    pub fn moves(&self, spec: &Spec) -> Vec<Move> {
+        self.run.moves().chain([self.last(spec)]).collect()
+    }
+
     /// The inputs that its own step changes.
     pub fn last(&self, spec: &Spec) -> Move {
         spec.changed_inputs(&self.run.state, &self.new).map(|v| (v, self.new[v])).collect()
@@ -113,12 +124,27 @@ pub enum Search<T = Vector> {
 pub fn ramp(
     slice: &Slice,
     state: &mut State,
-    (input, target): (VarId, i64),
+    change: (VarId, i64),
     most: usize,
     moves: &mut Vec<Move>,
 ) -> bool {
+    let mut stretches = Vec::new();
+    let arrived =
+        ramp_by_jumps(slice, state, change, most, &mut MAX_STEPPED.clone(), &mut stretches);
+    moves.extend(stretches.iter().flat_map(Stretch::moves));
+    arrived
+}
+
+/// As [`ramp`]. Each step that is not jumped over takes one from `work`.
+pub fn ramp_by_jumps(
+    slice: &Slice,
+    state: &mut State,
+    (input, target): (VarId, i64),
+    mut most: usize,
+    work: &mut usize,
+    stretches: &mut Vec<Stretch>,
+) -> bool {
     let mut stride = u64::MAX;
-    let end = moves.len().saturating_add(most);
     while state[input] != target {
         let (from, distance) = (state[input], state[input].abs_diff(target));
         let attempt = |stride: u64| {
@@ -143,10 +169,19 @@ pub fn ramp(
             stride = allowed;
         }
         let Some(next) = next else { return false };
-        moves.push(vec![(input, next[input])]);
+        stretches.push(vec![(input, next[input])].into());
         *state = next;
-        if (distance - 1) / stride > end.saturating_sub(moves.len()) as u64 {
+        (most, *work) = (most.saturating_sub(1), work.saturating_sub(1));
+        if (distance - 1) / stride > most as u64 || (*work == 0 && distance > stride) {
             return false;
+        }
+        // Two strides fit into a range, so one fits into 63 bits.
+        if let times @ 1.. = (distance / stride - 1) as usize {
+            let stride = state[input] - from;
+            let stretch = Stretch { first: vec![(input, state[input] + stride)], stride, times };
+            let times = slice.make(&stretch, state, work, |_, _| true);
+            stretches.extend((times > 0).then_some(Stretch { times, ..stretch }));
+            most -= times;
         }
     }
     true

@@ -6,16 +6,19 @@
 //! 3. IC3, which finds a run or rules the goal out;
 //! 4. refinement: the same for the extreme, and for the next if that one is ruled out.
 
+use std::cell::LazyCell;
+
 use super::bounded::Bounded;
 use super::ic3::{Proof, SliceIc3};
 use super::prover::{Prover, Step};
 use super::run::{Run, Search, Vector};
 use super::scope::Scope;
 use super::tuning::{
-    BOUNDED_DEPTH, IC3_QUERIES, MAX_REPLAYED, MAX_SHORTENED, REFINEMENT_SHARE, REFINEMENTS,
-    SHORTEST_DEPTH,
+    BOUNDED_DEPTH, IC3_QUERIES, MAX_REPLAYED, MAX_SHORTENED, MAX_STEPPED, REFINEMENT_SHARE,
+    REFINEMENTS, SHORTEST_DEPTH,
 };
 use crate::goal::Goal;
+use crate::jump::Stretch;
 use crate::slice::{Move, Slice};
 
 impl Prover<'_> {
@@ -190,7 +193,8 @@ impl Prover<'_> {
 
     /// Replays a run of the slice in the whole model, from where an earlier one that it extends ended.
     fn vector(&mut self, goal: &Goal, step: &Step, best: bool) -> Search {
-        let is_prefix = |run: &Run| run.moves().eq(step.run.moves().take(run.length()));
+        let is_prefix =
+            |run: &Run| run.stretches().eq(step.run.stretches().take(run.stretches().count()));
         let earlier = self.replayed.iter().rev().find(|(sliced, _)| is_prefix(sliced));
         #[cfg(test)]
         specwalk_fuzz::reached(if earlier.is_some() {
@@ -198,13 +202,13 @@ impl Prover<'_> {
         } else {
             "replay from the start"
         });
-        let from = earlier.map_or(&self.pool[0], |(_, whole)| whole).clone();
-        let mut moves = Vec::new();
-        let old = step.run.moves().skip(from.length()).try_fold(from.state.clone(), |old, next| {
-            moves.push(self.slice.widen(&old, next));
-            self.slice.spec.step(&old, moves.last()?)
-        });
-        let whole = old.map(|old| from.then(moves, old));
+        let known = earlier.map_or(0, |(sliced, _)| sliced.stretches().count());
+        let from = earlier.map_or(&self.pool[0], |(_, whole)| whole);
+        let mut work = 3 * MAX_STEPPED;
+        let whole = widen(self.slice, from, step.run.stretches().skip(known), &mut work);
+        if whole.is_none() && work == 0 {
+            return Search::Unknown(self.reach.limit());
+        }
         self.replayed.drain(..self.replayed.len().saturating_sub(MAX_REPLAYED));
         self.replayed.extend(whole.clone().map(|whole| (step.run.clone(), whole)));
         self.confirm(goal, whole, &step.last, best)
@@ -216,7 +220,7 @@ impl Prover<'_> {
         #[cfg(test)]
         specwalk_fuzz::reached("run shortened");
         let last = slice.difference(&vector.run.state, &vector.new);
-        let mut moves: Vec<Move> = vector.run.moves().cloned().chain([last]).collect();
+        let mut moves: Vec<Move> = vector.run.moves().chain([last]).collect();
         moves.iter_mut().for_each(|all| all.retain(|change| slice.inputs.contains(&change.0)));
         let mut moves = drop_moves(slice, &start.state, moves, goal);
         let deepest = reach.effort_for(self.unrolling.terms.size(), SHORTEST_DEPTH);
@@ -235,6 +239,30 @@ impl Prover<'_> {
             _ => self.disagreement(),
         }
     }
+}
+
+/// Goes on from a run of the whole model with stretches of a slice, for as long as `work` lasts.
+fn widen<'s>(
+    slice: &Slice,
+    from: &Run,
+    stretches: impl Iterator<Item = &'s Stretch>,
+    work: &mut usize,
+) -> Option<Run> {
+    let (spec, whole) = (slice.spec, LazyCell::new(|| Slice::whole(slice.spec)));
+    let (mut state, mut made) = (from.state.clone(), Vec::new());
+    for stretch in stretches {
+        if stretch.times > 1 && (stretch.stride != 0 || spec.simultaneous) {
+            (whole.make(stretch, &mut state, work, |_, _| true) == stretch.times).then_some(())?;
+            made.push(stretch.clone());
+            continue;
+        }
+        for changes in stretch.moves() {
+            let changes = slice.widen(&state, &changes);
+            state = spec.step(&state, &changes)?;
+            made.push(changes.into());
+        }
+    }
+    Some(from.then(made, state))
 }
 
 /// Delta debugging: drops ever narrower stretches of `moves`, while the rest still meet `goal`.

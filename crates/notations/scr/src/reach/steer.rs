@@ -5,8 +5,8 @@
 use specwalk_logic::{Answer, Objective, Relation, Term};
 
 use super::prover::{Prover, Step};
-use super::run::{Run, ramp};
-use super::tuning::{MAX_DETOURS, MAX_DRIVES, RAMP_STEPS, STEERING_PATIENCE, STEERING_QUERIES};
+use super::run::{Run, ramp_by_jumps};
+use super::tuning::{MAX_DETOURS, MAX_DRIVES, MAX_STEPPED, STEERING_PATIENCE, STEERING_QUERIES};
 use super::walk::walk;
 use crate::expr::{Expr, VarId};
 use crate::goal::Goal;
@@ -15,7 +15,10 @@ use crate::slice::Move;
 impl Prover<'_> {
     /// From the runs that are known and, at the first failure, from those of a random walk.
     pub(super) fn steer(&mut self, goal: &Goal) -> Option<Step> {
-        let found = self.steer_from_pool(goal);
+        let has_timer =
+            self.slice.memory.iter().any(|&variable| self.slice.spec.is_timer(variable));
+        let found = if has_timer { self.set_timers(goal) } else { None };
+        let found = found.or_else(|| self.steer_from_pool(goal));
         if found.is_some()
             || !self.reach.is_small()
             || std::mem::replace(&mut self.has_walked, true)
@@ -90,7 +93,7 @@ impl Prover<'_> {
                         #[cfg(test)]
                         specwalk_fuzz::reached("detour");
                         candidates.push(self.pool.len());
-                        self.pool.push(away.run.then(vec![away.last], away.new));
+                        self.pool.push(away.made());
                     }
                     continue;
                 }
@@ -115,7 +118,7 @@ impl Prover<'_> {
 
     /// Moves inputs to new values, and says whether all got there. It prefers an order that
     /// leaves the history alone, and lets an input wait for the others if an assumption blocks it.
-    fn drive(&self, from: &Run, mut changes: Move) -> (Run, bool) {
+    pub(super) fn drive(&self, from: &Run, mut changes: Move) -> (Run, bool) {
         let slice = self.slice;
         let undisturbed = |state: &[i64]| slice.memory.iter().all(|&v| state[v] == from.state[v]);
         if let Some(state) = slice.step(&from.state, &changes).filter(|state| undisturbed(state)) {
@@ -126,11 +129,17 @@ impl Prover<'_> {
         let (mut state, mut moves) = (from.state.clone(), Vec::new());
         #[cfg(test)]
         specwalk_fuzz::reached("ramps");
-        let most = self.reach.effort(RAMP_STEPS);
         for careful in [true, true, false, false, false] {
             changes.retain(|&change| {
                 let (mut next, mut more) = (state.clone(), Vec::new());
-                let arrived = ramp(slice, &mut next, change, most, &mut more);
+                let arrived = ramp_by_jumps(
+                    slice,
+                    &mut next,
+                    change,
+                    self.longest,
+                    &mut MAX_STEPPED.clone(),
+                    &mut more,
+                );
                 let kept = !careful || (arrived && undisturbed(&next));
                 if kept {
                     state = next;

@@ -53,6 +53,16 @@ pub const MAX_DETOURS: usize = 6;
 pub const MAX_DRIVES: usize = 8;
 /// Steps of one ramp. A longer test is of little use. Scaled.
 pub const RAMP_STEPS: usize = 20_000;
+/// Steps of one wait, which a test lists as one, but must still make.
+pub const MAX_WAIT: usize = 1_000_000;
+/// Steps of one ramp or wait that are made one by one, since they cannot be jumped over.
+pub const MAX_STEPPED: usize = 100_000;
+/// Queries of one attempt to set timers. Scaled.
+pub const TIMER_QUERIES: usize = 200;
+/// Times that the old state for one step is chosen anew, since setting one variable may move others.
+pub const TIMER_ROUNDS: usize = 12;
+/// Steps to a counter's threshold, past which jumping is quicker than visiting the states.
+pub const LONG_COUNT: u64 = 2000;
 
 /// Steps that bounded model checking looks ahead, by the terms of one step.
 pub const BOUNDED_DEPTH: Effort = (24_000, 4, 12);

@@ -1,11 +1,13 @@
 //! A random walk from threshold to threshold, which keeps each state that shows something new.
 
+use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
-use super::run::{Run, ramp};
+use super::run::{Run, ramp_by_jumps};
 use super::scope::Reach;
-use super::tuning::{MAX_KEPT_RUNS, NEIGHBOURS, WALK_LEG, WALK_RAMP_STEPS, WALK_STEPS};
+use super::tuning::{MAX_KEPT_RUNS, MAX_WAIT, NEIGHBOURS, WALK_LEG, WALK_RAMP_STEPS, WALK_STEPS};
 use crate::expr::VarId;
+use crate::jump::Stretch;
 use crate::slice::{Move, Slice};
 use crate::spec::Spec;
 
@@ -34,9 +36,10 @@ pub fn walk(reach: &Reach, slice: &Slice, memory: &[VarId], patience: usize) -> 
     };
     found.observe(spec, &reach.start);
     let samples: Vec<Vec<i64>> = slice.inputs.iter().map(|&input| spec.samples(input)).collect();
-    let mut rng = fastrand::Rng::with_seed(reach.options.seed);
+    let mut rng = Rng::with_seed(reach.options.seed);
     let size: usize = slice.tables.iter().map(|&table| spec.tables[table].size()).sum();
     let mut steps_left = reach.effort_for(size + 1, WALK_STEPS);
+    let counters = slice.long_counters();
     let mut idle = 0;
     while !samples.is_empty()
         && idle < patience
@@ -65,15 +68,17 @@ pub fn walk(reach: &Reach, slice: &Slice, memory: &[VarId], patience: usize) -> 
             let mut changes: Move = (0..together).map(|_| pick()).collect();
             changes.sort_unstable();
             changes.dedup_by_key(|change| change.0);
-            let before = moves.len();
-            if let Some(next) = slice.step(&state, &changes) {
-                moves.push(changes);
-                state = next;
+            if let Some(wait) = wait(slice, &counters, &state, &mut rng) {
+                let times = slice.make(&wait, &mut state, &mut steps_left, |old, new| old != new);
+                moves.extend((times > 0).then_some(Stretch { times, ..wait }));
+            } else if let Some(next) = slice.step(&state, &changes) {
+                moves.push(changes.into());
+                (state, steps_left) = (next, steps_left.saturating_sub(1));
             } else {
-                let most = steps_left.min(reach.effort(WALK_RAMP_STEPS));
-                ramp(slice, &mut state, changes[0], most, &mut moves);
+                let most = reach.effort(WALK_RAMP_STEPS);
+                ramp_by_jumps(slice, &mut state, changes[0], most, &mut steps_left, &mut moves);
             }
-            steps_left = steps_left.saturating_sub(1 + moves.len() - before);
+            steps_left = steps_left.saturating_sub(1);
             idle += 1;
             if found.observe(spec, &state) {
                 found.runs.push(found.runs[from].then(std::mem::take(&mut moves), state.clone()));
@@ -82,6 +87,17 @@ pub fn walk(reach: &Reach, slice: &Slice, memory: &[VarId], patience: usize) -> 
         }
     }
     found
+}
+
+/// At times, a wait that could bring a counter to one of its thresholds.
+pub fn wait(slice: &Slice, counters: &[VarId], state: &[i64], rng: &mut Rng) -> Option<Stretch> {
+    if counters.is_empty() || rng.u8(..4) > 0 {
+        return None;
+    }
+    let counter = *rng.choice(counters)?;
+    let times = rng.choice(slice.spec.samples(counter))?.abs_diff(state[counter]) as usize;
+    let longest = if slice.spec.simultaneous { MAX_WAIT } else { WALK_RAMP_STEPS };
+    (1..=longest).contains(&times).then(|| Stretch::wait(times))
 }
 
 impl Walk {

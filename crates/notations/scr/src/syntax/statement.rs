@@ -21,6 +21,7 @@ const KEYWORDS: &[&str] = &[
     "assume",
     "invariant",
     "inputs",
+    "clock",
     "transitions",
     "events",
     "conditions",
@@ -72,6 +73,12 @@ fn is_row(line: &str) -> bool {
 }
 
 fn starts_statement(line: &str) -> bool {
+    // `Clock` is also a usual name, with which a continued line may start.
+    if let [first, rest @ ..] = &line.split_whitespace().collect::<Vec<_>>()[..]
+        && first.eq_ignore_ascii_case("clock")
+    {
+        return matches!(rest, [name] if name.starts_with(char::is_alphabetic) && !ends_open(name));
+    }
     let mut words = line.split_whitespace();
     let keyword = words.next().is_some_and(|w| KEYWORDS.iter().any(|k| w.eq_ignore_ascii_case(k)));
     keyword && !words.next().is_some_and(|word| word.starts_with(['=', '<', '>']))
@@ -129,6 +136,12 @@ impl FileReader<'_> {
                     return Err(parser.expected("`=`"));
                 }
                 self.file.types.push((name, parser.type_syntax()?));
+            }
+            "clock" => {
+                let name = parser.name("the name of a monitored variable")?;
+                if self.file.clock.replace(name.clone()).is_some() {
+                    return Err(parser.error_at(name.span, "a model has one clock".to_owned()));
+                }
             }
             "define" => {
                 let (name, value) = (parser.name("a name")?, parser.value()?);

@@ -17,6 +17,8 @@ pub struct File {
     pub invariants: Vec<Claim>,
     /// Whether any number of inputs may change in a step.
     pub simultaneous: bool,
+    /// The input in which `DUR` counts.
+    pub clock: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -134,6 +136,18 @@ pub enum Operator {
     Multiply,
     Divide,
     Remainder,
+}
+
+impl Node {
+    /// The `c` of `DUR(c)`.
+    pub fn duration_of(&self) -> Option<&Ast> {
+        match self {
+            Self::Call(name, all) if name.text.eq_ignore_ascii_case("dur") && all.len() == 1 => {
+                all.first()
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Ast {

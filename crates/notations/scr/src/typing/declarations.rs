@@ -71,8 +71,12 @@ impl Checker {
         }
 
         let named = |is_type, name: &str| index.get(&(is_type, name)).copied();
-        let of_value =
-            |ast: &Ast| ast.names().into_iter().filter_map(|n| named(false, n)).collect::<Vec<_>>();
+        self.declare_durations(file);
+        let clock = file.clock.as_ref().and_then(|clock| named(false, &clock.text));
+        let of_value = |ast: &Ast| {
+            let clock = clock.filter(|_| ast.has(&|node| node.duration_of().is_some()));
+            ast.names().into_iter().filter_map(|n| named(false, n)).chain(clock).collect::<Vec<_>>()
+        };
         let of_type = |ty: &TypeSyntax| match ty {
             TypeSyntax::Named(name) => named(true, &name.text).into_iter().collect(),
             TypeSyntax::Values(..) => Vec::new(),
@@ -117,9 +121,16 @@ impl Checker {
         for position in order {
             failed[position] |= needs[position].iter().any(|&need| failed[need]);
             if !failed[position] {
-                let declared = self.item(file, items[position].1);
+                let mut declared = self.item(file, items[position].1);
+                if let Some(name) = file.clock.as_ref().filter(|_| clock == Some(position)) {
+                    declared = declared.and_then(|()| self.set_clock(name));
+                }
                 failed[position] = self.keep(declared).is_none();
             }
+        }
+        if let (Some(name), None) = (&file.clock, clock) {
+            let unknown = self.set_clock(name);
+            self.keep(unknown);
         }
         if self.errors.is_empty() { self.initial_values(file) } else { Vec::new() }
     }
@@ -156,7 +167,7 @@ impl Checker {
 
     /// What follows `=` is the initial value, unless it reads variables.
     fn initial_values(&mut self, file: &File) -> Vec<Definition> {
-        let mut definitions = file.definitions.clone();
+        let mut definitions = [file.definitions.clone(), self.duration_conditions()].concat();
         for (id, declaration) in file.variables.iter().enumerate() {
             let Some(ast) = &declaration.value else { continue };
             self.mention(ast);

@@ -476,6 +476,7 @@ impl<'a> Typer<'a> {
             Node::Negate(inner) => {
                 Ok(Number::zero().apply(Operator::Subtract, &self.number(inner)?))
             }
+            node if let Some(condition) = node.duration_of() => self.duration(ast, condition),
             Node::Call(name, all) => self.call(&name.text, &name.span, all),
             Node::Number(text) => Ratio::parse(text)
                 .map(|ratio| Number::constant(ratio, text.contains('.') || ratio.denominator() > 1))
@@ -486,19 +487,32 @@ impl<'a> Typer<'a> {
         }
     }
 
+    /// It is read as a name with no mark is.
+    fn duration(&mut self, ast: &Ast, condition: &Ast) -> Typing<Number> {
+        let (spec, is_in_file) = (self.spec, std::ptr::eq(self.source, &self.spec.source));
+        let known = is_in_file.then(|| spec.durations.get(&spec.duration_key(condition))).flatten();
+        let Some(&variable) = known else {
+            let error = self.error("type", &ast.span, "`DUR` cannot be used here".to_owned());
+            return Err(Box::new(
+                error.help("use it in a table, a definition or an `invariant` of the model"),
+            ));
+        };
+        let Form::Number { resolution, decimal } = spec.domain(variable).form else {
+            return Ok(Number::zero());
+        };
+        self.met.push((ast.span.clone(), spec.spell(variable, self.bare, self.two_state)));
+        Ok(Number::steps(&Expr::Read(variable, self.bare), resolution, decimal))
+    }
+
     fn call(&mut self, name: &str, span: &Span, all: &[Ast]) -> Typing<Number> {
         let function = name.to_lowercase();
         let fits = match function.as_str() {
             "abs" | "trunc" => all.len() == 1,
+            "dur" => return Err(self.error("type", span, format!("`{name}` takes one condition"))),
             "min" | "max" => all.len() > 1,
             _ => {
                 let error = self.error("unknown-name", span, format!("unknown function `{name}`"));
-                return Err(Box::new(error.help(match function.as_str() {
-                    "dur" => {
-                        "store the clock in an `events` table at `@T(...)`, and compare with that"
-                    }
-                    _ => "use `abs`, `min`, `max` or `trunc`",
-                })));
+                return Err(Box::new(error.help("use `abs`, `min`, `max`, `trunc` or `DUR`")));
             }
         };
         if !fits {

@@ -1,6 +1,7 @@
 //! A syntax tree to a checked [`Spec`].
 
 mod declarations;
+mod durations;
 mod expression;
 mod table;
 
@@ -25,6 +26,7 @@ pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
             variables: Vec::new(),
             by_name: HashMap::new(),
             constants: HashMap::new(),
+            durations: HashMap::new(),
             inputs: Vec::new(),
             tables: Vec::new(),
             order: Vec::new(),
@@ -40,14 +42,17 @@ pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
         errors: Vec::new(),
         used: HashSet::new(),
         late_rows: Vec::new(),
+        clock: None,
+        durations: Vec::new(),
     };
     let definitions = checker.declare(&file);
     // A declaration that failed would show again as an unknown name at each use.
     checker.stop_on_errors()?;
     checker.define(&file, &definitions);
-    checker.refuse_late_inputs();
     checker.spec.assumptions = checker.claims(&file.assumptions);
     checker.spec.invariants = checker.claims(&file.invariants);
+    checker.define_durations(&file);
+    checker.refuse_late_inputs();
     if checker.spec.inputs.is_empty() {
         let error = Diagnostic::error("no-inputs", "the model has no monitored variable");
         checker
@@ -93,6 +98,8 @@ struct Checker {
     used: HashSet<String>,
     /// The guards of events that mark no value as old or new, each with the index of its warning.
     late_rows: Vec<(usize, Expr)>,
+    clock: Option<VarId>,
+    durations: Vec<durations::Duration>,
 }
 
 impl Checker {

@@ -41,15 +41,11 @@ impl Checker {
                 Ok(grid) => self.table(variable, grid),
                 Err(definition) => self.definition(variable, definition),
             };
-            let Some(mut table) = self.keep(table) else { continue };
-            let reads =
-                table.rows.iter().flat_map(|row| row.guard.reads().chain(row.value.reads()));
-            table.reads = reads.collect::<IndexSet<_>>().into_iter().collect();
-            number_namesakes(&mut table.rows);
-            self.spec.variables[variable].table = Some(self.spec.tables.len());
-            self.spec.tables.push(table);
+            if let Some(table) = self.keep(table) {
+                self.push_table(table);
+            }
         }
-        for (id, variable) in self.spec.variables.iter().enumerate() {
+        for (id, variable) in self.spec.variables[..file.variables.len()].iter().enumerate() {
             if variable.role != Role::Monitored && !defined.contains_key(&id) {
                 let name = &variable.name;
                 let help = match variable.role {
@@ -63,6 +59,14 @@ impl Checker {
                 self.errors.push(error.help(help));
             }
         }
+    }
+
+    pub(super) fn push_table(&mut self, mut table: Table) {
+        let reads = table.rows.iter().flat_map(|row| row.guard.reads().chain(row.value.reads()));
+        table.reads = reads.collect::<IndexSet<_>>().into_iter().collect();
+        number_namesakes(&mut table.rows);
+        self.spec.variables[table.variable].table = Some(self.spec.tables.len());
+        self.spec.tables.push(table);
     }
 
     fn defined<'f>(&self, name: &'f Name, defined: &mut HashMap<VarId, &'f Span>) -> Typing<VarId> {

@@ -4,6 +4,7 @@ mod checking;
 mod faults;
 mod reading;
 mod suites;
+mod timers;
 mod traces;
 
 use specwalk_core::{Model, Options, Reader, Report, Result, Source, Values, show_value};

@@ -45,10 +45,11 @@ fn vectors_start_in_reachable_states_however_wide_the_range() {
 }
 
 #[test]
-fn an_extreme_that_no_run_was_found_to_is_undecided() {
+fn an_extreme_that_only_a_very_long_run_reaches_is_for_vectors_alone() {
     let slow = REGULATOR.replace("-100..Max_Temp", "-4000000000..Max_Temp")
         + "assume abs(Temp' - Temp) <= 10";
-    let mut options = Options::default();
+    assert_eq!(generate(&slow, "bounds", &[]).status(), Status::Fine);
+    let mut options = options(&["sequences"]);
     options.budget.conflicts = 40_000;
     let report = load(&slow).generate(&["bounds"], Vec::new(), &options).unwrap();
     let marked = report.requirements.iter().filter(|r| r.verdict.name() == "undecided");
