@@ -92,6 +92,51 @@ transitions M
 """
 
 
+def published_injection() -> str:
+    """With the values along the bottom."""
+    ours = injection(10)
+    return (
+        ours[: ours.index("events Overridden")]
+        + """
+Event table for Overridden
+| Mode | Events | |
+| High | False | @T(Inmode) |
+| TooLow, Permitted | @T(Block = On) WHEN Reset = Off | @T(Inmode) OR @T(Reset = On) |
+| Overridden | True | False |
+Condition table for SafetyInjection
+| Mode | Conditions | |
+| High, Permitted | True | False |
+| TooLow | Overridden | NOT Overridden |
+| SafetyInjection | Off | On |
+"""
+    )
+
+
+def published_cruise() -> str:
+    """With a column for each condition."""
+    ours = cruise()
+    levers = "Lever = const | Lever = off | Lever = resume"
+    return (
+        ours[: ours.index("transitions M")]
+        + f"""
+Mode class M
+| Current mode | IgnOn | EngRunning | TooFast | Brake | {levers} | New mode |
+| Off          | @T | -  | -  | -  | -  | -  | -  | Inactive |
+| Inactive     | @F | -  | -  | -  | -  | -  | -  | Off      |
+|              | t  | t  | -  | f  | @T | -  | -  | Cruise   |
+| Cruise       | @F | -  | -  | -  | -  | -  | -  | Off      |
+|              | -  | -  | @T | -  | -  | -  | -  | Inactive |
+|              | -  | @F | -  | -  | -  | -  | -  | Inactive |
+|              | -  | -  | -  | @T | -  | -  | -  | Override |
+|              | -  | -  | -  | -  | -  | @T | -  | Override |
+| Override     | @F | -  | -  | -  | -  | -  | -  | Off      |
+|              | -  | @F | -  | -  | -  | -  | -  | Inactive |
+|              | t  | t  | -  | f  | -  | -  | @T | Cruise   |
+|              | t  | t  | -  | f  | @T | -  | -  | Cruise   |
+"""
+    )
+
+
 AUTOPILOT = """
 inputs simultaneous
 monitored standby, good, supported, apfail, limits, request : bool = false

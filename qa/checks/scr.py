@@ -118,6 +118,15 @@ def cruise(env: Env) -> None:
     expect("mended", mended["stats"]["states"], states[1])
 
 
+def published(env: Env) -> None:
+    def verdicts(text: str) -> object:
+        report = env.report("check", write(env, text), code=1)
+        return report["stats"]["states"], report["stats"]["transitions"], failures(report)
+
+    expect("injection", verdicts(corpus.published_injection()), verdicts(corpus.injection(10)))
+    expect("cruise", verdicts(corpus.published_cruise()), verdicts(corpus.cruise()))
+
+
 def autopilot(env: Env) -> None:
     for options in [[], ["--any-state"]]:
         report = env.report("check", write(env, corpus.AUTOPILOT), *options, code=1)
@@ -235,5 +244,6 @@ def agreement(env: Env) -> None:
 
 
 def main(env: Env) -> None:
-    for check in [regulator, injection, cruise, autopilot, tcas, exported_c, adapter, agreement]:
+    models = [regulator, injection, cruise, published, autopilot, tcas]
+    for check in [*models, exported_c, adapter, agreement]:
         check(env)

@@ -167,7 +167,7 @@ fn specs(usual: u64) -> impl Iterator<Item = Spec> {
             println!("{} models", seed + 1);
         }
         let text = random_text(&mut Rng::with_seed(seed));
-        crate::typing::load(&Source::new(format!("seed {seed}"), &text), false).unwrap()
+        crate::typing::load(&Source::new(format!("seed {seed}"), &text).into(), false).unwrap()
     })
 }
 
@@ -447,7 +447,7 @@ fn jumps_agree_with_stepping() {
     for seed in 0..specwalk_fuzz::models(150) {
         let (rng, mut options) = (&mut Rng::with_seed(seed), Options::default());
         let text = random_timers(rng);
-        let spec = crate::typing::load(&Source::new("timers", &text), false).unwrap();
+        let spec = crate::typing::load(&Source::new("timers", &text).into(), false).unwrap();
         options.settings.set(crate::SEQUENCES, "");
         let (slice, reach) = (Slice::whole(&spec), Reach::any_state(&spec, &options));
         let faulty = (seed % 5 == 0).then(|| FaultyTables::new(&reach, &[]));

@@ -81,6 +81,7 @@ pub static NOTATIONS: &[Notation] = &[Notation {
     }],
     starter: Some(include_str!("starter.scr")),
     load: |paths, reader, options| {
-        Ok(Box::new(typing::load(&reader.text(&paths[0])?, options.settings.flag(SIMULTANEOUS))?))
+        let document = syntax::Document::read(&paths[0], reader)?;
+        Ok(Box::new(typing::load(&document, options.settings.flag(SIMULTANEOUS))?))
     },
 }];

@@ -10,7 +10,7 @@ use specwalk_logic::Relation;
 use crate::domain::Domain;
 use crate::expr::{Comparison, Expr, Interval, Time, VarId};
 use crate::number::Constant;
-use crate::syntax::{Ast, Span, plain};
+use crate::syntax::{Ast, Document, Edge, Node, Span, plain};
 pub use crate::syntax::{Role, TableKind};
 
 /// A value for each variable.
@@ -18,6 +18,7 @@ pub type State = Vec<i64>;
 
 pub struct Spec {
     pub source: Source,
+    pub document: Document,
     pub variables: Vec<Variable>,
     pub by_name: HashMap<String, VarId>,
     pub constants: HashMap<String, Constant>,
@@ -77,6 +78,8 @@ pub struct Row {
     pub tags: Vec<String>,
     pub cells: Vec<String>,
     pub guard_text: String,
+    /// The guard, if the marks in several cells spell it.
+    pub marked: Option<Ast>,
     pub span: Span,
     pub guard_span: Span,
     pub value_span: Span,
@@ -152,7 +155,9 @@ impl Row {
 
 impl Spec {
     pub fn place(&self, span: &Span) -> Place {
-        self.source.place(span.clone())
+        let mut place = self.source.place(span.clone());
+        self.document.locate(&mut place);
+        place
     }
 
     pub fn domain(&self, variable: VarId) -> &Domain {
@@ -168,8 +173,26 @@ impl Spec {
         self.by_name.contains_key(name) || self.constants.contains_key(name)
     }
 
-    /// An expression of the file, on one line.
+    /// An expression of the file, on one line. One that marks stand for is spelt out.
     pub fn text(&self, ast: &Ast) -> String {
+        let operand = |part: &Ast| match part.node {
+            Node::Or(_) | Node::Implies(..) | Node::If(_) => format!("({})", self.text(part)),
+            _ => self.text(part),
+        };
+        match &ast.node {
+            _ if !ast.span.is_empty() => {}
+            Node::Event(Edge::Rises, inner) => return format!("@T({})", self.text(inner)),
+            Node::Event(_, inner) => return format!("@F({})", self.text(inner)),
+            Node::When(event, state) => {
+                return format!("{} when {}", self.text(event), operand(state));
+            }
+            Node::Not(inner) if matches!(inner.node, Node::And(_)) => {
+                return format!("not ({})", self.text(inner));
+            }
+            Node::Not(inner) => return format!("not {}", operand(inner)),
+            Node::And(all) => return all.iter().map(operand).collect::<Vec<_>>().join(" and "),
+            _ => return "true".to_owned(),
+        }
         let lines = self.source.text()[ast.span.clone()].lines();
         plain(&lines.filter_map(|line| line.split('#').next()).collect::<Vec<_>>().join(" "))
     }

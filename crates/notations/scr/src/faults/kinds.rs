@@ -239,7 +239,11 @@ impl Slips<'_> {
     fn guard(self) -> Option<Ast> {
         let is_written =
             self.table.kind != TableKind::Definition || self.table.is_defined_condition();
-        self.parse(&self.row.guard_span).filter(|_| is_written && !self.row.is_default)
+        self.row
+            .marked
+            .clone()
+            .or_else(|| self.parse(&self.row.guard_span))
+            .filter(|_| is_written && !self.row.is_default)
     }
 
     fn parse(self, span: &Span) -> Option<Ast> {

@@ -126,8 +126,12 @@ impl Stepper<'_> {
     /// if the inputs alone are likely to make more.
     fn estimate(&self, options: &Options) -> Option<(usize, usize)> {
         let spec = self.spec;
-        let is_far =
-            |&v: &VarId| spec.cuts(v).iter().any(|cut| cut.abs_diff(self.start[v]) > LONG_COUNT);
+        let is_far = |&v: &VarId| {
+            // A `DUR` counts on to the end of its range.
+            let end =
+                spec.durations.values().any(|&other| other == v).then_some(spec.domain(v).high);
+            spec.cuts(v).iter().chain(&end).any(|cut| cut.abs_diff(self.start[v]) > LONG_COUNT)
+        };
         if self.stored.iter().filter(|&&variable| spec.is_counter(variable)).any(is_far) {
             return None;
         }

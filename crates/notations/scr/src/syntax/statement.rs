@@ -4,10 +4,12 @@ use specwalk_core::{Diagnostic, Source, names};
 use specwalk_logic::Relation;
 use specwalk_syntax::Cursor;
 
-use super::expression::Level;
+use super::document::{is_markdown, title};
+use super::expression::{Level, parse_expression};
 use super::lexer::{Parsed, Parser, Token};
 use super::tree::{
-    Ast, Claim, Declaration, Definition, File, Grid, Line, Role, Span, TableKind, TypeSyntax, tags,
+    Ast, Claim, Declaration, Definition, File, Grid, Line, Role, Span, TableKind, TypeSyntax,
+    plain, tags,
 };
 
 const KEYWORDS: &[&str] = &[
@@ -28,36 +30,66 @@ const KEYWORDS: &[&str] = &[
 ];
 
 pub fn parse_file(source: &Source) -> (File, Vec<Diagnostic>) {
-    let mut reader = FileReader { source, file: File::default(), errors: Vec::new(), open: None };
-    let mut lines = lines(source.text()).peekable();
+    let (file, errors) = Default::default();
+    let mut reader = FileReader { source, file, errors, open: Open::Nothing };
+    let is_markdown = is_markdown(source);
+    let mut lines = lines(source.text(), is_markdown).peekable();
     while let Some(mut line) = lines.next() {
-        if is_row(&source.text()[line.clone()]) {
-            reader.row(line);
+        let text = &source.text()[line.clone()];
+        if is_row(text) && !text.starts_with('#') {
+            reader.row(line, is_markdown);
+            continue;
+        }
+        if let Some((kind, name)) = title(source.text(), &line) {
+            reader.file.tables.push(Grid { kind, name, lines: Vec::new() });
+            reader.open = Open::Table;
+            continue;
+        }
+        reader.open = Open::Nothing;
+        if text.starts_with('#') {
             continue;
         }
         let goes_on = |next: &Span, so_far: &Span| {
             let (last, next) = (&source.text()[so_far.clone()], &source.text()[next.clone()]);
-            !is_row(next) && !starts_statement(next) && (ends_open(last) || starts_open(next))
+            !is_row(next)
+                && !next.starts_with('#')
+                && !starts_statement(next)
+                && (ends_open(last) || starts_open(next))
         };
         while let Some(next) = lines.next_if(|next| goes_on(next, &line)) {
             line.end = next.end;
         }
-        reader.open = None;
         if let Err(error) = Parser::new(source, line).and_then(|parser| reader.statement(parser)) {
             reader.errors.push(*error);
-            reader.open = Some(false);
+            reader.open = Open::Reported;
         }
     }
     (reader.file, reader.errors)
 }
 
-/// The lines that hold more than a comment or a code fence, trimmed and without the comment.
-fn lines(text: &str) -> impl Iterator<Item = Span> {
-    let mut start = 0;
+/// The lines that hold more than a comment or a code fence, trimmed and without the comment. Of
+/// Markdown, those are its headings, the rows of its tables, and what is fenced as `scr`.
+fn lines(text: &str, is_markdown: bool) -> impl Iterator<Item = Span> {
+    let (mut start, mut fence, mut is_in_table) = (0, None, false);
     text.split('\n').filter_map(move |line| {
+        let whole = trimmed(text, start..start + line.len());
         let code = trimmed(text, start..start + line.find('#').unwrap_or(line.len()));
         start += line.len() + 1;
-        (!code.is_empty() && !text[code.clone()].starts_with("```")).then_some(code)
+        let line = &text[whole.clone()];
+        if let Some(language) = line.strip_prefix("```") {
+            fence = fence.xor(Some(language.trim()));
+            return None;
+        }
+        // A table with no outer pipes is known by the rule below its header.
+        let next = text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or("");
+        let is_header = next.contains('|') && next.chars().all(|c| "|-: ".contains(c));
+        is_in_table = is_row(line) && (is_in_table || is_header || line.starts_with('|'));
+        match fence {
+            None if is_markdown && line.starts_with('#') => Some(whole),
+            None if is_markdown && !is_in_table => None,
+            Some(language) if is_markdown && !["", "scr"].contains(&language) => None,
+            _ => (!code.is_empty()).then_some(code),
+        }
     })
 }
 
@@ -102,8 +134,18 @@ struct FileReader<'a> {
     source: &'a Source,
     file: File,
     errors: Vec<Diagnostic>,
-    /// Whether rows belong to the last table, or follow a line that was already reported.
-    open: Option<bool>,
+    open: Open,
+}
+
+/// What the next row belongs to.
+#[derive(Clone, Copy)]
+enum Open {
+    Nothing,
+    Table,
+    /// A table of variables, with its columns for the name, kind, type and initial value.
+    Dictionary([usize; 3], Option<usize>),
+    /// A line that was already reported.
+    Reported,
 }
 
 impl FileReader<'_> {
@@ -178,24 +220,60 @@ impl FileReader<'_> {
     fn table(&mut self, parser: &mut Parser, kind: TableKind) -> Parsed<()> {
         let name = parser.name("the name of the variable that the table defines")?;
         self.file.tables.push(Grid { kind, name, lines: Vec::new() });
-        self.open = Some(true);
+        self.open = Open::Table;
         Ok(())
     }
 
-    fn row(&mut self, span: Span) {
-        let (source, text) = (self.source, self.source.text());
-        let grid = match (self.open, self.file.tables.last_mut()) {
-            (Some(true), Some(grid)) => grid,
-            (Some(_), _) => return,
-            (None, _) => {
-                let error = Diagnostic::error("syntax", "this row belongs to no table")
-                    .at(source.place(span))
-                    .help("put `transitions NAME`, `events NAME` or `conditions NAME` above it");
-                self.open = Some(false);
-                return self.errors.push(error);
+    /// A row of a table of variables.
+    fn entry(
+        &mut self,
+        line: &Line,
+        [name, kind, ty]: [usize; 3],
+        initial: Option<usize>,
+    ) -> Parsed<()> {
+        let source = self.source;
+        let cell =
+            |column: usize| line.cells.get(column).cloned().unwrap_or(line.span.end..line.span.end);
+        let role =
+            match names::fold(&plain(&source.text()[cell(kind)])).trim_end_matches(" variable") {
+                "monitored" => Role::Monitored,
+                "controlled" => Role::Controlled,
+                "term" => Role::Term,
+                "mode" | "mode class" => Role::Mode,
+                _ => {
+                    let message = "expected `monitored`, `controlled`, `term` or `mode class`";
+                    return Err(Diagnostic::error("syntax", message)
+                        .at(source.place(cell(kind)))
+                        .into());
+                }
+            };
+        let names = |column: usize| {
+            let mut parser = Parser::new(source, cell(column))?;
+            let all = parser.separated(",", |parser| parser.name("a name"))?;
+            parser.expect_end("`,`").map(|()| all)
+        };
+        let ty = match names(ty) {
+            Ok(values) if values.len() > 1 => TypeSyntax::Values(values, cell(ty)),
+            _ => {
+                let mut parser = Parser::new(source, cell(ty))?;
+                let ty = parser.type_syntax()?;
+                parser.expect_end("the end of the cell").map(|()| ty)?
             }
         };
-        let line = split_row(text, span);
+        let value =
+            initial.map(cell).filter(|cell| !["", "-"].contains(&&source.text()[cell.clone()]));
+        let value = value.map(|cell| parse_expression(source, cell)).transpose()?;
+        for name in names(name)? {
+            let (ty, value, tags) = (Some(ty.clone()), value.clone(), line.tags.clone());
+            self.file.variables.push(Declaration { role, name, ty, value, tags });
+        }
+        Ok(())
+    }
+
+    /// A document may have tables that are no part of the model.
+    fn row(&mut self, span: Span, is_in_document: bool) {
+        let (source, text) = (self.source, self.source.text());
+        let line = split_row(text, span.clone());
         let is_rule = |cell: &Span| {
             let cell = text[cell.clone()].trim_matches(':');
             cell.chars().all(|c| "-+–—".contains(c))
@@ -203,6 +281,25 @@ impl FileReader<'_> {
         if line.cells.iter().all(is_rule) {
             return;
         }
+        if let Some(dictionary) = dictionary(text, &line) {
+            self.open = dictionary;
+            return;
+        }
+        let grid = match (self.open, self.file.tables.last_mut()) {
+            (Open::Table, Some(grid)) => grid,
+            (Open::Dictionary(columns, initial), _) => {
+                let error = self.entry(&line, columns, initial).err();
+                return self.errors.extend(error.map(|error| *error));
+            }
+            (Open::Nothing, _) if !is_in_document => {
+                let error = Diagnostic::error("syntax", "this row belongs to no table")
+                    .at(source.place(span))
+                    .help("put `transitions NAME`, `events NAME` or `conditions NAME` above it");
+                self.open = Open::Reported;
+                return self.errors.push(error);
+            }
+            _ => return,
+        };
         let width = grid.lines.first().map_or(line.cells.len(), |header| header.cells.len());
         if line.cells.len() == width {
             return grid.lines.push(line);
@@ -221,6 +318,16 @@ impl FileReader<'_> {
         }
         self.errors.push(error);
     }
+}
+
+/// The table of variables that a row is the header of.
+fn dictionary(text: &str, header: &Line) -> Option<Open> {
+    let column = |words: &[&str]| {
+        let heading = |cell: &Span| names::fold(text[cell.clone()].trim_matches('*'));
+        header.cells.iter().position(|cell| words.contains(&heading(cell).as_str()))
+    };
+    let columns = [column(&["variable", "name"])?, column(&["kind", "class"])?, column(&["type"])?];
+    Some(Open::Dictionary(columns, column(&["initial", "initially", "initial value"])))
 }
 
 /// The cells between the pipes, and the `[tags]` that end the row or its last cell.

@@ -80,6 +80,7 @@ pub struct Grid {
     pub lines: Vec<Line>,
 }
 
+#[derive(Clone)]
 pub struct Line {
     pub span: Span,
     pub cells: Vec<Span>,
@@ -167,6 +168,11 @@ impl Ast {
             | Node::Call(_, all) => all.iter().collect(),
             Node::If(all) => all.iter().collect(),
         }
+    }
+
+    /// One that the marks of a table stand for. It has no text, only a place.
+    pub fn unwritten(node: Node, at: usize) -> Self {
+        Self { node, span: at..at, height: 0 }
     }
 
     /// Another expression in its place.

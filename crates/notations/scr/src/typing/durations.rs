@@ -228,6 +228,7 @@ impl Checker {
             tags: Vec::new(),
             cells: vec![guard_text.clone(), value_text],
             guard_text,
+            marked: None,
             span: span.clone(),
             guard_span: span.start..span.start,
             value_span: span.start..span.start,

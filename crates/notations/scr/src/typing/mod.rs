@@ -3,6 +3,7 @@
 mod declarations;
 mod durations;
 mod expression;
+mod layouts;
 mod table;
 
 use std::collections::{HashMap, HashSet};
@@ -13,16 +14,29 @@ use specwalk_core::{Diagnostic, Error, Result, Severity, Source};
 use self::expression::{Typer, Typing};
 use crate::expr::{Expr, Time, VarId};
 use crate::spec::{Claim, Role, Spec, Table};
-use crate::syntax::{self, Ast, File, parse_expression, parse_file};
+use crate::syntax::{self, Ast, Document, File, parse_expression, parse_file};
 
 /// Reads a specification, and reports all of its syntax errors or else all name and type errors.
-pub fn load(source: &Source, simultaneous: bool) -> Result<Spec> {
+pub fn load(document: &Document, simultaneous: bool) -> Result<Spec> {
+    check(document, simultaneous).map_err(|mut error| {
+        error
+            .0
+            .iter_mut()
+            .flat_map(|found| &mut found.place)
+            .for_each(|place| document.locate(place));
+        error
+    })
+}
+
+fn check(document: &Document, simultaneous: bool) -> Result<Spec> {
+    let source = &document.source;
     let whole = || specwalk_core::Place::file(source.name());
     let (file, errors) = parse_file(source);
     Error::on_errors(errors)?;
     let mut checker = Checker {
         spec: Spec {
             source: source.clone(),
+            document: document.clone(),
             variables: Vec::new(),
             by_name: HashMap::new(),
             constants: HashMap::new(),

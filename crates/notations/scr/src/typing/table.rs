@@ -8,24 +8,25 @@ use specwalk_core::{Diagnostic, names};
 
 use super::Checker;
 use super::expression::{Typer, Typing, is_two_state};
+use super::layouts::Cases;
 use crate::domain::Form;
 use crate::expr::{Expr, Time, VarId};
 use crate::spec::{Role, Row, Table, TableKind};
-use crate::syntax::{Definition, File, Grid, Line, Name, Span, parse_expression, plain, tags};
+use crate::syntax::{Ast, Definition, File, Grid, Line, Name, Span, parse_expression, plain, tags};
 
 const MAX_ROWS: usize = 5_000;
 
 const GUARDS: &[&str] = &["event", "events", "condition", "conditions", "guard", "trigger", "when"];
-const VALUES: &[&str] = &["value", "to", "result", "new value", "new mode", "next", "target"];
-const MODES: &[&str] = &["mode", "modes", "from", "old mode", "source"];
+pub const VALUES: &[&str] = &["value", "to", "result", "new value", "new mode", "next", "target"];
+pub const MODES: &[&str] = &["mode", "modes", "from", "old mode", "current mode", "source"];
 const TAGS: &[&str] = &["tag", "tags", "req", "requirement", "requirements", "id", "row"];
 
-struct Columns {
+pub struct Columns {
     /// The column, and the mode class that it is about.
-    modes: Option<(usize, VarId)>,
-    guard: usize,
-    value: usize,
-    tags: Vec<usize>,
+    pub modes: Option<(usize, VarId)>,
+    pub guard: usize,
+    pub value: usize,
+    pub tags: Vec<usize>,
 }
 
 impl Checker {
@@ -110,6 +111,7 @@ impl Checker {
             tags: definition.tags.clone(),
             cells: cells.map(String::from).into(),
             guard_text: cells[0].to_owned(),
+            marked: None,
             span: definition.name.span.start..ast.span.end,
             guard_span: ast.span.clone(),
             value_span: ast.span.clone(),
@@ -152,25 +154,25 @@ impl Checker {
                 .error("syntax", span, "this table needs a header and a row below it")
                 .into());
         };
+        let Cases { headings, columns, lines } = self.cases(variable, grid, header, lines)?;
         if lines.len() > MAX_ROWS {
             return Err(self
                 .error("limit", span, format!("a table has at most {MAX_ROWS} rows"))
                 .into());
         }
-        let columns = self.columns(variable, grid.kind, header)?;
         let mode_class = columns.modes.map(|(_, class)| class);
         self.used.extend(mode_class.map(|class| self.spec.name(class).to_owned()));
         let mut table = Table {
             variable,
             kind: grid.kind,
             mode_class,
-            columns: header.cells.iter().map(|cell| self.text(cell)).collect(),
+            columns: headings,
             rows: Vec::new(),
             reads: Vec::new(),
             span: span.clone(),
         };
         let mut modes = None;
-        for line in lines {
+        for (line, marked) in lines {
             if let Some((column, class)) = columns.modes {
                 // An empty cell repeats the one above, as in a printed table.
                 if !line.cells[column].is_empty() || modes.is_none() {
@@ -178,26 +180,60 @@ impl Checker {
                     modes = Some(self.keep(listed).unwrap_or(vec![0]));
                 }
             }
-            let row = self.row(&table, &columns, line, modes.clone().unwrap_or_default());
+            let row = self.row(&table, &columns, &line, marked, modes.clone().unwrap_or_default());
             table.rows.extend(row);
         }
         self.fill_otherwise(&mut table);
         Ok(table)
     }
 
-    fn columns(&self, variable: VarId, kind: TableKind, header: &Line) -> Typing<Columns> {
-        let spec = &self.spec;
-        let heading =
-            |column: usize| names::compose(self.text(&header.cells[column]).trim_matches('*'));
-        let is =
-            |column: usize, words: &[&str]| words.contains(&names::fold(&heading(column)).as_str());
-        let is_class = |&id: &VarId| matches!(spec.domain(id).form, Form::Values(_));
-        let class = |column: usize| spec.by_name.get(&heading(column)).copied().filter(is_class);
-        let is_aside = |column: usize| is_remark(&heading(column)) && class(column).is_none();
-        let all = 0..header.cells.len();
-        let tags: Vec<usize> = all.clone().filter(|&c| is(c, TAGS) && class(c).is_none()).collect();
-        let mut rest: Vec<usize> = all.filter(|&c| !tags.contains(&c) && !is_aside(c)).collect();
+    /// The columns of tags, and those that are neither that nor remarks.
+    pub(super) fn sort_columns(&self, header: &Line) -> (Vec<usize>, Vec<usize>) {
+        let is_name = |cell: &Span| {
+            self.spec.by_name.get(&self.heading(cell)).is_some_and(|&id| self.is_class(id))
+        };
+        let is_aside = |cell: &Span| is_remark(&self.heading(cell)) && !is_name(cell);
+        let kept = (0..header.cells.len())
+            .filter(|&c| !is_aside(&header.cells[c]) || self.is_headed(&header.cells[c], TAGS));
+        kept.partition(|&c| self.is_headed(&header.cells[c], TAGS) && !is_name(&header.cells[c]))
+    }
 
+    pub(super) fn heading(&self, cell: &Span) -> String {
+        names::compose(self.text(cell).trim_matches('*'))
+    }
+
+    pub(super) fn is_headed(&self, cell: &Span, words: &[&str]) -> bool {
+        words.contains(&names::fold(&self.heading(cell)).as_str())
+    }
+
+    fn is_class(&self, variable: VarId) -> bool {
+        matches!(self.spec.domain(variable).form, Form::Values(_))
+    }
+
+    /// The class that heads a column of modes. `mode` will do if the model has just one other.
+    pub(super) fn mode_class(&self, variable: VarId, cell: &Span) -> Typing<VarId> {
+        let (spec, heading) = (&self.spec, self.heading(cell));
+        let is_mode = |&id: &VarId| id != variable && spec.variables[id].role == Role::Mode;
+        let classes: Vec<VarId> = (0..spec.variables.len()).filter(is_mode).collect();
+        let only = (classes.len() == 1 && self.is_headed(cell, MODES)).then(|| classes[0]);
+        spec.by_name.get(&heading).copied().filter(|&id| self.is_class(id)).or(only).ok_or_else(
+            || {
+                self.error("unknown-name", cell, format!("`{heading}` is no mode class"))
+                    .help("head this column with the name of a mode class, or leave it out")
+                    .suggest(&heading, classes.iter().map(|&class| spec.name(class)))
+                    .into()
+            },
+        )
+    }
+
+    pub(super) fn columns(
+        &self,
+        variable: VarId,
+        kind: TableKind,
+        header: &Line,
+    ) -> Typing<Columns> {
+        let is = |column: usize, words: &[&str]| self.is_headed(&header.cells[column], words);
+        let (tags, mut rest) = self.sort_columns(header);
         let guard = rest.iter().position(|&column| is(column, GUARDS)).map(|at| rest.remove(at));
         let value = rest.iter().rposition(|&column| is(column, VALUES));
         let value = value.or(rest.len().checked_sub(1)).map(|at| rest.remove(at));
@@ -208,18 +244,7 @@ impl Checker {
             (TableKind::Transitions, None) => return Err(self.bad_header(kind, header)),
             (TableKind::Transitions, Some(&column)) => Some((column, variable)),
             (_, None) => None,
-            (_, Some(&column)) => {
-                let is_mode = |&id: &VarId| id != variable && spec.variables[id].role == Role::Mode;
-                let classes: Vec<VarId> = (0..spec.variables.len()).filter(is_mode).collect();
-                let only = (classes.len() == 1 && is(column, MODES)).then(|| classes[0]);
-                let class = class(column).or(only).ok_or_else(|| {
-                    let message = format!("`{}` is no mode class", heading(column));
-                    self.error("unknown-name", &header.cells[column], message)
-                        .help("head this column with the name of a mode class, or leave it out")
-                        .suggest(&heading(column), classes.iter().map(|&class| spec.name(class)))
-                })?;
-                Some((column, class))
-            }
+            (_, Some(&column)) => Some((column, self.mode_class(variable, &header.cells[column])?)),
         };
         Ok(Columns { modes, guard, value, tags })
     }
@@ -234,7 +259,7 @@ impl Checker {
         error.help("it may also have a `tag` and a `note` column").into()
     }
 
-    fn modes(&self, class: VarId, cell: &Span) -> Typing<Vec<i64>> {
+    pub(super) fn modes(&self, class: VarId, cell: &Span) -> Typing<Vec<i64>> {
         let Form::Values(values) = &self.spec.domain(class).form else { return Ok(Vec::new()) };
         let text = names::compose(&self.text(cell));
         if !values.contains(&text)
@@ -267,14 +292,16 @@ impl Checker {
         table: &Table,
         columns: &Columns,
         line: &Line,
+        marked: Option<Ast>,
         modes: Vec<i64>,
     ) -> Option<Row> {
         let (guard_span, value_span) = (&line.cells[columns.guard], &line.cells[columns.value]);
-        let [guard, value] = [true, false].map(|is_guard| {
-            let cell =
-                self.cell(table, &modes, if is_guard { guard_span } else { value_span }, is_guard);
-            self.keep(cell)
-        });
+        let guard = match &marked {
+            Some(ast) => self.typed(table, &modes, ast, &line.span, true),
+            None => self.cell(table, &modes, guard_span, true),
+        };
+        let value = self.cell(table, &modes, value_span, false);
+        let (guard, value) = (self.keep(guard), self.keep(value));
         let (guard, value) = (guard?, value?);
         let (name, result) = (self.spec.name(table.variable), self.text(value_span));
         let listed = table.mode_class.map(|class| {
@@ -294,15 +321,19 @@ impl Checker {
             },
             modes,
             is_default: !table.has_memory()
+                && marked.is_none()
                 && matches!(self.keyword(guard_span).as_deref(), Some("otherwise" | "else")),
             divides_by_zero: divides_by_zero(&guard, &value),
             guard,
             value,
             tags: tagged.chain(line.tags.iter().cloned()).collect(),
             cells: line.cells.iter().map(|cell| self.text(cell)).collect(),
-            guard_text: self.text(guard_span),
+            guard_text: marked
+                .as_ref()
+                .map_or_else(|| self.text(guard_span), |ast| self.spec.text(ast)),
             span: line.span.clone(),
-            guard_span: guard_span.clone(),
+            guard_span: if marked.is_some() { line.span.clone() } else { guard_span.clone() },
+            marked,
             value_span: value_span.clone(),
         })
     }
@@ -326,16 +357,27 @@ impl Checker {
             _ => {}
         }
         let ast = parse_expression(&self.spec.source, span.clone())?;
-        self.mention(&ast);
-        let spec = &self.spec;
-        let mut typer = Typer::new(spec, &spec.source, &ast, two_state)
+        self.typed(table, modes, &ast, span, is_guard)
+    }
+
+    fn typed(
+        &mut self,
+        table: &Table,
+        modes: &[i64],
+        ast: &Ast,
+        span: &Span,
+        is_guard: bool,
+    ) -> Typing<Expr> {
+        self.mention(ast);
+        let (spec, two_state) = (&self.spec, table.has_memory());
+        let mut typer = Typer::new(spec, &spec.source, ast, two_state)
             .in_modes(table.mode_class.map(|class| (class, modes)));
         if !is_guard {
-            return typer.value(&ast, spec.domain(table.variable));
+            return typer.value(ast, spec.domain(table.variable));
         }
-        let guard = typer.guard(&ast)?;
-        let guard = typer.checked(guard, &ast)?;
-        if two_state && !is_two_state(spec, &ast) && !ast.names().is_empty() {
+        let guard = typer.guard(ast)?;
+        let guard = typer.checked(guard, ast)?;
+        if two_state && !is_two_state(spec, ast) && !ast.names().is_empty() {
             let message = "this row reads only the old state, so it fires a step late";
             let finding = Diagnostic::warning("no-event", message).at(spec.place(span)).help(
                 "write `@T(...)` for the moment that it becomes true, `x'` for a new value, or \
@@ -348,7 +390,7 @@ impl Checker {
     }
 
     /// A cell's text in lower case, unless it is one of the model's names.
-    fn keyword(&self, cell: &Span) -> Option<String> {
+    pub(super) fn keyword(&self, cell: &Span) -> Option<String> {
         let text = self.text(cell);
         (!self.spec.declares(&text)).then(|| text.to_lowercase())
     }
@@ -377,7 +419,7 @@ impl Checker {
         }
     }
 
-    fn text(&self, span: &Span) -> String {
+    pub(super) fn text(&self, span: &Span) -> String {
         plain(&self.spec.source.text()[span.clone()])
     }
 }

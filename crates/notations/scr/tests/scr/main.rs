@@ -2,6 +2,7 @@
 
 mod checking;
 mod faults;
+mod layouts;
 mod reading;
 mod suites;
 mod timers;
