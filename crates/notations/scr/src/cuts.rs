@@ -62,6 +62,17 @@ impl Spec {
                 }
             }
         }
+        // An input is often stored only within some of its limits.
+        for table in self.tables.iter().filter(|table| self.is_timer(table.variable)) {
+            let domain = self.domain(table.variable);
+            for row in &table.rows {
+                if let Expr::Read(input, _) = row.value {
+                    let shared: Vec<i64> =
+                        cuts[input].range(domain.low..domain.high).copied().collect();
+                    cuts[table.variable].extend(shared);
+                }
+            }
+        }
         cuts.into_iter().map(Vec::from_iter).collect()
     }
 

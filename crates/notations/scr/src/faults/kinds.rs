@@ -32,7 +32,13 @@ pub enum Size {
 }
 
 pub fn size(spec: &Spec) -> Size {
-    let sizes = spec.tables.iter().map(Table::size);
+    // A long cell may fold into a constant, and is edited all the same.
+    let written = |table: &Table| {
+        let longest =
+            table.rows.iter().map(|row| row.guard_span.len() + row.value_span.len()).max();
+        longest.unwrap_or(0) / 16
+    };
+    let sizes = spec.tables.iter().map(|table| table.size().max(written(table)));
     match sizes.clone().fold(0usize, |sum, size| sum.saturating_add(size.saturating_mul(size))) {
         MAX_SQUARES.. => Size::TooLarge,
         squares if squares > MAX_SQUARES / 25 || sizes.sum::<usize>() > MAX_USUAL_PARTS => {
