@@ -139,10 +139,16 @@ def jobs(env: Env, model: Path, suite: Path) -> list[Measurement]:
     return done
 
 
+def has_faults(suite: Path) -> bool:
+    """A large model's default leaves `faults` out. Reading it all would raise the peak memory."""
+    with suite.open() as file:
+        return '"faults":' in file.read(4096)
+
+
 def main(env: Env) -> None:
     rows = []
     for family in FAMILIES:
-        results, sizes = [], []
+        results, sizes, faults = [], [], []
         for size in [family.usual, 10 * family.usual]:
             model, suite = (
                 env.scratch / f"{family.unit}{size}.{e}" for e in [family.extension, "s.json"]
@@ -150,8 +156,11 @@ def main(env: Env) -> None:
             model.write_text(family.write(size))
             results.append(jobs(env, model, suite))
             sizes.append(suite.stat().st_size)
+            faults.append("yes" if has_faults(suite) else "no")
         times = [f"{a.seconds:.2f} to {b.seconds:.2f}" for a, b in zip(*results, strict=True)]
         memory = " to ".join(f"{max(own.megabytes for own in done):.0f}" for done in results)
         what = f"`.{family.extension}`, {family.usual} {family.unit}"
-        rows.append([what, *times, memory, f"{sizes[0] / 1e6:.1f} to {sizes[1] / 1e6:.1f}"])
-    table(["usual model", "`check` s", "`generate` s", "`cover` s", "peak MB", "suite MB"], rows)
+        megabytes = f"{sizes[0] / 1e6:.1f} to {sizes[1] / 1e6:.1f}"
+        rows.append([what, " to ".join(faults), *times, memory, megabytes])
+    seconds = [f"`{command}` s" for command in ("check", "generate", "cover")]
+    table(["usual model", "with `faults`", *seconds, "peak MB", "suite MB"], rows)

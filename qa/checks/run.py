@@ -25,11 +25,12 @@ def faulty(env: Env, name: str, edits: list[tuple[str, str, str]]) -> Path:
 
 
 def main(env: Env) -> None:
-    for name in ["lending", "files", "shop"]:
+    # The check `manual` runs the default suites of the other two.
+    walk = ["--walk", "500", "--jobs", "2"]
+    for name, more in [("files", []), ("files", walk), ("lending", walk), ("shop", walk)]:
         words = ["run", f"{EXAMPLES}/{name}/{name}.contracts", *adapter(EXAMPLES / name)]
-        for more in [[], ["--walk", "500", "--jobs", "2"]]:
-            summary = env.report(*words, *more)["summary"]
-            expect(f"{name} {more}", summary["passed"], summary["tests"])
+        summary = env.report(*words, *more)["summary"]
+        expect(f"{name} {more}", summary["passed"], summary["tests"])
 
     anyone = ("service.py", " AND :member IN members", "")
     loses = ("service.py", "SET shelved = 1, holder", "SET holder")
