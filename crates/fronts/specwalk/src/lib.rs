@@ -56,7 +56,7 @@ mod update;
 pub use notations::{is_model, notation_for, notation_named, notations};
 pub use render::{common_formats, extension_of};
 pub use run::Selection;
-pub use simulation::{Simulation, typed_value};
+pub use simulation::{Simulation, refusal_text, typed_value};
 pub use spec::{Spec, is_json};
 pub use specwalk_core::*;
 pub use specwalk_export as export;

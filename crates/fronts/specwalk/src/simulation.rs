@@ -2,7 +2,7 @@
 
 use specwalk_core::{
     Action, Call, Diagnostic, Error, Machine, Options, Outcome, Report, Result, Step, Test, Value,
-    Values, names,
+    Values, names, show_value,
 };
 
 use crate::Spec;
@@ -139,4 +139,12 @@ fn bind<'t>(action: &Action, arguments: impl Iterator<Item = &'t str>) -> Result
     }
     let inputs = known().filter_map(|name| given.swap_remove_entry(name)).collect();
     Ok(Call::new(&action.name, inputs))
+}
+
+/// Such as ``refused with 409: it needs `not member(ann)` ``.
+pub fn refusal_text(outcome: &Outcome) -> String {
+    let mut text = "refused".to_owned();
+    text.extend(outcome.refusal_name.iter().map(|name| format!(" with {}", show_value(name))));
+    text.extend(outcome.refusal.iter().map(|why| format!(": {why}")));
+    text
 }

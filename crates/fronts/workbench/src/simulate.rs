@@ -108,10 +108,9 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
     let (machine, history) = (replay.simulation.machine(), replay.simulation.history());
     let last = replay.outcomes.last().cloned().unwrap_or_default();
     let steps = history.steps.iter().zip(&replay.outcomes).map(|(step, outcome)| {
-        let result = match &outcome.refusal {
-            _ if outcome.accepted => show_values(&outcome.values),
-            Some(why) => format!("refused: {why}"),
-            None => "refused".to_owned(),
+        let result = match outcome.accepted {
+            true => show_values(&outcome.values),
+            false => specwalk::refusal_text(outcome),
         };
         let story = &outcome.story[..outcome.story.len().min(MAX_STORY_LINES)];
         json!({"call": step.call(), "text": layout.call(&step.action, &step.inputs), "result": result, "story": story})

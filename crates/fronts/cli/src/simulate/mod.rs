@@ -183,8 +183,7 @@ impl Simulator<'_> {
         let outcome = self.simulation.step(call)?;
         let mut story = outcome.story.iter();
         if !outcome.accepted {
-            text += " -> refused";
-            text.extend(outcome.refusal.iter().map(|why| format!(": {why}")));
+            text += &format!(" -> {}", specwalk::refusal_text(&outcome));
         } else if self.spec.model().layout() == Layout::Story {
             text = story.next().cloned().unwrap_or(text);
         } else if !outcome.values.is_empty() {

@@ -169,3 +169,11 @@ fn model_text_stays_text_in_a_page() {
     let page = folder.expect(0, "generate m.contracts -f html", &[]).out;
     assert!(page.contains("&lt;img src=x") && !page.contains("<img"));
 }
+
+#[test]
+fn simulate_names_a_refusal() {
+    let folder = Folder::new();
+    folder.write("m.contracts", "UC Join() pre not member() else 409 post member()");
+    let said = folder.pipe("simulate m.contracts", &[], "Join()\nJoin()\n").out;
+    assert!(said.contains("refused with 409: it needs `not member()`"), "{said}");
+}

@@ -8,7 +8,7 @@ use specwalk_core::{Limit, Options, Requirement, Result, Shown, Test, names};
 use super::hunt::{Hunt, Lead, Seeker, disagreement};
 use super::lockstep::{Lockstep, Pair};
 use super::mutants::{FaultId, Mutants, Trial};
-use super::select::{Chosen, select};
+use super::select::{Chosen, Shrunk, select, shrunk_runs};
 use crate::judge::{Evidence, Judge};
 use crate::replay::Moment;
 
@@ -32,14 +32,15 @@ pub(crate) struct Search<'a, M: Mutants, S> {
     /// For each fault, the first step that shows it or, failing that, infects it.
     seen: Vec<Option<(Shown, Moment)>>,
     leads: Vec<Lead<M>>,
-    chosen: Vec<Chosen<M>>,
+    /// For the faults that the given tests miss.
+    runs: Vec<Shrunk<M>>,
 }
 
 impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
     pub fn new(mutants: &'a M, seeker: &'a S, options: &'a Options) -> Self {
-        let (trials, leads, chosen) = Default::default();
+        let (trials, leads, runs) = Default::default();
         let seen = vec![None; mutants.faults().len()];
-        Self { mutants, seeker, options, trials, seen, leads, chosen }
+        Self { mutants, seeker, options, trials, seen, leads, runs }
     }
 
     fn is_shown(&self, fault: FaultId) -> bool {
@@ -78,19 +79,6 @@ impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
     fn run_to(&self, moment: Moment) -> Option<Trial<M>> {
         Some(self.trials[moment.test].as_ref()?.prefix(moment.step + 1))
     }
-
-    /// For each fault, the shortest of the chosen tests that meet it.
-    fn shortest_tests(&self) -> Vec<Option<&Trial<M>>> {
-        let mut shortest = vec![None::<&Trial<M>>; self.leads.len()];
-        for Chosen { trial, meets, .. } in &self.chosen {
-            for &fault in meets {
-                if shortest[fault].is_none_or(|known| trial.moves.len() < known.moves.len()) {
-                    shortest[fault] = Some(trial);
-                }
-            }
-        }
-        shortest
-    }
 }
 
 impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
@@ -103,7 +91,7 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
         let (leads, seen) = (&self.leads, &self.seen);
         let is_wanted =
             |fault: FaultId| seen[fault].is_none() || matches!(leads[fault], Lead::Shown(_));
-        self.chosen = select(self.mutants, leads, is_wanted, self.options);
+        self.runs = shrunk_runs(self.mutants, leads, is_wanted, self.options);
         if !generates {
             return Ok(Vec::new());
         }
@@ -112,7 +100,7 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
             let (name, tags) = (fault.purpose.clone(), fault.requirement.tags.clone());
             Test { name, tags, ..self.mutants.write(trial) }
         };
-        Ok(self.chosen.iter().map(test).collect())
+        Ok(select(self.mutants, self.runs.clone(), self.options).iter().map(test).collect())
     }
 
     fn more(&mut self, tests: &[Test], earned: &[usize]) -> Vec<Test> {
@@ -121,17 +109,18 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
         }
         self.replay(tests, earned);
         let suite: Vec<&Trial<M>> = self.trials.iter().flatten().collect();
-        let more = self.mutants.more(&suite, self.options.seed).into_iter();
+        let more = self.mutants.more(&suite, self.options).into_iter();
         more.map(|(name, trial)| Test { name, ..self.mutants.write(&trial) }).collect()
     }
 
     fn judge(&mut self, earned: &[usize], judge: &mut Judge) -> Result<()> {
         self.replay(&judge.report.tests, earned);
-        let (stopped, shortest) = (self.options.monitor.stopped(), self.shortest_tests());
+        let stopped = self.options.monitor.stopped();
         let mut hidden = BTreeSet::new();
         for (id, fault) in self.mutants.faults().iter().enumerate() {
             let possible = || {
-                let hint = shortest[id].map(|trial| self.mutants.hint(trial));
+                let run = self.runs.binary_search_by_key(&id, |(fault, ..)| *fault).ok();
+                let hint = run.map(|index| self.mutants.hint(&self.runs[index].2));
                 Evidence::Possible { hint }
             };
             let (evidence, shown) = match (self.seen[id], &self.leads[id], &stopped) {

@@ -43,10 +43,13 @@ pub(super) fn carry<M: Mutants>(
         }
         let (mut trial, style) = (start.clone(), rng.u64(..));
         let mut pair = Pair::following(mutants, fault, start);
-        for _ in 0..length {
+        let twin = if round % 3 == 2 { mutants.twin(&start.moves, &mut rng) } else { Vec::new() };
+        let mut twin = twin.into_iter();
+        for _ in 0..length + twin.len() {
             // A call at the mutant's boundaries is as telling as one at the model's.
             let state = if rng.bool() { &pair.model } else { &pair.mutant };
-            let Some(step) = mutants.sample(state, &trial.moves, style, &mut rng) else { continue };
+            let sample = || mutants.sample(state, &trial.moves, style, &mut rng);
+            let Some(step) = twin.next().or_else(sample) else { continue };
             match pair.after(mutants, fault, &step) {
                 Moved::Shown => {
                     trial.moves.push(step);
@@ -63,7 +66,7 @@ pub(super) fn carry<M: Mutants>(
     None
 }
 
-/// A run that meets a fault, made by putting random moves into one of `runs`, and after it.
+/// A run that meets a fault, made by putting into one of `runs` random moves, or the twin of another.
 pub(super) fn vary<M: Mutants>(
     mutants: &M,
     fault: FaultId,
@@ -81,7 +84,13 @@ pub(super) fn vary<M: Mutants>(
         let mut pair = Pair::following(mutants, fault, &trial);
         let random = |count| std::iter::repeat_n(None, count);
         let rest = run.moves[cut..].iter().cloned().map(Some);
-        for step in random(rng.usize(1..=INSERTED)).chain(rest).chain(random(INSERTED / 2)) {
+        let other = &runs[rng.usize(..runs.len())].moves;
+        let twin = mutants.twin(&other[..other.len().saturating_sub(rng.usize(..2))], &mut rng);
+        let inserted: Vec<_> = match !twin.is_empty() && rng.u8(..3) == 0 {
+            true => twin.into_iter().map(Some).collect(),
+            false => random(rng.usize(1..=INSERTED)).collect(),
+        };
+        for step in inserted.into_iter().chain(rest).chain(random(INSERTED / 2)) {
             let sample = || mutants.sample(&pair.model, &trial.moves, style, &mut rng);
             let Some(step) = step.or_else(sample) else { continue };
             let next = match pair.after(mutants, fault, &step) {

@@ -1,7 +1,7 @@
 //! What a notation gives: its kinds of fault, and a plain interpreter that can run each.
 
 use fastrand::Rng;
-use specwalk_core::{Requirement, Step, Test};
+use specwalk_core::{Options, Requirement, Step, Test};
 
 /// The criterion's name.
 pub const FAULTS: &str = "faults";
@@ -93,6 +93,11 @@ pub trait Mutants: Sync + Sized {
         None
     }
 
+    /// The same moves on other entities. Some faults need a second entity to get as far as the first.
+    fn twin(&self, _moves: &[Self::Move], _rng: &mut Rng) -> Vec<Self::Move> {
+        Vec::new()
+    }
+
     /// The run with what makes it more telling for real code, such as a clock that is not at 0. It
     /// is used only if it still shows its fault.
     fn enrich(&self, _trial: &Trial<Self>) -> Option<Trial<Self>> {
@@ -101,7 +106,7 @@ pub trait Mutants: Sync + Sized {
 
     /// Named runs for faults that have no mutant, such as state that only the real code keeps.
     /// They need not repeat what `suite` does.
-    fn more(&self, _suite: &[&Trial<Self>], _seed: u64) -> Vec<(String, Trial<Self>)> {
+    fn more(&self, _suite: &[&Trial<Self>], _options: &Options) -> Vec<(String, Trial<Self>)> {
         Vec::new()
     }
 }

@@ -25,14 +25,16 @@ pub struct Chosen<M: Mutants> {
     pub meets: Vec<FaultId>,
 }
 
-/// Takes the longest runs first, since they meet the most on their way, and then drops the tests
-/// that later ones make needless. The result is in the order of the faults.
-pub fn select<M: Mutants>(
+/// A fault, how well it can be noticed, and a run that does no more than that.
+pub type Shrunk<M> = (FaultId, Shown, Trial<M>);
+
+/// The run of each wanted fault that has one, in the order of the faults.
+pub fn shrunk_runs<M: Mutants>(
     mutants: &M,
     leads: &[Lead<M>],
     is_wanted: impl Fn(FaultId) -> bool + Sync,
     options: &Options,
-) -> Vec<Chosen<M>> {
+) -> Vec<Shrunk<M>> {
     let shortest = |(fault, lead): (FaultId, &Lead<M>)| {
         let (goal, run) = match lead {
             Lead::Shown(run) if is_wanted(fault) => (Shown::Answer, run),
@@ -42,12 +44,22 @@ pub fn select<M: Mutants>(
         let is_late = options.monitor.stopped().is_some();
         Some((fault, goal, if is_late { run.clone() } else { shrink(mutants, fault, goal, run) }))
     };
-    let mut runs: Vec<_> = leads.par_iter().enumerate().filter_map(shortest).collect();
+    leads.par_iter().enumerate().filter_map(shortest).collect()
+}
+
+/// Takes the longest runs first, since they meet the most on their way, and then drops the tests
+/// that later ones make needless. The result is in the order of the faults.
+pub fn select<M: Mutants>(
+    mutants: &M,
+    mut runs: Vec<Shrunk<M>>,
+    options: &Options,
+) -> Vec<Chosen<M>> {
+    let faults = mutants.faults().len();
     runs.sort_by_key(|(_, goal, run)| (*goal == Shown::State, Reverse(run.moves.len())));
 
-    let mut goals = vec![None; leads.len()];
+    let mut goals = vec![None; faults];
     runs.iter().for_each(|&(fault, goal, _)| goals[fault] = Some(goal));
-    let (mut is_met, mut chosen) = (vec![false; leads.len()], Vec::new());
+    let (mut is_met, mut chosen) = (vec![false; faults], Vec::new());
     for (aim, goal, mut trial) in runs {
         if is_met[aim] {
             continue;
@@ -71,7 +83,7 @@ pub fn select<M: Mutants>(
         meets.iter().for_each(|&fault| is_met[fault] = true);
         chosen.push(Chosen { aim, trial, meets });
     }
-    drop_needless(&mut chosen, leads.len(), |test| &test.meets);
+    drop_needless(&mut chosen, faults, |test| &test.meets);
     chosen.sort_by_key(|test| test.aim);
     chosen
 }

@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use fastrand::Rng;
 use indexmap::IndexMap;
+use specwalk_core::Options;
 
 use super::outcome::{Move, Reply, World};
 use super::sample::Sampler;
@@ -52,6 +53,8 @@ pub(super) struct Histories<'a> {
     model: &'a Contracts,
     sampler: &'a Sampler<'a>,
     seed: u64,
+    /// The most steps that a test may have.
+    longest: usize,
     preconditions: Vec<Decided>,
     /// The tables that each use case reads.
     reads: Vec<BTreeSet<i64>>,
@@ -63,7 +66,8 @@ pub(super) struct Histories<'a> {
 }
 
 impl<'a> Histories<'a> {
-    pub fn new(model: &'a Contracts, sampler: &'a Sampler<'a>, seed: u64) -> Self {
+    pub fn new(model: &'a Contracts, sampler: &'a Sampler<'a>, options: &Options) -> Self {
+        let (seed, longest) = (options.seed, options.max_length.unwrap_or(usize::MAX));
         let preconditions =
             model.use_cases.iter().map(|u| Decided::new(&u.precondition())).collect();
         let mut reads = vec![BTreeSet::new(); model.use_cases.len()];
@@ -75,7 +79,7 @@ impl<'a> Histories<'a> {
             });
         }
         let (ways, pairs, repeated) = Default::default();
-        Self { model, sampler, seed, preconditions, reads, ways, pairs, repeated }
+        Self { model, sampler, seed, longest, preconditions, reads, ways, pairs, repeated }
     }
 
     /// Takes note of what a run of the suite does.
@@ -110,6 +114,7 @@ impl<'a> Histories<'a> {
             if !way.2.is_empty()
                 && !self.repeated.contains(&way)
                 && let Some(again) = self.second_cycle(&history, &way)
+                && again.moves.len() <= self.longest
             {
                 self.note(&again.moves);
                 runs.push((
@@ -223,6 +228,9 @@ impl<'a> Histories<'a> {
         loop {
             let mut change = None;
             for step in self.candidates(&history) {
+                if history.moves.len() >= self.longest {
+                    break;
+                }
                 let Some((next, Some(pair))) = self.after(&history, &step) else { continue };
                 if self.pairs.contains(&pair) || added.contains(&pair) {
                     continue;
@@ -243,7 +251,9 @@ impl<'a> Histories<'a> {
                     Pair::Change(..) | Pair::Expiry(..) => change = change.or(Some(step)),
                 }
             }
-            let change = change.filter(|_| history.moves.len() < start + MAX_ADDED);
+            if history.moves.len() >= self.longest.min(start + MAX_ADDED) {
+                change = None;
+            }
             let Some((next, pair)) = change.and_then(|step| self.after(&history, &step)) else {
                 return (history.moves.len() > start).then_some(history.moves);
             };

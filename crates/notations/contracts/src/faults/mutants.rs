@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use fastrand::Rng;
-use specwalk_core::{Diagnostic, RESULT, Result, Step, Test};
+use specwalk_core::{Diagnostic, Options, RESULT, Result, Step, Test};
 use specwalk_coverage::faults::{Fault, FaultId, Mutants, Stepped, Trial};
 
 use super::histories::Histories;
@@ -12,7 +12,7 @@ use super::kinds::{Mutant, Part, is_too_large, mutants};
 use super::outcome::{Called, Move, Reply, World};
 use super::sample::Sampler;
 use crate::interpreter::Scope;
-use crate::model::Contracts;
+use crate::model::{Contracts, Domain, NULL};
 use crate::run::Run;
 
 pub(crate) struct FaultyContracts<'a> {
@@ -161,6 +161,26 @@ impl Mutants for FaultyContracts<'_> {
         self.sampler.call(&world.state, earlier, style, rng)
     }
 
+    /// Each type of entity is left alone, or has each member give way to the next.
+    fn twin(&self, moves: &[Move], rng: &mut Rng) -> Vec<Move> {
+        let (model, mut moves) = (self.model, moves.to_vec());
+        let is_moved: Vec<bool> =
+            model.types.iter().map(|t| t.has_entities && rng.bool()).collect();
+        for step in &mut moves {
+            let parameters = &model.use_cases[step.use_case].parameters;
+            for (parameter, member) in parameters.iter().zip(&mut step.arguments) {
+                if let Domain::Members(kind) = parameter.domain
+                    && is_moved[kind]
+                    && *member != NULL
+                {
+                    let members = &model.types[kind].members;
+                    *member = if *member < *members.end() { *member + 1 } else { *members.start() };
+                }
+            }
+        }
+        moves
+    }
+
     /// A call such as `Tick()` does nothing to the model at the start, but moves a real clock off 0,
     /// where a deadline and a duration are the same number.
     fn enrich(&self, trial: &Trial<Self>) -> Option<Trial<Self>> {
@@ -175,8 +195,8 @@ impl Mutants for FaultyContracts<'_> {
         Some(self.trial([std::slice::from_ref(tick), &trial.moves].concat()))
     }
 
-    fn more(&self, suite: &[&Trial<Self>], seed: u64) -> Vec<(String, Trial<Self>)> {
-        let mut histories = Histories::new(self.model, &self.sampler, seed);
+    fn more(&self, suite: &[&Trial<Self>], options: &Options) -> Vec<(String, Trial<Self>)> {
+        let mut histories = Histories::new(self.model, &self.sampler, options);
         suite.iter().for_each(|trial| histories.note(&trial.moves));
         histories.missing().into_iter().map(|(name, moves)| (name, self.trial(moves))).collect()
     }

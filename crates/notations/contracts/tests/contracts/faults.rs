@@ -94,3 +94,11 @@ fn a_comment_changes_no_test() {
     let tests = |text: &str| serde_json::to_value(generate(text, &["faults"]).tests).unwrap();
     assert_eq!(tests(LENDING), tests(&format!("# A remark.\n{LENDING}")));
 }
+
+#[test]
+fn histories_keep_to_the_longest_length() {
+    let options = Options { max_length: Some(6), ..Options::default() };
+    let suite = load(LENDING).generate(&["faults"], Vec::new(), &options).unwrap();
+    let lengths = suite.tests.iter().filter(|test| test.name.contains("nothing behind"));
+    assert!(matches!(lengths.map(|test| test.steps.len()).max(), Some(..=6)));
+}
