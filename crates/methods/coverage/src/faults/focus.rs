@@ -13,8 +13,7 @@ use super::shrink::shrink;
 const CARRYING_MOVES: usize = 6_000;
 /// The longest walk on from an infection, in moves.
 const MAX_CARRY: usize = 80;
-/// Runs that are tried to infect a mutant, and the most random moves that are put into each.
-const VARIATIONS: usize = 500;
+/// The most random moves that are put into a run to infect a mutant.
 const INSERTED: usize = 20;
 
 /// A seed of the fault's own, so that an edit elsewhere in the model leaves its walks alone.
@@ -71,10 +70,11 @@ pub(super) fn vary<M: Mutants>(
     mutants: &M,
     fault: FaultId,
     runs: &[Trial<M>],
+    tries: usize,
     options: &Options,
 ) -> Option<Trial<M>> {
     let mut rng = Rng::with_seed(seed_of(mutants, fault, options));
-    for run in runs.iter().cycle().take(VARIATIONS) {
+    for run in runs.iter().cycle().take(tries) {
         if options.monitor.stopped().is_some() {
             break;
         }

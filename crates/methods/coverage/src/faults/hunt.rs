@@ -190,13 +190,13 @@ impl<'a, M: Mutants> Hunt<'a, M> {
     }
 
     /// Looks for each fault from the runs of its neighbours, which lie in the same part of the model.
-    pub fn walk_near(&mut self, faults: &[FaultId]) -> Result<()> {
+    pub fn walk_near(&mut self, faults: &[FaultId], tries: usize) -> Result<()> {
         let near = |&fault: &FaultId| {
             let others = (1..self.leads.len()).flat_map(|by| [fault.wrapping_sub(by), fault + by]);
             let others = others.filter(|&other| other < self.leads.len());
             let runs: Vec<Trial<M>> =
                 others.filter_map(|other| self.shortest(other)).take(NEIGHBOURS).collect();
-            vary(self.mutants, fault, &runs, self.options)
+            vary(self.mutants, fault, &runs, tries, self.options)
         };
         let found: Vec<Trial<M>> = faults.par_iter().filter_map(near).collect();
         found.iter().try_for_each(|trial| self.offer(trial))

@@ -22,8 +22,11 @@ use crate::seek::Targets;
 /// budget, so that the same faults are listed under any.
 const CONFLICTS: u64 = 500;
 
-/// Faults are many, so each query gets one of so many parts of the budget of conflicts.
+/// Faults are many, and one that is hard must not hold up the suite. So the engine gets one of so
+/// many parts of the user's budgets.
 const BUDGET_PARTS: u64 = 10;
+/// Runs that are tried for each fault that is left, and then for each at a boundary.
+const VARIATIONS: [usize; 2] = [500, 5_000];
 
 pub(crate) struct FaultSeeker<'a> {
     pub faulty: &'a FaultyContracts<'a>,
@@ -58,11 +61,12 @@ impl<'a> FaultSeeker<'a> {
         hunt: &mut Hunt<FaultyContracts<'a>>,
         sought: &[(FaultId, Vec<usize>)],
     ) -> Result<()> {
-        let unsettled = |engine: &Engine, hunt: &Hunt<_>| {
+        let unsettled = |engine: &Engine, hunt: &Hunt<_>, only_boundaries: bool| {
             let is_undecided = |&goal: &usize| matches!(engine.reach(goal), Reach::Undecided(_));
             let mut open = sought.to_vec();
             open.retain(|(fault, goals)| {
                 hunt.is_open(*fault)
+                    && (self.faulty.mutants[*fault].is_at_boundary || !only_boundaries)
                     && goals.iter().any(is_undecided)
                     && !goals.iter().any(|&goal| engine.is_reached(goal))
             });
@@ -70,20 +74,14 @@ impl<'a> FaultSeeker<'a> {
             (faults, goals.concat())
         };
         if !self.is_small {
-            engine.apply(&PROOFS[..2], &unsettled(engine, hunt).1);
-            hunt.walk_near(&unsettled(engine, hunt).0)?;
-            let (faults, _) = unsettled(engine, hunt);
-            let is_wanted =
-                |fault| faults.contains(&fault) && self.faulty.mutants[fault].is_at_boundary;
-            let at_boundaries = sought.iter().filter(|(fault, _)| is_wanted(*fault));
-            engine.apply(
-                EXACT_VALUES,
-                &Vec::from_iter(at_boundaries.flat_map(|(_, goals)| goals.clone())),
-            );
-            engine.apply(&PROOFS[2..], &unsettled(engine, hunt).1);
+            engine.apply(&PROOFS[..2], &unsettled(engine, hunt, false).1);
+            hunt.walk_near(&unsettled(engine, hunt, false).0, VARIATIONS[0])?;
+            engine.apply(EXACT_VALUES, &unsettled(engine, hunt, true).1);
+            hunt.walk_near(&unsettled(engine, hunt, true).0, VARIATIONS[1])?;
+            engine.apply(&PROOFS[2..], &unsettled(engine, hunt, false).1);
         }
         for stages in [[CHEAP, MODEST, PLANNING].concat(), COSTLY.to_vec()] {
-            let (_, goals) = unsettled(engine, hunt);
+            let (_, goals) = unsettled(engine, hunt, false);
             if !goals.is_empty() {
                 engine.climb(&stages, &goals);
             }
@@ -124,6 +122,7 @@ impl<'a> FaultSeeker<'a> {
         }
         let mut options = self.options.clone();
         options.budget.conflicts /= BUDGET_PARTS;
+        options.budget.states = options.budget.states.div_ceil(BUDGET_PARTS as usize);
         let mut seeker = targets.start(&options);
         self.decide(&mut seeker.engine, hunt, &sought)?;
         sought.retain(|(fault, _)| hunt.is_open(*fault));
