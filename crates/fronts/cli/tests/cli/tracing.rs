@@ -132,8 +132,11 @@ fn the_manuals_controller_is_traced_to_the_results_of_its_c_code() {
         let built =
             Command::new("cc").args(["r.c", "-o", "r"]).current_dir(folder.path("")).status();
         assert!(built.unwrap().success());
-        let report =
-            folder.json(code, "run r.scr --sequences --adapter ./r --requirements r.csv", &[]);
+        let report = folder.json(
+            code,
+            "run r.scr --sequences -c bounds --adapter ./r --requirements r.csv",
+            &[],
+        );
         assert!(matrix(&report).iter().any(|row| row.starts_with(&format!("REQ-2 {status}"))));
         assert_eq!(matrix(&report).iter().any(|row| row.contains("incomplete")), code == 1);
     }
