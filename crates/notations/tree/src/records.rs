@@ -89,9 +89,11 @@ fn known_results(tree: &Tree, name: &str) -> Vec<Value> {
 fn result(known: &[Value], cell: Cell) -> Result<Option<Value>> {
     let (text, folded) = (cell.text(), fold(cell.text()));
     let exact = known.iter().find(|value| show_value(value) == text);
+    if exact.is_none() && is_open(text) {
+        return Ok(None);
+    }
     match exact.or_else(|| known.iter().find(|value| fold(&show_value(value)) == folded)) {
         Some(value) => Ok(Some(value.clone())),
-        None if is_open(text) => Ok(None),
         None => match cell.number()?.and_then(|number| number.parse().ok()) {
             Some(number) => Ok(Some(number)),
             None => Err(Error::new("value", format!("no result is `{text}`"))),
