@@ -15,9 +15,9 @@ use crate::faults::{FaultyTables, World};
 use crate::goal::Goal;
 use crate::interpreter::Interpreter;
 use crate::jump::Stretch;
+use crate::model::{Spec, State};
 use crate::reach::{Prover, Reach, Search, Vector};
 use crate::slice::{Move, Slice};
-use crate::spec::{Spec, State};
 
 fn pick<'a>(rng: &mut Rng, all: &[&'a str]) -> &'a str {
     all[rng.usize(..all.len())]
@@ -406,7 +406,7 @@ fn verdicts_on_faults_agree_with_brute_force() {
                     }
                     let is_seen = |&v: &usize| match shown {
                         Some(Shown::State) => true,
-                        _ if by_runs => spec.variables[v].role == crate::spec::Role::Controlled,
+                        _ if by_runs => spec.variables[v].role == crate::model::Role::Controlled,
                         _ => !any_state || test.steps[0].expect.values.contains_key(spec.name(v)),
                     };
                     let mut seen = model.outputs().filter(is_seen);

@@ -10,8 +10,8 @@ use crate::expr::{Expr, Time};
 use crate::goal::{Goal, Guard};
 use crate::interpreter::Interpreter;
 use crate::jump::Stretch;
+use crate::model::{Claim, Role, Row, Spec, Table, TableKind};
 use crate::reach::{Prover, Reach, Search, Vector};
-use crate::spec::{Claim, Role, Row, Spec, Table, TableKind};
 
 /// The title of the table that lists the invariants.
 pub const INVARIANTS: &str = "Invariants";

@@ -11,35 +11,15 @@ use specwalk_logic::{Relation, mcdc};
 
 use crate::expr::{Expr, Time, VarId};
 use crate::goal::{Decides, Goal, Guard, Sense};
+use crate::model::{Row, Spec, Table, TableKind};
 use crate::picture;
-use crate::spec::{Row, Spec, Table, TableKind};
 
 pub const CRITERIA: &[Criterion] = &[
-    Criterion {
-        name: FAULTS,
-        summary: "a test that fails for each small mistake in a row",
-        default: true,
-    },
-    Criterion {
-        name: "bounds",
-        summary: "a low and a high vector for each path through each table",
-        default: true,
-    },
-    Criterion {
-        name: "rows",
-        summary: "each row, and in each mode a step that fires none",
-        default: false,
-    },
-    Criterion {
-        name: "boundaries",
-        summary: "each comparison on its edge, and just off it",
-        default: false,
-    },
-    Criterion {
-        name: "mcdc",
-        summary: "each condition of each row decides it both ways",
-        default: false,
-    },
+    Criterion::standard(FAULTS, "a test that fails for each small mistake in a row"),
+    Criterion::standard("bounds", "a low and a high vector for each path through each table"),
+    Criterion::optional("rows", "each row, and in each mode a step that fires none"),
+    Criterion::optional("boundaries", "each comparison on its edge, and just off it"),
+    Criterion::optional("mcdc", "each condition of each row decides it both ways"),
 ];
 
 /// Past this many paths through a row, each alternative is taken but not each combination.

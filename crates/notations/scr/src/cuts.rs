@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::expr::{Expr, VarId};
-use crate::spec::{Spec, Table, Variable};
+use crate::model::{Spec, Table, Variable};
 
 impl Spec {
     /// In ascending order, the values of a variable that differ in kind from the next one up.

@@ -5,7 +5,7 @@ use specwalk_core::{Diagnostic, Values, Witness};
 use specwalk_logic::Relation;
 
 use crate::expr::{Expr, Time};
-use crate::spec::{Row, Spec, Table};
+use crate::model::{Row, Spec, Table};
 
 /// The numbers are those of rows, but a gap has its mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,10 +8,10 @@ use specwalk_core::{
 use crate::defect::{Defect, shown};
 use crate::expr::{Time, VarId};
 use crate::jump::Stretch;
+use crate::model::{Claim, Spec, State};
 use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
-use crate::spec::{Claim, Spec, State};
 
 /// The one action: some inputs take new values.
 pub const ACTION: &str = "step";

@@ -5,8 +5,8 @@
 //! table's line is its variable's, the supposition is true until then, and those steps are skipped.
 
 use crate::expr::{Expr, Operator, Time, VarId};
+use crate::model::{Spec, State, Table};
 use crate::slice::{Move, Slice};
-use crate::spec::{Spec, State, Table};
 
 /// With fewer steps to go, making them is quicker than jumping. This crate's tests lower it.
 const MIN_JUMP: usize = if cfg!(test) { 1 } else { 4 };

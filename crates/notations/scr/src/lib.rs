@@ -15,6 +15,7 @@
 #[cfg(test)]
 mod brute_force;
 mod check;
+mod commands;
 mod criteria;
 mod cuts;
 mod defect;
@@ -32,7 +33,6 @@ mod reach;
 mod seek;
 mod sequences;
 mod slice;
-mod spec;
 mod suite;
 mod syntax;
 mod traces;

@@ -5,7 +5,7 @@ use specwalk_core::picture::{Edge, Graph, Line, Node, Shape};
 use specwalk_core::{Picture, names};
 
 use crate::expr::{Expr, Time, VarId};
-use crate::spec::{Role, Row, Spec, Table, TableKind};
+use crate::model::{Role, Row, Spec, Table, TableKind};
 
 pub fn pictures(spec: &Spec) -> Vec<Picture> {
     let classes = spec.tables.iter().filter(|table| table.kind == TableKind::Transitions);

@@ -14,8 +14,8 @@ use specwalk_coverage::faults::FAULTS;
 use crate::criteria;
 use crate::expr::{Expr, VarId};
 use crate::goal::Goal;
+use crate::model::{State, Table};
 use crate::reach::{Packed, Prover, Reach, Search, Vector};
-use crate::spec::{State, Table};
 
 /// How many of the latest vectors are tried for a goal before the solver is asked.
 const RECENT_VECTORS: usize = 64;

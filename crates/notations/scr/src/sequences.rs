@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use specwalk_core::Requirement;
 use specwalk_coverage::Aim;
 
+use crate::model::State;
 use crate::reach::tuning::RAMP_STEPS;
 use crate::reach::{Reach, Vector, ramp};
 use crate::seek::{Goals, Tracker};
 use crate::slice::{Move, Slice};
-use crate::spec::State;
 
 /// How many of the pending vectors are tried as the next, where no search tells the nearest.
 const CANDIDATES: usize = 12;

@@ -1,7 +1,7 @@
 //! The part of a specification that bears on some variables.
 
 use crate::expr::VarId;
-use crate::spec::{Claim, Spec, State};
+use crate::model::{Claim, Spec, State};
 
 /// The inputs that change in one step, with their new values.
 pub type Move = Vec<(VarId, i64)>;

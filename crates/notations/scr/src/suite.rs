@@ -6,10 +6,10 @@ use specwalk_coverage::{Aim, Suite};
 
 use crate::interpreter::Interpreter;
 use crate::jump::Stretch;
+use crate::model::Spec;
 use crate::reach::{Reach, Vector};
 use crate::seek::{Goals, Sought, Tracker};
 use crate::sequences::{self, Chain};
-use crate::spec::Spec;
 
 /// A suite with more values than this lists only those that differ.
 const MAX_VALUES: usize = 5_000_000;

@@ -8,7 +8,7 @@ use specwalk_sheets::{Shape, Variable};
 
 use crate::expr::VarId;
 use crate::interpreter::ACTION;
-use crate::spec::Spec;
+use crate::model::Spec;
 
 pub fn read(spec: &Spec, path: &Path, reader: &Reader) -> Result<Vec<Test>> {
     let variable = |id| {

@@ -6,8 +6,8 @@
 use specwalk_logic::{Assignment, Term, Terms, Var};
 
 use crate::expr::{Expr, Interval, Operator, Time, VarId};
+use crate::model::{State, Table};
 use crate::slice::{Move, Slice};
-use crate::spec::{State, Table};
 
 pub struct Unrolling<'a> {
     pub slice: &'a Slice<'a>,

@@ -3,8 +3,8 @@
 use specwalk_logic::Relation;
 
 use crate::domain::{Domain, Form};
+use crate::model::{Role, Spec, Table};
 use crate::number::Typed;
-use crate::spec::{Role, Spec, Table};
 use crate::syntax::{Ast, Edge, Node, Operator, parse_expression};
 
 /// An enumeration with more values than this is not tried with each.

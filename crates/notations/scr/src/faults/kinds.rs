@@ -12,7 +12,7 @@ use specwalk_logic::Relation;
 use super::edits::{Edit, Editor, Kind, MAX_VALUES};
 use crate::domain::Form;
 use crate::expr::{Expr, Operator, Time};
-use crate::spec::{Row, Spec, Table, TableKind};
+use crate::model::{Row, Spec, Table, TableKind};
 use crate::syntax::{Ast, Node, Span, parse_expression};
 use crate::{picture, typing};
 

@@ -15,9 +15,9 @@ use super::starts::{WrongStart, wrong_starts};
 use crate::expr::{Expr, Time, VarId};
 use crate::interpreter::Interpreter;
 use crate::jump::{Line, Stretch};
+use crate::model::{Role, Spec, State};
 use crate::reach::Reach;
 use crate::slice::{Move, Slice};
-use crate::spec::{Role, Spec, State};
 use crate::suite;
 
 #[derive(Clone, PartialEq)]

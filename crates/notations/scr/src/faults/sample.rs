@@ -4,9 +4,9 @@ use fastrand::Rng;
 
 use crate::expr::VarId;
 use crate::jump::Stretch;
+use crate::model::{Spec, State};
 use crate::reach::{ramp, wait};
 use crate::slice::{Move, Slice};
-use crate::spec::{Spec, State};
 
 pub struct Sampler<'a> {
     slice: Slice<'a>,

@@ -5,10 +5,10 @@ use specwalk_coverage::faults::{FAULTS, Fault};
 
 use super::edits::MAX_VALUES;
 use crate::expr::VarId;
+use crate::model::{Spec, State};
 use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
-use crate::spec::{Spec, State};
 
 pub struct WrongStart {
     pub variable: VarId,

@@ -12,8 +12,8 @@ use super::run::{Run, Vector};
 use super::tuning::{LONG_COUNT, MAX_FAN_OUT, MIN_WORK, WORK_PER_STATE};
 use crate::expr::{Interval, Time, VarId};
 use crate::goal::Goal;
+use crate::model::{Spec, State, Table};
 use crate::slice::Move;
-use crate::spec::{Spec, State, Table};
 
 pub struct Explicit<'a> {
     machine: Stepper<'a>,

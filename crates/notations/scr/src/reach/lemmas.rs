@@ -12,8 +12,8 @@ use super::scope::Reach;
 use super::tuning::{LEMMA_PATIENCE, LEMMA_SHARE, MAX_GUESSES};
 use super::walk::walk;
 use crate::expr::{Expr, Time, VarId};
+use crate::model::Spec;
 use crate::slice::Slice;
-use crate::spec::Spec;
 use crate::unrolling::Unrolling;
 
 /// The lemmas about each variable. They read only the variables that bear on it.

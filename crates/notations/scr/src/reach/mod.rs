@@ -37,7 +37,7 @@ pub use self::run::{Packed, Search, Vector, ramp};
 pub use self::scope::Reach;
 use self::scope::Scope;
 pub use self::walk::wait;
-use crate::spec::{Spec, State};
+use crate::model::{Spec, State};
 
 impl<'a> Reach<'a> {
     /// The states that runs from `start` reach.

@@ -10,8 +10,8 @@ use super::scope::{Reach, Scope};
 use super::tuning::{MAX_OVERLAPS, RAMP_STEPS};
 use crate::expr::Expr;
 use crate::goal::Goal;
+use crate::model::{State, Table};
 use crate::slice::{Move, Slice};
-use crate::spec::{State, Table};
 use crate::unrolling::Unrolling;
 
 pub struct Prover<'a> {

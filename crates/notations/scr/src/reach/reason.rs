@@ -6,7 +6,7 @@ use specwalk_logic::{Answer, Term};
 use super::prover::Prover;
 use crate::expr::{Expr, Time};
 use crate::goal::{Decides, Goal, Guard};
-use crate::spec::TableKind;
+use crate::model::TableKind;
 
 /// How many levels of definitions are opened to show what clashes beneath them.
 const MAX_LEVELS: usize = 4;

@@ -8,8 +8,8 @@ use specwalk_core::Limit;
 use super::tuning::MAX_STEPPED;
 use crate::expr::VarId;
 use crate::jump::Stretch;
+use crate::model::{Spec, State};
 use crate::slice::{Move, Slice};
-use crate::spec::{Spec, State};
 
 /// A state, with the moves that lead to it. Runs share the legs that they have in common.
 #[derive(Clone)]

@@ -10,8 +10,8 @@ use super::diagram::Diagram;
 use super::explicit::Explicit;
 use super::tuning::{Effort, SMALL_MODEL};
 use crate::expr::{Expr, VarId};
+use crate::model::{Spec, State};
 use crate::slice::Slice;
-use crate::spec::{Spec, State};
 
 /// What is known of the states in which a step may start.
 pub struct Reach<'a> {

@@ -12,8 +12,8 @@ use super::tuning::{MAX_DETOURS, MAX_STEPPED, MAX_WAIT, TIMER_QUERIES, TIMER_ROU
 use crate::expr::{Expr, Time, VarId};
 use crate::goal::{Goal, Sense};
 use crate::jump::Stretch;
+use crate::model::State;
 use crate::slice::{Move, Slice};
-use crate::spec::State;
 
 /// Which inputs get the values that the goal wants as early as they can. Moving them last is the
 /// shortest way, but may undo a mode.

@@ -8,8 +8,8 @@ use super::scope::Reach;
 use super::tuning::{MAX_KEPT_RUNS, MAX_WAIT, NEIGHBOURS, WALK_LEG, WALK_RAMP_STEPS, WALK_STEPS};
 use crate::expr::VarId;
 use crate::jump::Stretch;
+use crate::model::Spec;
 use crate::slice::{Move, Slice};
-use crate::spec::Spec;
 
 pub struct Walk {
     /// The first is the start.

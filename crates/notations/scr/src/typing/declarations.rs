@@ -8,8 +8,8 @@ use super::expression::{Typer, Typing, constant};
 use super::{Checker, dependency_order};
 use crate::domain::{Domain, Form};
 use crate::expr::Expr;
+use crate::model::{Role, Variable};
 use crate::number::{Constant, Number, Typed};
-use crate::spec::{Role, Variable};
 use crate::syntax::{Ast, Definition, File, Name, Node, Span, TypeSyntax};
 
 const BUILT_IN: &[(&str, i64, i64)] = &[

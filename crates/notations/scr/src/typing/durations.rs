@@ -11,7 +11,7 @@ use super::Checker;
 use super::expression::{Typer, Typing};
 use crate::domain::Domain;
 use crate::expr::{Comparison, Expr, Operator, Time, VarId};
-use crate::spec::{Claim, Role, Row, Table, TableKind, Variable};
+use crate::model::{Claim, Role, Row, Table, TableKind, Variable};
 use crate::syntax::{Ast, Definition, File, Name, Node, Span, parse_expression};
 
 /// Where a count of steps stops, if the model does not show a lower limit to be enough.

@@ -8,8 +8,8 @@ use specwalk_logic::decimal::Ratio;
 
 use crate::domain::{Domain, Form};
 use crate::expr::{Comparison, Expr, Operator, Time, VarId};
+use crate::model::{Claim, Spec};
 use crate::number::{Number, Typed};
-use crate::spec::{Claim, Spec};
 use crate::syntax::{Ast, Edge, Node, Span, plain};
 
 /// Leaves room below the solver's 2^100.

@@ -13,7 +13,7 @@ use specwalk_core::{Diagnostic, Error, Result, Severity, Source};
 
 use self::expression::{Typer, Typing};
 use crate::expr::{Expr, Time, VarId};
-use crate::spec::{Claim, Role, Spec, Table};
+use crate::model::{Claim, Role, Spec, Table};
 use crate::syntax::{self, Ast, Document, File, parse_expression, parse_file};
 
 /// Reads a specification, and reports all of its syntax errors or else all name and type errors.
@@ -191,7 +191,7 @@ impl Checker {
     }
 
     fn start(&mut self) {
-        let declared = |variable: &crate::spec::Variable| {
+        let declared = |variable: &crate::model::Variable| {
             variable.initial.as_ref().map_or(variable.domain.neutral(), |(value, _)| *value)
         };
         let mut initial: Vec<i64> = self.spec.variables.iter().map(declared).collect();

@@ -11,7 +11,7 @@ use super::expression::{Typer, Typing, is_two_state};
 use super::layouts::Cases;
 use crate::domain::Form;
 use crate::expr::{Expr, Time, VarId};
-use crate::spec::{Role, Row, Table, TableKind};
+use crate::model::{Role, Row, Table, TableKind};
 use crate::syntax::{Ast, Definition, File, Grid, Line, Name, Span, parse_expression, plain, tags};
 
 const MAX_ROWS: usize = 5_000;
