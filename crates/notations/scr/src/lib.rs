@@ -2,7 +2,7 @@
 //!
 //! Read it in this order:
 //!
-//! 1. [`syntax`] and [`typing`] make a [`spec::Spec`] of integer expressions ([`expr`]) over an
+//! 1. [`syntax`] and [`typing`] make a [`model::Spec`] of integer expressions ([`expr`]) over an
 //!    old and a new state.
 //! 2. [`interpreter`] walks those expressions, and [`unrolling`] lowers them to the solver's
 //!    terms, so that each checks the other. [`jump`] skips the steps of a long wait.
