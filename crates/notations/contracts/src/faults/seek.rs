@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use specwalk_core::{Limit, Options, Result};
+use specwalk_core::{Budget, Limit, Options, Result};
 use specwalk_coverage::faults::{FaultId, Hunt, Seeker, Sought};
 use specwalk_logic::{Answer as Solved, Solver, Term};
 use specwalk_search::guarded::{Goal, Way};
@@ -25,6 +25,9 @@ const CONFLICTS: u64 = 500;
 /// Faults are many, and one that is hard must not hold up the suite. So the engine gets one of so
 /// many parts of the user's budgets.
 const BUDGET_PARTS: u64 = 10;
+/// The ladder ends with so many long searches, which seldom meet what walks and the planner have
+/// not. They wait until the user raises `--max-states`.
+const LAST_RESORTS: usize = 3;
 /// Runs that are tried for each fault that is left, and then for each at a boundary.
 const VARIATIONS: [usize; 2] = [500, 5_000];
 
@@ -80,7 +83,9 @@ impl<'a> FaultSeeker<'a> {
             hunt.walk_near(&unsettled(engine, hunt, true).0, VARIATIONS[1])?;
             engine.apply(&PROOFS[2..], &unsettled(engine, hunt, false).1);
         }
-        for stages in [[CHEAP, MODEST, PLANNING].concat(), COSTLY.to_vec()] {
+        let is_raised = self.options.budget.states > Budget::default().states;
+        let costly = if is_raised { COSTLY } else { &COSTLY[..COSTLY.len() - LAST_RESORTS] };
+        for stages in [[CHEAP, MODEST, PLANNING].concat(), costly.to_vec()] {
             let (_, goals) = unsettled(engine, hunt, false);
             if !goals.is_empty() {
                 engine.climb(&stages, &goals);
