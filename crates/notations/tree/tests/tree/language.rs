@@ -405,6 +405,6 @@ fn blank_cells_expect_nothing_and_leave_open_what_depends_on_them() {
     let misspelt = read_csv(&*load("tree", CHECKOUT).unwrap(), "Browser,expect Ordre\nChrome,x");
     assert_has(
         &misspelt.unwrap_err().to_string(),
-        "no result `expect Ordre` (did you mean `Order`?",
+        "`expect Ordre` names no input or result of the model (did you mean `Order`?",
     );
 }
