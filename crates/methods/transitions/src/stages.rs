@@ -98,9 +98,10 @@ pub fn exhaustive_search(engine: &mut Engine, goals: &[usize]) {
     scan(engine, goals, work);
 }
 
+/// Inputs multiply the work of each state, and make the census count too few, so they rule it out.
 pub fn modest_exhaustive_search(engine: &mut Engine, goals: &[usize]) {
     let machine = &engine.machine;
-    if machine.is_enumerable()
+    if !machine.has_inputs()
         && !has_more_states_than(machine, tuning::MODEST_STATES, &engine.options.monitor)
     {
         exhaustive_search(engine, goals);
