@@ -86,7 +86,10 @@ impl Contracts {
     pub(super) fn written(&self, world: &World, scope: Scope) -> Option<World> {
         let mut next = None;
         for (cell, (mut value, _)) in scope.writes {
-            // A mutant may leave a range, but only just, so that its numbers cannot overflow.
+            // A mutant may leave its bounds, but only just, so that no value grows without end.
+            if let Datum::List(items) = &mut value {
+                items.truncate(self.cell_type(&cell).form.width() + 1);
+            }
             if let Domain::Range(low, high, _) = self.cell_type(&cell).domain {
                 let numbers = match &mut value {
                     Datum::Scalar(NULL) => &mut [],

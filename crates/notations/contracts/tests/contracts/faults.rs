@@ -102,3 +102,9 @@ fn histories_keep_to_the_longest_length() {
     let lengths = suite.tests.iter().filter(|test| test.name.contains("nothing behind"));
     assert!(matches!(lengths.map(|test| test.steps.len()).max(), Some(..=6)));
 }
+
+#[test]
+fn a_mutant_cannot_double_a_list_without_end() {
+    let model = "var xs : list of 0..1 max 2  UC Grow() post xs := take(xs + xs + [1], 2)";
+    assert!(generate(model, &["faults"]).summary.shown_in_state > 0);
+}
