@@ -2,7 +2,7 @@
 
 use crate::model::{
     Arithmetic, Binder, Comparison, Contracts, Datum, Domain, Expr, Form, ListOperator, NULL,
-    Quantifier,
+    Quantifier, UseCase,
 };
 
 /// An expression with one part changed.
@@ -300,8 +300,7 @@ impl Site<'_> {
     }
 
     fn next_member(&self, member: i64) -> Option<Expr> {
-        let members = &self.model.types[self.model.type_of(member)].members;
-        let next = if member < *members.end() { member + 1 } else { *members.start() };
+        let next = self.model.member_after(member);
         (next != member).then_some(Expr::Member(next))
     }
 }
@@ -327,6 +326,12 @@ impl Contracts {
         }
     }
 
+    /// The next member of the same type. The first follows the last.
+    pub(super) fn member_after(&self, member: i64) -> i64 {
+        let members = &self.types[self.type_of(member)].members;
+        if member < *members.end() { member + 1 } else { *members.start() }
+    }
+
     /// Whether a cell holds what it did at the start.
     pub(super) fn is_initial(&self, cell: &[i64], value: Option<&Datum>) -> bool {
         self.initial.get(cell) == value
@@ -336,6 +341,11 @@ impl Contracts {
 impl Expr {
     pub(super) fn slot(&self) -> Option<usize> {
         if let Self::Slot(slot) = self { Some(*slot) } else { None }
+    }
+
+    /// Whether it uses a name that a quantifier binds, and so is not about the call alone.
+    pub(super) fn has_bound_name(&self, use_case: &UseCase) -> bool {
+        self.any(&|part| part.slot() >= Some(use_case.parameters.len()))
     }
 
     /// Gives each slot in it a new number.

@@ -63,8 +63,7 @@ pub(super) fn mutants(model: &Contracts) -> (Vec<Mutant>, Vec<Fault>) {
         maker.refused_effects();
         maker.result();
         for (part, use_case, Words { wrong, right, place, is_at_boundary, only_at }) in maker.made {
-            let is_bound = |part: &Expr| part.slot() >= Some(original.parameters.len());
-            let only_at = only_at.filter(|at| !at.any(&is_bound) && !original.has_out());
+            let only_at = only_at.filter(|at| !at.has_bound_name(original) && !original.has_out());
             let mut text = format!("{}: {wrong}", original.name);
             if let repeat @ 2.. = *times.entry(text.clone()).and_modify(|n| *n += 1).or_insert(1) {
                 text += &format!(" ({repeat})");
@@ -155,7 +154,7 @@ impl Maker<'_> {
             let mut values: Vec<i64> = match parameter.domain {
                 _ if parameter.role != Role::Sent => continue,
                 Domain::Range(low, high, _) => BTreeSet::from([low, high]).into_iter().collect(),
-                Domain::Members(kind) if model.types[kind].has_entities => Vec::new(),
+                domain if model.is_entity(domain) => Vec::new(),
                 _ => all.take(MAX_VALUES).collect(),
             };
             values.extend(parameter.optional.then_some(NULL));
@@ -187,11 +186,10 @@ impl Maker<'_> {
     /// insert that does what an update does not.
     fn one_sided_effects(&mut self) {
         let (original, mut terms) = (self.original, Vec::new());
-        let is_bound = |part: &Expr| part.slot() >= Some(original.parameters.len());
         for effect in &original.post {
             effect.visit(&mut |expr| {
                 let is_about_arguments =
-                    expr.any(&|part| part.slot().is_some()) && !expr.any(&is_bound);
+                    expr.any(&|part| part.slot().is_some()) && !expr.has_bound_name(original);
                 let is_term = match expr {
                     Expr::Read(table, _) => {
                         self.site.model.tables[*table].data_type.domain == Domain::Truth

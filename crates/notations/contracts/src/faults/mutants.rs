@@ -173,8 +173,7 @@ impl Mutants for FaultyContracts<'_> {
                     && is_moved[kind]
                     && *member != NULL
                 {
-                    let members = &model.types[kind].members;
-                    *member = if *member < *members.end() { *member + 1 } else { *members.start() };
+                    *member = model.member_after(*member);
                 }
             }
         }

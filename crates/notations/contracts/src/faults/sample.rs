@@ -29,8 +29,7 @@ impl<'a> Sampler<'a> {
         let of = |use_case: &'a UseCase| {
             let mut all = Vec::new();
             use_case.visit(&mut |expr| {
-                let is_bound = |part: &Expr| part.slot() >= Some(use_case.parameters.len());
-                if matches!(expr, Expr::Compare(..)) && !expr.any(&is_bound) {
+                if matches!(expr, Expr::Compare(..)) && !expr.has_bound_name(use_case) {
                     all.extend(model.numeric_sides(use_case, expr).map(|[a, b]| [a.0, b.0]));
                 }
             });
@@ -118,7 +117,7 @@ impl<'a> Sampler<'a> {
                 2 | 3 => rng.i64(low..=low + (high - low) / 4),
                 _ => rng.i64(low..=high),
             },
-            Domain::Members(kind) if self.model.types[kind].has_entities => {
+            domain if self.model.is_entity(domain) => {
                 let used = earlier.iter().rev().take(REUSE.1).flat_map(|step| {
                     let parameters = &self.model.use_cases[step.use_case].parameters;
                     parameters.iter().zip(&step.arguments)
