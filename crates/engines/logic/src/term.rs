@@ -283,7 +283,7 @@ impl Terms {
         let mut pending: Vec<Term> = roots.into_iter().collect();
         while let Some(term) = pending.pop() {
             if seen.insert(term) {
-                pending.extend(self.operands(term));
+                self.each_operand(term, |operand| pending.push(operand));
             }
         }
         let mut cone: Vec<Term> = seen.into_iter().collect();
@@ -301,12 +301,54 @@ impl Terms {
 
     /// The exact value of a term. Each variable's value must be within its range.
     pub fn eval(&self, term: Term, value: impl Fn(Var) -> i64) -> i128 {
+        self.eval_all(&[term], value)[0]
+    }
+
+    /// The values of several terms. Shared parts are evaluated once, and those that cannot matter,
+    /// such as a branch that is not taken, not at all.
+    pub fn eval_all(&self, roots: &[Term], value: impl Fn(Var) -> i64) -> Vec<i128> {
         let mut known = FxHashMap::default();
-        for part in self.cone([term]) {
-            let result = self.eval_node(part, &value, |operand| known[&operand]);
-            known.insert(part, result);
+        // Each with the number of its operands that are known.
+        let mut pending: Vec<(Term, usize)> = roots.iter().map(|&root| (root, 0)).collect();
+        while let Some((term, position)) = pending.pop() {
+            match self.operand_to_eval(term, position, |operand| known[&operand]) {
+                Some(operand) => {
+                    pending.push((term, position + 1));
+                    pending.extend((!known.contains_key(&operand)).then_some((operand, 0)));
+                }
+                None => {
+                    let result = self.eval_node(term, &value, |operand| known[&operand]);
+                    known.insert(term, result);
+                }
+            }
         }
-        known[&term]
+        roots.iter().map(|root| known[root]).collect()
+    }
+
+    /// The operand that [`eval_node`](Self::eval_node) asks for after so many others, if any.
+    fn operand_to_eval(
+        &self,
+        term: Term,
+        position: usize,
+        of: impl Fn(Term) -> i128,
+    ) -> Option<Term> {
+        match *self.node(term) {
+            Node::Const(_) | Node::Var(_) => None,
+            Node::Not(a) => (position == 0).then_some(a),
+            Node::And(ref all) if position > 0 && of(all[position - 1]) == 0 => None,
+            Node::Or(ref all) if position > 0 && of(all[position - 1]) != 0 => None,
+            Node::And(ref all) | Node::Or(ref all) => all.get(position).copied(),
+            Node::Ite(condition, ..) if position == 0 => Some(condition),
+            Node::Ite(condition, a, b) => {
+                (position == 1).then(|| if of(condition) != 0 { a } else { b })
+            }
+            Node::Sum(_, ref parts) => parts.get(position).map(|&(_, part)| part),
+            Node::Eq(a, b)
+            | Node::Le(a, b)
+            | Node::Mul(a, b)
+            | Node::Div(a, b)
+            | Node::Rem(a, b) => [a, b].get(position).copied(),
+        }
     }
 
     /// The value of a term, given the values of its operands.
@@ -337,27 +379,51 @@ impl Terms {
 
     /// `term` with each variable that `replacement` answers for replaced, and simplified.
     pub fn substitute(&mut self, term: Term, replacement: impl Fn(Var) -> Option<Term>) -> Term {
-        let mut new: FxHashMap<Term, Term> = FxHashMap::default();
+        let mut new = FxHashMap::default();
         for part in self.cone([term]) {
             let result = match self.node(part).clone() {
                 Node::Const(_) => part,
                 Node::Var(var) => replacement(var).unwrap_or(part),
-                Node::Not(a) => self.not(new[&a]),
-                Node::And(all) => self.and(all.iter().map(|a| new[a])),
-                Node::Or(all) => self.or(all.iter().map(|a| new[a])),
-                Node::Ite(a, b, c) => self.ite(new[&a], new[&b], new[&c]),
-                Node::Eq(a, b) => self.eq(new[&a], new[&b]),
-                Node::Le(a, b) => self.le(new[&a], new[&b]),
-                Node::Sum(constant, parts) => {
-                    self.sum(constant, parts.iter().map(|(factor, a)| (*factor, new[a])))
-                }
-                Node::Mul(a, b) => self.mul(new[&a], new[&b]),
-                Node::Div(a, b) => self.div(new[&a], new[&b]),
-                Node::Rem(a, b) => self.rem(new[&a], new[&b]),
+                node => self.rebuild(&node, &new),
             };
             new.insert(part, result);
         }
         new[&term]
+    }
+
+    /// Just `roots`, over the same variables, simplified by the values that some of those are
+    /// `fixed` at. A solver for these pays nothing for the other terms.
+    pub fn excerpt(&self, roots: &[Term], fixed: impl Fn(Var) -> Option<i64>) -> (Self, Vec<Term>) {
+        let mut excerpt = Self { variables: self.variables.clone(), ..Self::default() };
+        let mut new = FxHashMap::default();
+        for part in self.cone(roots.iter().copied()) {
+            let result = match self.node(part) {
+                Node::Var(var) if let Some(value) = fixed(*var) => excerpt.constant(value),
+                node => excerpt.rebuild(node, &new),
+            };
+            new.insert(part, result);
+        }
+        (excerpt, roots.iter().map(|root| new[root]).collect())
+    }
+
+    /// The term that is like `node`, with `new` operands.
+    fn rebuild(&mut self, node: &Node, new: &FxHashMap<Term, Term>) -> Term {
+        match node {
+            Node::Const(value) => self.constant(*value),
+            Node::Var(var) => self.var(*var),
+            Node::Not(a) => self.not(new[a]),
+            Node::And(all) => self.and(all.iter().map(|a| new[a])),
+            Node::Or(all) => self.or(all.iter().map(|a| new[a])),
+            Node::Ite(a, b, c) => self.ite(new[a], new[b], new[c]),
+            Node::Eq(a, b) => self.eq(new[a], new[b]),
+            Node::Le(a, b) => self.le(new[a], new[b]),
+            Node::Sum(constant, parts) => {
+                self.sum(*constant, parts.iter().map(|(factor, a)| (*factor, new[a])))
+            }
+            Node::Mul(a, b) => self.mul(new[a], new[b]),
+            Node::Div(a, b) => self.div(new[a], new[b]),
+            Node::Rem(a, b) => self.rem(new[a], new[b]),
+        }
     }
 
     /// An if-then-else whose condition keeps it within tighter bounds than its branches have.

@@ -225,6 +225,8 @@ fn answers_optima_and_cores_agree_with_brute_force() {
         "bit-blasting",
         "threshold reused",
         "equality reused",
+        "threshold of a sum reused",
+        "choice of sums compared",
         "ordered decisions",
         "optimum bit by bit",
     ]);

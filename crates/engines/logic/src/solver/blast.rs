@@ -1,27 +1,37 @@
 //! Bit-blasting: terms to a circuit. Each word is as wide as its term's bounds need, so nothing
 //! overflows.
 
+mod linear;
+
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::Monitor;
 
+use self::linear::{Form, FormCircuit};
 use super::circuit::{Circuit, Word, bit, width};
 use super::query::Objective;
 use super::sat::Lit;
-use super::tuning::{MAX_GATES, PUSH_DEPTH};
+use super::tuning::{MAX_GATES, PUSH_DEPTH, SPLIT_DEPTH};
 use crate::probe::reached;
 use crate::{Node, Term, Terms};
 
 pub struct Blaster {
     pub circuit: Circuit,
     words: FxHashMap<Term, Word>,
-    /// The terms in `words`, operands first.
+    /// The terms in `words`, and the sums that are only compared, operands first.
     order: Vec<Term>,
     thresholds: FxHashMap<Term, BTreeMap<i128, Lit>>,
     equalities: FxHashMap<(Term, i128), Lit>,
+    forms: FxHashMap<Form, FormCircuit>,
     /// If there is such a set, a term outside it is taken for a free variable.
     encoded: Option<FxHashSet<Term>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Comparison {
+    Equal,
+    AtMost,
 }
 
 impl Blaster {
@@ -32,6 +42,7 @@ impl Blaster {
             order: Vec::new(),
             thresholds: FxHashMap::default(),
             equalities: FxHashMap::default(),
+            forms: FxHashMap::default(),
             encoded: None,
         }
     }
@@ -47,21 +58,32 @@ impl Blaster {
 
     /// Builds what `roots` need. False if that takes too many gates.
     pub fn add(&mut self, terms: &Terms, roots: impl Iterator<Item = Term>) -> bool {
-        let mut pending: Vec<Term> = roots.collect();
-        let mut missing = FxHashSet::default();
-        while let Some(term) = pending.pop() {
-            if !self.words.contains_key(&term) && missing.insert(term) && self.is_encoded(term) {
-                pending.extend(terms.operands(term));
+        // Each with whether it needs a word. A sum that is only compared does not.
+        let mut pending: Vec<(Term, bool)> = roots.map(|root| (root, true)).collect();
+        let mut missing = FxHashMap::default();
+        while let Some((term, needs_word)) = pending.pop() {
+            if self.words.contains_key(&term) {
+                continue;
+            }
+            let is_new = !missing.contains_key(&term);
+            *missing.entry(term).or_default() |= needs_word;
+            if is_new && self.is_encoded(term) {
+                let compares = matches!(terms.node(term), Node::Eq(..) | Node::Le(..));
+                terms.each_operand(term, |a| {
+                    pending.push((a, !(compares && self.is_sum(terms, a))))
+                });
             }
         }
-        let mut missing: Vec<Term> = missing.into_iter().collect();
+        let mut missing: Vec<(Term, bool)> = missing.into_iter().collect();
         missing.sort_unstable();
-        for term in missing {
+        for (term, needs_word) in missing {
             if self.circuit.sat.size() > MAX_GATES {
                 return false;
             }
-            let word = self.build(terms, term);
-            self.words.insert(term, word);
+            if needs_word {
+                let word = self.build(terms, term);
+                self.words.insert(term, word);
+            }
             self.order.push(term);
         }
         true
@@ -84,6 +106,11 @@ impl Blaster {
         let mut bits = self.words[&term].iter().rev().map(|&lit| self.circuit.sat.value(lit));
         let sign = -i128::from(bits.next() == Some(true));
         bits.fold(sign, |value, bit| 2 * value + i128::from(bit))
+    }
+
+    /// Those of all the terms that have a word.
+    pub fn values(&self) -> impl Iterator<Item = (Term, i128)> {
+        self.words.keys().map(|&term| (term, self.value(term)))
     }
 
     /// Finds the best solution, or the assumptions that rule one out. `None` if it gave up.
@@ -134,25 +161,15 @@ impl Blaster {
                 let all: Word = all.iter().map(|&a| self.truth(a)).collect();
                 vec![self.circuit.or(all), no]
             }
-            Node::Eq(a, b) => match (terms.as_constant(a), terms.as_constant(b)) {
-                (Some(value), _) => vec![self.equals(terms, b, value, PUSH_DEPTH), no],
-                (_, Some(value)) => vec![self.equals(terms, a, value, PUSH_DEPTH), no],
-                _ => vec![self.circuit.equal(&self.words[&a], &self.words[&b]), no],
-            },
-            Node::Le(a, b) => match (terms.as_constant(a), terms.as_constant(b)) {
-                (Some(limit), _) => vec![!self.at_most(terms, b, limit - 1, PUSH_DEPTH), no],
-                (_, Some(limit)) => vec![self.at_most(terms, a, limit, PUSH_DEPTH), no],
-                _ => vec![self.circuit.at_most(&self.words[&a], &self.words[&b]), no],
-            },
+            Node::Eq(a, b) => vec![self.compare(terms, (a, Comparison::Equal, b), SPLIT_DEPTH), no],
+            Node::Le(a, b) => {
+                vec![self.compare(terms, (a, Comparison::AtMost, b), SPLIT_DEPTH), no]
+            }
             Node::Ite(condition, a, b) => {
                 let condition = self.truth(condition);
                 self.circuit.select(condition, &self.words[&a], &self.words[&b], size)
             }
-            Node::Sum(constant, ref parts) => {
-                parts.iter().fold(self.circuit.constant(constant), |total, (factor, a)| {
-                    self.circuit.add_multiple(total, *factor, &self.words[a], size)
-                })
-            }
+            Node::Sum(..) => self.sum(terms, term, size),
             Node::Mul(a, b) => self.circuit.multiply(&self.words[&a], &self.words[&b], size),
             Node::Div(a, b) => self.circuit.divide(&self.words[&a], &self.words[&b]).0,
             Node::Rem(a, b) => self.circuit.divide(&self.words[&a], &self.words[&b]).1,
@@ -162,6 +179,46 @@ impl Blaster {
             word[size - 1] = self.circuit.truth(high < 0);
         }
         word
+    }
+
+    /// A choice between sums is taken apart, `depth` levels deep, so that each can cancel out.
+    fn compare(
+        &mut self,
+        terms: &Terms,
+        (a, how, b): (Term, Comparison, Term),
+        depth: usize,
+    ) -> Lit {
+        match (terms.as_constant(a), how, terms.as_constant(b)) {
+            (Some(value), Comparison::Equal, _) => return self.equals(terms, b, value, PUSH_DEPTH),
+            (_, Comparison::Equal, Some(value)) => return self.equals(terms, a, value, PUSH_DEPTH),
+            (Some(limit), ..) => return !self.at_most(terms, b, limit - 1, PUSH_DEPTH),
+            (.., Some(limit)) => return self.at_most(terms, a, limit, PUSH_DEPTH),
+            _ => {}
+        }
+        for side in [a, b].into_iter().filter(|&side| depth > 0 && self.is_encoded(side)) {
+            if let Node::Ite(condition, then, otherwise) = *terms.node(side)
+                && (self.is_sum(terms, then) || self.is_sum(terms, otherwise))
+            {
+                reached("choice of sums compared");
+                let [then, otherwise] = [then, otherwise].map(|branch| {
+                    let sides = if side == a { (branch, how, b) } else { (a, how, branch) };
+                    self.compare(terms, sides, depth - 1)
+                });
+                let condition = self.truth(condition);
+                return self.circuit.ite(condition, then, otherwise);
+            }
+        }
+        if self.is_sum(terms, a) || self.is_sum(terms, b) {
+            return self.compare_sum(terms, &[(1, a), (-1, b)], how, 0);
+        }
+        match how {
+            Comparison::Equal => self.circuit.equal(&self.words[&a], &self.words[&b]),
+            Comparison::AtMost => self.circuit.at_most(&self.words[&a], &self.words[&b]),
+        }
+    }
+
+    fn is_sum(&self, terms: &Terms, term: Term) -> bool {
+        matches!(terms.node(term), Node::Sum(..)) && self.is_encoded(term)
     }
 
     fn variable(&mut self, low: i128, high: i128, size: usize) -> Word {
@@ -181,6 +238,9 @@ impl Blaster {
         if limit < low || high <= limit {
             return self.circuit.truth(high <= limit);
         }
+        if self.is_sum(terms, term) {
+            return self.compare_sum(terms, &[(1, term)], Comparison::AtMost, limit);
+        }
         if let Some(&known) = self.thresholds.get(&term).and_then(|all| all.get(&limit)) {
             reached("threshold reused");
             return known;
@@ -193,15 +253,7 @@ impl Blaster {
             }
             _ => self.circuit.at_most_constant(&self.words[&term], limit),
         };
-        // Chained, a term's thresholds propagate as intervals do, with no bit decided.
-        let all = self.thresholds.entry(term).or_default();
-        if let Some((_, &tighter)) = all.range(..limit).next_back() {
-            self.circuit.sat.clause(&[!tighter, lit]);
-        }
-        if let Some((_, &looser)) = all.range(limit..).next() {
-            self.circuit.sat.clause(&[!lit, looser]);
-        }
-        all.insert(limit, lit);
+        chain(&mut self.circuit, self.thresholds.entry(term).or_default(), limit, lit);
         lit
     }
 
@@ -209,6 +261,9 @@ impl Blaster {
         let (low, high) = terms.bounds(term);
         if value < low || high < value || low == high {
             return self.circuit.truth(value == low);
+        }
+        if self.is_sum(terms, term) {
+            return self.compare_sum(terms, &[(1, term)], Comparison::Equal, value);
         }
         if let Some(&known) = self.equalities.get(&(term, value)) {
             reached("equality reused");
@@ -225,4 +280,15 @@ impl Blaster {
         self.equalities.insert((term, value), lit);
         lit
     }
+}
+
+/// Adds a threshold to a number's others. Chained, they propagate as intervals do, with no bit decided.
+fn chain(circuit: &mut Circuit, all: &mut BTreeMap<i128, Lit>, limit: i128, lit: Lit) {
+    if let Some((_, &tighter)) = all.range(..limit).next_back() {
+        circuit.sat.clause(&[!tighter, lit]);
+    }
+    if let Some((_, &looser)) = all.range(limit..).next() {
+        circuit.sat.clause(&[!lit, looser]);
+    }
+    all.insert(limit, lit);
 }

@@ -121,6 +121,14 @@ impl Solver {
         self.asserted.push(term);
     }
 
+    /// Takes back all assertions. Among very many terms, this is far cheaper than a new solver.
+    pub fn clear(&mut self) {
+        self.asserted.clear();
+        (self.blasted, self.credit) = (0, INITIAL_CREDIT);
+        self.blaster = Blaster::new(self.monitor.clone());
+        debug_assert!(self.script.is_none(), "a script cannot take its assertions back");
+    }
+
     /// Whether the assertions and `assumptions` can all hold.
     pub fn solve(&mut self, terms: &Terms, assumptions: &[Term]) -> Answer {
         self.optimize(terms, assumptions, &[])
@@ -210,14 +218,15 @@ impl Solver {
         objectives: &[Objective],
         conflicts: u64,
     ) -> Narrowed {
-        let mut encoded = FxHashSet::default();
+        let mut encoded = FxHashSet::from_iter(self.narrower.visited(terms));
+        // Clauses of earlier queries could refute a completion without showing which terms do.
+        let (mut completer, mut known) = (Narrower::default(), 0);
         for _ in 0..RELAXATIONS {
-            let known = encoded.len();
-            encoded.extend(self.narrower.visited());
             // With most of the terms in it, the whole circuit costs little more, and is kept.
             if encoded.len() == known || 2 * encoded.len() > terms.size() {
                 break;
             }
+            known = encoded.len();
             let mut blaster = Blaster::relaxed(self.monitor.clone(), encoded.clone());
             let roots = constraints.iter().copied().chain(objectives.iter().map(|o| o.term()));
             if !blaster.add(terms, roots) {
@@ -232,18 +241,16 @@ impl Solver {
                 None => break,
             }
             let best: Vec<i128> = objectives.iter().map(|o| blaster.value(o.term())).collect();
-            let completed = self.narrower.solve(
-                terms,
-                constraints,
-                objectives,
-                &best,
-                COMPLETION_FACTOR * conflicts,
-            );
+            // Left to itself, narrowing would run into the same trouble that made it give up.
+            completer.lean_to(terms, blaster.values());
+            let conflicts = COMPLETION_FACTOR * conflicts;
+            let completed = completer.solve(terms, constraints, objectives, &best, conflicts);
             if matches!(completed, Narrowed::Solved(_) | Narrowed::Wrong) {
                 reached("relaxation completed");
                 return completed;
             }
             reached("relaxation refined");
+            encoded.extend(completer.visited(terms));
         }
         Narrowed::Open
     }

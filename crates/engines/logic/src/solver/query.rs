@@ -1,6 +1,5 @@
 //! What a query optimises, and what it answers.
 
-use rustc_hash::FxHashMap;
 use specwalk_core::Limit;
 
 use crate::term::{Term, Terms, Var};
@@ -48,12 +47,7 @@ impl Assignment {
 
     /// The values of several terms, whose shared parts are evaluated once.
     pub fn eval_all(&self, terms: &Terms, roots: &[Term]) -> Vec<i128> {
-        let mut known = FxHashMap::default();
-        for part in terms.cone(roots.iter().copied()) {
-            let value = terms.eval_node(part, |var| self.value(var), |operand| known[&operand]);
-            known.insert(part, value);
-        }
-        roots.iter().map(|root| known[root]).collect()
+        terms.eval_all(roots, |var| self.value(var))
     }
 
     pub(super) fn lowest(terms: &Terms) -> Self {

@@ -30,7 +30,7 @@ pub const CYCLE_REPEATS: u32 = 4;
 pub const CYCLE_ROUNDS: u32 = 4;
 
 /// Relaxed circuits that are tried before the whole one. Each is built anew, and is larger.
-pub const RELAXATIONS: usize = 5;
+pub const RELAXATIONS: usize = 20;
 /// Times its usual conflicts that narrowing gets to complete a relaxed optimum, which is dear to lose.
 pub const COMPLETION_FACTOR: u64 = 4;
 
@@ -39,6 +39,8 @@ pub const MAX_GATES: usize = 4_000_000;
 /// Levels of if-then-else that a comparison with a constant is pushed through. Comparing the
 /// branches propagates much better than comparing the selected bits.
 pub const PUSH_DEPTH: usize = 12;
+/// The same for a choice between sums that is compared with no constant. Each level doubles the adders.
+pub const SPLIT_DEPTH: usize = 2;
 /// Conflicts in which SAT decides in a fixed order: far quicker on easy problems, and at times far
 /// slower on hard ones.
 pub const ORDERED_CONFLICTS: u64 = 1000;

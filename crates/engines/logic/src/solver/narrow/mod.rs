@@ -78,9 +78,22 @@ struct Progress {
 }
 
 impl Narrower {
-    /// The terms that the last query looked into.
-    pub fn visited(&self) -> &[Term] {
-        &self.active
+    /// The terms that the last query looked into. The rule for a `min` or `max` knows its condition.
+    pub fn visited(&self, terms: &Terms) -> impl Iterator<Item = Term> {
+        let conditions = self.active.iter().filter_map(|&term| match *terms.node(term) {
+            Node::Ite(condition, ..) if matches!(terms.node(condition), Node::Le(..)) => {
+                Some(condition)
+            }
+            _ => None,
+        });
+        self.active.iter().copied().chain(conditions)
+    }
+
+    /// Makes later queries try these values first, and not those that the terms last had.
+    pub fn lean_to(&mut self, terms: &Terms, values: impl Iterator<Item = (Term, i128)>) {
+        self.restart(terms);
+        self.trail.keeps_saved = true;
+        values.for_each(|(term, value)| self.trail.save(term, value));
     }
 
     /// `pinned` are values that the first objectives must have, and count as constraints.
@@ -237,7 +250,12 @@ impl Narrower {
                 rules::narrow(&mut self.trail, terms, term)?;
             }
             for &parent in &self.parents[term.0 as usize] {
-                rules::narrow(&mut self.trail, terms, parent)?;
+                // A junction learns nothing from an operand that has its own value. To look
+                // through a wide one for each of those would take quadratic time.
+                let is_junction = matches!(terms.node(parent), Node::And(_) | Node::Or(_));
+                if !is_junction || self.trail.range(parent) != self.trail.range(term) {
+                    rules::narrow(&mut self.trail, terms, parent)?;
+                }
             }
         }
         reached("propagation cut off");

@@ -112,6 +112,8 @@ pub struct Trail {
     /// Slack goes to the latest causes, which learns most about the latest decision. But a clause
     /// that leaves an objective no slack moves it by only one, so slack can go to all instead.
     pub shares_evenly: bool,
+    /// Whether the saved values stay as they were given.
+    pub keeps_saved: bool,
     /// For each view, its limit and the entry that set it.
     limits: Vec<(i128, Option<u32>)>,
     entries: Vec<Entry>,
@@ -181,6 +183,10 @@ impl Trail {
     /// The value that a term last had.
     pub fn saved(&self, term: Term) -> i128 {
         self.saved[term.0 as usize]
+    }
+
+    pub fn save(&mut self, term: Term, value: i128) {
+        self.saved[term.0 as usize] = value;
     }
 
     pub fn level(&self) -> usize {
@@ -413,6 +419,7 @@ impl Trail {
             let term = entry.bound.view.term();
             if let (low, high) = self.range(term)
                 && low == high
+                && !self.keeps_saved
             {
                 self.saved[term.0 as usize] = low;
             }
