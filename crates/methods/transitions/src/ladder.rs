@@ -40,6 +40,8 @@ const INDUCTION: Stage = once("induction", |engine, goals| induction(engine, goa
 const QUICK_UNROLLING: Stage =
     once("quick unrolling", |engine, goals| unrolling(engine, goals, QUICK_UNROLLING_PARTS));
 
+const PUMPING: Stage = once("pumping", stages::pumping);
+
 const FEW_OBJECTS: Stage = once("few objects", |engine, goals| {
     let search = stage("search", |small, goals| short_searches(small, goals, SMALL_RATINGS[0]));
     with_few_objects(engine, goals, &[BOUNDED_SEARCH, VIEWS, search]);
@@ -64,11 +66,12 @@ pub const PLANNING: &[Stage] = &[
 ];
 
 /// The stages whose work hardly grows with the number of objects, and that need no visited state.
-pub const LOCAL: &[Stage] = &[QUICK_PAIRS, VIEWS, FEW_OBJECTS, FINER_VIEWS];
+pub const LOCAL: &[Stage] = &[QUICK_PAIRS, VIEWS, FEW_OBJECTS, PUMPING, FINER_VIEWS];
 
 /// The stages that take each goal alone, or that visit every state.
 pub const COSTLY: &[Stage] = &[
     FEW_OBJECTS,
+    PUMPING,
     FINER_VIEWS,
     once("pairs in a large program", |engine, goals| {
         if engine.is_large() {

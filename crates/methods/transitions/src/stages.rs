@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use specwalk_search::guarded::{
-    Chain, Ic3Answer, Move, Views, Walker, Way, improve, roam, shorten, unroll,
+    Chain, Ic3Answer, Move, Pump, Views, Walker, Way, improve, roam, shorten, unroll,
 };
 use specwalk_search::{Ending, Search, Space, StateId};
 
@@ -65,7 +65,7 @@ pub fn chaining(engine: &mut Engine, goals: &[usize]) -> Vec<Vec<Move>> {
 }
 
 /// Proves by induction that a goal's condition never comes about. Without `guessing`, only the
-/// author's claims may help.
+/// author's claims and plain tallies may help.
 pub fn induction(engine: &mut Engine, goals: &[usize], guessing: bool) {
     refute_each(engine, goals, |engine, way, _| {
         engine.prove(|prover, program, machine| {
@@ -159,6 +159,19 @@ pub fn with_few_objects(engine: &mut Engine, goals: &[usize], stages: &[Stage]) 
         let runs = small.witnesses.iter().flatten().map(|run| run.moves().iter().map(in_whole));
         engine.record(&runs.map(Vec::from_iter).collect::<Vec<_>>());
     }
+}
+
+/// Drives the numbers that a goal reads by making one lap with object after object.
+pub fn pumping(engine: &mut Engine, goals: &[usize]) {
+    let (program, machine) = (&engine.program, &engine.machine);
+    let pump = Pump::new(program, machine);
+    let run_to = |&goal: &usize| {
+        let way = engine.goals[goal].ways.first()?;
+        pump.run_to(goal, way.command?, &program.reads([way.condition]))
+    };
+    let goals = goals.iter().take(tuning::PUMPED_GOALS).take_while(|_| !engine.is_stopped());
+    let runs: Vec<Vec<Move>> = goals.filter_map(run_to).collect();
+    engine.record(&runs);
 }
 
 /// Gives the ways of each goal to IC3, until one is not refuted.

@@ -41,6 +41,8 @@ pub const SMALL_RATINGS: [u64; 2] = [2_000, 8_000];
 pub const ROAMING_WORK: u64 = 500;
 pub const SEARCH_WORK: u64 = 10_000;
 
+/// Goals that one stage pumps for, since each takes a search of its own.
+pub const PUMPED_GOALS: usize = 100;
 /// Goals that one stage unrolls, since each takes a new solver.
 pub const UNROLLED_GOALS: usize = 100;
 /// Ways of each. Further ones are mostly other instances of the same command.

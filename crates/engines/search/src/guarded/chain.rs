@@ -27,6 +27,8 @@ pub struct Chain<'a> {
     /// The goals that were given up. Each shrinks the budget of later searches.
     failures: u32,
     closed: usize,
+    /// The planner's work at which the chaining is cut short.
+    end: u64,
 }
 
 /// A run that is being built.
@@ -75,7 +77,12 @@ impl<'a> Chain<'a> {
         let looks = planner.relaxed.size() * goals.len() as u64 / tuning::SHUTTING_WORK;
         let glances =
             planner.machine.local(&planner.machine.initial).map_or(1, |_| looks as usize + 1);
-        Self { planner, witnesses, open, live, order, glances, slack, failures: 0, closed: 0 }
+        let (failures, closed, end) = (0, 0, u64::MAX);
+        Self { planner, witnesses, open, live, order, glances, slack, failures, closed, end }
+    }
+
+    pub fn until(self, end: u64) -> Self {
+        Self { end, ..self }
     }
 
     pub fn open(&self) -> Vec<usize> {
@@ -143,9 +150,7 @@ impl<'a> Chain<'a> {
         let (state, standing) = (self.credit(&moves), vec![Standing::Wanted; self.open.len()]);
         let mut run = Run { moves, state, standing, waiting: Vec::new() };
         let mut alive = self.alive(&run.state);
-        while run.moves.len() < self.max_length()
-            && self.planner.options.monitor.stopped().is_none()
-        {
+        while run.moves.len() < self.max_length() && !self.planner.must_stop(self.end) {
             let Some((goal, moves)) = self.next(&mut run, &alive) else {
                 // Only goals that shut out others are left: take the one that costs fewest.
                 run.waiting.retain(|&(goal, _)| self.open[goal]);

@@ -12,6 +12,7 @@
 //! | `census` | random walks |
 //! | `relaxed`, `plan` | heuristic search for one goal |
 //! | `roam` | random walks towards the extremes, for several |
+//! | `pump` | one lap after another, for a goal that is very far |
 //! | `chain`, `shorten`, `polish` | a short suite for many |
 //! | `improve` | a short run for one |
 //! | `unroll` | bounded model checking |
@@ -27,6 +28,7 @@ mod plan;
 mod polish;
 mod program;
 mod proof;
+mod pump;
 mod relaxed;
 mod restrict;
 mod roam;
@@ -46,6 +48,7 @@ pub use plan::{Objective, Planner};
 pub use polish::polish;
 pub use program::{Command, Goal, Move, Program, Sort, Way, Witness};
 pub use proof::{Ic3Answer, Lemma, Prover, Views};
+pub use pump::Pump;
 pub use relaxed::Relaxed;
 pub use roam::roam;
 pub use rough::Memo;

@@ -240,8 +240,14 @@ impl Tree {
         self.depths[id as usize]
     }
 
-    pub fn path(&self, mut id: StateId, last: Move) -> Vec<Move> {
-        let mut moves = vec![last];
+    pub fn path(&self, id: StateId, last: Move) -> Vec<Move> {
+        let mut moves = self.moves_to(id);
+        moves.push(last);
+        moves
+    }
+
+    pub fn moves_to(&self, mut id: StateId) -> Vec<Move> {
+        let mut moves = Vec::new();
         while let Some((from, step)) = &self.arrivals[id as usize] {
             moves.push(step.clone());
             id = *from;

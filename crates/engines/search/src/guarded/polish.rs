@@ -36,8 +36,11 @@ pub fn polish(
         while !kept.is_empty() && rng.bool() {
             kept.swap_remove(rng.usize(..kept.len()));
         }
-        kept.extend(Chain::new(planner, known, goals, Some(&mut rng)).after(&kept).runs(start));
-        if planner.options.monitor.stopped().is_some() {
+        // One round of a large suite can take many times the work that is meant for all.
+        let latest = if reseeded { u64::MAX } else { end + tuning::POLISH_WORK };
+        let chain = Chain::new(planner, known, goals, Some(&mut rng)).until(latest);
+        kept.extend(chain.after(&kept).runs(start));
+        if planner.must_stop(latest) {
             break;
         }
         let other = shorten(planner, goals, kept);

@@ -1,8 +1,7 @@
 //! The planners' relaxation, in which nothing that was true is ever lost. It estimates how far a
 //! goal is, and which commands help. It guides search, and no verdict rests on it.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_logic::{Node, Term, Var};
@@ -60,6 +59,7 @@ struct Builder<'a> {
     commands: FxHashMap<usize, usize>,
     /// Literals whose achievers are still to be found.
     pending: Vec<(usize, Term, bool)>,
+    rewritten: usize,
 }
 
 impl Relaxed {
@@ -69,8 +69,9 @@ impl Relaxed {
         all: &[Goal],
         goals: &[usize],
     ) -> Self {
-        let (graph, conditions, commands, pending) = Default::default();
-        let mut builder = Builder { graph, program, machine, conditions, commands, pending };
+        let (graph, conditions, commands, pending, rewritten) = Default::default();
+        let mut builder =
+            Builder { graph, program, machine, conditions, commands, pending, rewritten };
         for &goal in goals {
             let way = |way: &Way| {
                 let condition = builder.program.without_choices(way.condition);
@@ -109,16 +110,16 @@ impl Relaxed {
             needs[literal.node] = 0;
             free.push(literal.node);
         }
-        let (mut queue, mut cost) = (BinaryHeap::new(), 0);
+        // Many nodes cost the same, so a list for each cost is far quicker than a heap.
+        let (mut dearer, mut cost) = (BTreeMap::<u32, Vec<usize>>::new(), 0);
+        let mut due = Vec::new();
         let last = until.map(|goal| self.goals[&goal]);
         loop {
-            let node = match free.pop() {
-                Some(node) => node,
-                None => {
-                    let Some(Reverse((dearer, node))) = queue.pop() else { return found };
-                    cost = dearer;
-                    node
-                }
+            let Some(node) = free.pop().or_else(|| due.pop()) else {
+                let Some(cheapest) = dearer.pop_first() else { return found };
+                (cost, due) = cheapest;
+                due.sort_unstable_by(|a, b| b.cmp(a));
+                continue;
             };
             found.costs[node] = cost;
             if Some(node) == last {
@@ -132,7 +133,7 @@ impl Relaxed {
                     let total = sums[parent].saturating_add(self.step_cost(parent, code, state));
                     match total.min(UNREACHED - 1) {
                         total if total == cost => free.push(parent),
-                        total => queue.push(Reverse((total, parent))),
+                        total => dearer.entry(total).or_default().push(parent),
                     }
                 }
             }
@@ -257,12 +258,17 @@ impl Builder<'_> {
     fn add_achievers(&mut self, literal: usize, atom: Term, sign: bool) {
         let (node, mut stride) = (self.graph.literals[literal].node, 0);
         let wanted = self.program.equation(atom).map(|(_, value)| value);
+        let size = self.program.terms.cone([atom]).len();
         for var in self.program.reads([atom]) {
             for command in self.machine.writers[var.0 as usize].clone() {
                 let Some(value) = self.program.commands[command].value_of(var) else { continue };
                 let when = match wanted.zip(self.program.terms.as_constant(value)) {
                     Some((wanted, value)) => Term(((wanted == value) == sign).into()),
-                    None => self.helps((atom, sign), var, value, &mut stride),
+                    None if self.rewritten > tuning::REWRITTEN_TERMS => Term::TRUE,
+                    None => {
+                        self.rewritten += size;
+                        self.helps((atom, sign), var, value, &mut stride)
+                    }
                 };
                 if when != Term::FALSE {
                     let mut achiever = self.command(command);

@@ -54,9 +54,16 @@ pub const ROAMING_MOVES: usize = 24;
 pub const ROAMING_DEPTH: u32 = 500;
 /// Work for each command that such walks go on for at least.
 pub const ROAMING_WORK_PER_COMMAND: u64 = 1_000;
+/// States among which a lap is sought. A life cycle of a few objects has far fewer, but for amounts.
+pub const LAP_STATES: u32 = 2_000;
+/// Numbers of one goal that are each pumped. A goal that reads more reads a sum over objects.
+pub const PUMPED_NUMBERS: usize = 6;
 
 // Planning
 
+/// Terms that are rewritten to find which commands bring which comparisons nearer. After so many,
+/// every command is taken to: wide sums over many objects would take gigabytes.
+pub const REWRITTEN_TERMS: usize = 2_000_000;
 /// Turns that helpful moves get each time that the estimate improves. Fast Downward's value.
 pub const HELPFUL_BOOST: i64 = 1000;
 /// Moves that it is taken to cost to bring a number one stride nearer. It often takes a whole life

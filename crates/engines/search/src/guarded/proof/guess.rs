@@ -29,7 +29,7 @@ pub(super) fn samples(machine: &Machine) -> Vec<Vec<u64>> {
 }
 
 /// What holds in all `samples` and might help to rule out `condition`: its negation, the author's
-/// claims, and bounds and orders of the numbers within `reach`, alone or beside another atom.
+/// claims, tallies, and bounds and orders of the numbers within `reach`, alone or beside another atom.
 pub(super) fn invariants(
     program: &mut Program,
     machine: &Machine,
@@ -48,9 +48,7 @@ pub(super) fn invariants(
             }
         }
     }
-    if reach > 0 {
-        whole.extend(tallies(program, machine, condition));
-    }
+    whole.extend(tallies(program, machine, condition));
     let tables = truth_tables(program, machine, samples, &whole);
     let unrefuted = whole.into_iter().zip(tables).filter(|(_, truths)| !truths.contains(&false));
     let mut guesses: IndexSet<Term> = unrefuted.map(|(guess, _)| guess).collect();

@@ -18,6 +18,8 @@ use crate::guarded::tuning;
 pub struct Prover<'a> {
     pub(super) options: &'a Options,
     pairs: Pairs,
+    /// Cleared for each use.
+    solver: Solver,
     /// What induction has shown, with the variables that each reads.
     pub(super) kept: Vec<(Term, Vec<Var>)>,
     /// Reachable states, which weed out wrong guesses before the solver sees them.
@@ -34,6 +36,7 @@ impl<'a> Prover<'a> {
         Self {
             options,
             pairs: Pairs::new(program, conditions, options),
+            solver: solver(options),
             kept: Vec::new(),
             samples: Vec::new(),
             tried: FxHashSet::default(),
@@ -43,7 +46,12 @@ impl<'a> Prover<'a> {
     }
 
     /// The lemmas at hand that rule `condition` out. The solver is asked only if `ask`.
-    pub fn refute(&self, program: &mut Program, condition: Term, ask: bool) -> Option<Vec<Lemma>> {
+    pub fn refute(
+        &mut self,
+        program: &mut Program,
+        condition: Term,
+        ask: bool,
+    ) -> Option<Vec<Lemma>> {
         let mut lemmas = Vec::new();
         for case in disjuncts(&program.terms, condition, true) {
             if !self.pairs.refutes(&program.terms, case, &[], &mut lemmas) {
@@ -58,7 +66,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Whether `condition` is ruled out, with whatever new lemmas induction can find.
-    /// Without `guessing`, it tries only the condition itself and the author's claims.
+    /// Without `guessing`, it tries only the condition itself, the author's claims and tallies.
     pub fn refute_by_induction(
         &mut self,
         program: &mut Program,
@@ -88,26 +96,20 @@ impl<'a> Prover<'a> {
         })
     }
 
-    /// Queries here are many, and one that is hard is seldom worth its answer.
-    fn solver(&self) -> Solver {
-        let (mut options, whole) = (self.options.clone(), self.options.budget.conflicts);
-        let share = (whole / tuning::INDUCTION_PARTS).max(tuning::INDUCTION_CONFLICTS);
-        options.budget.conflicts = whole.min(share);
-        Solver::new(&options)
-    }
-
-    fn solve(&self, program: &mut Program, condition: Term) -> Option<Vec<Lemma>> {
-        let mut solver = self.solver();
-        solver.assert(condition);
-        if let Answer::Unsat(_) = solver.solve(&program.terms, &[]) {
+    fn solve(&mut self, program: &mut Program, condition: Term) -> Option<Vec<Lemma>> {
+        self.solver.clear();
+        self.solver.assert(condition);
+        if let Answer::Unsat(_) = self.solver.solve(&program.terms, &[]) {
             return Some(Vec::new());
         }
         let lemmas = self.known(program, program.reads([condition]));
         let assumed: Vec<Term> =
             lemmas.iter().map(|lemma| lemma.term(&mut program.terms)).collect();
-        let Answer::Unsat(mut core) = solver.solve(&program.terms, &assumed) else { return None };
+        let Answer::Unsat(mut core) = self.solver.solve(&program.terms, &assumed) else {
+            return None;
+        };
         if core.len() <= tuning::SHRUNK_CORE {
-            core = solver.minimal_core(&program.terms, core);
+            core = self.solver.minimal_core(&program.terms, core);
         }
         let mut core: FxHashSet<Term> = core.into_iter().collect();
         let used = lemmas.into_iter().zip(assumed).filter(|(_, term)| core.remove(term));
@@ -150,14 +152,27 @@ impl<'a> Prover<'a> {
                 continue;
             }
             let guard = program.commands[writers[index]].guard;
-            let mut solver = self.solver();
-            solver.assert(guard);
+            self.solver.clear();
+            self.solver.assert(guard);
             let read = program.reads(changed.iter().flat_map(|&(a, b)| [a, b]).chain([guard]));
             for lemma in self.known(program, read) {
-                solver.assert(lemma.term(&mut program.terms));
+                self.solver.assert(lemma.term(&mut program.terms));
             }
-            houdini.drop_broken(&mut program.terms, &mut solver, changed, &mut self.queries)?;
+            houdini.drop_broken(
+                &mut program.terms,
+                &mut self.solver,
+                changed,
+                &mut self.queries,
+            )?;
         }
         (!program.terms.overflowed()).then(|| houdini.into_invariants())
     }
+}
+
+/// Queries here are many, and one that is hard is seldom worth its answer.
+fn solver(options: &Options) -> Solver {
+    let (mut options, whole) = (options.clone(), options.budget.conflicts);
+    let share = (whole / tuning::INDUCTION_PARTS).max(tuning::INDUCTION_CONFLICTS);
+    options.budget.conflicts = whole.min(share);
+    Solver::new(&options)
 }
