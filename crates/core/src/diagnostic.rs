@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Place, Step, Timeline, Values, names};
+use crate::{Limit, Place, Step, Timeline, Values, names};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -142,6 +142,7 @@ impl fmt::Display for Diagnostic {
 pub struct Error(pub Vec<Diagnostic>);
 
 const BUG: &str = "specwalk-bug";
+const STOPPED: &str = "stopped";
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -155,6 +156,16 @@ impl Error {
     pub fn bug(message: impl Into<String>) -> Self {
         let help = "this is a bug in specwalk, not in the model; please report it with the model";
         Diagnostic::error(BUG, message).help(help).into()
+    }
+
+    /// The work was stopped so early that there is nothing to report on.
+    pub fn stopped(limit: &Limit) -> Self {
+        let message = "the work was stopped while the model was being prepared";
+        Diagnostic::undecided(STOPPED, message).help(limit.to_string()).into()
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.0.iter().any(|diagnostic| diagnostic.code == STOPPED)
     }
 
     pub fn is_bug(&self) -> bool {

@@ -118,6 +118,8 @@ impl dyn Model + '_ {
         options: &Options,
     ) -> Result<Report> {
         self.refuse_strides(&keep)?;
+        let options =
+            &Options { monitor: options.monitor.clone().with_reserve(), ..options.clone() };
         self.measure(Job { criteria, tests: keep, generates: true, options })
     }
 

@@ -1,5 +1,6 @@
 //! What each command asks of the library.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use specwalk::{
@@ -37,7 +38,9 @@ pub fn run(cli: Cli, settings: Settings) -> Result<Status> {
             let to = Destination::guarded(&spec, Command::Generate, output, guard, verbose)?;
             let report = spec.extend(&criteria.names(), keep, &options)?;
             let old = rewritten.iter().chain(&extend).take(1);
-            to.write(&old.fold(report, |new, old| spec.replacing(old, new)), &options)
+            // The process ends next, and to free a large report would keep the user waiting.
+            let report = ManuallyDrop::new(old.fold(report, |new, old| spec.replacing(old, new)));
+            to.write(&report, &options)
         }
         Job::Cover { paths, criteria, driver, base_url, fail_under, output, input } => {
             let (spec, options, suites) = open_with_suites(&paths, &input, settings)?;

@@ -36,7 +36,11 @@ fn main() -> ExitCode {
         let (cli, settings) = args::parse();
         let (json, verbose) = (cli.command.wants_json(), cli.verbose);
         commands::run(cli, settings).unwrap_or_else(|error| {
-            let status = if error.is_bug() { Status::Bug } else { Status::Unusable };
+            let status = match () {
+                _ if error.is_bug() => Status::Bug,
+                _ if error.is_stopped() => Status::Undecided,
+                _ => Status::Unusable,
+            };
             output::unusable(error, json, verbose);
             status
         })

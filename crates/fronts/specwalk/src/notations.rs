@@ -1,8 +1,10 @@
 //! The list of notations, and which of them a file is in.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use specwalk_core::{Diagnostic, MAX_FILE, Notation, Options, Reader, Result, Value, names};
+use serde::de::IgnoredAny;
+use specwalk_core::{Diagnostic, MAX_FILE, Notation, Options, Reader, Result, names};
 
 use crate::{Spec, notation_by_content};
 
@@ -84,8 +86,9 @@ pub fn is_model(path: &Path, reader: &Reader) -> bool {
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("json") => {
             let Ok(source) = reader.text_up_to(path, MAX_FILE) else { return true };
-            match serde_json::from_str::<Value>(source.text()) {
-                Ok(document) => document.get("models").or(document.get("vertices")).is_some(),
+            // It is often a large suite, of which only the keys matter here.
+            match serde_json::from_str::<HashMap<String, IgnoredAny>>(source.text()) {
+                Ok(keys) => keys.contains_key("models") || keys.contains_key("vertices"),
                 Err(_) => source.text().contains(r#""models""#),
             }
         }

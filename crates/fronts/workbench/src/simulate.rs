@@ -1,5 +1,7 @@
 //! The simulator. The page holds the calls so far, and each request replays them.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use specwalk::report::{self, html, show_values};
 use specwalk::{Call, Options, Outcome, Picture, Report, Result, Simulation, Spec, Test, Values};
@@ -13,6 +15,9 @@ const MAX_NODES: usize = 20;
 const MAX_CHOICES: usize = 300;
 const MAX_VALUES: usize = 500;
 const MAX_STORY_LINES: usize = 200;
+/// How long a step waits for the coverage of independent rows, and then for rows to offer. In a
+/// large model, each is as much work as a whole suite.
+const PATIENCE: Duration = Duration::from_millis(200);
 
 pub(crate) struct Replay<'a> {
     simulation: Simulation<'a>,
@@ -91,8 +96,12 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
 
     let is_stateless = spec.model().is_stateless(options);
     let tests = replay.tests(is_stateless);
+    let hurried = || Options {
+        monitor: options.monitor.clone().with_time_limit(PATIENCE),
+        ..options.clone()
+    };
     let coverage =
-        if is_stateless { spec.cover(&[], tests.clone(), options)? } else { Report::default() };
+        if is_stateless { spec.cover(&[], tests.clone(), &hurried())? } else { Report::default() };
     let mut pictures = spec
         .model()
         .pictures(&tests, &Options { max_nodes: Some(MAX_NODES), ..options.clone() })?;
@@ -116,7 +125,10 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         let story = &outcome.story[..outcome.story.len().min(MAX_STORY_LINES)];
         json!({"call": step.call(), "text": layout.call(&step.action, &step.inputs), "result": result, "story": story})
     });
-    let choices = machine.choices();
+    let choices = match is_stateless {
+        true => spec.model().start(&Values::new(), &hurried())?.choices(),
+        false => machine.choices(),
+    };
     let choices = [true, false].map(|accepted| {
         let alike = choices.iter().filter(|choice| choice.accepted == accepted);
         let shown = alike
@@ -126,6 +138,10 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         json!({"shown": shown.collect::<Value>(), "count": alike.count()})
     });
     let tally = coverage.summary.tally;
+    let covered = match tally.undecided {
+        0 => format!("{} of {}", tally.covered, tally.requirements - tally.infeasible),
+        _ => format!("At least {}", tally.covered),
+    };
     Ok(json!({
         "steps": steps.collect::<Value>(),
         "unfit": unfit.collect::<Value>(),
@@ -141,7 +157,7 @@ pub(crate) fn simulate(spec: &Spec, request: &Request, options: &Options) -> Res
         "run": html::plotted(history).collect::<Vec<_>>(),
         "isPlotFirst": html::is_plot_first(layout),
         "pickAction": action,
-        "coverage": is_stateless.then(|| format!("{} of {} requirements covered", tally.covered, tally.requirements - tally.infeasible)),
+        "coverage": is_stateless.then(|| format!("{covered} requirements covered")),
     }))
 }
 

@@ -1,14 +1,14 @@
 //! `generate` and `cover`: replay the given tests, add tests if asked, and judge each requirement.
 
 use specwalk_core::{
-    Error, GoalId, Job, Limit, Options, Report, Requirement, Result, Severity, Test, name_tests,
-    names,
+    Diagnostic, Error, GoalId, Grace, Job, Limit, Options, Report, Requirement, Result, Severity,
+    Test, name_tests, names,
 };
 
 use crate::faults::{Faults, Mutants, Search, Seeker};
 use crate::judge::{Evidence, Judge, Promise};
 use crate::plan::{Aim, Answer, Plan, Suite};
-use crate::replay::{Moment, Replay};
+use crate::replay::{ALWAYS_REPLAYED, Moment, Replay};
 
 /// The report on a job. Its diagnostics are what the replay found; the notation adds its own.
 pub fn measure(plan: &mut impl Plan, job: Job) -> Result<Report> {
@@ -29,8 +29,9 @@ pub fn measure_with_faults<M: Mutants>(
 fn work_on(plan: &mut impl Plan, mut faults: Option<&mut dyn Faults>, job: Job) -> Result<Report> {
     let Job { criteria, tests, generates, options } = job;
     let (requirements, kept) = (plan.requirements(), tests.len());
-    let mut work = Work { plan, options, tests: vec![], earned: vec![], replay: Replay::default() };
-    work.add(tests, Author::User)?;
+    let (replay, grace) = (Replay::default(), options.monitor.grace());
+    let mut work = Work { plan, options, tests: vec![], earned: vec![], replay, grace };
+    let cut_short = work.add(tests, Author::User)?;
     let known = work.replay.findings.len();
     // Only `cover` has logs, so they stay right after the tests.
     let logs = work.plan.logs();
@@ -46,7 +47,8 @@ fn work_on(plan: &mut impl Plan, mut faults: Option<&mut dyn Faults>, job: Job) 
     }
     let is_plain = work.tests.is_empty();
 
-    let (mut suite, mut promise) = (Suite::default(), Promise::Nothing);
+    let (mut suite, mut promise) =
+        (Suite::default(), cut_short.map_or(Promise::Nothing, Promise::UpTo));
     if generates {
         suite = work.generate(&requirements)?;
         if let Some(faults) = &mut faults {
@@ -112,6 +114,7 @@ struct Work<'a, P> {
     /// How many steps of each test count.
     earned: Vec<usize>,
     replay: Replay,
+    grace: Grace<'a>,
 }
 
 impl<P: Plan> Work<'_, P> {
@@ -119,15 +122,29 @@ impl<P: Plan> Work<'_, P> {
         self.replay.covering(requirement).is_none()
     }
 
-    fn add(&mut self, tests: Vec<Test>, author: Author) -> Result<()> {
+    /// Gives the limit that kept some from being replayed. Those earn nothing, and are left out
+    /// unless they are the user's.
+    fn add(&mut self, tests: Vec<Test>, author: Author) -> Result<Option<Limit>> {
         let total = (self.tests.len() + tests.len()) as u64;
-        for test in tests {
+        let mut tests = tests.into_iter();
+        while let Some(test) = tests.next() {
+            if let Some(limit) = self.grace.ended().filter(|_| self.tests.len() >= ALWAYS_REPLAYED)
+            {
+                if author == Author::User {
+                    let message = format!("the tests from `{}` on were not replayed", test.name);
+                    self.replay
+                        .report(Diagnostic::undecided("stopped", message).help(limit.to_string()));
+                    self.tests.extend([test].into_iter().chain(tests));
+                    self.earned.resize(self.tests.len(), 0);
+                }
+                return Ok(Some(limit));
+            }
             self.options.monitor.progress("tests replayed", self.tests.len() as u64, Some(total));
             let earned = self.play(&test, author)?;
             self.earned.push(earned);
             self.tests.push(test);
         }
-        Ok(())
+        Ok(None)
     }
 
     /// A step that disagrees with the model is a finding, and its test earns nothing from there on.

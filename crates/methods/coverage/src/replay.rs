@@ -4,6 +4,9 @@ use std::collections::HashSet;
 
 use specwalk_core::{Diagnostic, GoalId, Requirement, Severity};
 
+/// Tests that are replayed however late it is, so that a stop never costs a small suite its verdicts.
+pub(crate) const ALWAYS_REPLAYED: usize = 100;
+
 /// A step of a suite. Both numbers count from 0, and what a test's start meets goes with step 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Moment {

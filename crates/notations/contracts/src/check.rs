@@ -27,7 +27,7 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
         family: None,
         looser: None,
     };
-    let mut targets = Targets::new(model, &model.initial, false)?;
+    let mut targets = Targets::new(model, &model.initial, false, options)?;
     let calls = (0..model.use_cases.len())
         .map(|use_case| targets.call(&any_call(use_case), false))
         .collect::<Result<Vec<usize>>>()?;
@@ -133,7 +133,7 @@ pub(crate) fn path(
         .iter()
         .flat_map(|test| &test.steps)
         .try_for_each(|step| start.step(&step.call()).map(drop))?;
-    let mut targets = Targets::new(model, &start.state, false)?;
+    let mut targets = Targets::new(model, &start.state, false, options)?;
     let goal = targets.state(&wanted, true);
     targets.ground.check_size(&place)?;
     let mut seeker = targets.start(options);

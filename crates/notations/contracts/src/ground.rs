@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use specwalk_core::{Diagnostic, Place, Result};
+use specwalk_core::{Diagnostic, Error, Grace, Monitor, Place, Result};
 use specwalk_logic::{Term, Var};
 use specwalk_search::guarded::{Command, Move, Program, Sort};
 
@@ -51,9 +51,16 @@ pub(crate) struct Instance {
 
 /// Distinct terms. With the engine's compiled copy, so many take about a gigabyte.
 const MAX_TERMS: usize = 5_000_000;
+/// So many are written out even after a stop, so that a small model always gets its report.
+const FEW_INSTANCES: usize = 2_000;
 
 impl<'a> Ground<'a> {
-    pub fn new(model: &'a Contracts, start: &'a State, tracks_choices: bool) -> Result<Self> {
+    pub fn new(
+        model: &'a Contracts,
+        start: &'a State,
+        tracks_choices: bool,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let (program, cells, variables, instances, commands, parts) = Default::default();
         let has_chosen = Term::FALSE;
         let mut ground = Self {
@@ -74,8 +81,9 @@ impl<'a> Ground<'a> {
             ground.program.sorts.push(Sort::Fact);
         }
         ground.program.initial = ground.values_of(start);
+        let grace = monitor.grace();
         for (index, use_case) in model.use_cases.iter().enumerate() {
-            ground.add_use_case(index, use_case)?;
+            ground.add_use_case(index, use_case, &grace)?;
         }
         for (invariant, place) in &model.invariants {
             let claim = ground.lowering(None).term(invariant);
@@ -281,7 +289,7 @@ impl<'a> Ground<'a> {
         }
     }
 
-    fn add_use_case(&mut self, index: usize, use_case: &UseCase) -> Result<()> {
+    fn add_use_case(&mut self, index: usize, use_case: &UseCase, grace: &Grace) -> Result<()> {
         let declare = |parameter: &crate::model::Binder| match parameter.domain {
             Domain::Range(low, high, _) => {
                 Some(self.program.terms.declare(&parameter.name, low, high))
@@ -295,6 +303,9 @@ impl<'a> Ground<'a> {
         for arguments in self.model.bindings(&use_case.parameters) {
             self.add_instance(index, arguments, &inputs, &precondition);
             self.check_size(&use_case.place)?;
+            if let Some(limit) = grace.ended().filter(|_| self.instances.len() > FEW_INSTANCES) {
+                return Err(Error::stopped(&limit));
+            }
         }
         self.commands.push(first..self.instances.len());
         for command in first..self.instances.len() {

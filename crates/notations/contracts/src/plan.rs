@@ -112,7 +112,7 @@ impl<'a> ContractsPlan<'a> {
         let per_instance = job.options.settings.flag(crate::PER_INSTANCE);
         let Criteria { requirements, goals, .. } =
             Criteria::new(model, job.criteria, per_instance)?;
-        let mut targets = Targets::new(model, &model.initial, job.generates)?;
+        let mut targets = Targets::new(model, &model.initial, job.generates, job.options)?;
         let has_faults = job.criteria.contains(&FAULTS);
         targets.has_every_way = job.generates && !has_faults;
         let mut open = HashMap::<_, Vec<GoalId>>::new();

@@ -41,9 +41,14 @@ pub(crate) struct Seeker<'a> {
 }
 
 impl<'a> Targets<'a> {
-    pub fn new(model: &'a Contracts, start: &'a State, tracks_choices: bool) -> Result<Self> {
+    pub fn new(
+        model: &'a Contracts,
+        start: &'a State,
+        tracks_choices: bool,
+        options: &Options,
+    ) -> Result<Self> {
         Ok(Self {
-            ground: Ground::new(model, start, tracks_choices)?,
+            ground: Ground::new(model, start, tracks_choices, &options.monitor)?,
             goals: Vec::new(),
             samples: Vec::new(),
             known: Known::default(),

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use specwalk::report::Style;
 use specwalk::{
-    Budget, Command, Notation, Options, Reader, Report, Requirement, Spec, Status, Test, Value,
-    Verdict, notations,
+    Budget, Command, Monitor, Notation, Options, Reader, Report, Requirement, Spec, Status, Test,
+    Value, Verdict, notations,
 };
 
 use crate::mealy;
@@ -171,6 +172,25 @@ fn a_budget_that_runs_out_gives_undecided_and_never_a_proof() {
                 assert_eq!(report.status(), Status::Undecided);
             }
         }
+    });
+}
+
+#[test]
+fn tests_that_a_stop_kept_from_being_replayed_are_kept_and_miss_nothing() {
+    for_each_notation(|Case { spec, suite }| {
+        let mut tests = vec![suite.tests[0].clone(); 120];
+        tests.extend(suite.tests.clone());
+        let (count, monitor) = (tests.len(), Monitor::default());
+        let stopper = monitor.clone();
+        let monitor = monitor.with_listener(move |progress| match (progress.unit, progress.done) {
+            ("tests replayed", 50) => stopper.cancel(),
+            ("tests replayed", 60) => std::thread::sleep(Duration::from_millis(80)),
+            _ => {}
+        });
+        let report = spec.cover(&[], tests, &Options { monitor, ..Options::default() }).unwrap();
+        assert_eq!((report.tests.len(), report.summary.tally.missed), (count, 0));
+        assert!(report.diagnostics.iter().any(|found| found.message.contains("not replayed")));
+        assert_eq!(report.status(), Status::Undecided);
     });
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use specwalk_core::{Limit, Options, Requirement, Result, Shown, Test, names};
+use specwalk_core::{Grace, Limit, Options, Requirement, Result, Shown, Test, names};
 
 use super::hunt::{Hunt, Lead, Seeker, disagreement};
 use super::lockstep::{Lockstep, Pair};
 use super::mutants::{FaultId, Mutants, Trial};
 use super::select::{Chosen, Shrunk, select, shrunk_runs};
 use crate::judge::{Evidence, Judge};
-use crate::replay::Moment;
+use crate::replay::{ALWAYS_REPLAYED, Moment};
 
 /// What `measure` asks of the criterion. `earned` is how many steps of each test count.
 pub(crate) trait Faults {
@@ -30,6 +30,8 @@ pub(crate) struct Search<'a, M: Mutants, S> {
     mutants: &'a M,
     seeker: &'a S,
     options: &'a Options,
+    /// For replaying.
+    grace: Grace<'a>,
     /// The tests that have been replayed beside the mutants. `None` for one that earns nothing.
     trials: Vec<Option<Trial<M>>>,
     /// For each fault, the first step that shows it or, failing that, infects it.
@@ -43,18 +45,22 @@ impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
     pub fn new(mutants: &'a M, seeker: &'a S, options: &'a Options) -> Self {
         let (trials, leads, runs) = Default::default();
         let seen = vec![None; mutants.faults().len()];
-        Self { mutants, seeker, options, trials, seen, leads, runs }
+        Self { mutants, seeker, options, grace: options.monitor.grace(), trials, seen, leads, runs }
     }
 
     fn is_shown(&self, fault: FaultId) -> bool {
         matches!(self.seen[fault], Some((Shown::Answer, _)))
     }
 
-    /// Replays the tests that are new since the last call.
-    fn replay(&mut self, tests: &[Test], earned: &[usize]) {
+    /// Replays the tests that are new since the last call. Gives the limit that kept it from some.
+    fn replay(&mut self, tests: &[Test], earned: &[usize]) -> Option<Limit> {
         /// Tests that run at once. Later ones watch only what these have not shown.
         const BATCH: usize = 16;
         while self.trials.len() < tests.len() {
+            if let Some(limit) = self.grace.ended().filter(|_| self.trials.len() >= ALWAYS_REPLAYED)
+            {
+                return Some(limit);
+            }
             let batch = self.trials.len()..tests.len().min(self.trials.len() + BATCH);
             let (mutants, seen) = (self.mutants, &self.seen);
             let is_open = |fault: FaultId| !matches!(seen[fault], Some((Shown::Answer, _)));
@@ -77,6 +83,7 @@ impl<'a, M: Mutants, S: Seeker<M>> Search<'a, M, S> {
                 self.trials.push(trial);
             }
         }
+        None
     }
 
     fn run_to(&self, moment: Moment) -> Option<Trial<M>> {
@@ -121,11 +128,14 @@ impl<M: Mutants, S: Seeker<M>> Faults for Search<'_, M, S> {
     }
 
     fn judge(&mut self, earned: &[usize], judge: &mut Judge) -> Result<()> {
-        self.replay(&judge.report.tests, earned);
+        let cut_short = self.replay(&judge.report.tests, earned);
         let stopped = self.options.monitor.stopped();
         let mut hidden = BTreeSet::new();
         for (id, fault) in self.mutants.faults().iter().enumerate() {
             let possible = || {
+                if let Some(limit) = &cut_short {
+                    return Evidence::OutOfBudget(limit.clone());
+                }
                 let run = self.runs.binary_search_by_key(&id, |(fault, ..)| *fault).ok();
                 let hint = run.map(|index| self.mutants.hint(&self.runs[index].2));
                 Evidence::Possible { hint }

@@ -11,6 +11,7 @@ use super::hunt::Lead;
 use super::lockstep::Lockstep;
 use super::mutants::{FaultId, Mutants, Trial};
 use super::shrink::shrink;
+use crate::replay::ALWAYS_REPLAYED;
 
 /// The most steps that a test gains in order to show what else it has infected.
 const MAX_PROBES: usize = 4;
@@ -65,7 +66,11 @@ pub fn select<M: Mutants>(
     let mut goals = vec![None; faults];
     runs.iter().for_each(|&(fault, goal, _)| goals[fault] = Some(goal));
     let (mut times_met, mut chosen) = (vec![0; faults], Vec::new());
+    let grace = options.monitor.grace();
     for (aim, goal, mut trial) in runs {
+        if chosen.len() >= ALWAYS_REPLAYED && grace.ended().is_some() {
+            break;
+        }
         if times_met[aim] > 0 {
             continue;
         }

@@ -101,15 +101,14 @@ impl<'a> FaultSeeker<'a> {
         is_steered: bool,
     ) -> Result<Vec<FaultId>> {
         let (model, mut unfit, mut sought) = (self.faulty.model, Vec::new(), Vec::new());
-        if let Some(limit) = self.options.monitor.stopped() {
-            faults.iter().try_for_each(|&f| hunt.settle(f, Sought::OutOfBudget(limit.clone())))?;
+        if faults.is_empty() || self.options.monitor.stopped().is_some() {
             return Ok(unfit);
         }
-        if faults.is_empty() {
-            return Ok(unfit);
-        }
-        let mut targets = Targets::new(model, &model.initial, is_steered)?;
-        let mut any_state = AnyState::default();
+        let mut targets = match Targets::new(model, &model.initial, is_steered, self.options) {
+            Err(error) if error.is_stopped() => return Ok(unfit),
+            targets => targets?,
+        };
+        let mut any_state = AnyState::new();
         for fault in faults {
             if let Some(limit) = self.options.monitor.stopped() {
                 hunt.settle(fault, Sought::OutOfBudget(limit))?;
@@ -178,16 +177,25 @@ impl<'a> FaultSeeker<'a> {
 }
 
 /// Whether a goal can be met in some state, reachable or not.
-#[derive(Default)]
-struct AnyState(FxHashMap<Term, bool>);
+struct AnyState {
+    solver: Solver,
+    known: FxHashMap<Term, bool>,
+}
 
 impl AnyState {
-    fn allows(&mut self, ground: &Ground, goal: &Goal) -> bool {
+    fn new() -> Self {
         let mut options = Options::default();
         options.budget.conflicts = CONFLICTS;
+        Self { solver: Solver::new(&options), known: FxHashMap::default() }
+    }
+
+    fn allows(&mut self, ground: &Ground, goal: &Goal) -> bool {
         goal.ways.iter().any(|way| {
-            let solve = || Solver::new(&options).solve(&ground.program.terms, &[way.condition]);
-            *self.0.entry(way.condition).or_insert_with(|| !matches!(solve(), Solved::Unsat(_)))
+            *self.known.entry(way.condition).or_insert_with(|| {
+                self.solver.clear();
+                let answer = self.solver.solve(&ground.program.terms, &[way.condition]);
+                !matches!(answer, Solved::Unsat(_))
+            })
         })
     }
 }

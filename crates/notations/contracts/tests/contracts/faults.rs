@@ -149,3 +149,31 @@ fn a_list_is_read_with_an_item_of_each_status() {
         ["covered", "covered", "infeasible"]
     );
 }
+
+#[test]
+fn a_cap_that_takes_many_entities_to_reach_is_tested() {
+    let model = "{ s1..s3 : STUDENT  c1..c40 : COURSE }
+        var earned(STUDENT) : 0..180  var due(STUDENT) : 0..400
+        UC Offer(c : COURSE) pre not offered(c) post offered(c)
+        UC Withdraw(c : COURSE) pre offered(c) post not offered(c)
+        UC Enrol(s : STUDENT; c : COURSE) pre offered(c) and due(s) = 0 and not passed(s, c)
+        post enrolled(s, c) and due(s) := 400
+        UC Pay(s : STUDENT; n : 1..400) pre n <= due(s) post due(s) := due(s) - n
+        UC Pass(s : STUDENT; c : COURSE) pre enrolled(s, c) and due(s) = 0
+        post not enrolled(s, c) and passed(s, c) and earned(s) := min(earned(s) + 7, 180)
+        returns earned'(s)";
+    notices(model, &[("7, 180)", "7, 179)")]);
+}
+
+#[test]
+fn a_total_that_follows_its_parts_is_proved_never_to_be_short_of_one() {
+    let model = "{ b1..b5 : BACKER  p1, p2 : PROJECT }
+        var pledge(BACKER, PROJECT) : 0..1000  var spent(BACKER) : 0..10000
+        UC Pledge(b : BACKER; p : PROJECT; n : 10..1000) pre pledge(b, p) + n <= 1000
+        post pledge(b, p) := pledge(b, p) + n and spent(b) := spent(b) + n returns spent'(b)
+        UC Cancel(b : BACKER; p : PROJECT) pre pledge(b, p) > 0
+        post spent(b) := max(spent(b) - pledge(b, p), 0) and pledge(b, p) := 0";
+    let suite = notices(model, &[(" and pledge(b, p) := 0", "")]);
+    let unclamped = suite.requirements.iter().find(|r| r.text.contains("`-1` for `0` in `max("));
+    assert_eq!(unclamped.unwrap().verdict.name(), "infeasible");
+}
