@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use specwalk_core::{Criterion, Requirement};
 use specwalk_coverage::faults::FAULTS;
 use specwalk_logic::paths::paths;
@@ -259,7 +260,7 @@ fn branches(value: &Expr) -> Expr {
 /// The numbers that a path depends on, down to inputs and old values, the nearest first. Each
 /// variable's new value comes before its old one.
 fn numbers(spec: &Spec, row: &Row, path: &[Expr]) -> Vec<Expr> {
-    let mut reads: IndexSet<(VarId, Time)> =
+    let mut reads: IndexSet<(VarId, Time), FxBuildHasher> =
         row.value.reads().chain(path.iter().flat_map(Expr::reads)).collect();
     let direct = reads.len();
     let mut found: IndexSet<VarId> = IndexSet::new();

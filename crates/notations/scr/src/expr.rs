@@ -219,7 +219,7 @@ impl Expr {
         all
     }
 
-    fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
+    pub fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
         match self {
             Self::Const(_) | Self::Read(..) => {}
             Self::Not(inner) | Self::Divisor(inner) => visit(inner),

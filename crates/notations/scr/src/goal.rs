@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use specwalk_logic::decision::Decision;
 use specwalk_logic::{Objective, Relation, Term, mcdc};
 
@@ -46,7 +47,7 @@ pub struct Guard {
 
 impl Guard {
     pub fn of(guard: &Expr) -> Self {
-        fn decision(expr: &Expr, conditions: &mut IndexSet<Expr>) -> Decision {
+        fn decision(expr: &Expr, conditions: &mut IndexSet<Expr, FxBuildHasher>) -> Decision {
             let mut each = |all: &[Expr]| all.iter().map(|one| decision(one, conditions)).collect();
             match expr {
                 Expr::Const(value) => Decision::Constant(*value != 0),
@@ -63,7 +64,7 @@ impl Guard {
                 _ => Decision::Condition(conditions.insert_full(expr.clone()).0),
             }
         }
-        let mut conditions = IndexSet::new();
+        let mut conditions = IndexSet::default();
         Self {
             expr: guard.clone(),
             decision: decision(guard, &mut conditions),
@@ -135,6 +136,16 @@ impl Goal {
         self.decides.is_none() && other.decides.is_none() && self.parts == other.parts
     }
 
+    /// The variables that must each change for it to be met, since it has an event of that alone.
+    pub fn triggers(&self) -> impl Iterator<Item = VarId> {
+        self.parts.windows(2).filter_map(|pair| {
+            let event = Expr::and(pair.iter().cloned());
+            let mut reads = event.reads().map(|read| read.0);
+            let first = reads.next()?;
+            (reads.all(|read| read == first) && event.needs_change()).then_some(first)
+        })
+    }
+
     pub fn reads(&self) -> Vec<VarId> {
         let conditions = self.decides.iter().flat_map(|decides| &decides.guard.conditions);
         self.parts.iter().chain(conditions).flat_map(Expr::reads).map(|read| read.0).collect()
@@ -157,10 +168,10 @@ impl Goal {
         all
     }
 
-    pub fn objectives(&self, unrolling: &mut Unrolling) -> Vec<Objective> {
+    pub fn objectives(&self, unrolling: &mut Unrolling, frame: usize) -> Vec<Objective> {
         let objective = |(expr, sense): &(Expr, Sense)| match sense {
-            Sense::Low => Objective::Minimize(unrolling.lower(expr, 1)),
-            Sense::High => Objective::Maximize(unrolling.lower(expr, 1)),
+            Sense::Low => Objective::Minimize(unrolling.lower(expr, frame)),
+            Sense::High => Objective::Maximize(unrolling.lower(expr, frame)),
         };
         self.extremes.iter().map(objective).collect()
     }

@@ -8,10 +8,11 @@ use specwalk_core::{
 use crate::defect::{Defect, shown};
 use crate::expr::{Expr, Time, VarId};
 use crate::jump::{Line, MIN_JUMP, go_on};
-use crate::model::{Claim, Spec, State};
+use crate::model::{Applied, Claim, Spec, State};
 use crate::picture;
 use crate::reach::ramp;
 use crate::slice::{Move, Slice};
+use crate::step::Stirred;
 use crate::stretch::Stretch;
 
 /// The one action: some inputs take new values.
@@ -23,7 +24,7 @@ pub struct Interpreter<'a> {
     /// The state before the last call, if that call was a step.
     pub previous: Option<State>,
     /// For each table, the rows that applied in the last step.
-    pub applied: Vec<Vec<usize>>,
+    pub applied: Vec<Applied>,
     /// The variables whose value comes of a defect, so that no test may expect it.
     undefined: Vec<bool>,
     /// Whether the last step changed which those are.
@@ -66,17 +67,29 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn at(spec: &'a Spec, state: State) -> Self {
-        let (applied, undefined) = (vec![Vec::new(); spec.tables.len()], vec![false; state.len()]);
-        let mut machine = Self {
+        let with = |state: State, applied: Vec<Applied>| Self {
             spec,
+            undefined: vec![false; state.len()],
             state,
             previous: None,
             applied,
-            undefined,
             is_spreading: false,
             is_terse: false,
         };
-        machine.inspect();
+        let afresh = |state: State| {
+            let mut machine = with(state, vec![Applied::new(); spec.tables.len()]);
+            machine.inspect(None);
+            machine
+        };
+        let initial_rows = || {
+            let machine = afresh(spec.initial.clone());
+            (!machine.undefined.contains(&true)).then_some(machine.applied)
+        };
+        let Some(applied) = spec.initial_rows.get_or_init(initial_rows) else {
+            return afresh(state);
+        };
+        let mut machine = with(state, applied.clone());
+        machine.inspect(Some(spec.stirred(&spec.initial, &machine.state)));
         machine
     }
 
@@ -175,9 +188,10 @@ impl<'a> Interpreter<'a> {
         let old = self.state.clone();
         changes.iter().for_each(|&(input, value)| self.state[input] = value);
         spec.advance_tables(&spec.order, &old, &mut self.state);
+        let stirred = (!self.undefined.contains(&true)).then(|| spec.stirred(&old, &self.state));
         self.previous = Some(old);
         let mut outcome =
-            Outcome { accepted: true, findings: self.inspect(), ..Outcome::default() };
+            Outcome { accepted: true, findings: self.inspect(stirred), ..Outcome::default() };
         for (table, rows) in spec
             .tables
             .iter()
@@ -208,8 +222,9 @@ impl<'a> Interpreter<'a> {
         self.spec.invariants.iter().filter(fails).map(finding).collect()
     }
 
-    /// Finds the rows that apply, and the defects that they show.
-    fn inspect(&mut self) -> Vec<Diagnostic> {
+    /// Finds the rows that apply, and the defects that they show. Until it meets a defect, it
+    /// looks only at the tables that were `stirred` since a state that had none.
+    fn inspect(&mut self, mut stirred: Option<Stirred>) -> Vec<Diagnostic> {
         let (spec, before) = (self.spec, self.undefined.clone());
         let (old, new) = (self.previous.as_ref().unwrap_or(&self.state), &self.state);
         let mut findings = Vec::new();
@@ -219,6 +234,12 @@ impl<'a> Interpreter<'a> {
                 continue;
             }
             let rows = &mut self.applied[index];
+            if stirred.as_ref().is_some_and(|stirred| !stirred.has(index)) {
+                if table.has_memory() {
+                    rows.clear();
+                }
+                continue;
+            }
             if self.previous.is_none() || !table.rests(old, new) {
                 rows.clear();
                 rows.extend(
@@ -232,8 +253,9 @@ impl<'a> Interpreter<'a> {
                 if time == Time::Old { before[variable] } else { self.undefined[variable] }
             };
             self.undefined[table.variable] = !defects.is_empty()
-                || table.reads.iter().any(tainted)
+                || (stirred.is_none() && table.reads.iter().any(tainted))
                 || (table.has_memory() && rows.is_empty() && before[table.variable]);
+            stirred = stirred.filter(|_| defects.is_empty());
             findings.extend(
                 defects.iter().map(|defect| defect.diagnostic(spec, table, Some((old, new)))),
             );
@@ -373,7 +395,7 @@ impl Machine for Interpreter<'_> {
                 .map(|(name, value)| format!("{name} = {}", show_value(value)))
                 .collect();
             (self.state, self.undefined, self.previous) = (old, undefined, None);
-            self.inspect();
+            self.inspect(None);
             let message = format!(
                 "this step breaks the assumption `{}`, with {}",
                 claim.text,

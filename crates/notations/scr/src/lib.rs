@@ -3,7 +3,7 @@
 //! Read it in this order:
 //!
 //! 1. [`syntax`] and [`typing`] make a [`model::Spec`] of integer expressions ([`expr`]) over an
-//!    old and a new state.
+//!    old and a new state, and [`step`] computes a new state from an old one.
 //! 2. [`interpreter`] walks those expressions, and [`unrolling`] lowers them to the solver's
 //!    terms, so that each checks the other. [`jump`] skips the steps of a long wait.
 //! 3. A defect ([`defect`]) or a part of a requirement ([`criteria`]) is a [`goal::Goal`] about one
@@ -33,6 +33,7 @@ mod reach;
 mod seek;
 mod sequences;
 mod slice;
+mod step;
 mod stretch;
 mod suite;
 mod syntax;

@@ -1,21 +1,26 @@
-//! A checked specification, and what one step of it computes.
+//! A checked specification.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use specwalk_core::{Diagnostic, Place, Source, Values};
 use specwalk_logic::Relation;
 
 use crate::domain::Domain;
 use crate::expr::{Comparison, Expr, Interval, Time, VarId};
 use crate::number::Constant;
+use crate::step::Readers;
 use crate::syntax::{Ast, Document, Edge, Node, Span, plain};
 pub use crate::syntax::{Role, TableKind};
 
 /// A value for each variable.
 pub type State = Vec<i64>;
+
+/// The rows of one table that apply in a step. Without a defect, that is at most one.
+pub type Applied = SmallVec<[usize; 2]>;
 
 pub struct Spec {
     pub source: Source,
@@ -38,6 +43,10 @@ pub struct Spec {
     pub initial: State,
     /// Each variable's [`cuts`](Self::cuts), which are found on first use.
     pub cuts: OnceLock<Vec<Vec<i64>>>,
+    /// Found on first use.
+    pub readers: OnceLock<Readers>,
+    /// The rows that apply in the initial state, if that has no defect. Found on first use.
+    pub initial_rows: OnceLock<Option<Vec<Applied>>>,
     /// Defects with which nothing can be run: circular definitions, and an impossible start.
     pub fatal: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -106,7 +115,7 @@ impl Table {
     }
 
     /// Whether a step leaves it alone, so that its rows need not be tried.
-    pub fn rests(&self, old: &[i64], new: &[i64]) -> bool {
+    pub fn rests<T: PartialEq>(&self, old: &[T], new: &[T]) -> bool {
         !self.runs_by_itself && self.reads.iter().all(|&(read, _)| old[read] == new[read])
     }
 
@@ -283,68 +292,12 @@ impl Spec {
         self.assumptions.is_empty() && !self.tables.iter().any(Table::has_memory)
     }
 
-    /// Computes the variables that follow from the stored ones.
-    pub fn settle(&self, state: &mut [i64]) {
-        self.settle_tables(&self.order, state);
-    }
-
-    pub fn settle_tables(&self, order: &[usize], state: &mut [i64]) {
-        for table in order.iter().map(|&t| &self.tables[t]).filter(|t| !t.has_memory()) {
-            state[table.variable] = self.result(table, state, state);
-        }
-    }
-
-    /// Computes the values of tables in `new`, which holds the new inputs.
-    pub fn advance_tables(&self, order: &[usize], old: &[i64], new: &mut [i64]) {
-        for table in order.iter().map(|&table| &self.tables[table]) {
-            new[table.variable] = if table.rests(old, new) {
-                old[table.variable]
-            } else {
-                self.result(table, old, new)
-            };
-        }
-    }
-
-    /// A defect does not end a run, since it would hide the others: the first of two overlapping
-    /// rows wins, a gap gives the neutral value, and a result is held within its range.
-    pub fn result(&self, table: &Table, old: &[i64], new: &[i64]) -> i64 {
-        let domain = self.domain(table.variable);
-        match table.rows.iter().find(|row| row.guard.holds(old, new)) {
-            Some(row) => domain.clamp(row.value.eval(old, new)),
-            None if table.has_memory() => old[table.variable],
-            None => domain.neutral(),
-        }
-    }
-
-    pub fn changed_inputs(&self, old: &[i64], new: &[i64]) -> impl Iterator<Item = VarId> {
-        self.inputs.iter().copied().filter(move |&input| old[input] != new[input])
-    }
-
-    pub fn broken_assumption(&self, old: &[i64], new: &[i64]) -> Option<&Claim> {
-        self.assumptions.iter().find(|assumption| !assumption.condition.holds(old, new))
-    }
-
-    /// The state after the inputs take these values, if the environment can do that.
-    pub fn step(&self, old: &[i64], inputs: &[(VarId, i64)]) -> Option<State> {
-        let changes = inputs.iter().filter(|&&(input, value)| old[input] != value).count();
-        if changes != 1 && !self.simultaneous {
-            return None;
-        }
-        let new = self.advance(old, inputs);
-        self.broken_assumption(old, &new).is_none().then_some(new)
-    }
-
-    /// The state after the inputs take these values, whether or not they may.
-    pub fn advance(&self, old: &[i64], inputs: &[(VarId, i64)]) -> State {
-        let mut new = old.to_vec();
-        inputs.iter().for_each(|&(input, value)| new[input] = value);
-        self.advance_tables(&self.order, old, &mut new);
-        new
-    }
-
     /// `roots` and all that their values depend on, now or in the past, the nearest first.
-    pub fn influences(&self, roots: impl IntoIterator<Item = VarId>) -> IndexSet<VarId> {
-        let mut found: IndexSet<VarId> = roots.into_iter().collect();
+    pub fn influences(
+        &self,
+        roots: impl IntoIterator<Item = VarId>,
+    ) -> IndexSet<VarId, FxBuildHasher> {
+        let mut found: IndexSet<VarId, _> = roots.into_iter().collect();
         let mut next = 0;
         while let Some(&variable) = found.get_index(next) {
             found.extend(self.table_of(variable).iter().flat_map(|t| &t.reads).map(|read| read.0));

@@ -13,7 +13,6 @@ use crate::criteria::{CRITERIA, MAX_PATHS};
 use crate::faults::{self, FaultSeeker, FaultyTables, Size};
 use crate::interpreter::Interpreter;
 use crate::reach::Reach;
-use crate::reach::tuning::REPLAY_GRACE;
 use crate::seek::{Goals, Solved, Tracker};
 use crate::{check, suite};
 
@@ -30,7 +29,6 @@ struct TablePlan<'a> {
     tracker: Tracker,
     /// The goals that the last step was the first to meet.
     met: Vec<GoalId>,
-    generates: bool,
     /// If `faults` is among the criteria.
     faulty: Option<&'a FaultyTables<'a>>,
     /// Whether the test that is being replayed may start where it does.
@@ -58,7 +56,6 @@ pub fn measure_with(reach: &Reach, found: Findings, job: Job) -> Result<Report> 
         goals,
         tracker,
         met: Vec::new(),
-        generates: job.generates,
         faulty: faulty.as_ref(),
         counts: true,
         is_hypothetical: false,
@@ -142,9 +139,6 @@ impl<'a> Plan for TablePlan<'a> {
     }
 
     fn start(&mut self, test: &Test, replay: &mut Replay) -> Result<Option<Self::Run>> {
-        if self.generates && self.reach.is_overdue(REPLAY_GRACE) {
-            return Ok(None);
-        }
         let mut run = Interpreter::start(self.reach.spec, &test.given)?;
         run.is_terse = true;
         self.counts = !self.reach.excludes(&run.state);

@@ -196,20 +196,25 @@ impl<'a> Goals<'a> {
     }
 }
 
-/// A goal with the same steps as the one before it fails as that did, with no query.
+/// A goal with the same steps as the one before it is its twin, as a path's high vector is of the
+/// low one. It fails as that did, with no query. Twins are sought last, since it takes few moves to
+/// get from one low vector to the next, and many to get to a high one.
 fn seek_each<'a>(
     prover: &mut Prover,
     table: &'a Table,
     goals: Vec<(Goal, Option<usize>)>,
     sound: &[Expr],
 ) -> Vec<Sought<'a>> {
-    let (mut all, mut recent) = (Vec::<Sought>::new(), VecDeque::new());
-    for (goal, row) in goals {
-        let twin = all.last().filter(|last| goal.has_steps_of(&last.goal));
-        let result = match twin.map(|twin| &twin.result) {
+    let is_twin = |at: usize| at > 0 && goals[at].0.has_steps_of(&goals[at - 1].0);
+    let (twins, firsts): (Vec<usize>, Vec<usize>) = (0..goals.len()).partition(|&at| is_twin(at));
+    let mut results: Vec<Option<Solved>> = goals.iter().map(|_| None).collect();
+    let mut recent = VecDeque::new();
+    for at in firsts.into_iter().chain(twins) {
+        let goal = &goals[at].0;
+        results[at] = Some(match is_twin(at).then(|| results[at - 1].as_ref()).flatten() {
             Some(Solved::Impossible(reason)) => Solved::Impossible(reason.clone()),
             Some(Solved::Unknown(limit)) if !prover.is_exact() => Solved::Unknown(limit.clone()),
-            _ => match find(prover, &goal, &recent, sound) {
+            _ => match find(prover, goal, &recent, sound) {
                 Search::Found(vector) => {
                     let rank = goal.rank(&vector.run.state, &vector.new);
                     let packed = Packed::new(&vector, &prover.reach.start);
@@ -217,13 +222,13 @@ fn seek_each<'a>(
                     recent.push_front(vector);
                     Solved::Found(packed, rank)
                 }
-                Search::Impossible => Solved::Impossible(prover.explain(&goal).text),
+                Search::Impossible => Solved::Impossible(prover.explain(goal).text),
                 Search::Unknown(limit) => Solved::Unknown(limit),
             },
-        };
-        all.push(Sought { goal, table, row, result });
+        });
     }
-    all
+    let sought = |((goal, row), result)| Sought { goal, table, row, result };
+    goals.into_iter().zip(results.into_iter().flatten()).map(sought).collect()
 }
 
 /// `sound` keeps the vector clear of the tables' defects, where the goal can be met without them.

@@ -6,7 +6,7 @@ use specwalk_core::Requirement;
 use specwalk_coverage::Aim;
 
 use crate::model::State;
-use crate::reach::tuning::{MAX_STEPPED, MAX_WAIT, WRITING_GRACE};
+use crate::reach::tuning::{MAX_STEPPED, MAX_WAIT};
 use crate::reach::{Reach, Vector, ramp_by_jumps};
 use crate::seek::{Goals, Tracker};
 use crate::stretch::Stretch;
@@ -41,8 +41,9 @@ pub fn chain<'r>(
     let mut linker = Linker { reach, goals, states_left };
     let (mut chains, mut state): (Vec<Chain>, State) = (Vec::new(), reach.start.clone());
     let most = reach.options.max_length.unwrap_or(usize::MAX);
+    let grace = reach.options.monitor.grace();
     while let Some(&first) = pending.first()
-        && !reach.is_overdue(WRITING_GRACE)
+        && grace.ended().is_none()
     {
         let room = chains.last().map_or(0, |chain| most.saturating_sub(chain.moves.len()));
         let link = if room > 0 { linker.link(&state, &pending) } else { None };
@@ -71,9 +72,9 @@ pub fn apart<'r>(
 ) -> Vec<(&'r Requirement, Vec<Stretch>)> {
     let mut pending = pending(reach, goals, aims);
     pending.sort_by_key(|(_, vector)| Reverse(vector.run.length()));
-    let mut runs = Vec::new();
+    let (mut runs, grace) = (Vec::new(), reach.options.monitor.grace());
     for (aim, vector) in pending {
-        if tracker.met[aim.goal] || reach.is_overdue(WRITING_GRACE / 2) {
+        if tracker.met[aim.goal] || grace.ended().is_some() {
             continue;
         }
         let moves = vector.listed(reach.spec);

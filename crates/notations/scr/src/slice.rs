@@ -97,9 +97,9 @@ impl<'a> Slice<'a> {
         self.memory.iter().copied().filter(is_one).collect()
     }
 
-    /// Computes its variables that follow from the stored ones.
-    pub fn settle(&self, state: &mut [i64]) {
-        self.spec.settle_tables(&self.tables, state);
+    /// Computes its variables that follow from the stored ones, as they do in `known`.
+    pub fn settle(&self, known: &[i64], state: &mut [i64]) {
+        self.spec.settle_from(known, &self.tables, state);
     }
 
     /// As [`Spec::step`], for its own variables.

@@ -7,7 +7,6 @@ use specwalk_coverage::{Aim, Suite};
 use crate::faults::FaultyTables;
 use crate::interpreter::Interpreter;
 use crate::model::Spec;
-use crate::reach::tuning::WRITING_GRACE;
 use crate::reach::{Reach, Vector};
 use crate::seek::{Goals, Sought, Tracker};
 use crate::sequences::{self, Chain};
@@ -33,7 +32,7 @@ pub fn suite(
 ) -> Suite {
     let is_sparse =
         |spec, states| faults.is_some_and(|faults| faults.is_sparse) || is_sparse(spec, states);
-    let spec = reach.spec;
+    let (spec, grace) = (reach.spec, reach.options.monitor.grace());
     let (sparse, tests): (bool, Vec<Test>);
     let by_runs = reach.options.settings.flag(crate::SEQUENCES);
     if by_runs && faults.is_some() {
@@ -43,7 +42,7 @@ pub fn suite(
             let (name, tags) = (purpose.text.clone(), purpose.tags.clone());
             Test { name, tags, ..test(spec, &reach.start, moves, sparse) }
         };
-        tests = runs.iter().take_while(|_| !reach.is_overdue(WRITING_GRACE)).map(named).collect();
+        tests = runs.iter().take_while(|_| grace.ended().is_none()).map(named).collect();
     } else if by_runs {
         let chains = sequences::chain(reach, goals, aims, &mut tracker);
         sparse = is_sparse(spec, chains.iter().map(|chain| chain.moves.len()).sum());
@@ -53,11 +52,7 @@ pub fn suite(
         let chosen = select(reach, goals, aims, &mut tracker);
         sparse = is_sparse(spec, 2 * chosen.len());
         let test = |aim: &Aim| single(reach, aim, &goals.all[aim.goal], sparse);
-        tests = chosen
-            .par_iter()
-            .filter(|_| !reach.is_overdue(WRITING_GRACE))
-            .filter_map(test)
-            .collect();
+        tests = chosen.par_iter().filter(|_| grace.ended().is_none()).filter_map(test).collect();
     }
     let mut suite =
         Suite { notes: Vec::from_iter(sparse.then(|| SPARSE.to_owned())), ..Suite::default() };
@@ -91,8 +86,8 @@ fn select<'r>(
     aims: &[Aim<'r>],
     tracker: &mut Tracker,
 ) -> Vec<Aim<'r>> {
-    let mut chosen = Vec::new();
-    for aim in aims.iter().take_while(|_| !reach.is_overdue(WRITING_GRACE / 2)) {
+    let (mut chosen, grace) = (Vec::new(), reach.options.monitor.grace());
+    for aim in aims.iter().take_while(|_| grace.ended().is_none()) {
         // Earlier vectors may have made another way the cheapest.
         for goal in goals.lacking(aim.requirement, tracker) {
             if let (false, Some(vector)) = (tracker.met[goal], goals.all[goal].vector()) {

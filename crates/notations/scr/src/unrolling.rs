@@ -3,6 +3,8 @@
 //! A table becomes one chain of if-then-else that reads the tables beneath it by reference, so
 //! the solver picks a way through them and no disjunctive form is expanded across levels.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use specwalk_logic::{Assignment, Term, Terms, Var};
 
 use crate::expr::{Expr, Interval, Operator, Time, VarId};
@@ -14,12 +16,17 @@ pub struct Unrolling<'a> {
     pub terms: Terms,
     /// Each variable's term in each state.
     frames: Vec<Vec<Term>>,
+    /// The frames that follow the first by a change of one given input.
+    branches: FxHashMap<VarId, usize>,
     /// The stored variables of the first state, which are free.
     pub first: Vec<(VarId, Var)>,
     steps: Vec<Step>,
 }
 
+/// The step into the frame after its own position.
 struct Step {
+    /// The frame that it starts in.
+    from: usize,
     choices: Vec<Choice>,
     /// Holds if as many inputs change as may.
     pace: Term,
@@ -38,8 +45,8 @@ impl<'a> Unrolling<'a> {
     /// Any state, and one step from it.
     pub fn new(slice: &'a Slice<'a>) -> Self {
         let frames = vec![vec![Term::FALSE; slice.spec.variables.len()]];
-        let mut this =
-            Self { slice, terms: Terms::default(), frames, first: Vec::new(), steps: Vec::new() };
+        let (terms, branches, first, steps) = Default::default();
+        let mut this = Self { slice, terms, frames, branches, first, steps };
         for variable in slice.stored() {
             let var = this.declare(variable, 0);
             this.frames[0][variable] = this.terms.var(var);
@@ -58,7 +65,7 @@ impl<'a> Unrolling<'a> {
         self.steps.len()
     }
 
-    /// Adds a step.
+    /// Adds a step at the end. There must be no [`branch`](Self::branch).
     pub fn extend(&mut self) {
         let (slice, now) = (self.slice, self.frames.len());
         let mut frame = self.frames[now - 1].clone();
@@ -87,17 +94,45 @@ impl<'a> Unrolling<'a> {
         differences.extend((!slice.may_idle()).then_some(earlier));
         let pace = self.terms.and(differences);
 
-        self.frames.push(frame);
-        for table in slice.tables.iter().map(|&table| &slice.spec.tables[table]) {
-            self.frames[now][table.variable] = self.result(table, now);
+        self.add_step(Step { from: now - 1, choices, pace, assumptions: Vec::new() }, frame);
+    }
+
+    /// The frame after a first step that changes just `input`. What does not depend on that has
+    /// the same term in both states, which the solver would find very hard to work out.
+    pub fn branch(&mut self, input: VarId) -> usize {
+        if let Some(&known) = self.branches.get(&input) {
+            return known;
         }
-        let assumptions = slice.assumptions.iter().map(|claim| {
-            let from = if claim.two_state { now } else { now - 1 };
-            let both = [from, now].map(|frame| self.lower(&claim.condition, frame));
-            self.terms.and(both)
-        });
-        let assumptions = assumptions.collect();
-        self.steps.push(Step { choices, pace, assumptions });
+        let (value, mut frame) = (self.declare(input, 1), self.frames[0].clone());
+        frame[input] = self.terms.var(value);
+        let pace = self.terms.ne(frame[input], self.frames[0][input]);
+        let choices = vec![Choice { input, value, taken: None }];
+        self.add_step(Step { from: 0, choices, pace, assumptions: Vec::new() }, frame);
+        self.branches.insert(input, self.length());
+        self.length()
+    }
+
+    /// `frame` has the new inputs.
+    fn add_step(&mut self, step: Step, frame: Vec<Term>) {
+        let (slice, from, now) = (self.slice, step.from, self.frames.len());
+        self.frames.push(frame);
+        self.steps.push(step);
+        for table in slice.tables.iter().map(|&table| &slice.spec.tables[table]) {
+            if !table.rests(&self.frames[from], &self.frames[now]) {
+                self.frames[now][table.variable] = self.result(table, now);
+            }
+        }
+        for claim in &slice.assumptions {
+            let first = if claim.two_state { now } else { from };
+            let both = [first, now].map(|frame| self.lower(&claim.condition, frame));
+            let holds = self.terms.and(both);
+            self.steps[now - 1].assumptions.push(holds);
+        }
+    }
+
+    /// A variable's term before the step into `frame`.
+    fn old(&self, variable: VarId, frame: usize) -> Term {
+        self.frames[self.steps[frame - 1].from][variable]
     }
 
     /// What makes step `number` possible: each assumption, and then the number of changes.
@@ -118,13 +153,13 @@ impl<'a> Unrolling<'a> {
 
     /// An expression whose new state is `frame`.
     pub fn lower(&mut self, expr: &Expr, frame: usize) -> Term {
-        let operands: Vec<Term> =
-            expr.operands().into_iter().map(|e| self.lower(e, frame)).collect();
+        let mut operands = SmallVec::<[Term; 4]>::new();
+        expr.each_operand(|operand| operands.push(self.lower(operand, frame)));
         let terms = &mut self.terms;
         match (expr, &operands[..]) {
             (&Expr::Const(value), _) => terms.constant(value),
             (&Expr::Read(variable, Time::New), _) => self.frames[frame][variable],
-            (&Expr::Read(variable, Time::Old), _) => self.frames[frame - 1][variable],
+            (&Expr::Read(variable, Time::Old), _) => self.old(variable, frame),
             (Expr::And(_), _) => terms.and(operands),
             (Expr::Or(_), _) => terms.or(operands),
             (Expr::Not(_), &[a]) => terms.not(a),
@@ -152,7 +187,7 @@ impl<'a> Unrolling<'a> {
         for &(variable, var) in &self.first {
             state[variable] = solution.get(var).unwrap_or(base[variable]);
         }
-        self.slice.settle(&mut state);
+        self.slice.settle(base, &mut state);
         state
     }
 
@@ -175,8 +210,7 @@ impl<'a> Unrolling<'a> {
         // The order of terms steers the solver, and so picks among equally good vectors.
         let [_, _, neutral] =
             [domain.low, domain.high, domain.neutral()].map(|n| self.terms.constant(n));
-        let otherwise =
-            if table.has_memory() { self.frames[frame - 1][table.variable] } else { neutral };
+        let otherwise = if table.has_memory() { self.old(table.variable, frame) } else { neutral };
         table.rows.iter().rev().fold(otherwise, |rest, row| {
             let (guard, value) = (self.lower(&row.guard, frame), self.lower(&row.value, frame));
             let value = within(&mut self.terms, value, domain.interval());

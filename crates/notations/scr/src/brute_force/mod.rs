@@ -182,9 +182,9 @@ fn options(visit_states: bool) -> Options {
 
 /// Puts goals of two tables to a prover for each, so that each goal meets what the others left.
 /// Under the default budget, it says of each goal whether it was settled.
-fn compare_goals(spec: &Spec, rng: &mut Rng) -> Vec<bool> {
+fn compare_goals(spec: &Spec, seed: u64, rng: &mut Rng) -> Vec<bool> {
     let mut settled = Vec::new();
-    let (any_state, mut options) = (rng.u8(..8) == 0, Options::default());
+    let (any_state, mut options) = (rng.u8(..8) == 0, Options { seed, ..Options::default() });
     // Few states leave the search unfinished, and few conflicts make each stage hand over.
     options.budget.states = [1, 1, 60, 60, 100_000][rng.usize(..5)];
     options.budget.conflicts = [200_000, 200_000, 200_000, 40_000, 10_000, 100][rng.usize(..6)];
@@ -247,7 +247,9 @@ fn vectors_and_proofs_agree_with_brute_force() {
     // The counts are kept by thread.
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
         let (rng, mut settled) = (&mut Rng::with_seed(0), Vec::new());
-        specs(120).for_each(|spec| settled.extend(compare_goals(&spec, rng)));
+        specs(120).for_each(|spec| settled.extend(compare_goals(&spec, 0, rng)));
+        // With this seed, a model is taken for a large one.
+        specs(40).for_each(|spec| drop(compare_goals(&spec, 1, rng)));
         let open = settled.iter().filter(|settled| !**settled).count();
         println!("{open} of {} goals are left open under the default budget", settled.len());
         specwalk_fuzz::assert_reached(&[
@@ -259,6 +261,8 @@ fn vectors_and_proofs_agree_with_brute_force() {
             "steered to the extreme",
             "steering after a walk",
             "detour",
+            "regression",
+            "step of one input",
             "ramps",
             "timers set",
             "bounded model checking",
@@ -273,6 +277,26 @@ fn vectors_and_proofs_agree_with_brute_force() {
         ]);
         assert!(100 * open < settled.len());
     });
+}
+
+#[test]
+fn a_step_gives_what_trying_every_row_of_every_table_does() {
+    for spec in specs(30) {
+        for (old, new, _) in steps(&spec, true).iter().step_by(11) {
+            let mut machine = Interpreter::at(&spec, old.clone());
+            let changes: Move = spec.inputs.iter().map(|&input| (input, new[input])).collect();
+            let (findings, mut defects) = (machine.apply(&changes).findings, 0);
+            for (table, applied) in spec.tables.iter().zip(&machine.applied) {
+                let mut rows = Vec::from_iter(0..table.rows.len());
+                rows.retain(|&row| table.rows[row].guard.holds(old, new));
+                assert_eq!(applied[..], rows, "{}", spec.source.text());
+                assert_eq!(new[table.variable], spec.result(table, old, new));
+                assert!(table.has_memory() || old[table.variable] == spec.result(table, old, old));
+                defects += Defect::in_step(&spec, table, &rows, old, new).len();
+            }
+            assert_eq!(findings.len(), defects, "{}", spec.source.text());
+        }
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 use indexmap::IndexSet;
 use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
 use specwalk_core::{Test, names};
 use specwalk_coverage::faults::{Fault, FaultId, Mutants, Stepped, Trial};
 
@@ -77,7 +78,7 @@ pub struct FaultyTables<'a> {
     /// The variables that a test can see.
     visible: Vec<VarId>,
     /// For each of those, all that bear on it. Only runs need them.
-    bearing: Vec<IndexSet<VarId>>,
+    bearing: Vec<IndexSet<VarId, FxBuildHasher>>,
     sampler: Sampler<'a>,
 }
 

@@ -7,7 +7,6 @@ use specwalk_coverage::faults::{FaultId, Hunt, Seeker, Sought, Trial};
 
 use super::mutants::FaultyTables;
 use crate::goal::Goal;
-use crate::reach::tuning::WRITING_GRACE;
 use crate::reach::{Prover, Search, Vector};
 
 /// How many of the latest vectors are tried for a fault before the solver is asked.
@@ -29,8 +28,9 @@ impl<'a> Seeker<FaultyTables<'a>> for FaultSeeker<'a> {
                 Sought::Found(faulty.trial(faulty.reach.start.clone(), table, moves)),
             )?;
         }
+        let grace = faulty.reach.options.monitor.grace();
         for (fault, sought) in self.seek_all(&open).into_iter().flat_map(|(found, _)| found) {
-            let is_wanted = hunt.is_open(fault) && !faulty.reach.is_overdue(WRITING_GRACE / 4);
+            let is_wanted = hunt.is_open(fault) && grace.ended().is_none();
             if is_wanted || !matches!(sought, Sought::Found(_)) {
                 hunt.settle(fault, sought)?;
             }

@@ -6,14 +6,14 @@
 //! | any (`--any-state`) | one query | the same query |
 //! | few enough to visit ([`explicit`]) | one query against a decision [`diagram`] of them | the same query |
 //! | too many, with timers | [`navigate`], from an [`atlas`] of [`zones`] | lemmas that the zones give |
-//! | too many even for those | [`steer`]ing inputs from known runs, and setting [`timers`]; then [`bounded`] model checking | [`lemmas`] guessed from a random [`walk`] and proved by Houdini; then [`ic3`] |
+//! | too many even for those | [`steer`]ing inputs from known runs, setting [`timers`] and working back ([`regress`]); then [`bounded`] model checking | [`lemmas`] guessed from a random [`walk`] and proved by Houdini; then [`ic3`] |
 //!
 //! [`stages`] puts these in order, and [`reason`] words a proof. The interpreter replays every run
 //! that is found before it is believed.
 //!
 //! Each of these uses only those before it: `tuning`, `run`, `explicit`, `diagram`, `zones`,
 //! `scope`, `atlas`, `walk`, `lemmas`, `bounded`, `ic3`, `prover`, `navigate`, `steer`, `timers`,
-//! `stages`, `reason`.
+//! `regress`, `stages`, `reason`.
 
 mod atlas;
 mod bounded;
@@ -24,6 +24,7 @@ mod lemmas;
 mod navigate;
 mod prover;
 mod reason;
+mod regress;
 mod run;
 mod scope;
 mod stages;

@@ -115,7 +115,7 @@ impl<'a> Prover<'a> {
             guard: self.unrolling.lower(&row.guard, 1),
             results: vec![self.unrolling.lower(&row.value, 1)],
         });
-        let (rows, context): (Vec<_>, _) = (rows.collect(), self.context());
+        let (rows, context): (Vec<_>, _) = (rows.collect(), self.context(1));
         let terms = &mut self.unrolling.terms;
         let found = rows::overlaps(terms, &mut self.solver, &context, &rows, MAX_OVERLAPS);
         found.into_iter().map(|overlap| overlap.rows).collect()
@@ -129,11 +129,22 @@ impl<'a> Prover<'a> {
     }
 
     /// What holds in every step that is in scope.
-    pub(super) fn context(&self) -> Vec<Term> {
-        let mut context = self.unrolling.rules(1);
+    pub(super) fn context(&self, frame: usize) -> Vec<Term> {
+        let mut context = self.unrolling.rules(frame);
         context.push(self.scope);
         context.retain(|&term| term != Term::TRUE);
         context
+    }
+
+    /// What holds in the steps in scope that meet `goal`, and the frame that they lead to.
+    pub(super) fn query(&mut self, goal: &Goal) -> (Vec<Term>, usize) {
+        let spec = self.slice.spec;
+        let alone = (goal.two_state && !spec.simultaneous)
+            .then(|| goal.triggers().find(|&variable| spec.is_input(variable)));
+        let frame = alone.flatten().map_or(1, |input| self.unrolling.branch(input));
+        #[cfg(test)]
+        specwalk_fuzz::reached(if frame > 1 { "step of one input" } else { "step of any input" });
+        ([self.context(frame), goal.lower(&mut self.unrolling, frame)].concat(), frame)
     }
 
     /// The most extreme step in scope where `given` holds too. Its run is only its old state.
@@ -153,15 +164,15 @@ impl<'a> Prover<'a> {
     }
 
     fn optimum_by_lemmas(&mut self, goal: &Goal, given: &[Term]) -> Search<Step> {
-        let conditions = goal.lower(&mut self.unrolling, 1);
+        let (mut query, frame) = self.query(goal);
         if self.unrolling.terms.overflowed() {
             let message = "an expression that passed the size check is too large for the solver";
             self.reach.options.monitor.report_bug(message);
         }
-        if conditions.contains(&Term::FALSE) {
+        if query.contains(&Term::FALSE) {
             return Search::Impossible;
         }
-        let mut objectives = goal.objectives(&mut self.unrolling);
+        let mut objectives = goal.objectives(&mut self.unrolling, frame);
         let start = &self.reach.start;
         let has_atlas = self.has_atlas();
         if self.reach.is_small() || has_atlas {
@@ -174,15 +185,15 @@ impl<'a> Prover<'a> {
                 term => Objective::Prefer(term, start[v].into()),
             };
             objectives.extend(self.slice.stored().map(|v| usual(0, v)));
-            objectives.extend(self.slice.inputs.iter().map(|&v| usual(1, v)));
+            objectives.extend(self.slice.inputs.iter().map(|&v| usual(frame, v)));
         }
-        let query = [&self.context()[..], &conditions, given].concat();
+        query.extend(given);
         match self.solver.optimize(&self.unrolling.terms, &query, &objectives) {
             Answer::Unsat(_) => Search::Impossible,
             Answer::Unknown(limit) => Search::Unknown(limit),
             Answer::Sat(solution) => {
                 let run = Run::at(self.unrolling.first_state(&solution, start));
-                match self.take(run, self.unrolling.chosen(&solution, 1), goal) {
+                match self.take(run, self.unrolling.chosen(&solution, frame), goal) {
                     Some(step) => Search::Found(step),
                     None => self.disagreement(),
                 }

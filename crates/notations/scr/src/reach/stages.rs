@@ -78,7 +78,7 @@ impl Prover<'_> {
             specwalk_fuzz::reached("navigated");
             return self.vector(goal, &step, true);
         }
-        if let Some(step) = self.steer(&pinned).or_else(|| self.steer_again(&pinned)) {
+        if let Some(step) = self.steer(&pinned).or_else(|| self.regress(&pinned)) {
             #[cfg(test)]
             specwalk_fuzz::reached("steered to the extreme");
             return self.vector(goal, &step, true);

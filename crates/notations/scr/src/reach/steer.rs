@@ -7,7 +7,7 @@ use specwalk_logic::{Answer, Objective, Relation, Term};
 use super::prover::{Prover, Step};
 use super::run::{Run, ramp_by_jumps};
 use super::tuning::{
-    MAX_DETOURS, MAX_DRIVES, MAX_STEPPED, STEERING_PATIENCE, STEERING_QUERIES, STEERING_RETRIES,
+    MAX_BLAMED, MAX_DETOURS, MAX_DRIVES, MAX_STEPPED, STEERING_PATIENCE, STEERING_QUERIES,
 };
 use super::walk::walk;
 use crate::expr::{Expr, VarId};
@@ -36,12 +36,6 @@ impl Prover<'_> {
         self.steer_from_pool(goal)
     }
 
-    /// In a large model, many more tries cost less than one attempt at a proof.
-    pub(super) fn steer_again(&mut self, goal: &Goal) -> Option<Step> {
-        let tries = if self.reach.is_small() { 0 } else { self.reach.effort(STEERING_RETRIES) };
-        (0..tries).find_map(|_| self.steer_from_pool(goal))
-    }
-
     fn steer_from_pool(&mut self, goal: &Goal) -> Option<Step> {
         // The start, and then the latest first.
         let (slice, queries) = (self.slice, self.reach.effort(STEERING_QUERIES));
@@ -67,7 +61,7 @@ impl Prover<'_> {
         queries: &mut usize,
     ) -> Option<Step> {
         let slice = self.slice;
-        let query = [self.context(), goal.lower(&mut self.unrolling, 1)].concat();
+        let (query, frame) = self.query(goal);
         let mut rng = fastrand::Rng::with_seed(self.reach.options.seed);
         let mut drives = self.reach.effort(MAX_DRIVES);
         let mut left: Vec<(VarId, i64)> = Vec::new();
@@ -90,6 +84,9 @@ impl Prover<'_> {
                 Answer::Unsat(core) => {
                     let blamed = kept.iter().zip(&history).filter(|(_, term)| core.contains(term));
                     let blamed: Vec<VarId> = blamed.map(|(&variable, _)| variable).collect();
+                    if blamed.len() > MAX_BLAMED && !self.reach.is_small() {
+                        return None;
+                    }
                     candidates.retain(|&other| {
                         blamed.iter().any(|&v| self.pool[other].state[v] != from.state[v])
                     });
@@ -110,7 +107,9 @@ impl Prover<'_> {
             let mut changes = slice.difference(&from.state, &destination);
             rng.shuffle(&mut changes);
             let (run, arrived) = self.drive(&from, changes);
-            if let Some(step) = self.take(run.clone(), self.unrolling.chosen(&solution, 1), goal) {
+            if let Some(step) =
+                self.take(run.clone(), self.unrolling.chosen(&solution, frame), goal)
+            {
                 self.pool.push(run);
                 return Some(step);
             }

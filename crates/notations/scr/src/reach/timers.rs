@@ -55,7 +55,7 @@ impl Prover<'_> {
 
     fn pursue(&mut self, mut run: Run, goal: &Goal, pursuit: &mut Pursuit) -> Option<Step> {
         let (slice, spec) = (self.slice, self.slice.spec);
-        let mut query = [self.context(), goal.lower(&mut self.unrolling, 1)].concat();
+        let mut query = [self.context(1), goal.lower(&mut self.unrolling, 1)].concat();
         let mut avoided = pursuit.pending.clone();
         // Counts of events come first, since each takes the modes round again.
         let mut memory = slice.memory.clone();
@@ -70,7 +70,7 @@ impl Prover<'_> {
                 let later = Expr::bound(input, Relation::AtLeast, run.state[input]);
                 query.push(self.unrolling.lower(&later, 0));
             }
-            let extremes = goal.objectives(&mut self.unrolling);
+            let extremes = goal.objectives(&mut self.unrolling, 1);
             let mut favoured = run.state.clone();
             if !pursuit.pending.is_empty() {
                 pursuit.early.iter().for_each(|&(input, value)| favoured[input] = value);

@@ -1,8 +1,6 @@
 //! The tuning constants of [`reach`](super). They decide how much is settled and how soon, never
 //! what is true. Those marked *scaled* grow with `--max-conflicts`.
 
-use std::time::Duration;
-
 /// An amount of search that shrinks as a slice grows: some work divided by the slice's size, and
 /// then the least and the most that this may come to. It is scaled.
 pub type Effort = (usize, usize, usize);
@@ -63,10 +61,15 @@ pub const BOUNDED_SHARE: u64 = 200;
 
 /// Queries of one attempt to steer, detours included. Scaled.
 pub const STEERING_QUERIES: usize = 100;
-/// Attempts to steer that follow a failure in a large model. Each has the runs that the others made. Scaled.
-pub const STEERING_RETRIES: usize = 6;
+/// Attempts to work back from a goal, after steering has failed in a large model. Scaled.
+pub const REGRESSIONS: usize = 8;
+/// Queries of each. Scaled.
+pub const REGRESSION_QUERIES: usize = 200;
 /// Levels of detours: a chain of modes that must change before the goal's can.
 pub const MAX_DETOURS: usize = 6;
+/// Variables in the way, past which a large model makes no detour: one at random would not help.
+/// This crate's tests lower it.
+pub const MAX_BLAMED: usize = if cfg!(test) { 0 } else { 4 };
 /// Times that the inputs are moved into place for one goal, since each may disturb history. Scaled.
 pub const MAX_DRIVES: usize = 8;
 /// Steps that a test lists one by one. A longer test is of little use. Scaled.
@@ -99,8 +102,3 @@ pub const MAX_SHORTENED: usize = 3000;
 pub const SHORTEST_DEPTH: Effort = (100_000, 6, 32);
 /// Runs whose replay in the whole model is remembered. The next usually extends a recent one.
 pub const MAX_REPLAYED: usize = 32;
-
-/// After a stop, for how long what was found is still made into tests.
-pub const WRITING_GRACE: Duration = Duration::from_millis(120);
-/// And for how long those are replayed. What the others would cover is undecided.
-pub const REPLAY_GRACE: Duration = Duration::from_millis(280);

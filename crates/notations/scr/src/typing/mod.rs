@@ -78,6 +78,8 @@ fn check(document: &Document, file: &File, simultaneous: bool) -> Result<Spec> {
             simultaneous: simultaneous || file.simultaneous,
             initial: Vec::new(),
             cuts: Default::default(),
+            readers: Default::default(),
+            initial_rows: Default::default(),
             fatal: Vec::new(),
             warnings: Vec::new(),
         },
@@ -223,7 +225,7 @@ impl Checker {
             variable.initial.as_ref().map_or(variable.domain.neutral(), |(value, _)| *value)
         };
         let mut initial: Vec<i64> = self.spec.variables.iter().map(declared).collect();
-        self.spec.settle(&mut initial);
+        self.spec.settle_tables(&self.spec.order, &mut initial);
         let spec = &mut self.spec;
         let broken =
             |claim: &&Claim| !claim.two_state && !claim.condition.holds(&initial, &initial);
