@@ -13,7 +13,6 @@ use specwalk_logic::{Relation, Term};
 
 use crate::criteria::BOUNDARIES;
 use crate::expression::{Expression, Id, Meaning, TRUE, evaluate};
-use crate::grace::Grace;
 use crate::inputs::Inputs;
 use crate::model::Tree;
 use crate::picture;
@@ -145,7 +144,7 @@ impl<'a> Boundaries<'a> {
     /// For each boundary, the first of these tests that meets it.
     fn first_met<'t>(&self, tests: impl Iterator<Item = &'t Inputs>) -> Vec<Option<usize>> {
         let (outline, mut first) = (&self.seeker.tree.outline, vec![None; self.all.len()]);
-        let mut grace = Grace::new(&self.seeker.options.monitor);
+        let grace = self.seeker.options.monitor.grace();
         for (index, inputs) in tests.enumerate().take_while(|_| grace.ended().is_none()) {
             let meanings: Vec<Option<Meaning>> =
                 evaluate(&self.seeker.formulas.expressions, outline, inputs);

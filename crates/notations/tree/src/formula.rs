@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use num_rational::Ratio;
-use specwalk_logic::{Relation, Term, Terms, Var};
+use specwalk_logic::{Node, Relation, Term, Terms, Var};
 
 use crate::expression::{Expression, Id, QUOTIENT};
 use crate::outline::ranges::{Interval, Scale};
@@ -125,7 +125,18 @@ impl<'a> Formulas<'a> {
     /// That a comparison is true, which is not listed.
     pub fn comparison_term(&mut self, a: Id, relation: Relation, b: Id) -> Term {
         let [a, b, _] = self.align(a, b);
-        relation.term(&mut self.terms, a, b)
+        let terms = &mut self.terms;
+        if self.points.is_some() || !self.outline.has_ranges() {
+            return relation.term(terms, a, b);
+        }
+        // A boundary compares a sum both as it is and one step on. With the constants moved out,
+        // those are one term, and the solver need not find out that two adders agree.
+        let difference = terms.sub(a, b);
+        let Node::Sum(constant, parts) = terms.node(difference).clone() else {
+            return relation.term(terms, a, b);
+        };
+        let (sum, limit) = (terms.sum(0, parts), terms.constant(-constant));
+        relation.term(terms, sum, limit)
     }
 
     pub fn add(&mut self, expression: Expression) -> Id {

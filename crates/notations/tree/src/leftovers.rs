@@ -43,7 +43,7 @@ pub fn tests(seeker: &mut Seeker, goals: Vec<Goal>) -> (Vec<Inputs>, Option<Limi
 
         let roomy = drafts.iter_mut().rev().filter(|draft| draft.has_room(&goal));
         let joined = roomy.take(PACKING_TRIES).find_map(|draft| {
-            draft.inputs = seeker.solve(&[&draft.terms[..], &terms].concat()).ok()??;
+            draft.inputs = seeker.adapt(&draft.inputs, &[&draft.terms[..], &terms].concat())?;
             Some(draft)
         });
         match joined {

@@ -9,7 +9,7 @@
 //! Each module uses only those before it:
 //!
 //! 1. `outline`, `inputs`, `expression`, `formula`, `points`, `project` and `model`: the checked model.
-//! 2. `lane`, `grace`, `criteria` and `syntax`: what a job asks for, and the readers.
+//! 2. `lane`, `criteria` and `syntax`: what a job asks for, and the readers.
 //! 3. `seek` and `completer`: finding one test.
 //! 4. `interpreter`, `suite` and `picture`: what a test means, and how it is shown.
 //! 5. `submodels`, `arrays`, `combinations` and `leftovers`: finding many tests.
@@ -24,13 +24,13 @@ mod completer;
 mod criteria;
 mod expression;
 mod formula;
-mod grace;
 mod inputs;
 mod interpreter;
 mod lane;
 mod leftovers;
 mod machine;
 mod model;
+mod nearby;
 mod outline;
 pub mod pict;
 mod picture;

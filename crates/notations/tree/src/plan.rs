@@ -17,7 +17,6 @@ use crate::boundaries::Boundaries;
 use crate::check;
 use crate::combinations::{self, Combinations};
 use crate::criteria::Criteria;
-use crate::grace::Grace;
 use crate::inputs::Inputs;
 use crate::interpreter::{Interpreter, Judgement};
 use crate::lane::Lane;
@@ -161,7 +160,7 @@ impl<'a> Plan for TreePlan<'a> {
             return Err(Diagnostic::error("limit", message).help("lower the strength").into());
         }
         let (mut writer, mut tests) = (Writer::new(self.tree, self.options), Vec::new());
-        let mut grace = Grace::new(&self.options.monitor);
+        let grace = self.options.monitor.grace();
         for (index, (seed, inputs)) in (self.kept..).zip(found.rows) {
             if grace.ended().is_some() {
                 break;
@@ -259,7 +258,7 @@ impl TreePlan<'_> {
         };
         let boundary = |[condition, faults]: [Term; 2]| Goal { picks: vec![], condition, faults };
         let mut goals: Vec<Goal> = unmet.into_iter().map(boundary).collect();
-        let mut grace = Grace::new(&self.options.monitor);
+        let grace = self.options.monitor.grace();
         let lanes: Vec<_> = tests().map(|test| (Lane::of(outline, &test.row), &test.row)).collect();
         for lane in Lane::all(outline) {
             let in_lane = lanes.iter().filter(|(of, _)| *of == Some(lane));
@@ -268,7 +267,7 @@ impl TreePlan<'_> {
             for tuples in &self.criteria.tuples {
                 let sets = tuples.sets_in(lane, outline, self.criteria.combine_faults);
                 let walk = Walk { outline, sets: &sets, lane, rows: &rows, visits_held: false };
-                walk.run(&mut grace, |tuple, _| {
+                walk.run(&grace, |tuple, _| {
                     goals.push(Goal { picks: tuple.to_vec(), condition: Term::TRUE, faults });
                 });
             }

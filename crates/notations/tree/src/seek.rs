@@ -7,12 +7,16 @@ use specwalk_logic::{Answer, Solver, Term, Var};
 use crate::formula::Formulas;
 use crate::inputs::{Inputs, Numbers};
 use crate::model::Tree;
+use crate::nearby::{Nearby, Rules};
 
 /// Looks among the tests that keep the constraints.
 pub struct Seeker<'a> {
     pub tree: &'a Tree,
     pub formulas: Formulas<'a>,
     solver: Solver,
+    rules: Rules,
+    /// The first test that was found with no fault.
+    base: Option<Inputs>,
     /// For each parameter that has faults, that a test has none of them.
     valid: Vec<(u16, Term)>,
     /// That a test has at most one fault.
@@ -30,8 +34,10 @@ impl<'a> Seeker<'a> {
         let one_fault = terms.le(count, Term::TRUE);
         let valid = faults.into_iter().map(|(p, fault)| (p, terms.not(fault))).collect();
         let mut solver = Solver::new(options);
-        tree.constraints.iter().chain(&tree.ties).for_each(|&term| solver.assert(term));
-        Self { tree, formulas, solver, valid, one_fault, options: options.clone() }
+        let rules = tree.constraints.iter().chain(&tree.ties).copied();
+        rules.clone().for_each(|term| solver.assert(term));
+        let (rules, options) = (Rules::new(terms, rules), options.clone());
+        Self { tree, formulas, solver, rules, base: None, valid, one_fault, options }
     }
 
     /// That a test has no fault, unless in these parameters.
@@ -55,30 +61,64 @@ impl<'a> Seeker<'a> {
 
     /// A test with at most one fault, and if possible with none.
     pub fn find(&mut self, goal: Term) -> Result<Option<Inputs>, Limit> {
-        let Some(any) = self.solve(&[goal, self.one_fault])? else { return Ok(None) };
-        if self.tree.outline.faults(&any.row).is_empty() {
-            return Ok(Some(any));
-        }
         let valid = self.no_fault_but(&[]);
-        Ok(self.solve(&[goal, valid]).ok().flatten().or(Some(any)))
+        match self.solve(&[goal, valid]) {
+            Ok(Some(inputs)) => Ok(Some(inputs)),
+            answer if valid == Term::TRUE => answer,
+            _ => self.solve(&[goal, self.one_fault]),
+        }
     }
 
     pub fn solve(&mut self, goals: &[Term]) -> Result<Option<Inputs>, Limit> {
-        let found = match self.solver.solve(&self.formulas.terms, goals) {
-            Answer::Sat(found) => found,
+        if let Some(Nearby::Found(values)) = self.base.as_ref().map(|base| self.nearby(base, goals))
+        {
+            return Ok(Some(self.inputs(|var| values[var.0 as usize])));
+        }
+        let inputs = match self.solver.solve(&self.formulas.terms, goals) {
+            Answer::Sat(found) => self.inputs(|var| found.value(var)),
             Answer::Unsat(_) => return Ok(None),
             Answer::Unknown(limit) => return Err(limit),
         };
+        if self.base.is_none() && self.tree.outline.faults(&inputs.row).is_empty() {
+            self.base = Some(inputs.clone());
+        }
+        Ok(Some(inputs))
+    }
+
+    /// A test that meets `goals`, if one is soon found. `old` meets most of them.
+    pub fn adapt(&mut self, old: &Inputs, goals: &[Term]) -> Option<Inputs> {
+        match self.nearby(old, goals) {
+            Nearby::Found(values) => Some(self.inputs(|var| values[var.0 as usize])),
+            Nearby::NotFound => None,
+            Nearby::TooWide => self.solve(goals).ok()?,
+        }
+    }
+
+    fn nearby(&self, old: &Inputs, goals: &[Term]) -> Nearby {
+        // A class that is no range has the highest number.
+        let terms = &self.formulas.terms;
+        let mut values: Vec<i64> = terms.variables().iter().map(|variable| variable.high).collect();
+        values.iter_mut().zip(&old.row).for_each(|(value, &class)| *value = class.into());
+        for (parameter, scale) in self.tree.outline.scales() {
+            if let Some(&number) = old.numbers.get(&parameter) {
+                values[usize::from(scale.column)] = number;
+            }
+        }
+        self.rules.nearby(terms, &values, goals, &self.options)
+    }
+
+    /// The test that has these values of the solver's variables.
+    fn inputs(&self, value: impl Fn(Var) -> i64) -> Inputs {
         let outline = &self.tree.outline;
         let vars = 0..outline.parameters.len() as u32;
-        let mut inputs = Inputs::from(Vec::from_iter(vars.map(|var| found.value(Var(var)) as u16)));
+        let mut inputs = Inputs::from(Vec::from_iter(vars.map(|var| value(Var(var)) as u16)));
         for (parameter, scale) in outline.scales() {
             if scale.interval(inputs.row[parameter as usize]).is_some() {
-                inputs.numbers.insert(parameter, found.value(Var(scale.column.into())));
+                inputs.numbers.insert(parameter, value(Var(scale.column.into())));
             }
         }
         self.tree.vouch_for(&inputs, &self.options);
-        Ok(Some(inputs))
+        inputs
     }
 
     /// `finding` with a test that shows it, if some test meets `goal`.

@@ -1,7 +1,5 @@
 //! The numbers that trade time and memory against a suite's size and a report's detail.
 
-use std::time::Duration;
-
 /// Fault lanes are many and small, so together they get the search effort of this many lanes.
 pub const FAULT_LANES_EFFORT: f64 = 4.0;
 /// The part of the progress shown that goes to the tests with no fault.
@@ -14,14 +12,17 @@ pub const MAX_RETRIED_ROWS: usize = 2_000;
 pub const PACKING_TRIES: usize = 8;
 /// Boundaries in one such test. The solver meets them all again for each that joins.
 pub const MAX_PACKED_CONDITIONS: usize = 4;
+/// A test is sought near another if that frees at most one variable in so many.
+pub const NEARBY_PARTS: usize = 4;
+/// Rules that read one variable, or variables of one rule, past which it belongs to no one part.
+pub const MAX_LINKS: usize = 12;
+/// Conflicts of such a search. There is another way if it fails.
+pub const NEARBY_CONFLICTS: u64 = 1_000;
 
 /// Requirements that a report lists. Nobody reads more, and each takes some hundred bytes.
 pub const MAX_LISTED: usize = 20_000;
 /// Parameters in a model that gets hints: a hint is a whole test, and should fit a line or two.
 pub const MAX_HINTED_PARAMETERS: usize = 12;
-
-/// How long each phase goes on after a stop, to write out and to measure what was found by then.
-pub const GRACE: Duration = Duration::from_millis(120);
 
 /// Values in a suite. Printed as a table, each takes some 600 bytes.
 pub const MAX_SUITE_CELLS: usize = 3_000_000;

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use specwalk_core::{Options, Requirement};
+use specwalk_core::{Grace, Options, Requirement};
 use specwalk_coverage::{Evidence, Judge, Moment};
 use specwalk_covering::{Pick, Row, picks};
 
 use crate::completer::Completer;
 use crate::criteria::{ALL_COMBINATIONS, Criteria, Tuples};
-use crate::grace::Grace;
 use crate::inputs::{Inputs, Numbers};
 use crate::interpreter::{Interpreter, Judgement};
 use crate::lane::Lane;
@@ -39,15 +38,15 @@ impl<'a> Measure<'a> {
         played.iter().for_each(|played| lanes.entry(played.lane).or_default().push(played));
         let (sizes, sets) = (self.tree.space.sizes(), criteria.tuples.iter().map(|t| &t.sets));
         let count: usize = sets.map(|sets| sets.tuples(sizes) as usize).sum();
-        let mut grace = Grace::new(&self.options.monitor);
+        let grace = self.options.monitor.grace();
         self.lists_all &= count + combinations.len() <= MAX_LISTED;
         for tuples in &criteria.tuples {
             for lane in Lane::all(&self.tree.outline) {
                 let played = lanes.get(&lane).map_or(&[][..], Vec::as_slice);
-                self.lane(tuples, lane, criteria.combine_faults, played, &mut grace);
+                self.lane(tuples, lane, criteria.combine_faults, played, &grace);
             }
         }
-        self.combinations(combinations, played, &mut grace);
+        self.combinations(combinations, played, &grace);
     }
 
     fn lane(
@@ -56,7 +55,7 @@ impl<'a> Measure<'a> {
         lane: Lane,
         combine: bool,
         played: &[&Played],
-        grace: &mut Grace,
+        grace: &Grace,
     ) {
         let outline = &self.tree.outline;
         let sets = tuples.sets_in(lane, outline, combine);
@@ -95,7 +94,7 @@ impl<'a> Measure<'a> {
         self.judge.add(requirement, evidence);
     }
 
-    fn combinations(&mut self, all: &[Row], earned: &[Played], grace: &mut Grace) {
+    fn combinations(&mut self, all: &[Row], earned: &[Played], grace: &Grace) {
         let first: HashMap<&Row, &Played> =
             earned.iter().rev().map(|one| (&one.inputs.row, one)).collect();
         let mut interpreter = Interpreter::new(self.tree, self.options);

@@ -1,8 +1,8 @@
 //! Going through the tuples that a lane asks for, with the rows that hold them.
 
+use specwalk_core::Grace;
 use specwalk_covering::{Group, Pick, Row, Sets, each_missing};
 
-use crate::grace::Grace;
 use crate::lane::Lane;
 use crate::outline::Outline;
 
@@ -27,7 +27,7 @@ pub struct Passed {
 
 impl Walk<'_> {
     /// Visits each tuple with the first row that holds it.
-    pub fn run(&self, grace: &mut Grace, mut visit: impl FnMut(&[Pick], Option<usize>)) -> Passed {
+    pub fn run(&self, grace: &Grace, mut visit: impl FnMut(&[Pick], Option<usize>)) -> Passed {
         let (outline, lane) = (self.outline, self.lane);
         // Each parameter's values in this lane, and each row's place among them.
         let (mut values, mut columns) = (Vec::new(), Vec::new());
@@ -92,7 +92,7 @@ impl Walk<'_> {
     }
 
     /// Visits the tuples of a whole group that no row holds, and returns how many were looked at.
-    fn scan(&self, group: &Group, grace: &mut Grace, visit: impl FnMut(&[Pick])) -> usize {
+    fn scan(&self, group: &Group, grace: &Grace, visit: impl FnMut(&[Pick])) -> usize {
         let outline = self.outline;
         let sizes: Vec<usize> =
             outline.parameters.iter().map(|parameter| parameter.size()).collect();

@@ -184,3 +184,31 @@ fn verdicts_are_true_for_every_number() {
     }
     assert!(inside > 0, "no model needed other numbers than the points");
 }
+
+/// In so large a model, tests are sought by changing a few values of others.
+#[test]
+fn many_parts_have_the_boundaries_that_each_has_alone() {
+    let tally = |parts: usize| {
+        let part = |n| {
+            format!(
+                "Length {n}: 10..120, 121..300\nWidth {n}: 0 (fault), 10..120\n\
+                 require Length {n} + 3 * Width {n} <= 500\n\
+                 if air then Length {n} + Width {n} <= 200\n\
+                 expect Fee {n} = high if Length {n} > 2 * Width {n} + 7\n\
+                 expect Fee {n} = odd if Length {n} > 3 * Width {n} + 7\n"
+            )
+        };
+        let text = format!("Way: air, road\n{}", String::from_iter((0..parts).map(part)));
+        let model = load("tree", &text).unwrap();
+        let tally = generate(&*model, "boundaries").summary.tally;
+        [
+            tally.covered,
+            tally.infeasible,
+            tally.undecided,
+            findings(&*model).matches("never").count(),
+        ]
+    };
+    let one = tally(1);
+    assert!(one[0] > 0 && one[1] > 0 && one[2] == 0 && one[3] == 1, "{one:?}");
+    assert_eq!(tally(12), one.map(|count| 12 * count));
+}
