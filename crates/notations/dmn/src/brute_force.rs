@@ -62,6 +62,7 @@ const FUNCTIONS: &[&str] = &[
 ];
 const FIRST_WITH_FUNCTIONS: u64 = 1_000_000;
 const TYPES: &str = "<itemDefinition name='few'><typeRef>integer</typeRef><allowedValues><text>[-1..5]</text></allowedValues></itemDefinition>
+<itemDefinition name='some'><typeRef>integer</typeRef><allowedValues><text>not(&lt; -1, > 5)</text></allowedValues></itemDefinition>
 <itemDefinition name='word'><typeRef>string</typeRef><allowedValues><text>\"a\", \"b\", \"z\"</text></allowedValues></itemDefinition>
 <itemDefinition name='day'><typeRef>date</typeRef><allowedValues><text>[date(\"2025-01-01\")..date(\"2025-01-05\")]</text></allowedValues></itemDefinition>
 <inputData";
@@ -132,6 +133,8 @@ fn random_model(rng: &mut Rng, sort: Sort) -> String {
     }
     let decisions = [("A", first), ("B", table(rng, "A", sort.computes, rules))];
     let inputs = match sort.is_finite {
+        // The encoding does not see that these are bounded, and so takes them for inexact.
+        true if decisions[0].1.len().is_multiple_of(2) => "x: some, y: some, s: word, d: day",
         true => "x: few, y: few, s: word, d: day",
         false => "x: number, y: number, s: string, d: date",
     };
@@ -205,7 +208,7 @@ fn judge_suite(definitions: &Definitions, report: &Report, runs: &[Run], sort: S
 fn judge_faults(definitions: &Definitions, report: &Report, runs: &[Run], sort: Sort) {
     let run = |test: &Test| definitions.run(&test.steps[0].call()).unwrap().0;
     let tested: Vec<Run> = report.tests.iter().map(run).collect();
-    let faulty = FaultyDecisions::new(definitions);
+    let faulty = FaultyDecisions::new(definitions, &Default::default()).unwrap();
     for (fault, mutant) in faulty.faults().iter().zip(&faulty.mutants) {
         let decision = &definitions.decisions[mutant.decision];
         let logic = mutant.change.applied(&decision.logic);
@@ -353,6 +356,9 @@ fn verdicts_and_findings_agree_with_trying_the_inputs() {
     judge(1414);
     // In this one, two output values overlap, so that their order is seldom seen.
     judge(36);
+    // These subtract one input from another: with no end to their values, and with few.
+    judge(43);
+    judge(94);
     for seed in 0..specwalk_fuzz::models(30) {
         judge(seed);
         if seed % 2 == 1 {
@@ -367,6 +373,8 @@ fn verdicts_and_findings_agree_with_trying_the_inputs() {
         "two values in one cell",
         "exact sum",
         "bounded sum",
+        "sign of a difference",
+        "bounded input",
         "product",
         "ratio of durations",
         "unknown result",

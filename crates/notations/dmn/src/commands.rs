@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use specwalk_core::names::{self, tidy};
 use specwalk_core::{
-    Action, Choice, Input, Job, Layout, Machine, Model, Options, Picture, Reader, Report,
-    Requirement, Result, Shapes, Source, Test, Values, has_extension,
+    Action, Choice, Diagnostic, Input, Job, Layout, Machine, Model, Options, Picture, Reader,
+    Report, Requirement, Result, Shapes, Source, Test, Values, has_extension,
 };
 use specwalk_coverage as coverage;
 use specwalk_coverage::faults::FAULTS;
@@ -32,6 +32,23 @@ impl Decisions {
     pub fn read(files: &Files, options: &Options) -> Result<Self> {
         let (definitions, scope) = syntax::read(files, options)?;
         Ok(Self { definitions, scope, sample: OnceLock::new() })
+    }
+
+    fn measure_with_faults(&self, plan: &mut RulePlan, job: Job) -> Result<Report> {
+        faults::check_size(&self.definitions)?;
+        let options = job.options;
+        let limit = match &FaultyDecisions::new(&self.definitions, &options.monitor) {
+            Ok(faulty) => {
+                let seeker = FaultSeeker { faulty, options };
+                return coverage::measure_with_faults(plan, faulty, &seeker, job);
+            }
+            Err(limit) => limit.to_string(),
+        };
+        let criteria: Vec<&str> = job.criteria.iter().copied().filter(|&c| c != FAULTS).collect();
+        let mut report = coverage::measure(plan, Job { criteria: &criteria, ..job })?;
+        let unmeasured = Diagnostic::undecided("stopped", format!("`{FAULTS}` was not measured"));
+        report.diagnostics.push(unmeasured.help(limit));
+        Ok(report)
     }
 
     fn sample(&self, options: &Options) -> Vec<Choice> {
@@ -65,9 +82,7 @@ impl Model for Decisions {
         let (mut plan, criteria, options) =
             (RulePlan::new(definitions, &job), job.criteria, job.options);
         let mut report = if criteria.contains(&FAULTS) {
-            faults::check_size(definitions)?;
-            let faulty = &FaultyDecisions::new(definitions);
-            coverage::measure_with_faults(&mut plan, faulty, &FaultSeeker { faulty, options }, job)?
+            self.measure_with_faults(&mut plan, job)?
         } else {
             coverage::measure(&mut plan, job)?
         };

@@ -1,9 +1,11 @@
 //! The values that an input may have.
 
+use std::cmp::Ordering;
+
 use specwalk_core::Value;
 use specwalk_core::names::tidy;
 
-use crate::expr::{Expr, Tests};
+use crate::expr::{Condition, Expr, Tests};
 use crate::value::{Datum, Kind, Type};
 
 #[derive(Clone)]
@@ -51,6 +53,23 @@ impl Domain {
     /// The constants of its allowed values.
     pub fn constants(&self) -> impl Iterator<Item = &Datum> {
         self.allowed.iter().flat_map(Tests::endpoints).filter_map(Expr::constant)
+    }
+
+    /// Whether it plainly has only whole numbers between `-most` and `most`.
+    pub fn is_whole_within(&self, most: i128) -> bool {
+        let bounds = |condition: &Condition, beyond: Ordering| {
+            let amount = condition.constant().and_then(Datum::amount);
+            amount.is_some_and(|amount| amount.abs() < most) && !condition.relation.allows(beyond)
+        };
+        let is_closed = |ends: &[Condition]| {
+            let sides = [Ordering::Less, Ordering::Greater];
+            sides.into_iter().all(|side| ends.iter().any(|end| bounds(end, side)))
+        };
+        let limits = |tests: &Tests| {
+            let mut each = tests.alternatives.iter().map(|ends| &tests.conditions[ends.clone()]);
+            !tests.negated && !tests.conditions.is_empty() && each.all(is_closed)
+        };
+        self.kind == Kind::Number && self.whole && self.allowed.iter().any(limits)
     }
 
     /// The value that a test's JSON stands for, if it is of this type. It need not be allowed.

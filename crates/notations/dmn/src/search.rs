@@ -35,6 +35,9 @@ const RESTARTS: usize = 32;
 /// The tries at steering before the solver is asked, and after its quick stages have failed.
 pub const QUICK_TRIES: usize = 24;
 pub const MORE_TRIES: usize = if cfg!(test) { 30 } else { 400 };
+/// Those for a goal that would otherwise be undecided, and how often they may be in vain.
+const LAST_TRIES: usize = 20 * MORE_TRIES;
+const LONG_SEARCHES: u32 = 3;
 /// An odd number that spreads the seeds of successive searches.
 const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The terms of a model above which a query takes the solver far longer than steering does.
@@ -69,6 +72,8 @@ pub struct Search<'a> {
     small_budget: Options,
     /// How often it has steered.
     searches: std::cell::Cell<u64>,
+    /// How many more may fail that have the [`LAST_TRIES`].
+    long_searches: std::cell::Cell<u32>,
 }
 
 /// A query, with what it rests on.
@@ -94,6 +99,7 @@ impl<'a> Search<'a> {
             guide,
             baseline: Run { inputs: plain.collect(), ..Run::default() },
             searches: 0.into(),
+            long_searches: LONG_SEARCHES.into(),
             small_budget: Options {
                 budget: Budget { conflicts, ..options.budget },
                 ..options.clone()
@@ -254,9 +260,18 @@ impl<'a> Search<'a> {
         }
         match guided {
             Answer::Sat(found) if let Some(run) = confirmed(&found) => Ok(run),
+            _ if let Some(run) = self.steered_at_length(target, confirm) => Ok(run),
             Answer::Unknown(limit) => Err(Found::Unknown(limit)),
             _ => Err(Found::Unknown(self.imprecise())),
         }
+    }
+
+    /// To put a sum of products exactly on a boundary takes whole numbers that happen to fit.
+    fn steered_at_length(&self, target: &Target, confirm: Confirm) -> Option<Run> {
+        self.long_searches.set(self.long_searches.get().checked_sub(1)?);
+        let run = self.steered(target, LAST_TRIES, true, confirm)?;
+        self.long_searches.set(self.long_searches.get() + 1);
+        Some(run)
     }
 
     /// Fails with the reason if the query has no solution.

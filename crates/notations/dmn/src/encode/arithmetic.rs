@@ -2,8 +2,8 @@
 //! cells tell: an odd cell leaves less than one cell of slack on each side.
 
 use bigdecimal::{ToPrimitive, Zero};
-use specwalk_logic::Term;
 use specwalk_logic::decimal::Ratio;
+use specwalk_logic::{Relation, Term};
 
 use super::{Encoding, Origin, Symbol};
 use crate::arithmetic::Operator::{self, Add, Divide, Multiply, Power, Subtract};
@@ -110,8 +110,26 @@ impl Encoding {
                 }
                 this.within(error, slack, sign, open)
             });
-            this.terms.and(sides)
+            let sign = match *parts {
+                [(1, a), (-1, b)] => this.sign_of_difference(result, a, b),
+                _ => Term::TRUE,
+            };
+            this.terms.and(sides.into_iter().chain([sign]))
         })
+    }
+
+    /// That `a - b` has the sign that comparing them gives, which the slack alone would blur.
+    fn sign_of_difference(&mut self, difference: Symbol, a: Symbol, b: Symbol) -> Term {
+        if a.exact || b.exact || [a.kind, b.kind] != [Some(Kind::Number); 2] {
+            return Term::TRUE;
+        }
+        crate::reached("sign of a difference");
+        let agree = [Relation::AtMost, Relation::AtLeast].map(|relation| {
+            let by_difference = relation.term(&mut self.terms, difference.cell, Term::FALSE);
+            let by_order = self.order(relation, a, b);
+            self.terms.eq(by_difference, by_order)
+        });
+        self.terms.and(agree)
     }
 
     /// A duration divided by a constant one of `n / d` seconds or months.

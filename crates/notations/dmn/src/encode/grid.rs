@@ -27,6 +27,8 @@ const TEMPORAL_EDGE: i128 = 2 * DAY as i128 * 4_000_000;
 pub struct Grid {
     pub places: i64,
     number_edge: i128,
+    /// A whole number that is larger than the model's own, and well within the edge if that can be.
+    pub past_constants: i128,
     /// Sorted.
     pub texts: Vec<String>,
 }
@@ -84,7 +86,7 @@ impl Grid {
         let edge = |places: i64| 2 * reach * 10i128.pow(places as u32);
         let places = (places + finer).min(MAX_PLACES);
         let places = (0..=places).rev().find(|&fewer| edge(fewer) <= MAX_EDGE).unwrap_or(0);
-        Self { places, number_edge: edge(places), texts }
+        Self { places, number_edge: edge(places), past_constants: total.min(reach / 4), texts }
     }
 
     /// The cells from one whole number, second or month to the next.

@@ -41,13 +41,22 @@ impl Encoding {
             };
             let (low, high) =
                 if input.role == Role::Structure { (1, 1) } else { self.grid.range(kind) };
-            let count = self.fresh(low / stride, high / stride);
+            // The edge holds many values, and keeps sums from being exact. Few inputs can get there.
+            let most = self.grid.past_constants;
+            let is_bounded = input.domain.is_whole_within(most);
+            let count = match is_bounded {
+                true => {
+                    crate::reached("bounded input");
+                    self.fresh(-most, most)
+                }
+                false => self.fresh(low / stride, high / stride),
+            };
             let null = self.terms.or(input.within.iter().chain([&index]).map(|&at| nulls[at].1));
             self.is_exact &=
                 kind.zone().is_none() && kind != Kind::Compound && input.within.is_empty();
             self.origins.extend([count.0, nulls[index].0].map(|var| (var, Origin::Input(index))));
             let cell = self.terms.sum(0, [(stride, count.1)]);
-            let exact = matches!(kind, Kind::Boolean | Kind::Date);
+            let exact = is_bounded || matches!(kind, Kind::Boolean | Kind::Date);
             let symbol = self.new_symbol(Some(kind), null, cell, exact);
 
             let mut preferences = vec![Objective::Prefer(symbol.null, 0)];

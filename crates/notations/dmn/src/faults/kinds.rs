@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use specwalk_core::{Diagnostic, Requirement, Result, names};
+use specwalk_core::{Diagnostic, Grace, Limit, Requirement, Result, names};
 use specwalk_coverage::faults::{FAULTS, Fault};
 
 use super::edits::{self, Edit};
@@ -20,6 +20,8 @@ pub const MAX_DEFAULT_SIZE: usize = 100_000;
 const MAX_ENTRY_SIZE: usize = 500;
 /// How far apart two rules may stand, and still be taken in the wrong order.
 pub const ORDER_REACH: usize = 6;
+/// So many are listed even after a stop, so that a small model always has them all in its report.
+const FEW_FAULTS: usize = 20_000;
 /// The most strings of a column for each to be tried in each list that lacks it.
 const MAX_ADDED: usize = 6;
 
@@ -146,7 +148,10 @@ pub fn check_size(definitions: &Definitions) -> Result<()> {
     Ok(())
 }
 
-pub fn list(definitions: &Definitions) -> (Vec<Fault>, Vec<Mutant>) {
+pub fn list(
+    definitions: &Definitions,
+    grace: &Grace,
+) -> std::result::Result<(Vec<Fault>, Vec<Mutant>), Limit> {
     let (faults, mutants, counts) = Default::default();
     let mut list = List { definitions, decision: 0, faults, mutants, counts };
     for (index, decision) in definitions.decisions.iter().enumerate() {
@@ -155,10 +160,10 @@ pub fn list(definitions: &Definitions) -> (Vec<Fault>, Vec<Mutant>) {
             Logic::Literal { expr, .. } => {
                 list.expression(expr, edits::of_expression(expr), Change::Literal)
             }
-            Logic::Table(table) => list.table(table),
+            Logic::Table(table) => list.table(table, grace)?,
         }
     }
-    (list.faults, list.mutants)
+    Ok((list.faults, list.mutants))
 }
 
 struct List<'a> {
@@ -203,7 +208,7 @@ impl List<'_> {
         }
     }
 
-    fn table(&mut self, table: &Table) {
+    fn table(&mut self, table: &Table, grace: &Grace) -> std::result::Result<(), Limit> {
         for (column, written) in table.columns.iter().enumerate() {
             let edits = edits::of_expression(&written.expr);
             self.expression(&written.expr, edits, |edit| Change::Column { column, edit });
@@ -212,6 +217,9 @@ impl List<'_> {
             .map(|at| ColumnValues::new(self.definitions, table, at))
             .collect();
         for (rule, written) in table.rules.iter().enumerate().filter(|(_, rule)| !rule.is_silent) {
+            if let Some(limit) = grace.ended().filter(|_| self.faults.len() > FEW_FAULTS) {
+                return Err(limit);
+            }
             let gives = written.output_texts.join(", ");
             let right = format!("gives {}", if gives.trim().is_empty() { "null" } else { &gives });
             self.add(Change::Never { rule }, "never matches", &right);
@@ -244,6 +252,7 @@ impl List<'_> {
         if matches!(table.policy, Policy::Priority | Policy::OutputOrder) {
             self.priorities(table);
         }
+        Ok(())
     }
 
     fn cell(&mut self, table: &Table, rule: usize, column: usize, values: &ColumnValues) {

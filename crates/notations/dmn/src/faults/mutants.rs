@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use specwalk_core::names::tidy;
-use specwalk_core::{Shape, Test, Value};
+use specwalk_core::{Limit, Monitor, Shape, Test, Value};
 use specwalk_coverage::faults::{Fault, FaultId, Mutants, Stepped, Trial};
 
 use super::kinds::{self, Change, Mutant, ORDER_REACH};
@@ -47,8 +47,9 @@ pub struct Decided {
 }
 
 impl<'a> FaultyDecisions<'a> {
-    pub fn new(definitions: &'a Definitions) -> Self {
-        let (faults, mutants) = kinds::list(definitions);
+    /// Fails if a stop comes while very many are being listed.
+    pub fn new(definitions: &'a Definitions, monitor: &Monitor) -> Result<Self, Limit> {
+        let (faults, mutants) = kinds::list(definitions, &monitor.grace())?;
         let of_table = |table: &Table| {
             vec![
                 RuleFaults { cells: vec![0..0; table.columns.len()], ..RuleFaults::default() };
@@ -79,7 +80,7 @@ impl<'a> FaultyDecisions<'a> {
             mutants.iter().map(|own| reach(definitions, own).unwrap_or(0..Class::MAX)).collect();
         let shapes = decisions.iter().map(shape).collect();
         let carriers = (0..decisions.len()).map(|at| definitions.carriers(at)).collect();
-        Self { definitions, faults, mutants, by_rule, general, reach, shapes, carriers }
+        Ok(Self { definitions, faults, mutants, by_rule, general, reach, shapes, carriers })
     }
 
     pub fn trial(run: Run) -> Trial<Self> {

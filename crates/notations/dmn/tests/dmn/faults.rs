@@ -100,3 +100,18 @@ fn an_entry_that_is_too_long_for_faults_keeps_the_default_to_rows() {
         load(&one("x: integer", "FIRST", "x => o", &[&format!("{} => 1", values.join(", "))]));
     assert_eq!(long.default_criteria(&Options::default()), Some(vec!["rows"]));
 }
+
+#[test]
+fn a_difference_is_zero_just_where_its_operands_are_equal() {
+    for kind in ["integer", "number"] {
+        let used = literal("if closing >= opening then closing - opening else 0");
+        let bill = literal("Used * 0.231 + 12.5");
+        let inputs = format!("opening: {kind}, closing: {kind}");
+        let suite = whole_suite(&*load(&model(&inputs, &[("Used", used), ("Bill", bill)])));
+        assert_eq!(
+            verdict(&suite, "Used uses closing > opening for closing >= opening"),
+            "unlisted"
+        );
+        assert_eq!(verdict(&suite, "Used uses closing + opening for closing - opening"), "covered");
+    }
+}
