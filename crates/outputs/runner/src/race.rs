@@ -127,9 +127,12 @@ impl<'a> Racer<'a> {
             .checker
             .check_log(&round, self.options)
             .map_err(|cause| error(cause.to_string()))?;
-        let Some(found) = findings.into_iter().find(|found| found.severity == Severity::Error)
-        else {
-            return Ok(round.latency);
+        let with = |severity| findings.iter().find(|found| found.severity == severity).cloned();
+        let Some(found) = with(Severity::Error) else {
+            // A round that could not be judged has not passed.
+            let unjudged =
+                with(Severity::Undecided).filter(|_| self.options.monitor.stopped().is_none());
+            return unjudged.map_or(Ok(round.latency), |found| Err(error(found.message)));
         };
         let place = found.related.into_iter().next().map(|label| label.place);
         let failure = Failure {

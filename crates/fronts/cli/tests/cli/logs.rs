@@ -174,6 +174,8 @@ fn clients_find_a_race_and_pass_a_system_that_locks() {
     assert!(said.contains("client 2") && said.contains("(does not fit)"), "{said}");
     let report = folder.json(0, run, &[&stock_server(true), "--clients", "3", "-k", "at once"]);
     assert_eq!(report["summary"]["passed"], 1);
+    let poor = [&careless, "--clients", "2", "-k", "at once", "--max-states", "1"];
+    assert_eq!(folder.json(1, run, &poor)["summary"]["passed"], 0);
 }
 
 #[test]
