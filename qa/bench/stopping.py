@@ -14,7 +14,7 @@ from qa.bench.natural import TIMEOUT, models
 from qa.harness import Env, measure, table
 
 #: Seconds after the start. The stages of a command that run then differ.
-MOMENTS = [0.3, 1.5]
+MOMENTS = [0.3, 1.5, 5]
 
 
 def after_limit(env: Env, command: str, model: Path, moment: float) -> float | None:

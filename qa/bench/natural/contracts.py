@@ -370,6 +370,75 @@ UC Month()
 post forall(e : EMPLOYEE) { left(e) := min(left(e) + 2, 40) }
 """
 
+CROWDFUNDING = """
+type Phase = { draft, live, funded, failed }
+var phase(PROJECT)          : Phase
+var target(PROJECT)         : 0..5000
+var days(PROJECT)           : 0..30
+var pledge(BACKER, PROJECT) : 0..1000
+var spent(BACKER)           : 0..10000
+
+def raised(p : PROJECT) = sum(b : BACKER) { pledge(b, p) }
+
+UC Launch(p : PROJECT; amount : 500..5000)
+pre  phase(p) = draft else Launched
+post phase(p) := live and target(p) := amount and days(p) := 30
+
+UC Pledge(b : BACKER; p : PROJECT; amount : 10..1000)
+pre     phase(p) = live                else NotLive
+pre     pledge(b, p) + amount <= 1000  else TooMuch
+pre     spent(b) + amount <= 10000     else CardLimit
+post    pledge(b, p) := pledge(b, p) + amount and spent(b) := spent(b) + amount
+returns raised(p) + amount
+
+UC Cancel(b : BACKER; p : PROJECT)
+pre  pledge(b, p) > 0                 else NotFound
+pre  phase(p) = live and days(p) > 2  else TooLate
+post spent(b) := max(spent(b) - pledge(b, p), 0) and pledge(b, p) := 0
+
+UC Day()
+post forall(p : PROJECT) { if phase(p) = live then days(p) := max(days(p) - 1, 0) }
+
+UC Close(p : PROJECT)
+pre     phase(p) = live and days(p) = 0 else NotDue
+post    if raised(p) >= target(p) then phase(p) := funded else phase(p) := failed
+returns phase'(p)
+"""
+
+RENTAL = """
+var renter(VAN)     : CUSTOMER?
+var hours(VAN)      : 0..48
+var mileage(VAN)    : 0..2000
+var owed(CUSTOMER)  : 0..900
+var trips(CUSTOMER) : 0..10
+
+UC Rent(c : CUSTOMER; v : VAN)
+pre  renter(v) = null                          else Taken
+pre  mileage(v) < 1500                         else NeedsService
+pre  owed(c) < 200                             else InDebt
+pre  not exists(w : VAN) { renter(w) = c }     else OneAtATime
+post renter(v) := c and hours(v) := 0
+
+UC Hour()
+post forall(v : VAN) { if renter(v) /= null then hours(v) := min(hours(v) + 1, 48) }
+
+UC Return(c : CUSTOMER; v : VAN; km : 1..500)
+pre     renter(v) = c else NotYours
+post    renter(v) := null and mileage(v) := mileage(v) + km
+        and owed(c) := owed(c) + (if trips(c) >= 10 then 8 else 10) * hours(v)
+                       + (if hours(v) > 24 then 50 else 0)
+        and trips(c) := min(trips(c) + 1, 10)
+returns owed'(c)
+
+UC Pay(c : CUSTOMER; amount : 1..900)
+pre  amount <= owed(c) else TooMuch
+post owed(c) := owed(c) - amount
+
+UC Service(v : VAN)
+pre  renter(v) = null else Taken
+post mileage(v) := 0
+"""
+
 
 def sized(name: str, text: str, **entities: int) -> Callable[[int], tuple[str, str]]:
     def write(scale: int) -> tuple[str, str]:
@@ -389,4 +458,6 @@ MODELS: dict[str, Callable[[int], tuple[str, str]]] = {
     "courses": sized("courses", COURSES, STUDENT=5, COURSE=4),
     "charging": sized("charging", CHARGING, DRIVER=5, CHARGER=4),
     "leave": sized("leave", LEAVE, EMPLOYEE=3, REQUEST=4),
+    "crowdfunding": sized("crowdfunding", CROWDFUNDING, BACKER=5, PROJECT=2),
+    "rental": sized("rental", RENTAL, CUSTOMER=4, VAN=3),
 }

@@ -230,6 +230,41 @@ def freight(scale: int) -> tuple[str, str]:
     return "freight.dmn", model(inputs, decisions)
 
 
+def energy(scale: int) -> tuple[str, str]:
+    """An electricity bill: rates by network and plan, a standing charge by the day, and rebates."""
+    rng = random.Random(7)
+    networks, plans = [f"N{n}" for n in range(6 * scale)], ["flat", "night", "green"]
+    rates: list[Row] = [
+        [f'"{network}"', f'"{plan}"', cell, rng.randrange(180, 420) / 1000]
+        for network in networks
+        for plan in plans
+        for cell in bands([150, 600])
+    ]
+    standing: list[Row] = [[f'"{network}"', rng.randrange(20, 70) / 100] for network in networks]
+    rebates: list[Row] = [
+        [f'"{rng.choice(networks)}"', f">= {rng.randrange(60, 80)}", "-", rng.randrange(5, 30)]
+        for _ in range(4 * scale)
+    ]
+    rebates.append(["-", "-", "> 250", 10])
+    inputs = {
+        "Network": f"string {strings(networks)}",
+        "Plan": f"string {strings(plans)}",
+        "Opening": "integer [0..99999]",
+        "Closing": "integer [0..99999]",
+        "Days": "integer [1..92]",
+        "Age": "integer [18..110]",
+    }
+    decisions = {
+        "Used": literal("if Closing >= Opening then Closing - Opening else 0"),
+        "Rate": table("UNIQUE", ["Network", "Plan", "Used"], rates),
+        "Daily": table("UNIQUE", ["Network"], standing),
+        "Gross": literal("Used * Rate + Days * Daily"),
+        "Rebate": table("COLLECT/MAX", ["Network", "Age", "Gross"], [*rebates, ["-", "-", "-", 0]]),
+        "Due": literal("decimal(max(Gross - Rebate, 0) * 1.05, 2)"),
+    }
+    return "energy.dmn", model(inputs, decisions)
+
+
 MODELS: dict[str, Callable[[int], tuple[str, str]]] = {
     "payroll": payroll,
     "scorecard": scorecard,
@@ -237,4 +272,5 @@ MODELS: dict[str, Callable[[int], tuple[str, str]]] = {
     "claims": claims,
     "tariff": tariff,
     "freight": freight,
+    "energy": energy,
 }

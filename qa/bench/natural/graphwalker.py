@@ -82,4 +82,35 @@ def vending(scale: int) -> tuple[str, str]:
     return "vending.json", model("Vending", "Idle", "paid = 0; cups = 12; served = 0;", edges)
 
 
-MODELS: dict[str, Callable[[int], tuple[str, str]]] = {"course": course, "vending": vending}
+def airline(scale: int) -> tuple[str, str]:
+    """Booking flights: bags up to an allowance, a hold that runs out, and miles for an upgrade."""
+    edges: list[Edge] = [
+        ("AddBag", "Basket", "Basket", "kilos < 60", "kilos += 20; fare += 35;"),
+        ("Wait", "Basket", "Basket", "minutes < 15", "minutes += 5;"),
+        ("Expire", "Basket", "Search", "minutes >= 15", "fare = 0;"),
+        ("Pay", "Basket", "Booked", "minutes < 15 && fare <= 600", "miles += fare;"),
+        ("Verify", "Basket", "Bank", "minutes < 15 && fare > 600", ""),
+        ("Approve", "Bank", "Booked", "", "miles += fare;"),
+        ("Decline", "Bank", "Search", "", "fare = 0;"),
+        ("Upgrade", "Booked", "Business", "miles >= 2500", "miles -= 2500;"),
+        ("Leave", "Business", "Search", "", "fare = 0;"),
+        ("Again", "Booked", "Search", "", "fare = 0;"),
+    ]
+    for n in range(1, 8 * scale + 1):
+        flight, seats, price = f"Flight{n}", f"Seats{n}", 90 + 65 * (n % 9)
+        edges += [
+            (f"Show{n}", "Search", flight, "", ""),
+            (f"Back{n}", flight, "Search", "", ""),
+            (f"Pick{n}", flight, seats, "", f"fare = {price}; kilos = 0; minutes = 0;"),
+            (f"Window{n}", seats, "Basket", "", "fare += 12;"),
+            (f"Lounge{n}", seats, "Basket", "miles >= 1000", "miles -= 300;"),
+        ]
+    first = "fare = 0; kilos = 0; minutes = 0; miles = 0;"
+    return "airline.json", model("Airline", "Search", first, edges)
+
+
+MODELS: dict[str, Callable[[int], tuple[str, str]]] = {
+    "course": course,
+    "vending": vending,
+    "airline": airline,
+}

@@ -194,9 +194,48 @@ conditions Motor{n}
     return "lifts.scr", text
 
 
+def greenhouse(scale: int) -> tuple[str, str]:
+    """Beds that are watered from one tank, a few times a day at most, and then left to soak."""
+    text = """inputs simultaneous
+monitored Tank : 0..5000 = 3000
+monitored Daylight : bool = true
+term Dry = Tank < 200
+"""
+    for n in range(1, 2 * scale + 1):
+        text += f"""
+monitored Moisture{n} : 0..100 = 50
+monitored Air{n} : -20..60 = 20
+mode Bed{n} : {{Resting, Watering, Soaking}} = Resting
+term Rounds{n} : 0..4 = 0
+term Open{n} = Moisture{n} < 60 and not Dry
+controlled Valve{n} = Bed{n} = Watering
+controlled Vent{n} : 0..100
+controlled Frost{n} = DUR(Air{n} <= 2) >= 120
+
+transitions Bed{n}
+| from | event | to |
+| Resting | @T(Moisture{n} < 30) and not Dry' when Rounds{n} < 4 and Daylight | Watering |
+| Watering | @F(Open{n}) or @T(DUR(Open{n}) >= 300) | Soaking |
+| Soaking | @T(DUR(Moisture{n} >= 30) >= 900) or @F(Daylight) | Resting |
+
+events Rounds{n}
+| event | value |
+| @F(Daylight) | 0 |
+| @T(Bed{n} = Watering) and Daylight' | min(Rounds{n} + 1, 4) |
+
+conditions Vent{n}
+| condition | value |
+| Air{n} <= 24 | 0 |
+| 24 < Air{n} <= 34 | 10 * (Air{n} - 24) |
+| Air{n} > 34 | 100 |
+"""
+    return "greenhouse.scr", text
+
+
 MODELS: dict[str, Callable[[int], tuple[str, str]]] = {
     "bakery": bakery,
     "avenue": avenue,
     "infusion": infusion,
     "lifts": lifts,
+    "greenhouse": greenhouse,
 }

@@ -95,8 +95,45 @@ expect Warning {n} = none
     return "infusion.tree", text
 
 
+def mortgage(scale: int) -> tuple[str, str]:
+    """An application for a mortgage, with the household's other loans."""
+    text = """Price: 0 (fault), 50000..400000, 400001..2000000
+Deposit: 0..19999, 20000..500000
+Income: 10000..59999, 60000..300000
+Term: 5..25, 26..40
+Age: 18..54, 55..75
+Use: home, to let
+
+require Deposit <= Price
+require Age + Term <= 85
+if to let then 4 * Deposit >= Price
+expect Offer = refused if fault
+expect Offer = declined if Price - Deposit > 4.5 * Income
+expect Offer = accepted
+"""
+    loans = range(1, 3 * scale + 1)
+    for n in loans:
+        text += f"""
+Loan {n}:
+  none
+  card
+    Balance {n}: 0..5000, 5001..30000
+  car
+    Monthly {n}: 50..900
+    Months {n}: 1..6, 7..72
+Arrears {n}: never, cleared, current
+
+if Loan {n} = none then Arrears {n} = never
+expect Counted {n} = Monthly {n} if Loan {n} = car and Months {n} > 6
+expect Counted {n} = round(Balance {n} * 0.03) if Loan {n} = card and 10 * Balance {n} > Income
+expect Counted {n} = 0
+"""
+    return "mortgage.tree", text
+
+
 MODELS: dict[str, Callable[[int], tuple[str, str]]] = {
     "insurance": insurance,
     "freight": freight,
     "infusion": infusion,
+    "mortgage": mortgage,
 }
