@@ -20,6 +20,8 @@ use crate::reach::{Packed, Prover, Reach, Search, Vector};
 
 /// How many of the latest vectors are tried for a goal before the solver is asked.
 const RECENT_VECTORS: usize = 64;
+/// Steps that a tracker remembers. Low and high vectors take turns, so each is like the last but one.
+const LATEST_STEPS: usize = 2;
 
 static ALWAYS: Expr = Expr::TRUE;
 
@@ -58,8 +60,8 @@ pub struct Tracker {
     pub met: Vec<bool>,
     /// For each group, the goals that may still be met.
     open: Vec<Vec<GoalId>>,
-    /// The old and new state of the step that was observed last.
-    last: Option<[State; 2]>,
+    /// The old and new states of the steps that were observed last.
+    latest: VecDeque<[State; 2]>,
 }
 
 impl Sought<'_> {
@@ -147,18 +149,24 @@ impl<'a> Goals<'a> {
     pub fn nothing_met(&self) -> Tracker {
         let is_possible = |&goal: &GoalId| !matches!(self.all[goal].result, Solved::Impossible(_));
         let open = self.groups.iter().map(|(_, range)| range.clone().filter(is_possible).collect());
-        Tracker { met: vec![false; self.all.len()], open: open.collect(), last: None }
+        Tracker { met: vec![false; self.all.len()], open: open.collect(), latest: VecDeque::new() }
     }
 
     /// The goals that a step is the first to meet.
     pub fn observe(&self, tracker: &mut Tracker, old: &[i64], new: &[i64]) -> Vec<GoalId> {
-        // A goal that reads nothing in which this step differs from the last is still not met.
-        let mut due = vec![tracker.last.is_none(); self.groups.len()];
-        if let Some([last_old, last_new]) = tracker.last.replace([old.to_vec(), new.to_vec()]) {
-            let differing =
-                (0..old.len()).filter(|&v| last_old[v] != old[v] || last_new[v] != new[v]);
-            differing.flat_map(|v| &self.readers[v]).for_each(|&group| due[group] = true);
-        }
+        // A goal that reads nothing in which this step differs from an earlier one is still not met.
+        let differences = |[last_old, last_new]: &[State; 2]| -> Vec<VarId> {
+            (0..old.len()).filter(|&v| last_old[v] != old[v] || last_new[v] != new[v]).collect()
+        };
+        let fewest = tracker.latest.iter().map(differences).min_by_key(Vec::len);
+        let mut due = vec![fewest.is_none(); self.groups.len()];
+        fewest
+            .iter()
+            .flatten()
+            .flat_map(|&v| &self.readers[v])
+            .for_each(|&group| due[group] = true);
+        tracker.latest.truncate(LATEST_STEPS - 1);
+        tracker.latest.push_front([old.to_vec(), new.to_vec()]);
         let mut met = Vec::new();
         for (((guard, _), open), due) in self.groups.iter().zip(&mut tracker.open).zip(due) {
             if due && !open.is_empty() && guard.holds(old, new) {
@@ -185,7 +193,8 @@ impl<'a> Goals<'a> {
     pub fn reopen(&self, tracker: &mut Tracker, goals: &[GoalId]) {
         for &goal in goals {
             tracker.open[self.groups.partition_point(|(_, range)| range.end <= goal)].push(goal);
-            (tracker.met[goal], tracker.last) = (false, None);
+            tracker.met[goal] = false;
+            tracker.latest.clear();
         }
     }
 

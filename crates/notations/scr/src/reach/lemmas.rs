@@ -44,7 +44,8 @@ pub fn infer(reach: &Reach) -> Vec<Vec<Expr>> {
                 &guesses[variable],
                 known[variable].len(),
             );
-            let may_gain = round == 0 || (slice.memory.len() > 1 && before < guesses.len());
+            let can_lean = slice.memory.iter().any(|&v| v != variable && !known[v].is_empty());
+            let may_gain = before < guesses.len() && (round == 0 || can_lean);
             let proved =
                 if may_gain { inductive(reach, slice, guesses, &known)? } else { Vec::new() };
             (proved.len() > before).then_some((variable, proved))
@@ -104,6 +105,7 @@ fn guess(reach: &Reach, slice: &Slice, variable: VarId) -> Vec<Expr> {
             }
         }
     }
+    guesses.retain(|guess| spec.bounds(guess) != (1, 1));
     guesses.truncate(MAX_GUESSES);
     guesses
 }
