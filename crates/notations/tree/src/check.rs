@@ -3,6 +3,8 @@
 mod conflicts;
 mod project;
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use specwalk_core::{Diagnostic, Options, Report, Result, Source, Values};
 use specwalk_covering::{Answer, Oracle, Pick, Row};
@@ -172,7 +174,8 @@ pub fn usable_cases<'a>(
 
 fn idle_expectations(seeker: &mut Seeker) -> Vec<Diagnostic> {
     let mut earlier: IndexMap<&str, Term> = IndexMap::new();
-    let mut found = Vec::new();
+    // Many lines have one condition, such as `if fault`.
+    let (mut found, mut is_idle) = (Vec::new(), HashMap::new());
     for expectation in &seeker.tree.parts.expectations {
         let before = earlier.entry(&expectation.name).or_insert(Term::FALSE);
         let fits = seeker.formulas.term(expectation.condition, true);
@@ -180,7 +183,7 @@ fn idle_expectations(seeker: &mut Seeker) -> Vec<Diagnostic> {
         let open = terms.not(*before);
         let decides = terms.and([open, fits]);
         *before = terms.or([*before, fits]);
-        if seeker.find(decides) == Ok(None) {
+        if *is_idle.entry(decides).or_insert_with(|| seeker.find(decides) == Ok(None)) {
             let message = format!("this line never decides `{}`", expectation.name);
             let help = "the first line that fits a test decides, so put the general one last";
             let warning = Diagnostic::warning("dead-expectation", message).help(help);

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use specwalk_core::{Budget, Options};
-use specwalk_logic::{Answer, Solver, Term, Terms, Var};
+use specwalk_logic::{Answer, Node, Solver, Term, Terms, Var};
 
 use crate::tuning::{MAX_LINKS, NEARBY_CONFLICTS, NEARBY_PARTS};
 
@@ -26,7 +26,12 @@ impl Rules {
 
     /// Values that keep the rules, as `old` do, and that meet `goals` too.
     pub fn nearby(&self, terms: &Terms, old: &[i64], goals: &[Term], options: &Options) -> Nearby {
-        let truths = terms.eval_all(goals, |var| old[var.0 as usize]);
+        let conjuncts = |&goal: &Term| match terms.node(goal) {
+            Node::And(parts) => parts.to_vec(),
+            _ => vec![goal],
+        };
+        let goals: Vec<Term> = goals.iter().flat_map(conjuncts).collect();
+        let truths = terms.eval_all(&goals, |var| old[var.0 as usize]);
         let unmet = goals.iter().zip(truths).filter(|(_, truth)| *truth == 0);
         let free = self.around(terms.support(unmet.map(|(&goal, _)| goal)));
         if free.len() * NEARBY_PARTS > old.len() {
@@ -34,7 +39,7 @@ impl Rules {
         }
         let touched: BTreeSet<usize> = free.iter().flat_map(|&var| self.reading(var)).collect();
         let roots: Vec<Term> =
-            touched.into_iter().map(|rule| self.all[rule].0).chain(goals.iter().copied()).collect();
+            touched.into_iter().map(|rule| self.all[rule].0).chain(goals).collect();
         let (excerpt, roots) =
             terms.excerpt(&roots, |var| (!free.contains(&var)).then(|| old[var.0 as usize]));
         if excerpt.overflowed() {
