@@ -117,6 +117,12 @@ impl Engine<'_> {
         self.climb(&[CHEAP, LOCAL, MODEST, COSTLY].concat(), goals);
     }
 
+    /// For the goals that break an author's claims. Most claims hold, and in a large program a
+    /// plan that fails costs far more than a proof.
+    pub fn challenge(&mut self, goals: &[usize]) {
+        if self.is_large() { self.refute(goals) } else { self.decide(goals) }
+    }
+
     /// Settles those of `goals` that are easy, for when any one of several will do.
     pub fn try_for(&mut self, goals: &[usize]) {
         self.climb(&[CHEAP, PLANNING].concat(), goals);

@@ -44,7 +44,8 @@ pub(crate) fn check(model: &Contracts, asked: &[Source], options: &Options) -> R
     report.stats = stats([("use_cases", model.use_cases.len()), ("instances", instances)]);
     seeker.engine.survey();
     report.diagnostics.extend(seeker.faults()?);
-    seeker.engine.decide(&[calls.as_slice(), &breaches].concat());
+    seeker.engine.decide(&calls);
+    seeker.engine.challenge(&breaches);
 
     for (&goal, use_case) in calls.iter().zip(&model.use_cases) {
         let words = [use_case.name.as_str(), "can never run", "run"];
