@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use crate::Limit;
 
 /// How long each phase of finishing goes on after a stop. A job has about four.
-const GRACE: Duration = Duration::from_millis(60);
+const GRACE: Duration = Duration::from_millis(35);
 /// The part of a time limit that is kept for making tests of what was found.
 const RESERVE: f64 = 0.16;
 const PHASES: u32 = 4;

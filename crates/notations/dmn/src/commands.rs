@@ -37,10 +37,14 @@ impl Decisions {
     fn measure_with_faults(&self, plan: &mut RulePlan, job: Job) -> Result<Report> {
         faults::check_size(&self.definitions)?;
         let options = job.options;
-        let limit = match &FaultyDecisions::new(&self.definitions, &options.monitor) {
+        let limit = match FaultyDecisions::new(&self.definitions, &options.monitor) {
             Ok(faulty) => {
-                let seeker = FaultSeeker { faulty, options };
-                return coverage::measure_with_faults(plan, faulty, &seeker, job);
+                let seeker = FaultSeeker { faulty: &faulty, options };
+                let report = coverage::measure_with_faults(plan, &faulty, &seeker, job);
+                if options.monitor.stopped().is_some() {
+                    faulty.drop_in_background();
+                }
+                return report;
             }
             Err(limit) => limit.to_string(),
         };

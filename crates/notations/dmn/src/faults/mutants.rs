@@ -83,6 +83,12 @@ impl<'a> FaultyDecisions<'a> {
         Ok(Self { definitions, faults, mutants, by_rule, general, reach, shapes, carriers })
     }
 
+    /// To free very many faults takes longer than someone who has asked for a stop should wait.
+    pub fn drop_in_background(self) {
+        let lists = (self.faults, self.mutants);
+        drop(std::thread::Builder::new().spawn(move || drop(lists)));
+    }
+
     pub fn trial(run: Run) -> Trial<Self> {
         Trial { start: (), moves: vec![Arc::new(Decided { run, expected: Vec::new() })] }
     }
