@@ -10,7 +10,7 @@
 //!
 //! 1. `outline`, `inputs`, `expression`, `formula`, `points`, `project` and `model`: the checked model.
 //! 2. `lane`, `criteria` and `syntax`: what a job asks for, and the readers.
-//! 3. `seek` and `completer`: finding one test.
+//! 3. `nearby`, `seek` and `completer`: finding one test.
 //! 4. `interpreter`, `suite` and `picture`: what a test means, and how it is shown.
 //! 5. `submodels`, `arrays`, `combinations` and `leftovers`: finding many tests.
 //! 6. `machine`, `check`, `walk`, `tuples`, `boundaries`, `plan`, `commands` and `pict`: the commands.
