@@ -81,6 +81,18 @@ fn a_stop_keeps_the_runs_that_were_found() {
 }
 
 #[test]
+fn a_stop_ends_the_preparation_of_a_huge_model() {
+    let model = load(
+        "{ m1..m100 : MEMBER  t1..t100 : TOOL }
+        UC Lend(m : MEMBER; t : TOOL) pre count(o : TOOL) { holds(m, o) or o = t } < 3
+        post holds(m, t)",
+    );
+    let options = Options::default();
+    options.monitor.cancel();
+    assert!(model.check(&[], &options).is_err_and(|error| error.is_stopped()));
+}
+
+#[test]
 fn ways_can_be_counted_for_each_instance() {
     let count = |criterion| {
         tally(&load(LENDING).generate(&[criterion], vec![], &with("per-instance")).unwrap())
