@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use indexmap::IndexSet;
+use rayon::prelude::*;
 use specwalk_core::{
     Action, Call, Choice, Diagnostic, Error, Input, Job, Layout, Machine, Model, Options, Picture,
     Report, Result, Source, Test, Values, names,
@@ -126,7 +127,7 @@ impl Model for UseCases {
         let generates = job.generates;
         let mut report = specwalk_coverage::measure(&mut ScenarioPlan::new(reach, goals), job)?;
         if generates {
-            report.tests.iter_mut().for_each(|test| gherkin::add_to(test, &self.system));
+            report.tests.par_iter_mut().for_each(|test| gherkin::add_to(test, &self.system));
         }
         report.diagnostics.splice(..0, doubts);
         if report.criteria.contains_key(COMBINATIONS) {

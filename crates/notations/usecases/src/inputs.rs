@@ -3,9 +3,8 @@
 //! A state is given for one site (`Caller > Callee`), for a use case, or in `states` for any use
 //! case that has it. The narrowest counts.
 
-use std::collections::{HashMap, HashSet};
-
 use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use specwalk_core::{Call, Diagnostic, Error, Input, Result, Value, Values, names, show_value};
 
 use crate::interpreter::{Run, States};
@@ -27,8 +26,8 @@ pub struct Inputs<'a> {
     pub case: CaseId,
     pub actor: Option<ActorId>,
     /// The index of each state in its group; 0 for one that is given anywhere.
-    given: HashMap<Given, usize>,
-    used: HashSet<Given>,
+    given: FxHashMap<Given, usize>,
+    used: FxHashSet<Given>,
     /// States that lost to a caller's, with the site and the two states.
     overruled: Vec<(Given, SiteId, State, usize)>,
 }
@@ -199,7 +198,7 @@ pub fn choices(system: &System, start: CaseId, sites: &[Vec<SiteId>]) -> Vec<Inp
 pub fn write(system: &System, actor: Option<ActorId>, run: &Run) -> Call {
     let mut inputs = Values::new();
     inputs.extend(actor.map(|actor| (ACTOR.to_owned(), system.actors[actor].name.as_str().into())));
-    let mut general = HashMap::new();
+    let mut general = FxHashMap::default();
     for (&entry, &execution) in &run.entries {
         let (execution, fixed) = (&run.executions[execution], system.fixed(entry));
         for (group, alternatives) in system.cases[execution.case].chosen_groups() {
