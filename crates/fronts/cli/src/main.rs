@@ -25,6 +25,10 @@ use std::process::ExitCode;
 
 use specwalk::Status;
 
+/// Mutants and reports are many small values, which the system's allocator is slow to make and free.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Models may recurse deeply, and some platforms give the main thread only 1 MB.
 const STACK_BYTES: usize = 256 << 20;
 
