@@ -15,7 +15,7 @@ use csv::StringRecord;
 
 use crate::{Diagnostic, Error, Place, Reader, Result, Source, names};
 
-pub use workbook::{is_workbook, read_workbook};
+pub use workbook::{MAX_CELLS, is_workbook, read_workbook};
 
 /// How many rows of titles and remarks may stand above a header.
 const HEADER_SEARCH: usize = 100;

@@ -11,7 +11,7 @@ use super::{Kind, Line, Origin, Sheet};
 use crate::{Diagnostic, Place, Reader, Result, has_extension, names};
 
 /// Counts each row up to its last filled cell.
-const MAX_CELLS: usize = 10_000_000;
+pub const MAX_CELLS: usize = 10_000_000;
 const MAX_UNPACKED: u64 = 256 << 20;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;

@@ -147,9 +147,7 @@ impl<'a> Export<'a> {
                     .map(String::into_bytes)
             }
             (None, "xlsx") => workbook::xlsx(self.report),
-            (None, _) => {
-                Ok(specwalk_report::csv_of(&workbook::tests_table(self.report)).into_bytes())
-            }
+            (None, _) => Ok(workbook::tests_sheet(self.report).csv().into_bytes()),
         }
     }
 

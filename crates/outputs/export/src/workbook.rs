@@ -1,7 +1,9 @@
 //! A suite as a table, for people who run tests by hand or keep them in a spreadsheet.
 
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
+use specwalk_core::sheet::MAX_CELLS;
 use specwalk_core::{Diagnostic, Error, Report, Result, Table, covered_by_step, names};
+use specwalk_report::SuiteSheet;
 
 /// A step that covers more, as a row of a covering array does, lists the first few.
 const MAX_LISTED: usize = 20;
@@ -9,27 +11,33 @@ const MAX_LISTED: usize = 20;
 const MAX_CELL: usize = 32_767;
 
 /// A row for each step, with what it covers if the suite says.
-pub(crate) fn tests_table(report: &Report) -> Table {
-    let mut table = specwalk_report::tagged_table(report);
+pub(crate) fn tests_sheet(report: &Report) -> SuiteSheet<'_> {
+    let mut sheet = SuiteSheet::tagged(report);
     let mut covers = covered_by_step(&report.requirements);
     if !covers.is_empty() {
-        table.columns.push("covers".to_owned());
-        let steps = report
-            .tests
-            .iter()
-            .flat_map(|test| (1..=test.steps.len()).map(|n| (test.name.as_str(), n)));
-        for (row, step) in table.rows.iter_mut().zip(steps) {
-            let all = covers.remove(&step).unwrap_or_default();
+        sheet.add_column("covers", |test, index| {
+            let all = covers.remove(&(test.name.as_str(), index + 1)).unwrap_or_default();
             let more =
                 all.len().checked_sub(MAX_LISTED + 1).map(|n| format!("; and {} more", n + 1));
-            row.cells.push(all[..all.len().min(MAX_LISTED)].join("; ") + &more.unwrap_or_default());
-        }
+            all[..all.len().min(MAX_LISTED)].join("; ") + &more.unwrap_or_default()
+        });
     }
-    table
+    sheet
 }
 
 pub(crate) fn xlsx(report: &Report) -> Result<Vec<u8>> {
-    workbook(vec![tests_table(report), specwalk_report::requirements_table(report)])
+    let tests = tests_sheet(report);
+    // A workbook is built in memory, and a larger one would not be read back.
+    if tests.cell_count() > MAX_CELLS {
+        let message = format!(
+            "this suite has {}, and the limit for a workbook is {}",
+            names::count(tests.cell_count(), "cell"),
+            names::thousands(MAX_CELLS as u128)
+        );
+        let help = "use `csv`, which has no such limit";
+        return Err(Diagnostic::error("export", message).help(help).into());
+    }
+    workbook(vec![tests.table(), specwalk_report::requirements_table(report)])
 }
 
 /// A workbook with a sheet for each table.
@@ -91,4 +99,23 @@ fn fit_cells(tables: &mut [Table]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use specwalk_core::{Layout, Step, Test, Values};
+
+    use super::*;
+
+    #[test]
+    fn a_suite_with_too_many_cells_is_refused() {
+        let test = |n: usize| {
+            let inputs = Values::from_iter([(format!("x{n}"), n.into())]);
+            Test::new(format!("t{n}"), Values::new(), vec![Step { inputs, ..Step::default() }])
+        };
+        let tests = (0..3200).map(test).collect();
+        let report = Report { layout: Layout::Rows, tests, ..Report::default() };
+        let Error(errors) = xlsx(&report).unwrap_err();
+        assert!(errors[0].message.contains("the limit for a workbook is 10,000,000"));
+    }
 }

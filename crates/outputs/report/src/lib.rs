@@ -19,7 +19,7 @@ pub use diagnostics::diagnostics;
 pub use dot::dot;
 pub use markdown::markdown;
 pub use run::{junit, results_line};
-pub use sheet::{csv, csv_of, suite_table, tagged_table};
+pub use sheet::{SuiteSheet, csv, csv_of};
 pub use svg::svg;
 pub use text::{size_line, text};
 pub use view::{

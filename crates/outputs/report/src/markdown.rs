@@ -2,7 +2,7 @@
 
 use specwalk_core::{Command, Report, Table, Test};
 
-use crate::sheet::{is_rows, suite_table};
+use crate::sheet::shown_table;
 use crate::text::size_line;
 use crate::view::{
     call, criteria_table, diagnostics_table, expectation, findings_line, requirements_table,
@@ -18,7 +18,7 @@ pub fn markdown(report: &Report, command: Command) -> String {
     blocks.push(section(&diagnostics_table(report)));
     blocks.extend(report.tables.iter().map(section));
     match command {
-        Command::Generate if is_rows(report) => blocks.push(section(&suite_table(report))),
+        Command::Generate if let Some(suite) = shown_table(report) => blocks.push(section(&suite)),
         Command::Generate | Command::Path => {
             blocks.push("## Tests".to_owned());
             blocks.extend(report.tests.iter().map(|t| test(t, report)));

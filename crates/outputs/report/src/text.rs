@@ -6,7 +6,7 @@ use specwalk_core::{Command, Layout, Report, Table, Test, Verdict};
 
 use crate::diagnostics::diagnostics;
 use crate::run::{failures, results_line};
-use crate::sheet::{is_rows, suite_table};
+use crate::sheet::{is_rows, shown_table};
 use crate::view::{
     Style, criteria_table, findings_line, printable, show_values, stats_line, steps,
 };
@@ -18,7 +18,7 @@ pub fn text(report: &Report, command: Command, style: Style) -> String {
     let mut blocks = Vec::new();
     match command {
         Command::Run => blocks.push(failures(report, style.verbose)),
-        Command::Generate if is_rows(report) => blocks.push(table(&suite_table(report))),
+        Command::Generate if let Some(suite) = shown_table(report) => blocks.push(table(&suite)),
         Command::Generate | Command::Path => {
             blocks.extend(report.tests.iter().map(|t| test(t, report.layout, style)));
         }
