@@ -1,4 +1,4 @@
-"""SCR tables at ten times the size of the paper's flight guidance system. Takes 5 minutes."""
+"""SCR tables at ten times the size of the paper's flight guidance system. Takes 2 minutes."""
 
 from qa.bench.scr import at_scale
 from qa.checks._scr_flight import flight_guidance
